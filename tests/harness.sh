@@ -108,7 +108,8 @@ run_tests() (
 		false
 		exit 0
 	)
-	(($?)) || fail "run_tests was called inside a condition, where no command can fail a test"
+	harness_result=$?
+	((harness_result != 0)) || fail "run_tests was called inside a condition, where no command can fail a test"
 
 	for harness_test in $(list_tests "${2:-}"); do
 		export TEST_TMP=$harness_dir/$harness_test
