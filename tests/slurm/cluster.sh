@@ -1,0 +1,213 @@
+# shellcheck shell=bash
+# One test's cluster: its configuration, its daemons and its nodes' faults.
+#
+# configure_cluster writes the defaults, a test changes what it needs, and
+# start_cluster boots it. Node nK has one healthy card, mlx5_K, so that a device
+# name shows which node a value came from.
+
+. tests/harness.sh
+. tests/fake-sysfs.sh
+
+NODES=(n1 n2 n3 n4)
+CLUSTER=/srv/cluster
+CLUSTER_USER=alice
+POLICY=/etc/fabric-check/policy.yaml
+PROGRAM=/usr/local/bin/fabric-check
+
+add_cluster_user() {
+	echo "$CLUSTER_USER:x:1000:1000::/home/$CLUSTER_USER:/bin/bash" >>/etc/passwd
+	echo "$CLUSTER_USER:x:1000:" >>/etc/group
+}
+
+slurm_is_at_least() {
+	dpkg --compare-versions "$(dpkg-query -W -f '${Version}' slurmd)" ge "$1"
+}
+
+configure_cluster() {
+	local node
+
+	rm -rf "$CLUSTER" "/home/${CLUSTER_USER:?}"
+	cp -a --remove-destination /opt/stage/usr/local/. /usr/local
+	mkdir -p "$CLUSTER/munge" /srv/sysroot "${POLICY%/*}"
+	install -d -o slurm "$CLUSTER/state"
+	install -d -o "$CLUSTER_USER" "/home/$CLUSTER_USER"
+	cd "/home/$CLUSTER_USER" || return
+	(umask 077 && head -c 128 /dev/urandom >"$CLUSTER/munge/key")
+
+	for node in "${NODES[@]}"; do
+		mkdir -p "$CLUSTER/$node"/{run,spool}
+		fake_device "$CLUSTER/$node/sysroot" "$(device_of "$node")"
+	done
+	cp /mnt/tests/slurm/slurm.conf /etc/slurm/slurm.conf
+	if slurm_is_at_least 24.05; then
+		echo CgroupPlugin=disabled >/etc/slurm/cgroup.conf
+	else
+		# There is no "disabled" yet, but v1 touches nothing unless it is used.
+		echo CgroupPlugin=cgroup/v1 >/etc/slurm/cgroup.conf
+	fi
+	echo "required /usr/local/lib/slurm/fabric_check.so" \
+		"policy=$POLICY program=$PROGRAM sysroot=/srv/sysroot" >/etc/slurm/plugstack.conf
+	set_policy
+}
+
+# set_slurm KEY=VALUE...: replaces lines of slurm.conf; an empty value removes one.
+set_slurm() {
+	local setting
+
+	for setting; do
+		sed -i "/^${setting%%=*}=/d" /etc/slurm/slurm.conf
+		[[ $setting == *= ]] || echo "$setting" >>/etc/slurm/slurm.conf
+	done
+}
+
+# set_policy [LINE...]: these top-level lines, and defaults for the keys they lack.
+# The deadline is long so that a loaded machine never turns a verdict to unknown.
+set_policy() {
+	local default lines=$'\n'
+
+	printf -v lines '\n%s' "$@"
+	{
+		echo "version: 1$lines"
+		for default in \
+			'checks: {deadline: {quick: 30s}}' \
+			'drain: {budget: 4}' \
+			'groups: [{name: all, ports: [{match: {driver: mlx5_core}, firmware: ">=20.31.1014"}]}]'; do
+			[[ $lines == *$'\n'"${default%%:*}:"* ]] || echo "$default"
+		done
+	} >"$POLICY.new"
+	mv "$POLICY.new" "$POLICY"
+}
+
+set_mixed_mtu_policy() {
+	set_policy 'groups:' \
+		'  - {name: new, nodes: "n[1-2]", ports: [{match: {driver: mlx5_core}, mtu: 4096}]}' \
+		'  - {name: old, nodes: "n[3-4]", ports: [{match: {driver: mlx5_core}, mtu: 2048}]}'
+}
+
+# write_script FILE: an executable shell script from standard input.
+write_script() {
+	{
+		echo '#!/bin/bash'
+		echo 'export PATH=/usr/sbin:/usr/bin'
+		cat
+	} >"$1.new"
+	chmod 755 "$1.new"
+	mv "$1.new" "$1"
+}
+
+# before_each_check: runs shell code from standard input ahead of each prolog's check.
+before_each_check() {
+	local code
+
+	code=$(cat)
+	mv "$PROGRAM" "$PROGRAM.real"
+	write_script "$PROGRAM" <<-EOF
+		if [[ \$1 == prolog ]]; then
+			$code
+		fi
+		exec $PROGRAM.real "\$@"
+	EOF
+}
+
+# Stops every check just before it starts, until release_checks. This lets a test
+# act while jobs are in their prologs, and makes many nodes fail at one moment.
+hold_checks() {
+	mkdir "$CLUSTER/held"
+	mkfifo "$CLUSTER/gate"
+	before_each_check <<-EOF
+		exec 9<>$CLUSTER/gate
+		touch $CLUSTER/held/\$SLURMD_NODENAME.\$SLURM_JOB_ID
+		[[ -e $CLUSTER/released ]] || read -r -n1 -u9
+		exec 9<&-
+	EOF
+}
+
+checks_held() {
+	(($(find "$CLUSTER/held" -type f | wc -l) == $1))
+}
+
+release_checks() {
+	touch "$CLUSTER/released"
+	printf '%100s' '' | tr ' ' x 1<>"$CLUSTER/gate"
+}
+
+start_cluster() {
+	install -o slurm -m 644 /dev/null "$CLUSTER/slurmctld.log"
+	unshare --pid --fork --kill-child --mount-proc \
+		/mnt/tests/slurm/daemons "$CLUSTER" "${NODES[@]}" >"$CLUSTER/daemons.log" 2>&1 &
+	echo $! >"$CLUSTER/pid"
+	disown
+	WAIT_INTERVAL=0.1 wait_until grep -qs 'Running as primary' "$CLUSTER/slurmctld.log"
+	WAIT_INTERVAL=0.2 wait_until all_nodes_idle
+}
+
+all_nodes_idle() {
+	[[ $(sinfo -h -o %T) == idle ]]
+}
+
+# The kernel ends a pid namespace with its first process; the ports close a moment later.
+stop_cluster() {
+	[[ -f $CLUSTER/pid ]] || return 0
+	kill -KILL "$(<"$CLUSTER/pid")"
+	rm "$CLUSTER/pid"
+	WAIT_INTERVAL=0.1 wait_until no_daemon_runs
+}
+
+no_daemon_runs() {
+	! grep -qsE '^[0-9]+ \((munged|slurmctld|slurmd|slurmstepd)\) [^Z]' /proc/[0-9]*/stat
+}
+
+describe_cluster() {
+	set +e
+	trap - ERR
+	echo '--- nodes and jobs'
+	timeout 5 sinfo -N -o '%N %T %E'
+	timeout 5 squeue -t all -O JobID:8,State:12,RestartCnt:4,NodeList:10,Reason:20,admin_comment:200
+	grep -shE 'fatal|not found' "$CLUSTER"/*.stderr
+	tail -v -n 25 "$POLICY" "$CLUSTER"/*.log "/home/$CLUSTER_USER"/* 2>/dev/null
+	return 0
+}
+
+device_of() {
+	echo "mlx5_${1#n}"
+}
+
+# set_port STATE NODE...: STATE is one of fake_port_state's.
+set_port() {
+	local node
+
+	for node in "${@:2}"; do
+		fake_port_state "$CLUSTER/$node/sysroot" "$(device_of "$node"):1" "$1"
+	done
+}
+
+set_old_firmware() {
+	local node
+
+	for node; do
+		fake_firmware "$CLUSTER/$node/sysroot" "$(device_of "$node")" 20.28.1002
+	done
+}
+
+# port_down_reason NODE JOB: the reason that a down port must leave on its node.
+port_down_reason() {
+	echo "fabric: port-down $(device_of "$1"):1 is Down/Polling, want Active (job $2)"
+}
+
+node_reason() {
+	sinfo -h -N -n "$1" -o %E
+}
+
+# Drained and draining nodes, as "n1 n3".
+drained_nodes() {
+	sinfo -h -N -t drain -o %N | xargs
+}
+
+drained_count() {
+	drained_nodes | wc -w
+}
+
+# files_of_job JOB: what the nodes hold for it under /run, joined by spaces.
+files_of_job() {
+	find "$CLUSTER"/n?/run -path "*/fabric-check/*$1*" -printf '%P\n' | sort | xargs
+}
