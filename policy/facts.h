@@ -1,0 +1,128 @@
+/*
+ * What the probes learn about a node. Flat, so that a child can send it down a pipe.
+ * A fact that a driver does not offer is NOT_KNOWN, or an empty text.
+ */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+enum { NOT_KNOWN = -1, MOST_MODULES = 32 };
+
+enum link_layer { LINK_LAYER_UNKNOWN, LINK_LAYER_INFINIBAND, LINK_LAYER_ETHERNET };
+
+/* The kernel's numbers. */
+enum port_state { PORT_NOP, PORT_DOWN, PORT_INIT, PORT_ARMED, PORT_ACTIVE, PORT_ACTIVE_DEFER };
+
+enum device_kind {
+	DEVICE_PHYSICAL,
+	DEVICE_VIRTUAL_FUNCTION, /* of a card in this machine */
+	DEVICE_MANAGEMENT,	 /* serves an NVSwitch */
+	DEVICE_SOFTWARE,
+};
+
+/* How far a child got. */
+enum progress {
+	PROGRESS_NOT_RUN,
+	PROGRESS_DONE,
+	PROGRESS_TIMED_OUT,
+	PROGRESS_STUCK,	 /* an earlier child is still blocked in the driver, past checks.stuck_after */
+	PROGRESS_BROKEN, /* our own trouble: a crash, or a lack of resources */
+};
+
+struct attempt {
+	enum progress progress;
+	char detail[160];
+};
+
+struct device_facts {
+	char name[64];
+	enum device_kind kind;
+	char driver[32];
+	char pci[32];
+	char board_id[128];
+	char hca_type[64];
+	char firmware[64];
+};
+
+struct gid_facts {
+	bool table_known;
+	int index; /* of the chosen entry */
+	bool is_roce_v2;
+	uint8_t address[16];
+};
+
+struct pkey_facts {
+	bool table_known;
+	int index; /* of the chosen entry */
+	int value;
+};
+
+enum ipoib_state { IPOIB_UNKNOWN, IPOIB_ABSENT, IPOIB_DOWN, IPOIB_NO_ADDRESS, IPOIB_READY };
+
+struct link_facts {
+	int state;
+	char physical_state[32];
+	int rate_mbps;
+	int lanes;
+	int mtu_bytes;
+	char netdev[32];
+	struct gid_facts gid;
+	struct pkey_facts pkey;
+	enum ipoib_state ipoib;
+};
+
+enum loopback_outcome {
+	LOOPBACK_NOT_RUN,
+	LOOPBACK_PASSED,
+	LOOPBACK_NOT_POSSIBLE, /* the device opens, but by its nature can't do one */
+	LOOPBACK_OPEN_FAILED,
+	LOOPBACK_TRANSFER_FAILED,
+	LOOPBACK_INCONCLUSIVE, /* we lacked memory or rights */
+};
+
+struct loopback_facts {
+	enum loopback_outcome outcome;
+	int active_mtu_bytes;
+	char detail[160];
+};
+
+struct port_facts {
+	struct device_facts device;
+	int number;
+	char label[80]; /* device:number */
+	enum link_layer link_layer;
+
+	/* Only for ports that a rule judges. */
+	bool link_known;
+	struct link_facts link;
+	struct loopback_facts loopback;
+	struct attempt attempt;
+};
+
+struct stack_facts {
+	char ofed[64]; /* "none" on Mellanox's in-kernel driver */
+	char rdma_core[32];
+	bool modules_known;
+	bool module_loaded[MOST_MODULES]; /* in the order of the group's stack.modules */
+	int64_t uptime_ms;
+};
+
+struct node_facts {
+	struct attempt survey; /* the rest holds only if this is done */
+	struct stack_facts stack;
+	struct port_facts *ports; /* in natural order */
+	size_t port_count;
+};
+
+const char *link_layer_name(enum link_layer link_layer);
+const char *port_state_name(int state);
+bool port_is_active(const struct port_facts *port);
+int port_mtu_bytes(const struct port_facts *port);
+
+/* "mlx5" for mlx5_core, "qib" for ib_qib, and so on; empty if not known. Never judged from the device's name. */
+const char *device_family(const struct device_facts *device);
+
+/* The largest path MTU that UCX will choose on this device. */
+int device_middleware_mtu_bytes(const struct device_facts *device);

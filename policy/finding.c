@@ -1,0 +1,104 @@
+#include "policy/finding.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "util/memory.h"
+
+static struct finding *next_slot(struct findings *findings)
+{
+	findings->items = memory_grow(findings->items, findings->count, sizeof(*findings->items));
+	return &findings->items[findings->count++];
+}
+
+struct finding *findings_add(struct findings *findings, enum code code, const char *port, const char *observed,
+			     const char *expected, const char *format, ...)
+{
+	struct finding *finding = next_slot(findings);
+	va_list values;
+
+	*finding = (struct finding){.code = code, .severity = code_table[code].severity};
+	TEXT_COPY(finding->port, port ? port : "");
+	TEXT_COPY(finding->observed, observed);
+	TEXT_COPY(finding->expected, expected);
+	va_start(values, format);
+	vsnprintf(finding->message, sizeof(finding->message), format, values);
+	va_end(values);
+	text_clean(finding->port);
+	text_clean(finding->observed);
+	text_clean(finding->expected);
+	text_clean(finding->message);
+	return finding;
+}
+
+void findings_add_unknown(struct findings *findings, enum code code, const char *port, const char *fact,
+			  const char *expected)
+{
+	findings_add(findings, code, port, "not known", expected, "%s does not show its %s, want %s",
+		     port ? port : "the node", fact, expected)
+		->severity = SEVERITY_UNKNOWN;
+}
+
+void findings_append(struct findings *findings, const struct findings *more)
+{
+	for (size_t i = 0; i < more->count; i++)
+		*next_slot(findings) = more->items[i];
+}
+
+void findings_free(struct findings *findings)
+{
+	free(findings->items);
+	*findings = (struct findings){0};
+}
+
+const struct finding *findings_worst(const struct findings *findings)
+{
+	const struct finding *worst = NULL;
+
+	for (size_t i = 0; i < findings->count; i++)
+		if (!worst || findings->items[i].severity > worst->severity)
+			worst = &findings->items[i];
+	return worst;
+}
+
+enum severity findings_severity(const struct findings *findings)
+{
+	const struct finding *worst = findings_worst(findings);
+
+	return worst ? worst->severity : SEVERITY_IGNORE;
+}
+
+enum verdict findings_verdict(const struct findings *findings)
+{
+	static const enum verdict verdicts[] = {
+		[SEVERITY_IGNORE] = VERDICT_PASS,     [SEVERITY_WARN] = VERDICT_WARN,
+		[SEVERITY_UNKNOWN] = VERDICT_UNKNOWN, [SEVERITY_DRAIN] = VERDICT_FAIL,
+		[SEVERITY_FAIL] = VERDICT_FAIL,
+	};
+
+	return verdicts[findings_severity(findings)];
+}
+
+const char *finding_remedy(const struct finding *finding)
+{
+	const struct code_info *info = &code_table[finding->code];
+
+	if (finding->severity == SEVERITY_UNKNOWN && info->severity != SEVERITY_UNKNOWN)
+		return "This rule can't be judged here: fit it to this hardware, or take it out of the policy.";
+	return info->remedy;
+}
+
+const char *severity_name(enum severity severity)
+{
+	static const char *const names[] = {"ignore", "warn", "unknown", "drain", "fail"};
+
+	return names[severity];
+}
+
+const char *verdict_name(enum verdict verdict)
+{
+	static const char *const names[] = {"pass", "warn", "fail", "unknown"};
+
+	return names[verdict];
+}

@@ -1,0 +1,20 @@
+/* Slurm's host lists, whose C type differs between its releases. None of this needs a running Slurm. */
+#pragma once
+
+#include "util/error.h"
+
+enum { MOST_HOSTS = 1000000 };
+
+struct hosts;
+
+/* NULL if the text is no host list or names more than MOST_HOSTS. An empty text is an empty list. */
+struct hosts *hosts_parse(const char *text, struct error *error);
+void hosts_free(struct hosts *hosts);
+
+size_t hosts_count(struct hosts *hosts);
+
+/* The name's place in the list, or -1. */
+int hosts_find(struct hosts *hosts, const char *name);
+
+/* Removes the first name and copies it; false once the list is empty. */
+bool hosts_shift(struct hosts *hosts, char *name, size_t size);

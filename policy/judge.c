@@ -1,0 +1,188 @@
+#include "policy/judge.h"
+
+#include <stdlib.h>
+
+#include "policy/match.h"
+#include "policy/port_checks.h"
+
+/* How far a port is from meeting its rule. */
+enum distance { MEETS, MAY_MEET, OUT_OF_POLICY, FAILS, IS_DOWN };
+
+struct candidate {
+	size_t index;
+	enum distance distance;
+	struct findings findings;
+};
+
+struct trial {
+	const struct severities *severities;
+	const struct node_facts *facts;
+	struct judgement *judgement;
+};
+
+static bool is_unproven(const struct port_facts *port)
+{
+	enum loopback_outcome outcome = port->loopback.outcome;
+
+	return !port_is_active(port) || port->attempt.progress != PROGRESS_DONE ||
+	       (outcome != LOOPBACK_NOT_RUN && outcome != LOOPBACK_PASSED && outcome != LOOPBACK_NOT_POSSIBLE);
+}
+
+static enum distance distance_of(const struct port_facts *port, const struct findings *findings)
+{
+	switch (findings_severity(findings)) {
+	case SEVERITY_FAIL:
+		return port_is_active(port) ? FAILS : IS_DOWN;
+	case SEVERITY_DRAIN:
+		return is_unproven(port) ? FAILS : OUT_OF_POLICY;
+	case SEVERITY_UNKNOWN:
+		return MAY_MEET;
+	default:
+		/* A site that lowers port-down to a warning does not make the port work. */
+		return is_unproven(port) ? OUT_OF_POLICY : MEETS;
+	}
+}
+
+static int compare_candidates(const void *left, const void *right)
+{
+	const struct candidate *a = left, *b = right;
+
+	if (a->distance != b->distance)
+		return a->distance < b->distance ? -1 : 1;
+	if (a->findings.count != b->findings.count)
+		return a->findings.count < b->findings.count ? -1 : 1;
+	return a->index < b->index ? -1 : 1;
+}
+
+static void report_missing(const struct trial *trial, const struct port_rule *rule, size_t found, size_t needed)
+{
+	struct findings missing = {0};
+	char observed[16], expected[16], match[160];
+
+	match_describe(&rule->match, match, sizeof(match));
+	TEXT_FORMAT(observed, "%zu", found);
+	TEXT_FORMAT(expected, ">=%zu", needed);
+
+	struct finding *finding =
+		findings_add(&missing, CODE_PORT_MISSING, NULL, observed, expected, "%zu port%s%s, want %zu", found,
+			     found == 1 ? "" : "s", match, needed);
+
+	for (size_t i = 0; i < trial->facts->port_count; i++)
+		if (!trial->judgement->ports[i].rule &&
+		    match_port(&rule->match, &trial->facts->ports[i]) == MATCH_CANNOT_TELL)
+			finding->severity = SEVERITY_UNKNOWN;
+	severities_apply(trial->severities, &missing);
+	findings_append(&trial->judgement->findings, &missing);
+	findings_free(&missing);
+}
+
+static void judge_rule(const struct trial *trial, const struct port_rule *rule)
+{
+	const struct node_facts *facts = trial->facts;
+	struct candidate *candidates = memory_new(facts->port_count, sizeof(*candidates));
+	size_t found = 0;
+
+	for (size_t i = 0; i < facts->port_count; i++) {
+		if (trial->judgement->ports[i].rule != rule)
+			continue;
+
+		struct candidate *candidate = &candidates[found++];
+
+		candidate->index = i;
+		port_check(rule, &facts->ports[i], &candidate->findings);
+		severities_apply(trial->severities, &candidate->findings);
+		candidate->distance = distance_of(&facts->ports[i], &candidate->findings);
+	}
+	qsort(candidates, found, sizeof(*candidates), compare_candidates);
+
+	size_t needed = rule->count != NOT_KNOWN ? (size_t)rule->count : found ? found : 1;
+
+	for (size_t rank = 0; rank < found; rank++) {
+		struct candidate *candidate = &candidates[rank];
+		enum standing *standing = &trial->judgement->ports[candidate->index].standing;
+
+		if (rank >= needed && candidate->distance > MAY_MEET)
+			*standing = STANDING_SPARE;
+		else if (candidate->distance >= FAILS)
+			*standing = STANDING_FAULTY;
+		else
+			*standing =
+				is_unproven(&facts->ports[candidate->index]) ? STANDING_UNPROVEN : STANDING_WORKING;
+		if (*standing != STANDING_SPARE)
+			findings_append(&trial->judgement->findings, &candidate->findings);
+		findings_free(&candidate->findings);
+	}
+	if (found < needed)
+		report_missing(trial, rule, found, needed);
+	free(candidates);
+}
+
+static void check_link_layers(const struct trial *trial, struct findings *findings)
+{
+	const struct port_facts *first = NULL;
+
+	for (size_t i = 0; i < trial->facts->port_count; i++) {
+		const struct port_facts *port = &trial->facts->ports[i];
+
+		if (!is_job_port(&trial->judgement->ports[i]))
+			continue;
+		if (!first)
+			first = port;
+		if (port->link_layer != first->link_layer) {
+			findings_add(findings, CODE_MIXED_LINK_LAYERS, port->label,
+				     link_layer_name(port->link_layer), link_layer_name(first->link_layer),
+				     "%s is %s and %s is %s, and jobs get both", first->label,
+				     link_layer_name(first->link_layer), port->label,
+				     link_layer_name(port->link_layer));
+			return;
+		}
+	}
+}
+
+static void check_stack(const struct stack_rules *rules, const struct stack_facts *stack, struct findings *findings)
+{
+	for (size_t i = 0; i < rules->modules.count; i++) {
+		const char *module = rules->modules.items[i];
+
+		if (!stack->modules_known)
+			findings_add_unknown(findings, CODE_MODULE, NULL, "kernel modules", module);
+		else if (!stack->module_loaded[i])
+			findings_add(findings, CODE_MODULE, NULL, "not loaded", module, "%s is not loaded", module);
+	}
+	version_check(CODE_OFED, NULL, "OFED", &rules->ofed, stack->ofed, false, findings);
+	version_check(CODE_RDMA_CORE, NULL, "rdma-core", &rules->rdma_core, stack->rdma_core, false, findings);
+}
+
+void judge_node(const struct group *group, const struct severities *severities, const struct node_facts *facts,
+		struct judgement *judgement)
+{
+	struct trial trial = {severities, facts, judgement};
+	struct findings of_node = {0};
+
+	*judgement = (struct judgement){.ports = memory_new(facts->port_count, sizeof(*judgement->ports))};
+	attempt_check(&facts->survey, NULL, &of_node);
+	if (facts->survey.progress == PROGRESS_DONE) {
+		for (size_t i = 0; i < facts->port_count; i++)
+			judgement->ports[i].rule = match_owner(group, &facts->ports[i]);
+		for (size_t i = 0; i < group->rules.count; i++)
+			if (group->rules.items[i].use != USE_IGNORE)
+				judge_rule(&trial, &group->rules.items[i]);
+		check_link_layers(&trial, &of_node);
+		check_stack(&group->stack, &facts->stack, &of_node);
+	}
+	severities_apply(severities, &of_node);
+	findings_append(&judgement->findings, &of_node);
+	findings_free(&of_node);
+}
+
+void judgement_free(struct judgement *judgement)
+{
+	findings_free(&judgement->findings);
+	free(judgement->ports);
+	judgement->ports = NULL;
+}
+
+bool is_job_port(const struct port_judgement *port)
+{
+	return port->standing == STANDING_WORKING && port->rule->use == USE_JOB;
+}

@@ -1,0 +1,28 @@
+/* A node's facts against its group's rules. */
+#pragma once
+
+#include "policy/policy.h"
+
+enum standing {
+	STANDING_UNJUDGED, /* no rule matches it, or its rule says ignore */
+	STANDING_SPARE,	   /* falls short, but enough others meet the rule */
+	STANDING_FAULTY,
+	STANDING_UNPROVEN, /* its probe did not answer */
+	STANDING_WORKING,
+};
+
+struct port_judgement {
+	const struct port_rule *rule;
+	enum standing standing;
+};
+
+struct judgement {
+	struct findings findings;
+	struct port_judgement *ports; /* one for each of the facts' ports */
+};
+
+void judge_node(const struct group *group, const struct severities *severities, const struct node_facts *facts,
+		struct judgement *judgement);
+void judgement_free(struct judgement *judgement);
+
+bool is_job_port(const struct port_judgement *port);

@@ -1,0 +1,346 @@
+/* The policy's keys, their limits and their defaults. */
+#include <fnmatch.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "policy/load/collections.h"
+#include "policy/load/document.h"
+#include "policy/load/values.h"
+#include "policy/policy.h"
+#include "util/file.h"
+#include "util/hash.h"
+
+#define SECONDS(count) (INT64_C(1000) * (count))
+#define MINUTES(count) SECONDS(60 * (count))
+#define DAYS(count) MINUTES(1440 * (count))
+#define AT(type, member) .offset = offsetof(struct type, member)
+
+enum { MOST_GROUPS = 4096, MOST_RULES = 64, MOST_EXCEPTIONS = 4096 };
+
+const struct settings default_settings = {
+	.mode = MODE_ENFORCE,
+	.checks = {.allowed_levels = BIT(LEVEL_QUICK) | BIT(LEVEL_FULL),
+		   .full_from_nodes = NOT_KNOWN,
+		   .max_message_bytes = 1 << 20,
+		   .deadline = {.quick_ms = SECONDS(3), .ucx_ms = SECONDS(10), .full_ms = SECONDS(20)},
+		   .reuse_ms = SECONDS(60),
+		   .boot_grace_ms = MINUTES(5),
+		   .stuck_after_ms = MINUTES(2),
+		   .tcp_ports = {6830, 6861}},
+};
+
+static const struct drain_rules default_drain = {
+	.budget = {.percent = 5, .amount = NOT_KNOWN},
+	.max_requeues = 3,
+	.exhausted = EXHAUSTED_HOLD,
+	.resume = {.passes = 3, .hold_ms = MINUTES(10)},
+};
+
+static const struct port_rule default_rule = {
+	.match.port = NOT_KNOWN,
+	.count = NOT_KNOWN,
+	.rate_mbps = NOT_KNOWN,
+	.lanes = NOT_KNOWN,
+	.mtu_bytes = NOT_KNOWN,
+	.pkey = NOT_KNOWN,
+	.bandwidth = {NOT_KNOWN, NOT_KNOWN},
+};
+
+static read_function read_format, read_link_layer, read_resume, read_rules, read_groups, read_exceptions;
+
+static const struct key deadline_keys[] = {
+	{"quick", read_duration, AT(deadlines, quick_ms), .least = 100, .most = SECONDS(60)},
+	{"ucx", read_duration, AT(deadlines, ucx_ms), .least = 100, .most = SECONDS(120)},
+	{"full", read_duration, AT(deadlines, full_ms), .least = 100, .most = SECONDS(300)},
+	{0},
+};
+
+static const struct key checks_keys[] = {
+	{"allow", read_choices, AT(checks, allowed_levels), .choices = level_names},
+	{"full_from_nodes", read_count, AT(checks, full_from_nodes), .least = 1, .most = MOST_HOSTS},
+	{"max_message", read_size, AT(checks, max_message_bytes), .most = 64 << 20},
+	{"deadline", read_section, AT(checks, deadline), .keys = deadline_keys},
+	{"reuse", read_duration, AT(checks, reuse_ms), .most = DAYS(1)},
+	{"boot_grace", read_duration, AT(checks, boot_grace_ms), .most = DAYS(1)},
+	{"stuck_after", read_duration, AT(checks, stuck_after_ms), .least = SECONDS(1), .most = DAYS(1)},
+	{"tcp_ports", read_port_span, AT(checks, tcp_ports)},
+	{0},
+};
+
+static const struct key resume_keys[] = {
+	{"passes", read_count, AT(resume_rule, passes), .least = 1, .most = 1000},
+	{"hold", read_duration, AT(resume_rule, hold_ms), .most = DAYS(30)},
+	{0},
+};
+
+static const struct key drain_keys[] = {
+	{"budget", read_budget, AT(drain_rules, budget), .most = MOST_HOSTS},
+	{"max_requeues", read_count, AT(drain_rules, max_requeues), .most = 1000},
+	{"exhausted", read_choice, AT(drain_rules, exhausted), .choices = exhausted_names},
+	{"resume", read_resume, AT(drain_rules, resume)},
+	{0},
+};
+
+static const struct key match_keys[] = {
+	{"name", read_text, AT(match, name)},
+	{"port", read_count, AT(match, port), .least = 1, .most = 255},
+	{"link_layer", read_link_layer, AT(match, link_layer)},
+	{"driver", read_text, AT(match, driver)},
+	{"board_id", read_text, AT(match, board_id)},
+	{"pci", read_text, AT(match, pci)},
+	{0},
+};
+
+static const struct key rule_keys[] = {
+	{"match", read_section, AT(port_rule, match), .keys = match_keys},
+	{"use", read_choice, AT(port_rule, use), .choices = use_names},
+	{"fabric", read_text, AT(port_rule, fabric)},
+	{"count", read_count, AT(port_rule, count), .most = 1024},
+	{"rate", read_rate, AT(port_rule, rate_mbps)},
+	{"width", read_width, AT(port_rule, lanes)},
+	{"mtu", read_mtu, AT(port_rule, mtu_bytes)},
+	{"firmware", read_firmware, AT(port_rule, firmware)},
+	{"pkey", read_pkey, AT(port_rule, pkey)},
+	{"ipoib", read_flag, AT(port_rule, ipoib)},
+	{"bandwidth", read_bandwidth, AT(port_rule, bandwidth)},
+	{"subnet", read_subnet, AT(port_rule, subnet)},
+	{0},
+};
+
+static const struct key stack_keys[] = {
+	{"ofed", read_versions, AT(stack_rules, ofed)},
+	{"rdma_core", read_versions, AT(stack_rules, rdma_core)},
+	{"modules", read_modules, AT(stack_rules, modules), .most = MOST_MODULES},
+	{0},
+};
+
+static const struct key ucx_keys[] = {
+	{"tls", read_transports, AT(ucx_rules, tls)},
+	{"libraries", read_folders, AT(ucx_rules, libraries), .most = 16},
+	{0},
+};
+
+static const struct key group_keys[] = {
+	{"name", read_text, AT(group, name)},
+	{"nodes", read_hosts, AT(group, nodes)},
+	{"mode", read_choice, AT(group, settings.mode), .choices = mode_names},
+	{"checks", read_section, AT(group, settings.checks), .keys = checks_keys},
+	{"severity", read_severities, AT(group, settings.severity)},
+	{"counters", read_counters, AT(group, settings.counters)},
+	{"ports", read_rules, AT(group, rules)},
+	{"stack", read_section, AT(group, stack), .keys = stack_keys},
+	{"ucx", read_section, AT(group, ucx), .keys = ucx_keys},
+	{"export", read_choices, AT(group, consumers), .choices = consumer_names},
+	{"env", read_variables, AT(group, env)},
+	{0},
+};
+
+static const struct key exception_keys[] = {
+	{"nodes", read_hosts, AT(exception, nodes)},
+	{"codes", read_codes, AT(exception, codes), .required = true},
+	{"until", read_date, AT(exception, until), .required = true},
+	{0},
+};
+
+/* Groups come after the settings that they inherit, and get the whole policy to inherit from. */
+static const struct key policy_keys[] = {
+	{"version", read_format, AT(policy, version), .required = true},
+	{"mode", read_choice, AT(policy, settings.mode), .choices = mode_names},
+	{"checks", read_section, AT(policy, settings.checks), .keys = checks_keys},
+	{"drain", read_section, AT(policy, drain), .keys = drain_keys},
+	{"severity", read_severities, AT(policy, settings.severity)},
+	{"counters", read_counters, AT(policy, settings.counters)},
+	{"groups", read_groups, .required = true},
+	{"exceptions", read_exceptions, AT(policy, exceptions)},
+	{0},
+};
+
+static bool read_format(struct reader *reader, yaml_node_t *node, const struct key *key, void *out)
+{
+	const char *text = reader_text(reader, node);
+
+	(void)key;
+	*(int *)out = POLICY_FORMAT;
+	return text && (text_equal(text, "1") || text_equal(text, "1.0") ||
+			reader_fail(reader, node, "this fabric-check reads version 1, not '%s'", text));
+}
+
+/* A misspelt link layer would match no port, and so fail every node. */
+static bool read_link_layer(struct reader *reader, yaml_node_t *node, const struct key *key, void *out)
+{
+	static const char *const names[] = {"infiniband", "ethernet", "unknown", NULL};
+	const char **glob = out;
+
+	if (!read_text(reader, node, key, glob))
+		return false;
+	for (size_t i = 0; names[i]; i++)
+		if (fnmatch(*glob, names[i], FNM_CASEFOLD) == 0)
+			return true;
+	return reader_choose(reader, node, names) >= 0;
+}
+
+static bool read_resume(struct reader *reader, yaml_node_t *node, const struct key *key, void *out)
+{
+	static const char *const never[] = {"never", NULL};
+	struct resume_rule *resume = out;
+
+	(void)key;
+	resume->given = true;
+	resume->never = node->type == YAML_SCALAR_NODE;
+	return resume->never ? reader_choose(reader, node, never) >= 0
+			     : reader_mapping(reader, node, resume_keys, out);
+}
+
+static yaml_node_t **bounded_items(struct reader *reader, yaml_node_t *node, size_t most, size_t *count)
+{
+	yaml_node_t **items = reader_items(reader, node, count);
+
+	if (items && *count > most) {
+		reader_describe(reader, node, "more than the limit of %zu items", most);
+		return NULL;
+	}
+	return items;
+}
+
+static bool read_item(struct reader *reader, yaml_node_t *node, size_t index, const struct key *keys, void *out)
+{
+	size_t mark = reader_enter_item(reader, index);
+
+	/* A stray dash would otherwise be a rule for every port, or a group for every node. */
+	if (node_is_null(node))
+		return reader_fail(reader, node, "is an empty item");
+	if (!reader_mapping(reader, node, keys, out))
+		return false;
+	reader_leave(reader, mark);
+	return true;
+}
+
+static bool read_rules(struct reader *reader, yaml_node_t *node, const struct key *key, void *out)
+{
+	struct port_rules *rules = out;
+	yaml_node_t **items = bounded_items(reader, node, MOST_RULES, &rules->count);
+
+	(void)key;
+	if (!items)
+		return false;
+	reader->spent += rules->count * sizeof(*rules->items);
+	rules->items = arena_new(reader->arena, rules->count, sizeof(*rules->items));
+	for (size_t i = 0; i < rules->count; i++) {
+		rules->items[i] = default_rule;
+		rules->items[i].line = items[i]->start_mark.line + 1;
+		if (!read_item(reader, items[i], i, rule_keys, &rules->items[i]))
+			return false;
+	}
+	return true;
+}
+
+/* Nodes agree on a job's MTU without a message, so each must be able to look up the others'. */
+static bool give_their_mtu(struct reader *reader, const struct groups *groups)
+{
+	size_t with_job_ports = 0;
+
+	for (size_t i = 0; i < groups->count; i++)
+		with_job_ports += group_has_job_ports(&groups->items[i]);
+	for (size_t i = 0; with_job_ports > 1 && i < groups->count; i++) {
+		for (size_t j = 0; j < groups->items[i].rules.count; j++) {
+			const struct port_rule *rule = &groups->items[i].rules.items[j];
+
+			if (rule->use == USE_JOB && rule->mtu_bytes == NOT_KNOWN)
+				return error_set(
+					reader->error,
+					"%s:%zu: groups[%zu].ports[%zu]: the key 'mtu' is missing; it is needed "
+					"where more than one group has job ports",
+					reader->file, rule->line, i, j);
+		}
+	}
+	return true;
+}
+
+static bool read_groups(struct reader *reader, yaml_node_t *node, const struct key *key, void *out)
+{
+	struct policy *policy = out;
+	size_t count;
+	yaml_node_t **items = bounded_items(reader, node, MOST_GROUPS, &count);
+
+	(void)key;
+	if (!items)
+		return false;
+	policy->groups = (struct groups){arena_new(reader->arena, count, sizeof(struct group)), count};
+	for (size_t i = 0; i < count; i++) {
+		struct group *group = &policy->groups.items[i];
+		char name[32];
+
+		TEXT_FORMAT(name, "groups[%zu]", i);
+		group->name = arena_text(reader->arena, name);
+		group->settings = policy->settings;
+		group->consumers = BIT(CONSUMER_UCX);
+		if (!read_item(reader, items[i], i, group_keys, group))
+			return false;
+	}
+	return give_their_mtu(reader, &policy->groups);
+}
+
+static bool read_exceptions(struct reader *reader, yaml_node_t *node, const struct key *key, void *out)
+{
+	size_t count;
+
+	(void)key;
+	if (node_is_null(node))
+		return true;
+
+	yaml_node_t **items = bounded_items(reader, node, MOST_EXCEPTIONS, &count);
+	struct exceptions *exceptions = out;
+
+	if (!items)
+		return false;
+	*exceptions = (struct exceptions){arena_new(reader->arena, count, sizeof(struct exception)), count};
+	for (size_t i = 0; i < count; i++)
+		if (!read_item(reader, items[i], i, exception_keys, &exceptions->items[i]))
+			return false;
+	return true;
+}
+
+struct policy *policy_parse(const char *name, const char *text, size_t size, struct error *error)
+{
+	yaml_document_t document;
+
+	if (!document_parse(name, text, size, &document, error))
+		return NULL;
+
+	struct policy *policy = memory_new(1, sizeof(*policy));
+	struct reader reader = {.file = name, .document = &document, .arena = &policy->arena, .error = error};
+
+	policy->hash = hash_add(HASH_START, text, size);
+	policy->drain = default_drain;
+	policy->settings = default_settings;
+	for (size_t code = 0; code < CODE_COUNT; code++)
+		policy->settings.severity[code] = code_table[code].severity;
+	if (!reader_mapping(&reader, yaml_document_get_root_node(&document), policy_keys, policy)) {
+		policy_free(policy);
+		policy = NULL;
+	}
+	yaml_document_delete(&document);
+	return policy;
+}
+
+struct policy *policy_load(const char *path, struct error *error)
+{
+	size_t size;
+	char *text = file_read_whole(path, POLICY_MOST_BYTES, &size, error);
+	struct policy *policy = text ? policy_parse(path, text, size, error) : NULL;
+
+	free(text);
+	return policy;
+}
+
+void policy_free(struct policy *policy)
+{
+	if (!policy)
+		return;
+	for (size_t i = 0; i < policy->groups.count; i++)
+		hosts_free(policy->groups.items[i].nodes);
+	for (size_t i = 0; i < policy->exceptions.count; i++)
+		hosts_free(policy->exceptions.items[i].nodes);
+	arena_free(&policy->arena);
+	free(policy);
+}

@@ -1,0 +1,17 @@
+/* Which rule owns a port. */
+#pragma once
+
+#include "policy/policy.h"
+
+enum match_answer { MATCH_NO, MATCH_YES, MATCH_CANNOT_TELL };
+
+bool glob_matches(const char *glob, const char *text);
+enum match_answer match_port(const struct match *match, const struct port_facts *port);
+
+/* The first rule that matches, or NULL. */
+const struct port_rule *match_owner(const struct group *group, const struct port_facts *port);
+
+/* Whether a rule gives this device's name or address: the only way to a virtual or management function. */
+bool match_names_device(const struct group *group, const struct device_facts *device);
+
+void match_describe(const struct match *match, char *buffer, size_t size);

@@ -1,0 +1,65 @@
+#include "policy/outcome.h"
+
+#include <string.h>
+
+#define REASON_PREFIX "fabric: "
+#define REASON_JOB " (job "
+
+enum { LONGEST_MESSAGE_IN_REASON = 200 };
+
+struct outcome outcome_decide(const struct settings *settings, const struct findings *findings, int64_t uptime_ms)
+{
+	bool is_booting = uptime_ms != NOT_KNOWN && uptime_ms < settings->checks.boot_grace_ms;
+	struct outcome outcome = {0};
+
+	for (size_t i = 0; settings->mode == MODE_ENFORCE && i < findings->count; i++) {
+		const struct finding *finding = &findings->items[i];
+		bool may_pass = is_booting && (code_table[finding->code].traits & CODE_NORMAL_AT_BOOT);
+
+		if (finding->severity == SEVERITY_FAIL && !outcome.stop_for)
+			outcome.stop_for = finding;
+		if (finding->severity >= SEVERITY_DRAIN && !may_pass &&
+		    (!outcome.drain_for || finding->severity > outcome.drain_for->severity))
+			outcome.drain_for = finding;
+	}
+	return outcome;
+}
+
+size_t outcome_drain_limit(const struct drain_rules *rules, enum severity severity, size_t cluster_nodes)
+{
+	size_t budget = (size_t)rules->budget.amount;
+
+	if (rules->budget.amount == NOT_KNOWN) {
+		budget = (size_t)((double)cluster_nodes * rules->budget.percent / 100 + 1e-6);
+		if (budget == 0)
+			budget = 1;
+	}
+	/* Nodes that are merely out of policy leave room for those that are broken. */
+	return severity == SEVERITY_FAIL ? budget : (budget + 1) / 2;
+}
+
+void reason_format(const struct finding *finding, uint32_t job_id, char *buffer, size_t size)
+{
+	text_format(buffer, size, REASON_PREFIX "%s %.*s" REASON_JOB "%u)", code_table[finding->code].name,
+		    LONGEST_MESSAGE_IN_REASON, finding->message, job_id);
+}
+
+bool reason_is_ours(const char *reason)
+{
+	if (!reason || !text_starts(reason, REASON_PREFIX))
+		return false;
+
+	const char *code = reason + strlen(REASON_PREFIX), *bracket = strrchr(reason, '(');
+	size_t length = strcspn(code, " ");
+
+	if (!bracket || !text_starts(bracket - 1, REASON_JOB))
+		return false;
+
+	const char *id = bracket - 1 + strlen(REASON_JOB);
+	size_t digits = strspn(id, "0123456789");
+
+	for (size_t i = 0; i < CODE_COUNT; i++)
+		if (strlen(code_table[i].name) == length && text_starts(code, code_table[i].name))
+			return digits > 0 && text_equal(id + digits, ")");
+	return false;
+}

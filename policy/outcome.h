@@ -1,0 +1,21 @@
+/* What should become of the node and of the job. */
+#pragma once
+
+#include "policy/policy.h"
+
+struct outcome {
+	const struct finding *drain_for; /* NULL: the node stays */
+	const struct finding *stop_for;	 /* NULL: the job runs */
+};
+
+/* `uptime_ms` may be NOT_KNOWN. */
+struct outcome outcome_decide(const struct settings *settings, const struct findings *findings, int64_t uptime_ms);
+
+/* How many nodes may be drained by us, this one included, for a finding of this severity. */
+size_t outcome_drain_limit(const struct drain_rules *rules, enum severity severity, size_t cluster_nodes);
+
+/* One line, like "fabric: port-down mlx5_0:1 is Down/Polling, want Active (job 4711)". */
+void reason_format(const struct finding *finding, uint32_t job_id, char *buffer, size_t size);
+
+/* Goes by the whole shape, since an admin may well begin a reason with "fabric:". */
+bool reason_is_ours(const char *reason);

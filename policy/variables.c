@@ -1,0 +1,92 @@
+#include "policy/variables.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "util/memory.h"
+
+static struct variable *find(const struct variables *variables, const char *name)
+{
+	for (size_t i = 0; i < variables->count; i++)
+		if (text_equal(variables->items[i].name, name))
+			return &variables->items[i];
+	return NULL;
+}
+
+static char *copy(const char *text)
+{
+	return memcpy(memory_new(strlen(text) + 1, 1), text, strlen(text) + 1);
+}
+
+static void drop(struct variables *variables, struct variable *variable)
+{
+	free(variable->name);
+	free(variable->value);
+	variables->count--;
+	memmove(variable, variable + 1,
+		(size_t)(variables->items + variables->count - variable) * sizeof(*variable));
+}
+
+void variables_set(struct variables *variables, const char *name, const char *value)
+{
+	struct variable *variable = find(variables, name);
+
+	if (!value || !value[0]) {
+		if (variable)
+			drop(variables, variable);
+		return;
+	}
+	if (!variable) {
+		variables->items = memory_grow(variables->items, variables->count, sizeof(*variable));
+		variable = &variables->items[variables->count++];
+		*variable = (struct variable){.name = copy(name)};
+	}
+
+	char *old = variable->value;
+
+	variable->value = copy(value);
+	free(old);
+}
+
+void variables_format(struct variables *variables, const char *name, const char *format, ...)
+{
+	va_list values;
+
+	va_start(values, format);
+	size_t size = (size_t)vsnprintf(NULL, 0, format, values) + 1;
+	va_end(values);
+
+	char *value = memory_new(size, 1);
+
+	va_start(values, format);
+	vsnprintf(value, size, format, values);
+	va_end(values);
+	variables_set(variables, name, value);
+	free(value);
+}
+
+void variables_extend(struct variables *variables, const char *name, const char *item)
+{
+	const char *list = variables_get(variables, name);
+
+	variables_format(variables, name, "%s%s%s", list ? list : "", list ? "," : "", item);
+}
+
+const char *variables_get(const struct variables *variables, const char *name)
+{
+	const struct variable *variable = find(variables, name);
+
+	return variable ? variable->value : NULL;
+}
+
+void variables_free(struct variables *variables)
+{
+	for (size_t i = 0; i < variables->count; i++) {
+		free(variables->items[i].name);
+		free(variables->items[i].value);
+	}
+	free(variables->items);
+	*variables = (struct variables){0};
+}

@@ -1,0 +1,21 @@
+/* A set of environment variables, in the order in which they were first set. Starts as {0}. */
+#pragma once
+
+#include "util/text.h"
+
+struct variables {
+	struct variable {
+		char *name, *value;
+	} * items;
+	size_t count;
+};
+
+/* A value that is NULL or empty removes the variable: UCX takes an empty list as "none". */
+void variables_set(struct variables *variables, const char *name, const char *value);
+void variables_format(struct variables *variables, const char *name, const char *format, ...) PRINTF_LIKE(3);
+
+/* Adds an item to a comma-separated list. */
+void variables_extend(struct variables *variables, const char *name, const char *item);
+
+const char *variables_get(const struct variables *variables, const char *name);
+void variables_free(struct variables *variables);

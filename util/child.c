@@ -1,0 +1,146 @@
+#include "util/child.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "util/clock.h"
+#include "util/memory.h"
+
+enum { OUT = 3, CHUNK = 65536, DESCRIPTORS_TO_CLOSE = 1024, EXIT_WAIT_MS = 100 };
+
+static void keep_only(int out)
+{
+	dup2(out, OUT);
+
+	int null = open("/dev/null", O_RDWR);
+
+	for (int fd = 0; fd < OUT; fd++)
+		dup2(null, fd);
+#ifdef SYS_close_range
+	if (syscall(SYS_close_range, OUT + 1, ~0U, 0) == 0)
+		return;
+#endif
+	for (int fd = OUT + 1; fd < DESCRIPTORS_TO_CLOSE; fd++)
+		close(fd);
+}
+
+void child_start(struct child *child, child_work *work, void *context)
+{
+	int ends[2];
+
+	*child = (struct child){.end = CHILD_NOT_STARTED, .fd = -1};
+	if (pipe(ends) < 0) {
+		child->cause = errno;
+		return;
+	}
+	child->pid = fork();
+	if (child->pid == 0) {
+		prctl(PR_SET_PDEATHSIG, SIGKILL);
+		setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
+		keep_only(ends[1]);
+		work(context, OUT);
+		_exit(0);
+	}
+	if (child->pid < 0) {
+		child->cause = errno;
+		close(ends[0]);
+	} else {
+		child->end = CHILD_RUNNING;
+		child->fd = ends[0];
+	}
+	close(ends[1]);
+}
+
+static void stop_reading(struct child *child, enum child_end end)
+{
+	close(child->fd);
+	child->fd = -1;
+	child->end = end;
+}
+
+/* Its pipe has closed, so it is about to go, unless the driver holds it as it releases a device. */
+static void reap(struct child *child)
+{
+	int64_t give_up_ms = clock_now_ms() + EXIT_WAIT_MS;
+	int status = 0;
+
+	while (waitpid(child->pid, &status, WNOHANG) == 0 && clock_now_ms() < give_up_ms)
+		usleep(100);
+	stop_reading(child, WIFSIGNALED(status) ? CHILD_CRASHED : CHILD_EXITED);
+	child->cause = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
+}
+
+static void receive(struct child *child)
+{
+	size_t chunks = child->length / CHUNK, room = CHUNK - child->length % CHUNK;
+
+	if (room == CHUNK)
+		child->output = memory_grow(child->output, chunks, CHUNK);
+
+	ssize_t got = TEMP_FAILURE_RETRY(read(child->fd, child->output + child->length, room));
+
+	if (got > 0)
+		child->length += (size_t)got;
+	else
+		reap(child);
+}
+
+void child_await(struct child *children, size_t count, int64_t deadline_ms)
+{
+	struct pollfd *watched = memory_new(count, sizeof(*watched));
+
+	for (;;) {
+		int64_t left_ms = deadline_ms - clock_now_ms();
+		bool any_running = false;
+
+		for (size_t i = 0; i < count; i++) {
+			watched[i] = (struct pollfd){.fd = children[i].fd, .events = POLLIN};
+			any_running |= children[i].end == CHILD_RUNNING;
+		}
+		if (!any_running)
+			break;
+
+		/* Past the deadline, still take what has arrived: it may be we who were kept from running. */
+		int ready = poll(watched, count, left_ms > 0 ? (int)left_ms : 0);
+
+		for (size_t i = 0; i < count && ready > 0; i++)
+			if (watched[i].revents)
+				receive(&children[i]);
+		if (left_ms <= 0 && (ready <= 0 || left_ms < -EXIT_WAIT_MS))
+			break;
+	}
+	for (size_t i = 0; i < count; i++) {
+		if (children[i].end == CHILD_RUNNING) {
+			kill(children[i].pid, SIGKILL);
+			stop_reading(&children[i], CHILD_ABANDONED);
+		}
+	}
+	free(watched);
+}
+
+void child_free(struct child *child)
+{
+	free(child->output);
+	child->output = NULL;
+	child->length = 0;
+}
+
+void child_ask(child_work *work, const void *context, int64_t allowed_ms, void *answer, size_t size)
+{
+	struct child child;
+
+	child_start(&child, work, (void *)context);
+	child_await(&child, 1, clock_now_ms() + allowed_ms);
+	if (child.output && child.length >= size)
+		memcpy(answer, child.output + (child.length / size - 1) * size, size);
+	child_free(&child);
+}

@@ -1,0 +1,33 @@
+/*
+ * Work that may block for ever, in a process that can be abandoned.
+ *
+ * A child keeps none of our descriptors, so one that is stuck in a driver holds up nobody who waits for our
+ * output to end. It is killed at the deadline and never waited for after that.
+ */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <sys/types.h>
+
+enum child_end { CHILD_RUNNING, CHILD_EXITED, CHILD_CRASHED, CHILD_ABANDONED, CHILD_NOT_STARTED };
+
+struct child {
+	enum child_end end;
+	int cause; /* the signal of a crash, or the errno of a failed start */
+	char *output;
+	size_t length;
+	pid_t pid;
+	int fd;
+};
+
+/* Runs in the child. What it writes to `out` becomes the child's output, also if it never ends. */
+typedef void child_work(void *context, int out);
+
+void child_start(struct child *child, child_work *work, void *context);
+void child_await(struct child *children, size_t count, int64_t deadline_ms);
+void child_free(struct child *child);
+
+/* Runs one child that sends an answer, perhaps again as it changes. Copies the last whole one, if there is any. */
+void child_ask(child_work *work, const void *context, int64_t allowed_ms, void *answer, size_t size);

@@ -1,0 +1,105 @@
+#include "util/file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "util/memory.h"
+
+static ssize_t read_and_close(int fd, char *buffer, size_t size)
+{
+	size_t used = 0;
+	ssize_t got = 0;
+
+	while (used < size && (got = TEMP_FAILURE_RETRY(read(fd, buffer + used, size - used))) > 0)
+		used += (size_t)got;
+
+	int cause = errno;
+
+	close(fd);
+	errno = cause;
+	return got < 0 ? -1 : (ssize_t)used;
+}
+
+ssize_t file_read_start(int directory, const char *path, void *buffer, size_t size)
+{
+	int fd = openat(directory, path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
+
+	return fd < 0 ? -1 : read_and_close(fd, buffer, size);
+}
+
+static bool is_readable_whole(int fd, const char *path, size_t most, struct stat *status, struct error *error)
+{
+	if (fstat(fd, status) < 0)
+		return error_set(error, "%s: %s", path, strerror(errno));
+	if (!S_ISREG(status->st_mode))
+		return error_set(error, "%s: not a regular file", path);
+	if ((size_t)status->st_size > most)
+		return error_set(error, "%s: larger than the limit of %zu KiB", path, most / 1024);
+	return true;
+}
+
+char *file_read_whole(const char *path, size_t most, size_t *size, struct error *error)
+{
+	/* O_NONBLOCK, or a FIFO would hold us before we could refuse it. */
+	int fd = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK);
+	struct stat status;
+
+	if (fd < 0) {
+		error_set(error, "%s: %s", path, strerror(errno));
+		return NULL;
+	}
+	if (!is_readable_whole(fd, path, most, &status, error)) {
+		close(fd);
+		return NULL;
+	}
+
+	char *content = memory_new((size_t)status.st_size + 1, 1);
+	ssize_t got = read_and_close(fd, content, (size_t)status.st_size);
+
+	if (got < 0) {
+		error_set(error, "%s: %s", path, strerror(errno));
+		free(content);
+		return NULL;
+	}
+	*size = (size_t)got;
+	return content;
+}
+
+bool file_write_all(int fd, const void *bytes, size_t size)
+{
+	for (size_t done = 0; done < size;) {
+		ssize_t written = TEMP_FAILURE_RETRY(write(fd, (const char *)bytes + done, size - done));
+
+		if (written < 0)
+			return false;
+		done += (size_t)written;
+	}
+	return true;
+}
+
+bool file_replace(const char *path, const void *bytes, size_t size, mode_t mode, struct error *error)
+{
+	char draft[PATH_MAX];
+
+	if (!TEXT_FORMAT(draft, "%s.XXXXXX", path))
+		return error_set(error, "%s: %s", path, strerror(ENAMETOOLONG));
+
+	int fd = mkostemp(draft, O_CLOEXEC);
+
+	if (fd < 0)
+		return error_set(error, "%s: %s", path, strerror(errno));
+
+	bool written = fchmod(fd, mode) == 0 && file_write_all(fd, bytes, size);
+
+	if (close(fd) == 0 && written && rename(draft, path) == 0)
+		return true;
+	error_set(error, "%s: %s", path, strerror(errno));
+	unlink(draft);
+	return false;
+}

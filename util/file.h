@@ -1,0 +1,16 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include "util/error.h"
+
+/* Reads until the end or until `size` bytes. Returns their number, or -1 with errno. */
+ssize_t file_read_start(int directory, const char *path, void *buffer, size_t size);
+
+/* A regular file of at most `most` bytes, terminated, for the caller to free. NULL on failure. */
+char *file_read_whole(const char *path, size_t most, size_t *size, struct error *error);
+
+bool file_write_all(int fd, const void *bytes, size_t size);
+
+/* Readers see the old content or the new, never a part. */
+bool file_replace(const char *path, const void *bytes, size_t size, mode_t mode, struct error *error);

@@ -1,0 +1,71 @@
+#include "util/memory.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+enum { EXIT_UNKNOWN = 3 };
+
+struct arena_block {
+	struct arena_block *previous;
+	max_align_t data[];
+};
+
+static _Noreturn void out_of_memory(void)
+{
+	fputs("fabric-check: out of memory\n", stderr);
+	_exit(EXIT_UNKNOWN);
+}
+
+void *memory_new(size_t count, size_t size)
+{
+	void *items = calloc(count ? count : 1, size);
+
+	if (!items)
+		out_of_memory();
+	return items;
+}
+
+void *memory_grow(void *items, size_t count, size_t size)
+{
+	/* The capacity is the next power of two, so it need not be stored. */
+	if (count & (count - 1))
+		return items;
+	items = reallocarray(items, count ? 2 * count : 1, size);
+	if (!items)
+		out_of_memory();
+	return items;
+}
+
+void *arena_new(struct arena *arena, size_t count, size_t size)
+{
+	size_t bytes;
+
+	if (__builtin_mul_overflow(count, size, &bytes) ||
+	    __builtin_add_overflow(bytes, sizeof(struct arena_block), &bytes))
+		out_of_memory();
+
+	struct arena_block *block = memory_new(1, bytes);
+
+	block->previous = arena->last;
+	arena->last = block;
+	return block->data;
+}
+
+char *arena_text(struct arena *arena, const char *text)
+{
+	size_t size = strlen(text) + 1;
+
+	return memcpy(arena_new(arena, size, 1), text, size);
+}
+
+void arena_free(struct arena *arena)
+{
+	while (arena->last) {
+		struct arena_block *block = arena->last;
+
+		arena->last = block->previous;
+		free(block);
+	}
+}

@@ -1,0 +1,19 @@
+/* Allocation that cannot fail: without memory the program exits with the status of the verdict `unknown`. */
+#pragma once
+
+#include <stddef.h>
+
+/* Zeroed. */
+void *memory_new(size_t count, size_t size) __attribute__((returns_nonnull));
+
+/* Makes room for one more item in an array that only this function has grown, doubling as needed. */
+void *memory_grow(void *items, size_t count, size_t size) __attribute__((returns_nonnull));
+
+/* Many small objects that are freed together. Starts as {0}. */
+struct arena {
+	struct arena_block *last;
+};
+
+void *arena_new(struct arena *arena, size_t count, size_t size) __attribute__((returns_nonnull));
+char *arena_text(struct arena *arena, const char *text) __attribute__((returns_nonnull));
+void arena_free(struct arena *arena);
