@@ -1,0 +1,148 @@
+#include "probe/link.h"
+
+#include <arpa/inet.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "policy/address.h"
+#include "probe/ipoib.h"
+
+enum {
+	LARGEST_TABLE = 4096,
+	/* The kernel fills tables from the front. Only a port with nothing usable has all its slots read. */
+	EMPTY_SLOTS_AT_END = 16,
+	/* The headers that the kernel's iboe_get_mtu sets aside. */
+	ROCE_HEADER_BYTES = 96,
+};
+
+#define OF_PORT(file) PORT_PATH "/" file, port->device.name, port->number
+
+static int as_int(int64_t number)
+{
+	return number > INT32_MAX ? NOT_KNOWN : (int)number;
+}
+
+static void read_physical_state(struct sysfs *sysfs, struct port_facts *port)
+{
+	char text[48];
+
+	sysfs_text(sysfs, text, sizeof(text), OF_PORT("phys_state"));
+	TEXT_COPY(port->link.physical_state, text + strspn(text, "0123456789: "));
+}
+
+/* "200 Gb/sec (4X HDR)", "2.5 Gb/sec (1X)" */
+static void read_rate(struct sysfs *sysfs, struct port_facts *port)
+{
+	char text[64], *end;
+
+	sysfs_text(sysfs, text, sizeof(text), OF_PORT("rate"));
+
+	double gbps = strtod(text, &end);
+
+	if (!text_starts(end, " Gb/sec") || !(gbps > 0 && gbps < 1e6))
+		return;
+	port->link.rate_mbps = (int)(gbps * 1000);
+
+	const char *bracket = strchr(end, '(');
+	long lanes = bracket ? strtol(bracket + 1, &end, 10) : 0;
+
+	if (lanes > 0 && lanes <= 16 && *end == 'X')
+		port->link.lanes = (int)lanes;
+}
+
+static void choose_gid(struct sysfs *sysfs, const struct port_rule *rule, struct port_facts *port)
+{
+	static const struct subnet anywhere;
+	struct gid_facts *chosen = &port->link.gid;
+	int best = GRADE_UNUSABLE, last_filled = 0;
+
+	for (int index = 0; index < LARGEST_TABLE && best < GRADE_BEST; index++) {
+		struct gid_facts gid = {.table_known = true, .index = index};
+		char text[64];
+
+		if (best != GRADE_UNUSABLE && index > last_filled + EMPTY_SLOTS_AT_END)
+			break;
+		/* Old kernels fail the read of an empty slot. */
+		if (!sysfs_text(sysfs, text, sizeof(text), OF_PORT("gids/%d"), index) &&
+		    !sysfs_exists(sysfs, OF_PORT("gids/%d"), index))
+			break;
+		chosen->table_known = true;
+		if (inet_pton(AF_INET6, text, gid.address) != 1 || !gid_grade(gid.address, false, &anywhere))
+			continue;
+		last_filled = index;
+		sysfs_text(sysfs, text, sizeof(text), OF_PORT("gid_attrs/types/%d"), index);
+		gid.is_roce_v2 = text_equal(text, "RoCE v2");
+
+		int grade = gid_grade(gid.address, gid.is_roce_v2, &rule->subnet);
+
+		if (grade > best) {
+			best = grade;
+			*chosen = gid;
+		}
+	}
+}
+
+static void choose_pkey(struct sysfs *sysfs, const struct port_rule *rule, struct port_facts *port)
+{
+	int best = GRADE_UNUSABLE, last_filled = 0;
+
+	for (int index = 0; index < LARGEST_TABLE && best < GRADE_BEST; index++) {
+		if (best != GRADE_UNUSABLE && index > last_filled + EMPTY_SLOTS_AT_END)
+			break;
+
+		int value = as_int(sysfs_number(sysfs, 16, OF_PORT("pkeys/%d"), index));
+
+		/* A slot that fails to read may hold the very key. */
+		if (value == NOT_KNOWN) {
+			port->link.pkey.table_known &=
+				best != GRADE_UNUSABLE || !sysfs_exists(sysfs, OF_PORT("pkeys/%d"), index);
+			break;
+		}
+		port->link.pkey.table_known = true;
+		if (value & PKEY_PARTITION)
+			last_filled = index;
+		if (pkey_grade(value, rule->pkey) > best) {
+			best = pkey_grade(value, rule->pkey);
+			port->link.pkey = (struct pkey_facts){.table_known = true, .index = index, .value = value};
+		}
+	}
+}
+
+static void read_roce_netdev(struct sysfs *sysfs, struct port_facts *port)
+{
+	struct link_facts *link = &port->link;
+
+	if (!sysfs_text(sysfs, link->netdev, sizeof(link->netdev), OF_PORT("gid_attrs/ndevs/%d"), link->gid.index))
+		return;
+
+	int64_t frame_bytes = sysfs_number(sysfs, 10, NETDEV_PATH "/mtu", link->netdev);
+
+	for (int bytes = 256; bytes <= 4096 && bytes + ROCE_HEADER_BYTES <= frame_bytes; bytes *= 2)
+		link->mtu_bytes = bytes;
+}
+
+void link_read(struct sysfs *sysfs, const struct port_rule *rule, struct port_facts *port)
+{
+	port->link = (struct link_facts){
+		.state = as_int(sysfs_number(sysfs, 10, OF_PORT("state"))),
+		.rate_mbps = NOT_KNOWN,
+		.lanes = NOT_KNOWN,
+		.mtu_bytes = NOT_KNOWN,
+		.gid.index = NOT_KNOWN,
+		.pkey.index = NOT_KNOWN,
+	};
+	port->link_known = true;
+	if (!port_is_active(port)) {
+		read_physical_state(sysfs, port);
+		return;
+	}
+	read_rate(sysfs, port);
+	if (port->link_layer == LINK_LAYER_ETHERNET) {
+		choose_gid(sysfs, rule, port);
+		read_roce_netdev(sysfs, port);
+	} else if (port->link_layer == LINK_LAYER_INFINIBAND) {
+		choose_pkey(sysfs, rule, port);
+		if (rule->ipoib)
+			ipoib_read(sysfs, rule, port);
+	}
+}

@@ -1,0 +1,7 @@
+/* A port's state and addresses. Each read may be a firmware command, so only what the rule needs is read. */
+#pragma once
+
+#include "policy/policy.h"
+#include "probe/sysfs.h"
+
+void link_read(struct sysfs *sysfs, const struct port_rule *rule, struct port_facts *port);

@@ -1,0 +1,264 @@
+#include "probe/loopback.h"
+
+#include <errno.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/param.h>
+
+#include "policy/address.h"
+#include "probe/patience.h"
+#include "probe/pattern.h"
+#include "probe/rc.h"
+#include "util/array.h"
+#include "util/error.h"
+
+enum { LARGEST_SEND_BYTES = 16384, QUEUE_DEPTH = 2, PAGE_BYTES = 4096, BYTES_PER_PATIENCE = 4 << 20 };
+
+struct loop {
+	const struct loopback_plan *plan;
+	struct loopback_facts *result;
+	size_t half_bytes;
+	char *source, *target; /* the two halves of one registered buffer */
+	struct ibv_pd *pd;
+	struct ibv_cq *cq;
+	struct ibv_mr *mr;
+	struct ibv_qp *active, *passive;
+	uint64_t transfers;
+};
+
+#define conclude(result, how, ...)                                                                                 \
+	((result)->outcome = (how), TEXT_FORMAT((result)->detail, __VA_ARGS__), error_failed())
+
+static bool call_failed(struct loopback_facts *result, enum loopback_outcome outcome, const char *call, int number)
+{
+	/* Without an errno we can't tell our own lack from the node's fault. */
+	bool is_ours = number == 0 || error_is_ours(number);
+
+	return conclude(result, is_ours ? LOOPBACK_INCONCLUSIVE : outcome, "%s: %s", call,
+			number ? strerror(number) : "failed");
+}
+
+static bool open_device(struct loopback_device *device, const char *name, struct loopback_facts *result)
+{
+	errno = 0;
+
+	struct ibv_device **all = ibv_get_device_list(NULL), **found = all;
+
+	if (!all)
+		return call_failed(result, LOOPBACK_OPEN_FAILED, "ibv_get_device_list", errno);
+
+	/* libibverbs drops a device silently, whether its provider is absent or could not be loaded just now. */
+	int last_errno = errno;
+
+	while (*found && !text_equal(ibv_get_device_name(*found), name))
+		found++;
+	if (*found) {
+		errno = 0;
+		device->context = ibv_open_device(*found);
+		if (!device->context)
+			call_failed(result, LOOPBACK_OPEN_FAILED, "ibv_open_device", errno);
+	} else if (last_errno == ENOMEM || last_errno == EMFILE || last_errno == ENFILE) {
+		call_failed(result, LOOPBACK_OPEN_FAILED, "ibv_get_device_list", last_errno);
+	} else {
+		conclude(result, LOOPBACK_OPEN_FAILED, "libibverbs has no provider library or device file for it");
+	}
+	ibv_free_device_list(all);
+	return device->context != NULL;
+}
+
+static bool allocate(struct loop *loop, struct ibv_context *context)
+{
+	void *buffer = mmap(NULL, 2 * loop->half_bytes, PROT_READ | PROT_WRITE,
+			    MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
+
+	if (buffer == MAP_FAILED)
+		return call_failed(loop->result, LOOPBACK_INCONCLUSIVE, "mmap", errno);
+	loop->source = buffer;
+	loop->target = loop->source + loop->half_bytes;
+	errno = 0;
+	if (!(loop->pd = ibv_alloc_pd(context)))
+		return call_failed(loop->result, LOOPBACK_OPEN_FAILED, "ibv_alloc_pd", errno);
+	if (!(loop->cq = ibv_create_cq(context, 2 * QUEUE_DEPTH, NULL, NULL, 0)))
+		return call_failed(loop->result, LOOPBACK_OPEN_FAILED, "ibv_create_cq", errno);
+	/* Queue pairs before memory: a device without RC may refuse remote access too. */
+	if (!(loop->active = rc_create(loop->pd, loop->cq, QUEUE_DEPTH)) && errno == EOPNOTSUPP)
+		return conclude(loop->result, LOOPBACK_NOT_POSSIBLE, "the device has no RC transport");
+	if (!loop->active || !(loop->passive = rc_create(loop->pd, loop->cq, QUEUE_DEPTH)))
+		return call_failed(loop->result, LOOPBACK_OPEN_FAILED, "ibv_create_qp", errno);
+	if (!(loop->mr = ibv_reg_mr(loop->pd, buffer, 2 * loop->half_bytes, RC_ACCESS)))
+		return call_failed(loop->result, LOOPBACK_OPEN_FAILED, "ibv_reg_mr", errno);
+	return true;
+}
+
+static void release(struct loop *loop)
+{
+	if (loop->passive)
+		ibv_destroy_qp(loop->passive);
+	if (loop->active)
+		ibv_destroy_qp(loop->active);
+	if (loop->mr)
+		ibv_dereg_mr(loop->mr);
+	if (loop->cq)
+		ibv_destroy_cq(loop->cq);
+	if (loop->pd)
+		ibv_dealloc_pd(loop->pd);
+	if (loop->source)
+		munmap(loop->source, 2 * loop->half_bytes);
+}
+
+static bool connect_pair(struct loop *loop, const struct rc_address *address)
+{
+	int mtu_bytes = loop->result->active_mtu_bytes;
+	int failed = rc_connect(loop->active, address, address, loop->passive->qp_num, mtu_bytes);
+
+	if (!failed)
+		failed = rc_connect(loop->passive, address, address, loop->active->qp_num, mtu_bytes);
+	return !failed || call_failed(loop->result, LOOPBACK_TRANSFER_FAILED, "ibv_modify_qp", failed);
+}
+
+static bool post(struct loop *loop, enum ibv_wr_opcode opcode, size_t bytes)
+{
+	struct ibv_sge source = {(uintptr_t)loop->source, (uint32_t)bytes, loop->mr->lkey};
+	struct ibv_sge target = {(uintptr_t)loop->target, (uint32_t)bytes, loop->mr->lkey};
+	bool is_read = opcode == IBV_WR_RDMA_READ;
+	struct ibv_recv_wr *refused_receive, receive = {.sg_list = &target, .num_sge = 1};
+	struct ibv_send_wr *refused_request,
+		request = {
+			.sg_list = is_read ? &target : &source,
+			.num_sge = 1,
+			.opcode = opcode,
+			.send_flags = IBV_SEND_SIGNALED,
+			.wr.rdma = {.remote_addr = is_read ? source.addr : target.addr, .rkey = loop->mr->rkey},
+		};
+	int failed = opcode == IBV_WR_SEND ? ibv_post_recv(loop->passive, &receive, &refused_receive) : 0;
+
+	if (failed)
+		return call_failed(loop->result, LOOPBACK_TRANSFER_FAILED, "ibv_post_recv", rc_errno(failed));
+	failed = ibv_post_send(loop->active, &request, &refused_request);
+	return !failed || call_failed(loop->result, LOOPBACK_TRANSFER_FAILED, "ibv_post_send", rc_errno(failed));
+}
+
+/* NULL when all went well. */
+static const char *await_completions(struct loop *loop, int count, size_t bytes)
+{
+	struct patience patience =
+		patience_start(loop->plan->patience_ms * (int64_t)howmany(bytes, BYTES_PER_PATIENCE));
+
+	while (count > 0) {
+		struct ibv_wc completion;
+		int polled = ibv_poll_cq(loop->cq, 1, &completion);
+
+		if (polled < 0)
+			return "ibv_poll_cq failed";
+		if (polled && completion.status != IBV_WC_SUCCESS)
+			return ibv_wc_status_str(completion.status);
+		if (!polled && !patience_remains(&patience))
+			return "no completion";
+		count -= polled;
+	}
+	return NULL;
+}
+
+static bool transfer(struct loop *loop, enum ibv_wr_opcode opcode, size_t bytes)
+{
+	const char *name = opcode == IBV_WR_SEND ? "SEND" : opcode == IBV_WR_RDMA_READ ? "READ" : "WRITE";
+
+	pattern_fill(loop->source, bytes, ++loop->transfers << 32);
+	/* Even a message of one byte must differ from what the last one left. */
+	loop->target[0] = (char)~loop->source[0];
+	if (!post(loop, opcode, bytes))
+		return false;
+
+	const char *problem = await_completions(loop, opcode == IBV_WR_SEND ? 2 : 1, bytes);
+
+	if (problem)
+		return conclude(loop->result, LOOPBACK_TRANSFER_FAILED, "%s of %zu bytes: %s", name, bytes,
+				problem);
+
+	/* A WRITE's completion tells the sender that it was acknowledged, not that it has reached memory. */
+	struct patience patience = patience_start(loop->plan->patience_ms / 10);
+	size_t offset;
+
+	while ((offset = pattern_first_difference(loop->source, loop->target, bytes)) < bytes)
+		if (opcode != IBV_WR_RDMA_WRITE || !patience_remains(&patience))
+			return conclude(loop->result, LOOPBACK_TRANSFER_FAILED,
+					"%s of %zu bytes: wrong data at byte %zu", name, bytes, offset);
+	return true;
+}
+
+/* One byte, one more than a packet holds, and many packets. */
+static bool transfer_all(struct loop *loop)
+{
+	static const enum ibv_wr_opcode opcodes[] = {IBV_WR_SEND, IBV_WR_RDMA_READ, IBV_WR_RDMA_WRITE};
+
+	for (size_t i = 0; i < COUNT_OF(opcodes); i++) {
+		size_t most = loop->plan->max_message_bytes;
+		size_t largest = opcodes[i] == IBV_WR_RDMA_WRITE ? most : MIN(most, LARGEST_SEND_BYTES);
+		size_t sizes[] = {1, (size_t)loop->result->active_mtu_bytes + 1};
+
+		for (size_t j = 0; j < COUNT_OF(sizes); j++)
+			if (sizes[j] < largest && !transfer(loop, opcodes[i], sizes[j]))
+				return false;
+		if (!transfer(loop, opcodes[i], largest))
+			return false;
+	}
+	return true;
+}
+
+static bool is_possible(const struct ibv_context *context, struct port_facts *port)
+{
+	const struct link_facts *link = &port->link;
+
+	if (context->device->transport_type == IBV_TRANSPORT_IWARP)
+		return conclude(&port->loopback, LOOPBACK_NOT_POSSIBLE, "iWARP connects only through rdma_cm");
+	if (context->device->transport_type != IBV_TRANSPORT_IB)
+		return conclude(&port->loopback, LOOPBACK_NOT_POSSIBLE, "the device has no RC transport");
+	if (link->pkey.index != NOT_KNOWN && !(link->pkey.value & PKEY_FULL_MEMBER))
+		return conclude(&port->loopback, LOOPBACK_NOT_POSSIBLE,
+				"a limited member of a partition can't reach itself");
+	if ((link->gid.table_known && link->gid.index == NOT_KNOWN) ||
+	    (link->pkey.table_known && link->pkey.index == NOT_KNOWN))
+		return conclude(&port->loopback, LOOPBACK_NOT_POSSIBLE, "the port has no address to use");
+	return true;
+}
+
+static void try_once(struct ibv_context *context, const struct loopback_plan *plan, struct port_facts *port)
+{
+	struct loop loop = {.plan = plan,
+			    .result = &port->loopback,
+			    .half_bytes = roundup(plan->max_message_bytes, (size_t)PAGE_BYTES)};
+	struct ibv_port_attr attributes = {0};
+	struct rc_address address;
+	int failed = rc_errno(ibv_query_port(context, (uint8_t)port->number, &attributes));
+
+	if (failed) {
+		call_failed(loop.result, LOOPBACK_OPEN_FAILED, "ibv_query_port", failed);
+		return;
+	}
+	loop.result->active_mtu_bytes = rc_mtu_bytes(attributes.active_mtu);
+	if (!is_possible(context, port))
+		return;
+	failed = rc_address_of(context, port, &attributes, &address);
+	if (failed)
+		call_failed(loop.result, LOOPBACK_OPEN_FAILED, "ibv_query_gid", failed);
+	else if (allocate(&loop, context) && connect_pair(&loop, &address) && transfer_all(&loop))
+		conclude(loop.result, LOOPBACK_PASSED, "%s", "");
+	release(&loop);
+}
+
+void loopback_run(struct loopback_device *device, const struct loopback_plan *plan, struct port_facts *port)
+{
+	port->loopback = (struct loopback_facts){.active_mtu_bytes = NOT_KNOWN};
+	if (!device->context && !open_device(device, port->device.name, &port->loopback))
+		return;
+	try_once(device->context, plan, port);
+	if (port->loopback.outcome == LOOPBACK_TRANSFER_FAILED)
+		try_once(device->context, plan, port);
+}
+
+void loopback_close(struct loopback_device *device)
+{
+	if (device->context)
+		ibv_close_device(device->context);
+	device->context = NULL;
+}

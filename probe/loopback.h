@@ -1,0 +1,21 @@
+/*
+ * Moves verified bytes between two queue pairs on one port. That tests the library, the driver, the firmware and
+ * PCIe, but never the cable. Any call here can block for ever, so use a child.
+ */
+#pragma once
+
+#include "policy/facts.h"
+
+struct loopback_plan {
+	size_t max_message_bytes;
+	int64_t patience_ms; /* for each completion */
+};
+
+/* Starts as {0}, and holds the device open from one of its ports to the next. */
+struct loopback_device {
+	struct ibv_context *context;
+};
+
+/* Fills port->loopback. A transfer has failed only if it failed twice, on fresh queue pairs. */
+void loopback_run(struct loopback_device *device, const struct loopback_plan *plan, struct port_facts *port);
+void loopback_close(struct loopback_device *device);

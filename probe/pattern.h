@@ -1,0 +1,11 @@
+/* Test data in which no two words are alike, so that lost, repeated and misplaced packets all show. */
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+
+/* The buffer is aligned to eight bytes and has room up to the next multiple of eight. */
+void pattern_fill(void *buffer, size_t size, uint64_t seed);
+
+/* The offset of the first byte that differs, or `size`. */
+size_t pattern_first_difference(const void *a, const void *b, size_t size);

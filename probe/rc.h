@@ -1,0 +1,30 @@
+/* Reliable connected queue pairs on one port, with the attributes that ibv_modify_qp(3) asks for. */
+#pragma once
+
+#include <infiniband/verbs.h>
+
+#include "policy/facts.h"
+
+enum { RC_ACCESS = IBV_ACCESS_LOCAL_WRITE | IBV_ACCESS_REMOTE_WRITE | IBV_ACCESS_REMOTE_READ };
+
+/* How a port is reached. */
+struct rc_address {
+	uint8_t port;
+	uint16_t lid, pkey_index;
+	bool is_global; /* needs a GRH: RoCE always, InfiniBand where the port says so */
+	uint8_t gid_index;
+	union ibv_gid gid;
+};
+
+/* These return 0 or an errno. */
+int rc_address_of(struct ibv_context *context, const struct port_facts *port,
+		  const struct ibv_port_attr *attributes, struct rc_address *address);
+int rc_connect(struct ibv_qp *qp, const struct rc_address *local, const struct rc_address *remote,
+	       uint32_t remote_qp, int mtu_bytes);
+
+/* NULL, with errno, on failure. */
+struct ibv_qp *rc_create(struct ibv_pd *pd, struct ibv_cq *cq, uint32_t depth);
+
+/* Turns the return value of a verbs call, which may be an errno or -1, into an errno. */
+int rc_errno(int returned);
+int rc_mtu_bytes(enum ibv_mtu mtu);

@@ -1,0 +1,115 @@
+#include "probe/survey.h"
+
+#include <string.h>
+
+#include "policy/match.h"
+
+static void read_place(struct sysfs *sysfs, struct device_facts *device)
+{
+	char parent[64];
+
+	sysfs_link(sysfs, parent, sizeof(parent), DEVICE_PATH "/device", device->name);
+	if (glob_matches("*:[0-9a-f][0-9a-f]:[0-9a-f][0-9a-f].[0-7]", parent))
+		TEXT_COPY(device->pci, parent);
+	/* A sub-function is to its card what a virtual function is. */
+	if (text_starts(parent, "mlx5_core.sf") || sysfs_exists(sysfs, DEVICE_PATH "/device/physfn", device->name))
+		device->kind = DEVICE_VIRTUAL_FUNCTION;
+}
+
+static void read_identity(struct sysfs *sysfs, struct device_facts *device)
+{
+	const char *name = device->name;
+
+	/* Soft-RoCE may borrow its network card's `device` link, and with it that card's driver. */
+	if (sysfs_exists(sysfs, DEVICE_PATH "/parent", name)) {
+		if (device->kind == DEVICE_PHYSICAL)
+			device->kind = DEVICE_SOFTWARE;
+		TEXT_COPY(device->driver,
+			  sysfs_number(sysfs, 10, DEVICE_PATH "/node_type", name) == 4 ? "siw" : "rxe");
+	} else {
+		sysfs_link(sysfs, device->driver, sizeof(device->driver), DEVICE_PATH "/device/driver", name);
+	}
+	sysfs_text(sysfs, device->board_id, sizeof(device->board_id), DEVICE_PATH "/board_id", name);
+	sysfs_text(sysfs, device->hca_type, sizeof(device->hca_type), DEVICE_PATH "/hca_type", name);
+	sysfs_text(sysfs, device->firmware, sizeof(device->firmware), DEVICE_PATH "/fw_ver", name);
+}
+
+static enum link_layer read_link_layer(struct sysfs *sysfs, const struct port_facts *port)
+{
+	char text[32];
+
+	/* Kernels from before RoCE have no such file. */
+	if (!sysfs_text(sysfs, text, sizeof(text), PORT_PATH "/link_layer", port->device.name, port->number) ||
+	    text_equal(text, "InfiniBand"))
+		return LINK_LAYER_INFINIBAND;
+	return text_equal(text, "Ethernet") ? LINK_LAYER_ETHERNET : LINK_LAYER_UNKNOWN;
+}
+
+static void add_ports(struct sysfs *sysfs, const struct device_facts *device, struct node_facts *facts)
+{
+	struct listing numbers = sysfs_list(sysfs, DEVICE_PATH "/ports", device->name);
+
+	for (size_t i = 0; i < numbers.count; i++) {
+		int64_t number;
+
+		if (!text_to_number(listing_name(&numbers, i), 10, UINT8_MAX, &number))
+			continue;
+		facts->ports = memory_grow(facts->ports, facts->port_count, sizeof(*facts->ports));
+
+		struct port_facts *port = &facts->ports[facts->port_count++];
+
+		*port = (struct port_facts){.device = *device, .number = (int)number};
+		TEXT_FORMAT(port->label, "%s:%d", device->name, port->number);
+		text_clean(port->label);
+		port->link_layer = read_link_layer(sysfs, port);
+	}
+	listing_free(&numbers);
+}
+
+static bool share_a_slot(const struct device_facts *a, const struct device_facts *b)
+{
+	return a->pci[0] && strncmp(a->pci, b->pci, strlen(a->pci) - 1) == 0;
+}
+
+/*
+ * The card that manages NVSwitches shows four InfiniBand functions in one slot, and says so in the product data
+ * of some of them. That data is slow to read, so only a slot with a fourth function is asked.
+ */
+static void mark_management_functions(struct sysfs *sysfs, struct node_facts *facts)
+{
+	for (size_t i = 0; i < facts->port_count; i++) {
+		const struct device_facts *fourth = &facts->ports[i].device;
+		bool manages = false;
+
+		if (fourth->kind != DEVICE_PHYSICAL || !glob_matches("*.3", fourth->pci) ||
+		    facts->ports[i].link_layer != LINK_LAYER_INFINIBAND)
+			continue;
+		for (size_t j = 0; j < facts->port_count && !manages; j++)
+			manages = share_a_slot(fourth, &facts->ports[j].device) &&
+				  sysfs_contains(sysfs, "SW_MNG", DEVICE_PATH "/device/vpd",
+						 facts->ports[j].device.name);
+		for (size_t j = 0; j < facts->port_count && manages; j++)
+			if (share_a_slot(fourth, &facts->ports[j].device))
+				facts->ports[j].device.kind = DEVICE_MANAGEMENT;
+	}
+}
+
+void survey_ports(struct sysfs *sysfs, const struct group *group, struct node_facts *facts)
+{
+	struct listing names = sysfs_list(sysfs, "sys/class/infiniband");
+
+	for (size_t i = 0; i < names.count; i++) {
+		struct device_facts device = {0};
+
+		/* Xeon Phi's scif device leads to the cards in this machine, not to a fabric. */
+		if (!TEXT_COPY(device.name, listing_name(&names, i)) || glob_matches("scif[0-9]*", device.name))
+			continue;
+		read_place(sysfs, &device);
+		if (device.kind == DEVICE_VIRTUAL_FUNCTION && !match_names_device(group, &device))
+			continue;
+		read_identity(sysfs, &device);
+		add_ports(sysfs, &device, facts);
+	}
+	listing_free(&names);
+	mark_management_functions(sysfs, facts);
+}
