@@ -1,0 +1,76 @@
+#include <stdio.h>
+
+#include "admin/check_view.h"
+#include "admin/table.h"
+
+static void add_number(struct table *table, int number, double scale, const char *unit)
+{
+	if (number == NOT_KNOWN)
+		table_add(table, "-");
+	else
+		table_add(table, "%g%s", number / scale, unit);
+}
+
+static void print_ports(const struct quick_check *check)
+{
+	static const char *const heads[] = {"PORT",  "USE", "LINK",	"STATE",   "GB/S",
+					    "WIDTH", "MTU", "FIRMWARE", "LOOPBACK"};
+	struct table table = {.columns = 9};
+
+	putchar('\n');
+	table_add_row(&table, heads);
+	for (size_t i = 0; i < check->facts.port_count; i++) {
+		const struct port_facts *port = &check->facts.ports[i];
+
+		table_add(&table, "%s", port->label);
+		table_add(&table, "%s", port_role_name(&check->judgement.ports[i]));
+		table_add(&table, "%s", link_layer_name(port->link_layer));
+		table_add(&table, "%s", port->link_known ? port_state_name(port->link.state) : "");
+		add_number(&table, port->link_known ? port->link.rate_mbps : NOT_KNOWN, 1000, "");
+		add_number(&table, port->link_known ? port->link.lanes : NOT_KNOWN, 1, "x");
+		add_number(&table, port_mtu_bytes(port), 1, "");
+		table_add(&table, "%s", port->device.firmware);
+		if (port->loopback.outcome == LOOPBACK_NOT_POSSIBLE)
+			table_add(&table, "%s: %s", loopback_name(port), port->loopback.detail);
+		else
+			table_add(&table, "%s", loopback_name(port));
+	}
+	table_print(&table);
+}
+
+static void print_finding(const struct finding *finding)
+{
+	printf("\n%s %s: %s\n", severity_name(finding->severity), code_table[finding->code].name, finding->message);
+	/* A policy's error is its message, and needs no saying twice. */
+	if (finding->code != CODE_POLICY)
+		printf("  seen:    %s\n  wanted:  %s\n", finding->observed, finding->expected);
+	printf("  to do:   %s\n", finding_remedy(finding));
+}
+
+void check_print_table(const struct check_view *view)
+{
+	const struct quick_check *check = view->check;
+	const struct findings *findings = &check->judgement.findings;
+	const struct finding *worst = findings_worst(findings);
+	char line[4096];
+
+	/* A monitoring system shows the first line alone. */
+	TEXT_FORMAT(line, "%s: %s", view->node, verdict_name(findings_verdict(findings)));
+	if (worst)
+		TEXT_APPEND(line, ", %s%s%s", code_table[worst->code].name, worst->port[0] ? " on " : "",
+			    worst->port);
+	if (check->group)
+		TEXT_APPEND(line, " (group %s, mode %s)", check->group->name, mode_names[check->settings->mode]);
+	puts(text_clean(line));
+	if (check->facts.port_count)
+		print_ports(check);
+	for (size_t i = 0; i < findings->count; i++)
+		print_finding(&findings->items[i]);
+	for (size_t i = 0; i < view->not_run.count; i++)
+		printf("%s  %s\n", i ? "" : "\nNot run:\n", view->not_run.items[i]);
+	puts("\nA job's environment here:");
+	for (size_t i = 0; i < check->variables.count; i++) {
+		TEXT_FORMAT(line, "  %s=%s", check->variables.items[i].name, check->variables.items[i].value);
+		puts(text_clean(line));
+	}
+}

@@ -1,0 +1,17 @@
+/* A finished check, for people and for programs. */
+#pragma once
+
+#include "prolog/quick.h"
+
+struct check_view {
+	const char *node;
+	const struct quick_check *check;
+	struct texts not_run;
+};
+
+void check_print_table(const struct check_view *view);
+void check_print_json(const struct check_view *view);
+
+/* "job", "health", "spare", "faulty", ... */
+const char *port_role_name(const struct port_judgement *judged);
+const char *loopback_name(const struct port_facts *port);

@@ -1,0 +1,8 @@
+/* Each returns the exit status. */
+#pragma once
+
+#include "admin/options.h"
+
+int command_check(const struct options *options);
+int command_prolog(const struct options *options);
+int command_epilog(const struct options *options);

@@ -1,0 +1,80 @@
+#include "admin/options.h"
+
+#include <getopt.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+static const struct {
+	const char *name, *argument, *meaning;
+} option_table[OPTION_COUNT] = {
+	[OPTION_POLICY] = {"policy", "FILE", "the fleet policy; by default " DEFAULT_POLICY_PATH},
+	[OPTION_SYSROOT] = {"sysroot", "DIR", "judge a captured tree (DIR/sys, ...) and open no device"},
+	[OPTION_NODE] = {"node", "NAME", "the node's name in the policy; by default this host's"},
+	[OPTION_JOB_NODES] = {"job-nodes", "HOSTLIST", "plan the settings for a job on these nodes"},
+	[OPTION_JSON] = {"json", NULL, "print one JSON object on one line"},
+};
+
+static void print_help(const struct command *command)
+{
+	printf("Usage: fabric-check %s [OPTION]...\n%s\n\n", command->name, command->summary);
+	for (unsigned i = 0; i < OPTION_COUNT; i++) {
+		char usage[48];
+
+		TEXT_FORMAT(usage, "--%s %s", option_table[i].name,
+			    option_table[i].argument ? option_table[i].argument : "");
+		if (command->accepted_options & BIT(i))
+			printf("  %-22s %s\n", usage, option_table[i].meaning);
+	}
+}
+
+static int refuse(const struct command *command, const char *problem, const char *word)
+{
+	fprintf(stderr, "fabric-check: %s '%s'; see fabric-check %s --help\n", problem, word, command->name);
+	return EXIT_USAGE;
+}
+
+int options_parse(const struct command *command, int argc, char **argv, struct options *options)
+{
+	struct option accepted[OPTION_COUNT + 2] = {{"help", no_argument, NULL, 'h'}};
+	size_t count = 1;
+
+	*options = (struct options){0};
+	for (int i = 0; i < OPTION_COUNT; i++)
+		if (command->accepted_options & BIT(i))
+			accepted[count++] = (struct option){
+				option_table[i].name, option_table[i].argument ? required_argument : no_argument,
+				NULL, i};
+	for (int found; (found = getopt_long(argc, argv, ":h", accepted, NULL)) != -1;) {
+		if (found == 'h') {
+			print_help(command);
+			return 0;
+		}
+		if (found == '?')
+			return refuse(command, "unknown option", argv[optind - 1]);
+		if (found == ':')
+			return refuse(command, "no value for the option", argv[optind - 1]);
+		if (optarg && !optarg[0])
+			return refuse(command, "an empty value for the option", option_table[found].name);
+		options->value[found] = optarg ? optarg : "";
+	}
+	return optind < argc ? refuse(command, "unexpected argument", argv[optind]) : -1;
+}
+
+const char *options_policy(const struct options *options)
+{
+	return options->value[OPTION_POLICY] ? options->value[OPTION_POLICY] : DEFAULT_POLICY_PATH;
+}
+
+const char *options_node(const struct options *options)
+{
+	static char name[LONGEST_NODE_NAME];
+	const char *given = options->value[OPTION_NODE] ? options->value[OPTION_NODE] : getenv("SLURMD_NODENAME");
+
+	if (given && given[0])
+		TEXT_COPY(name, given);
+	else if (gethostname(name, sizeof(name) - 1) == 0)
+		name[strcspn(name, ".")] = '\0';
+	return text_clean(name);
+}

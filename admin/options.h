@@ -1,0 +1,28 @@
+/* The command line. Options are shared, so that one has the same name and meaning in every command. */
+#pragma once
+
+#include "policy/policy.h"
+
+/* A usage error is `unknown` to a monitoring system, never a fault of the node. */
+#define EXIT_USAGE ((int)VERDICT_UNKNOWN)
+
+enum option_name { OPTION_POLICY, OPTION_SYSROOT, OPTION_NODE, OPTION_JOB_NODES, OPTION_JSON, OPTION_COUNT };
+
+struct options {
+	const char *value[OPTION_COUNT]; /* NULL if not given; empty for a flag that was */
+};
+
+struct command {
+	const char *name;
+	int (*run)(const struct options *options);
+	unsigned accepted_options;
+	const char *summary;
+};
+
+/* argv[0] is the command's name. Returns -1 to go on, or the status to exit with. */
+int options_parse(const struct command *command, int argc, char **argv, struct options *options);
+
+const char *options_policy(const struct options *options);
+
+/* --node, else the name that Slurm gave this process, else the short host name. */
+const char *options_node(const struct options *options);

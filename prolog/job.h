@@ -1,0 +1,21 @@
+/* The job that a prolog or an epilog runs for, as slurmd describes it in the environment. */
+#pragma once
+
+#include "policy/policy.h"
+
+struct job {
+	char node[LONGEST_NODE_NAME];
+	uint32_t id;
+	uint32_t leader_id; /* of a heterogeneous job; otherwise the same as id */
+	bool is_heterogeneous;
+	int restarts; /* may be NOT_KNOWN */
+	char *nodes;  /* a host list, or NULL */
+	size_t node_count;
+	size_t rank; /* this node's place in the list */
+	bool list_is_partial;
+	enum level asked_level; /* the one thing here that the user controls */
+};
+
+bool job_from_environment(struct job *job, struct error *error);
+bool job_is_on_one_node(const struct job *job);
+void job_free(struct job *job);

@@ -1,0 +1,7 @@
+/* What runs on a node before and after a job. Neither can fail: Slurm would drain the node for it. */
+#pragma once
+
+#include "prolog/job.h"
+
+void prolog_run(const struct job *job, const char *policy_path, const char *sysroot);
+void epilog_run(const struct job *job);

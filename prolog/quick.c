@@ -1,0 +1,160 @@
+#include "prolog/quick.h"
+
+#include <stdlib.h>
+#include <time.h>
+
+#include "policy/unenforced.h"
+#include "prolog/collect.h"
+#include "prolog/slurm/config.h"
+#include "util/clock.h"
+#include "util/contract.h"
+
+enum { SECOND_LOOK_AFTER_MS = 250, SECOND_LOOK_NEEDS_MS = 1000 };
+
+static int today(void)
+{
+	time_t now = time(NULL);
+	struct tm date = {0};
+
+	localtime_r(&now, &date);
+	return (date.tm_year + 1900) * 10000 + (date.tm_mon + 1) * 100 + date.tm_mday;
+}
+
+static struct severities severities_on(const struct quick_check *check, const char *node)
+{
+	return policy_severities(check->policy, check->group, node, check->policy->exceptions.count ? today() : 0);
+}
+
+void quick_prepare(struct quick_check *check, const char *policy_path, const char *node)
+{
+	struct findings *findings = &check->judgement.findings;
+	struct error error;
+
+	*check = (struct quick_check){.settings = &default_settings, .facts.stack.uptime_ms = NOT_KNOWN};
+	check->policy = policy_load(policy_path, &error);
+	if (!check->policy) {
+		findings_add(findings, CODE_POLICY, NULL, error.text, "a valid policy", "%s", error.text);
+		return;
+	}
+	check->group = policy_group_of(check->policy, node);
+	check->settings = check->group ? &check->group->settings : &check->policy->settings;
+	if (!check->group) {
+		struct severities severities = severities_on(check, node);
+
+		findings_add(findings, CODE_NO_GROUP, NULL, node, "a group", "%s is in no group of %s", node,
+			     policy_path);
+		severities_apply(&severities, findings);
+	}
+}
+
+static bool failed_on_port_state(const struct findings *findings)
+{
+	for (size_t i = 0; i < findings->count; i++)
+		if (findings->items[i].severity >= SEVERITY_DRAIN &&
+		    (findings->items[i].code == CODE_PORT_DOWN || findings->items[i].code == CODE_PORT_INIT))
+			return true;
+	return false;
+}
+
+static bool all_answered(const struct node_facts *facts)
+{
+	for (size_t i = 0; i < facts->port_count; i++)
+		if (facts->ports[i].attempt.progress > PROGRESS_DONE)
+			return false;
+	return facts->survey.progress == PROGRESS_DONE;
+}
+
+static void collect_and_judge(struct quick_check *check, const struct quick_request *request,
+			      const struct severities *severities)
+{
+	int64_t now_ms = clock_now_ms();
+	struct collection collection = {
+		.group = check->group,
+		.sysroot = request->sysroot,
+		.state = request->state,
+		.started_ms = now_ms,
+		.deadline_ms = now_ms + check->settings->checks.deadline.quick_ms,
+		.may_reuse = request->may_reuse,
+	};
+	struct node_facts again;
+
+	collect_facts(&collection, &check->facts);
+	judge_node(check->group, severities, &check->facts, &check->judgement);
+
+	/* A port passes through Init for a moment when the subnet manager changes over. */
+	if (request->sysroot || !failed_on_port_state(&check->judgement.findings) ||
+	    collection.deadline_ms - clock_now_ms() < SECOND_LOOK_NEEDS_MS)
+		return;
+	clock_sleep_ms(SECOND_LOOK_AFTER_MS);
+	collect_facts(&collection, &again);
+	if (!all_answered(&again)) {
+		free(again.ports);
+		return;
+	}
+	free(check->facts.ports);
+	judgement_free(&check->judgement);
+	check->facts = again;
+	judge_node(check->group, severities, &check->facts, &check->judgement);
+}
+
+static void agree(struct quick_check *check, const struct quick_request *request)
+{
+	struct error ignored;
+	struct hosts *nodes = request->job_nodes ? hosts_parse(request->job_nodes, &ignored) : NULL;
+	bool is_partial = request->node_list == NODE_LIST_PARTIAL || (request->job_nodes && !nodes);
+	struct agreement of_fabric;
+
+	agreement_for_job(check->policy, check->group, nodes, &check->agreement);
+	hosts_free(nodes);
+	if (check->agreement.mismatch || (!is_partial && request->node_list == NODE_LIST_WHOLE))
+		return;
+	agreement_for_fabric(check->policy, check->group, &of_fabric);
+	/* slurm.conf is read only where the answer matters. */
+	if (is_partial ||
+	    (!agreement_same_values(&check->agreement, &of_fabric) && !config_prologs_see_whole_job())) {
+		agreement_free(&check->agreement);
+		check->agreement = of_fabric;
+	} else {
+		agreement_free(&of_fabric);
+	}
+}
+
+void quick_run(struct quick_check *check, const struct quick_request *request)
+{
+	if (!check->group)
+		return;
+
+	struct severities severities = severities_on(check, request->node);
+	struct export_inputs inputs = {check->group, &check->agreement, &check->facts, &check->judgement};
+	struct findings of_job = {0};
+
+	collect_and_judge(check, request, &severities);
+	agree(check, request);
+	export_plan(&inputs, &check->variables);
+	agreement_check(&check->agreement, &of_job);
+	unenforced_report(check->group, &of_job);
+	severities_apply(&severities, &of_job);
+	findings_append(&check->judgement.findings, &of_job);
+	findings_free(&of_job);
+}
+
+void quick_conclude(struct quick_check *check, enum level level)
+{
+	if (check->settings->mode == MODE_OFF)
+		level = LEVEL_OFF;
+	if (check->settings->mode < MODE_EXPORT)
+		variables_free(&check->variables);
+	variables_set(
+		&check->variables, VERDICT_VARIABLE,
+		verdict_name(level == LEVEL_OFF ? VERDICT_UNKNOWN : findings_verdict(&check->judgement.findings)));
+	variables_set(&check->variables, LEVEL_VARIABLE, level_names[level]);
+}
+
+void quick_free(struct quick_check *check)
+{
+	variables_free(&check->variables);
+	agreement_free(&check->agreement);
+	judgement_free(&check->judgement);
+	free(check->facts.ports);
+	policy_free(check->policy);
+}

@@ -1,0 +1,41 @@
+/* The quick check of one node, for the prolog and for the command line alike. It acts on nothing. */
+#pragma once
+
+#include "policy/export.h"
+#include "prolog/record/state.h"
+
+enum node_list {
+	NODE_LIST_WHOLE,
+	NODE_LIST_PARTIAL,
+	NODE_LIST_WHOLE_IF_ALLOC, /* without PrologFlags=Alloc, the job's other nodes may see only a step's list */
+};
+
+struct quick_request {
+	const char *node;
+	const char *sysroot;
+	const char *job_nodes; /* a host list, or NULL */
+	enum node_list node_list;
+	struct state state;
+	bool may_reuse;
+};
+
+struct quick_check {
+	struct policy *policy;	   /* NULL if it could not be loaded */
+	const struct group *group; /* NULL if the node is in none */
+	const struct settings *settings;
+	struct node_facts facts;
+	struct judgement judgement;
+	struct agreement agreement;
+	struct variables variables;
+};
+
+/* Loads the policy and finds the node's group. What goes wrong is a finding. */
+void quick_prepare(struct quick_check *check, const char *policy_path, const char *node);
+
+/* Probes, judges, and plans the fabric settings. */
+void quick_run(struct quick_check *check, const struct quick_request *request);
+
+/* Leaves in `variables` what a task gets: the settings, where the mode allows, and our own two. */
+void quick_conclude(struct quick_check *check, enum level level);
+
+void quick_free(struct quick_check *check);

@@ -1,0 +1,57 @@
+#include "prolog/record/memo.h"
+
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "util/clock.h"
+#include "util/file.h"
+#include "util/memory.h"
+
+/* Raise it when the meaning of any stored result changes. */
+enum { MEMO_FORMAT = 1 };
+
+struct stored {
+	uint64_t format, key;
+	int64_t stored_ms;
+	char result[];
+};
+
+void memo_store(const struct state *state, const struct memo *memo, const void *result, size_t size)
+{
+	char path[PATH_MAX];
+	struct error ignored;
+
+	if (state->access != STATE_WRITE)
+		return;
+
+	struct stored *stored = memory_new(1, sizeof(*stored) + size);
+
+	*stored = (struct stored){MEMO_FORMAT, memo->key, clock_now_ms()};
+	memcpy(stored->result, result, size);
+	state_path(state, memo->subject, memo->kind, path);
+	file_replace(path, stored, sizeof(*stored) + size, 0600, &ignored);
+	free(stored);
+}
+
+bool memo_recall(const struct state *state, const struct memo *memo, void *result, size_t size, int64_t *stored_ms)
+{
+	char path[PATH_MAX];
+
+	if (state->access != STATE_WRITE)
+		return false;
+	state_path(state, memo->subject, memo->kind, path);
+
+	size_t whole = sizeof(struct stored) + size;
+	struct stored *stored = memory_new(1, whole + 1);
+	bool fits = file_read_start(AT_FDCWD, path, stored, whole + 1) == (ssize_t)whole &&
+		    stored->format == MEMO_FORMAT && stored->key == memo->key &&
+		    stored->stored_ms <= clock_now_ms();
+
+	if (fits) {
+		memcpy(result, stored->result, size);
+		*stored_ms = stored->stored_ms;
+	}
+	free(stored);
+	return fits;
+}

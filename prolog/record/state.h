@@ -1,0 +1,21 @@
+/* The folder in which a node keeps what lasts until it reboots. Test nodes may share it, so names carry the node's.
+ */
+#pragma once
+
+#include <limits.h>
+
+#include "util/error.h"
+
+enum state_access { STATE_NONE, STATE_READ, STATE_WRITE };
+
+struct state {
+	enum state_access access;
+	const char *folder;
+	const char *node;
+};
+
+/* Makes the folder, and refuses one that anyone but us could write to. */
+bool state_prepare(const struct state *state, struct error *error);
+
+/* FOLDER/NODE.SUBJECT.KIND */
+void state_path(const struct state *state, const char *subject, const char *kind, char path[PATH_MAX]);

@@ -1,0 +1,20 @@
+/*
+ * One probe at a time on a device. The turn is a file lock, which a child keeps for as long as it is blocked in
+ * the driver, killed or not. So the lock itself says whether an abandoned child is still there.
+ */
+#pragma once
+
+#include "policy/facts.h"
+#include "prolog/record/state.h"
+
+struct turn_request {
+	const char *subject;
+	int64_t deadline_ms; /* when the caller will be abandoned */
+	int64_t stuck_after_ms;
+};
+
+/*
+ * Waits for the turn, which ends with the process. False, with `refusal` filled, if an abandoned child holds it.
+ * Without write access it only looks for such a child.
+ */
+bool turn_take(const struct state *state, const struct turn_request *request, struct attempt *refusal);

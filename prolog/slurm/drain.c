@@ -1,0 +1,153 @@
+#include "prolog/slurm/drain.h"
+
+#include <slurm/slurm.h>
+#include <string.h>
+
+#include "policy/outcome.h"
+#include "util/clock.h"
+
+/* A reason's time is in whole seconds. After this long, every drain that ranks before ours has been written. */
+enum { SETTLE_MS = 1050, TRIES = 3, RETRY_MS = 200 };
+
+static bool is_drained_by_us(const node_info_t *node)
+{
+	return node->name && (node->node_state & NODE_STATE_DRAIN) && reason_is_ours(node->reason);
+}
+
+static node_info_msg_t *load_nodes(const char *only)
+{
+	for (int i = 0; i < TRIES; i++) {
+		node_info_msg_t *nodes = NULL;
+
+		if ((only ? slurm_load_node_single(&nodes, (char *)only, SHOW_ALL)
+			  : slurm_load_node(0, &nodes, SHOW_ALL | SHOW_LOCAL)) == SLURM_SUCCESS)
+			return nodes;
+		clock_sleep_ms(RETRY_MS);
+	}
+	return NULL;
+}
+
+static const node_info_t *find_node(const node_info_msg_t *nodes, const char *name)
+{
+	for (uint32_t i = 0; nodes && i < nodes->record_count; i++)
+		if (nodes->node_array[i].name && text_equal(nodes->node_array[i].name, name))
+			return &nodes->node_array[i];
+	return NULL;
+}
+
+/* Whether there is room after our drains that rank before `own`, or after all of them if it is NULL. */
+static bool budget_has_room(const struct drain *drain, const node_info_msg_t *nodes, const node_info_t *own)
+{
+	size_t cluster = 0, before = 0;
+
+	for (uint32_t i = 0; i < nodes->record_count; i++) {
+		const node_info_t *node = &nodes->node_array[i];
+
+		cluster += node->name && (node->node_state & NODE_STATE_BASE) != NODE_STATE_FUTURE;
+		before += is_drained_by_us(node) &&
+			  (!own || node->reason_time < own->reason_time ||
+			   (node->reason_time == own->reason_time && strcmp(node->name, own->name) < 0));
+	}
+	return before < outcome_drain_limit(drain->rules, drain->severity, cluster);
+}
+
+static enum drain_state obstacle(const node_info_t *node)
+{
+	if (!node)
+		return DRAIN_UNREACHABLE;
+	if ((node->node_state & (NODE_STATE_DRAIN | NODE_STATE_FAIL)) ||
+	    (node->node_state & NODE_STATE_BASE) == NODE_STATE_DOWN)
+		return DRAIN_ALREADY_OUT;
+	return node->reason && node->reason[0] && !reason_is_ours(node->reason) ? DRAIN_FOREIGN_REASON
+										: DRAIN_NOT_TRIED;
+}
+
+static bool update(const char *node, uint32_t state, const char *reason)
+{
+	update_node_msg_t message;
+
+	slurm_init_update_node_msg(&message);
+	message.node_names = (char *)node;
+	message.node_state = state;
+	message.reason = (char *)reason;
+	return slurm_update_node(&message) == SLURM_SUCCESS;
+}
+
+void drain_begin(struct drain *drain)
+{
+	node_info_msg_t *nodes = load_nodes(NULL);
+
+	drain->state = obstacle(find_node(nodes, drain->node));
+	if (drain->state == DRAIN_NOT_TRIED && !budget_has_room(drain, nodes, NULL))
+		drain->state = DRAIN_OVER_BUDGET;
+	slurm_free_node_info_msg(nodes);
+	if (drain->state != DRAIN_NOT_TRIED)
+		return;
+
+	/* All of a large cluster takes a while to arrive, and an admin may have acted meanwhile. */
+	nodes = load_nodes(drain->node);
+	drain->state = obstacle(find_node(nodes, drain->node));
+	slurm_free_node_info_msg(nodes);
+	if (drain->state != DRAIN_NOT_TRIED)
+		return;
+
+	/* Provisional even on an error, since a call that timed out may still have been carried out. */
+	update(drain->node, NODE_STATE_DRAIN, drain->reason);
+	drain->state = DRAIN_PROVISIONAL;
+	drain->written_ms = clock_now_ms();
+}
+
+static enum drain_state step_back(const struct drain *drain)
+{
+	for (int i = 0; i < TRIES; i++) {
+		node_info_msg_t *nodes = load_nodes(drain->node);
+		const node_info_t *own = find_node(nodes, drain->node);
+		bool is_foreign = own && !reason_is_ours(own->reason);
+		bool lifted = own && !is_foreign && update(drain->node, NODE_STATE_UNDRAIN, NULL);
+
+		slurm_free_node_info_msg(nodes);
+		if (is_foreign || lifted)
+			return lifted ? DRAIN_OVER_BUDGET : DRAIN_FOREIGN_REASON;
+	}
+	return DRAIN_UNREACHABLE;
+}
+
+void drain_settle(struct drain *drain)
+{
+	if (drain->state != DRAIN_PROVISIONAL)
+		return;
+
+	int64_t left_ms = drain->written_ms + SETTLE_MS - clock_now_ms();
+
+	if (left_ms > 0)
+		clock_sleep_ms(left_ms);
+
+	node_info_msg_t *nodes = load_nodes(NULL);
+	const node_info_t *own = find_node(nodes, drain->node);
+
+	if (!own || !is_drained_by_us(own))
+		drain->state = obstacle(own) == DRAIN_NOT_TRIED ? DRAIN_UNREACHABLE : obstacle(own);
+	else
+		drain->state = budget_has_room(drain, nodes, own) ? DRAIN_DONE : step_back(drain);
+	slurm_free_node_info_msg(nodes);
+}
+
+bool drain_keeps_jobs_away(enum drain_state state)
+{
+	return state == DRAIN_DONE || state == DRAIN_ALREADY_OUT;
+}
+
+const char *drain_state_text(enum drain_state state)
+{
+	static const char *const texts[] = {
+		[DRAIN_NOT_TRIED] = "not drained",
+		[DRAIN_PROVISIONAL] = "drained, but the budget could not be checked",
+		[DRAIN_DONE] = "drained",
+		[DRAIN_ALREADY_OUT] = "already out of service",
+		[DRAIN_FOREIGN_REASON] = "not drained, as it has a reason that is not ours",
+		[DRAIN_OVER_BUDGET] = "not drained, as the drain budget is spent",
+		[DRAIN_UNREACHABLE] = "not known to be drained, as the controller did not confirm it",
+	};
+
+	return texts[state];
+}

@@ -1,0 +1,12 @@
+/*
+ * Chooses the one node that prints a job's warning, so that a cause common to a thousand nodes makes one line.
+ * The job's first node always speaks. Another does if, after a wait that grows with its rank, the job's
+ * AdminComment has no note of this start, and its own note then survives. In doubt it speaks.
+ */
+#pragma once
+
+#include "prolog/job.h"
+
+enum { SPEAKER_DEADLINE_MS = 3000 };
+
+bool speaker_is_this_node(const struct job *job, const char *why);

@@ -1,0 +1,116 @@
+#include "prolog/slurm/stop.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <slurm/slurm_errno.h>
+
+#include "prolog/slurm/job_record.h"
+#include "util/clock.h"
+
+enum {
+	TRIES = 4,
+	RETRY_MS = 500,
+	/* Our count lives in AdminComment. Where a site keeps overwriting that, all restarts count, past this many.
+	 */
+	OTHER_RESTARTS = 20,
+};
+
+static void note(const struct job_record *record, const char *action, const char *why, int requeues)
+{
+	char text[640];
+
+	TEXT_FORMAT(text, "%s: %s", action, why);
+	job_note_write(record, text, requeues);
+}
+
+static enum stop_state cancel(const struct job_record *record, const char *why, int requeues)
+{
+	const slurm_job_info_t *info = record->info;
+	char message[768], id[32];
+
+	note(record, "cancelled", why, requeues);
+	TEXT_FORMAT(message, "fabric-check: %s. The job is cancelled; please submit it again.", why);
+	slurm_notify_job(info->job_id, message);
+	/* The plain id of an array's last task would name the whole array. */
+	if (info->array_task_id != NO_VAL)
+		TEXT_FORMAT(id, "%u_%u", info->array_job_id, info->array_task_id);
+	else
+		TEXT_FORMAT(id, "%u", info->job_id);
+	if (slurm_kill_job2(id, SIGKILL, 0, NULL) == SLURM_SUCCESS || errno == ESLURM_ALREADY_DONE)
+		return STOP_CANCELLED;
+	return STOP_UNREACHABLE;
+}
+
+static enum stop_state requeue(const struct job_record *record, bool hold, const char *why, int requeues)
+{
+	note(record, hold ? "held" : "requeued", why, requeues);
+	/* Without JOB_RUNNING this would revive a job that has just been cancelled. */
+	if (slurm_requeue(record->info->job_id, JOB_RUNNING | (hold ? JOB_REQUEUE_HOLD : 0)) == SLURM_SUCCESS)
+		return hold ? STOP_HELD : STOP_REQUEUED;
+	if (errno == ESLURM_DISABLED || errno == ESLURM_BATCH_ONLY)
+		return cancel(record, why, hold ? requeues : requeues - 1);
+	return STOP_UNREACHABLE;
+}
+
+static enum stop_state stop_running(const struct job_record *record, const struct drain_rules *rules,
+				    const char *why)
+{
+	const slurm_job_info_t *info = record->info;
+	struct job_note last = job_note_parse(info->admin_comment);
+	/* Another of the job's nodes may have counted this very start, and be about to requeue it. */
+	bool is_counted = last.start == info->restart_cnt + 1 && text_starts(last.text, "requeued");
+	int requeues = last.requeues - is_counted;
+
+	if (!info->batch_flag)
+		return cancel(record, why, requeues);
+	if (requeues < rules->max_requeues && info->restart_cnt < rules->max_requeues + OTHER_RESTARTS)
+		return requeue(record, false, why, requeues + 1);
+	if (rules->exhausted == EXHAUSTED_RUN)
+		return STOP_LET_RUN;
+	return rules->exhausted == EXHAUSTED_HOLD ? requeue(record, true, why, requeues)
+						  : cancel(record, why, requeues);
+}
+
+static enum stop_state try_to_stop(const struct job *job, const struct drain_rules *rules, const char *why)
+{
+	struct job_record record;
+
+	/* Slurm requeues a heterogeneous job only whole, through its leader. */
+	if (!job_record_load(&record, job->leader_id))
+		return errno == ESLURM_INVALID_JOB_ID ? STOP_ALREADY_STOPPED : STOP_UNREACHABLE;
+
+	bool is_this_start =
+		job->restarts == NOT_KNOWN || job->is_heterogeneous || record.info->restart_cnt == job->restarts;
+	bool is_running = job_record_is(&record, JOB_RUNNING) || job_record_is(&record, JOB_SUSPENDED);
+	enum stop_state state =
+		is_this_start && is_running ? stop_running(&record, rules, why) : STOP_ALREADY_STOPPED;
+
+	job_record_free(&record);
+	return state;
+}
+
+enum stop_state stop_job(const struct job *job, const struct drain_rules *rules, const char *why)
+{
+	enum stop_state state = try_to_stop(job, rules, why);
+
+	for (int i = 1; i < TRIES && state == STOP_UNREACHABLE; i++) {
+		clock_sleep_ms(RETRY_MS);
+		state = try_to_stop(job, rules, why);
+	}
+	return state;
+}
+
+const char *stop_state_text(enum stop_state state)
+{
+	static const char *const texts[] = {
+		[STOP_NOT_TRIED] = "runs",
+		[STOP_REQUEUED] = "is requeued",
+		[STOP_HELD] = "is held, as its requeues are used up",
+		[STOP_CANCELLED] = "is cancelled",
+		[STOP_ALREADY_STOPPED] = "was already stopped",
+		[STOP_LET_RUN] = "runs all the same, as its requeues are used up",
+		[STOP_UNREACHABLE] = "runs all the same, as the controller did not answer",
+	};
+
+	return texts[state];
+}
