@@ -1,0 +1,66 @@
+VERSION = 0.1.0
+
+PREFIX ?= /usr/local
+BINDIR ?= $(PREFIX)/bin
+PLUGINDIR ?= $(PREFIX)/lib/slurm
+HOOKDIR ?= $(PREFIX)/libexec/fabric-check
+DOCDIR ?= $(PREFIX)/share/doc/fabric-check
+BUILD ?= build
+
+CFLAGS ?= -O2 -g -D_FORTIFY_SOURCE=2 -fstack-protector-strong
+LDFLAGS ?= -Wl,-z,relro
+WARNINGS = -Wall -Wextra -Wconversion -Wshadow $(WERROR)
+# SLURM_BACKWARD_COMPAT keeps job ids as numbers in the API of Slurm 26.05.
+DIALECT = -std=c11 -D_GNU_SOURCE -DSLURM_BACKWARD_COMPAT -I. \
+	-DVERSION='"$(VERSION)"' -DPROGRAM_PATH='"$(BINDIR)/fabric-check"'
+COMPILE = $(CC) $(DIALECT) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) -fPIC -MMD -MP
+LIBS = -lslurm -lyaml
+VERBS_LIBS = -libverbs
+
+objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard $(addsuffix /*.c,$(1))))
+CORE = $(call objects,util policy policy/* probe probe/* prolog prolog/*)
+
+.PHONY: all install clean lint test check demo bench FORCE
+all: $(BUILD)/fabric-check $(BUILD)/fabric_check.so
+
+$(BUILD)/fabric-check: $(call objects,admin) $(CORE)
+	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBS) $(VERBS_LIBS) -ljson-c $(LDLIBS)
+
+$(BUILD)/fabric_check.so: $(call objects,spank) spank/exports.map
+	$(CC) $(CFLAGS) $(LDFLAGS) -shared -Wl,--version-script=spank/exports.map -o $@ $(filter %.o,$^)
+
+$(BUILD)/obj/%.o: %.c
+	@mkdir -p $(@D)
+	$(COMPILE) -c -o $@ $<
+
+# The program's path is compiled into the plugin, so a new PREFIX must rebuild it.
+$(BUILD)/obj/spank/launch.o: $(BUILD)/bindir
+$(BUILD)/bindir: FORCE
+	@mkdir -p $(@D)
+	@echo '$(BINDIR)' | cmp -s - $@ || echo '$(BINDIR)' >$@
+
+install: all
+	install -D -m 755 $(BUILD)/fabric-check '$(DESTDIR)$(BINDIR)/fabric-check'
+	install -D -m 644 $(BUILD)/fabric_check.so '$(DESTDIR)$(PLUGINDIR)/fabric_check.so'
+	for hook in prolog epilog; do \
+		sed "s|@BINDIR@|$(BINDIR)|; s|@COMMAND@|$$hook|" etc/hook.in >$(BUILD)/$$hook && \
+		install -D -m 755 $(BUILD)/$$hook '$(DESTDIR)$(HOOKDIR)'/$$hook || exit; \
+	done
+	install -D -m 644 -t '$(DESTDIR)$(DOCDIR)' LICENSE $(wildcard README.md docs/*.md)
+	install -D -m 644 -t '$(DESTDIR)$(DOCDIR)/examples' $(wildcard etc/*.yaml etc/*.conf)
+
+clean:
+	rm -rf $(BUILD)
+
+# Installing comes first and apart, since the build needs what it brings.
+test demo bench:
+	contrib/install-deps build lab
+	$(MAKE) all
+	$(run_$@)
+
+run_demo = contrib/demo
+run_bench = contrib/bench/run
+run_test = $(MAKE) check && tests/slurm/run && tests/lab/run
+
+-include tests/tests.mk
+-include $(wildcard $(BUILD)/obj/*/*.d $(BUILD)/obj/*/*/*.d)

@@ -1,0 +1,132 @@
+#include "spank/launch.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <signal.h>
+#include <stdbool.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "spank/step.h"
+#include "util/array.h"
+#include "util/contract.h"
+
+/* The program ends itself by an alarm. This is for one that not even a signal can end. */
+enum { LAST_RESORT_MS = 300 * 1000, EXIT_NOT_STARTED = 127 };
+
+struct command_line {
+	const char *words[8];
+	size_t count;
+};
+
+static const char *value_of(const char *argument, const char *key)
+{
+	return strncmp(argument, key, strlen(key)) == 0 ? argument + strlen(key) : NULL;
+}
+
+static struct command_line build_command_line(int argc, char **argv)
+{
+	const char *program = PROGRAM_PATH, *policy = NULL, *sysroot = NULL, *value;
+
+	for (int i = 0; i < argc; i++) {
+		if ((value = value_of(argv[i], "program=")))
+			program = value;
+		else if ((value = value_of(argv[i], "policy=")))
+			policy = value;
+		else if ((value = value_of(argv[i], "sysroot=")))
+			sysroot = value;
+		else
+			slurm_error("fabric-check: plugstack.conf: '%s' is not policy=, program= or sysroot=",
+				    argv[i]);
+	}
+
+	struct command_line line = {{program, "prolog"}, 2};
+	const char *options[][2] = {{"--policy", policy}, {"--sysroot", sysroot}};
+
+	for (size_t i = 0; i < COUNT_OF(options); i++) {
+		if (options[i][1]) {
+			line.words[line.count++] = options[i][0];
+			line.words[line.count++] = options[i][1];
+		}
+	}
+	return line;
+}
+
+static _Noreturn void become_program(const struct command_line *line, int output)
+{
+	sigset_t none;
+
+	/* An alarm outlives exec, so it also bounds a program that lies on a hung file system. */
+	sigemptyset(&none);
+	sigprocmask(SIG_SETMASK, &none, NULL);
+	signal(SIGALRM, SIG_DFL);
+	alarm(PROGRAM_START_SECONDS);
+	dup2(output, STDOUT_FILENO);
+	dup2(output, STDERR_FILENO);
+	/* The user chooses the job's directory, and a relative path must not lead there. */
+	if (chdir("/") == 0)
+		execv(line->words[0], (char *const *)line->words);
+	_exit(EXIT_NOT_STARTED);
+}
+
+/* True once the program has closed its output. */
+static bool log_output(int output)
+{
+	struct pollfd watched = {.fd = output, .events = POLLIN};
+	char text[4096], *rest;
+
+	while (TEMP_FAILURE_RETRY(poll(&watched, 1, LAST_RESORT_MS)) > 0) {
+		ssize_t length = TEMP_FAILURE_RETRY(read(output, text, sizeof(text) - 1));
+
+		if (length <= 0)
+			return true;
+		text[length] = '\0';
+		for (char *line = strtok_r(text, "\n", &rest); line; line = strtok_r(NULL, "\n", &rest))
+			slurm_info("fabric-check: %s", line);
+	}
+	return false;
+}
+
+static void await_program(const char *program, pid_t pid, int output)
+{
+	int status = 0;
+
+	if (!log_output(output)) {
+		kill(pid, SIGKILL);
+		slurm_error("fabric-check: %s does not end, and is abandoned", program);
+		return;
+	}
+	TEMP_FAILURE_RETRY(waitpid(pid, &status, 0));
+	if (WIFSIGNALED(status))
+		slurm_error("fabric-check: %s ended by a signal: %s", program, strsignal(WTERMSIG(status)));
+	else if (WEXITSTATUS(status) == EXIT_NOT_STARTED)
+		slurm_error("fabric-check: %s, or a library that it needs, is missing", program);
+	else if (WEXITSTATUS(status) != 0)
+		slurm_error("fabric-check: %s exited with status %d", program, WEXITSTATUS(status));
+}
+
+void launch_prolog(spank_t spank, int argc, char **argv)
+{
+	struct command_line line = build_command_line(argc, argv);
+	int ends[2];
+
+	/* If the program never gets to run, an earlier start's result must not stand for this one. */
+	step_remove_result(spank);
+	if (pipe2(ends, O_CLOEXEC) < 0) {
+		slurm_error("fabric-check: pipe: %s", strerror(errno));
+		return;
+	}
+
+	pid_t pid = fork();
+
+	if (pid == 0)
+		become_program(&line, ends[1]);
+	if (pid < 0)
+		slurm_error("fabric-check: fork: %s", strerror(errno));
+	close(ends[1]);
+	if (pid > 0)
+		await_program(line.words[0], pid, ends[0]);
+	close(ends[0]);
+}

@@ -1,0 +1,54 @@
+/*
+ * Routes Slurm's callbacks. All of them return success, whatever happened: a failure here would drain the node
+ * or lose the job, and only the program may decide on that.
+ */
+#include <slurm/spank.h>
+
+#include "spank/launch.h"
+#include "spank/option.h"
+#include "spank/step.h"
+
+SPANK_PLUGIN(fabric_check, 1)
+
+int slurm_spank_init(spank_t spank, int argc, char **argv)
+{
+	(void)argc;
+	(void)argv;
+	option_register(spank);
+	return ESPANK_SUCCESS;
+}
+
+int slurm_spank_init_post_opt(spank_t spank, int argc, char **argv)
+{
+	(void)argc;
+	(void)argv;
+	if (spank_context() == S_CTX_REMOTE)
+		step_open_result(spank);
+	else
+		option_pass_to_scripts(spank);
+	return ESPANK_SUCCESS;
+}
+
+int slurm_spank_job_prolog(spank_t spank, int argc, char **argv)
+{
+	option_pass_to_program(spank);
+	launch_prolog(spank, argc, argv);
+	return ESPANK_SUCCESS;
+}
+
+/* The first callback whose messages reach the user, and one that the extern step does not get. */
+int slurm_spank_user_init(spank_t spank, int argc, char **argv)
+{
+	(void)argc;
+	(void)argv;
+	step_apply_result(spank);
+	return ESPANK_SUCCESS;
+}
+
+int slurm_spank_job_epilog(spank_t spank, int argc, char **argv)
+{
+	(void)argc;
+	(void)argv;
+	step_remove_result(spank);
+	return ESPANK_SUCCESS;
+}
