@@ -52,6 +52,18 @@ install: all
 clean:
 	rm -rf $(BUILD)
 
+C_FILES = $(shell find admin contrib policy probe prolog spank tests util -name '*.[ch]')
+SCRIPTS = $(shell grep -rlE '^(.!.*[/ ](ba)?sh$$|. shellcheck shell=)' .ci contrib etc tests)
+
+lint: $(patsubst %.c,$(BUILD)/tidy/%,$(filter %.c,$(C_FILES)))
+	clang-format --dry-run -Werror $(C_FILES)
+	shellcheck -x $(SCRIPTS)
+
+$(BUILD)/tidy/contrib/lab/%: TIDY_FLAGS = $(patsubst -I%,-isystem %,$(shell pkg-config --cflags ompi-c))
+$(BUILD)/tidy/%: %.c .clang-tidy $(filter %.h,$(C_FILES))
+	clang-tidy --quiet $< -- $(DIALECT) $(WARNINGS) $(TIDY_FLAGS) 2>/dev/null
+	@mkdir -p $(@D) && touch $@
+
 # Installing comes first and apart, since the build needs what it brings.
 test demo bench:
 	contrib/install-deps build lab

@@ -100,16 +100,11 @@ static const struct port_rule *judging_rule(const struct group *group, const str
 static uint64_t loopback_key(const struct loopback_plan *plan, const struct port_facts *port)
 {
 	const struct link_facts *link = &port->link;
-	int64_t numbers[] = {(int64_t)plan->max_message_bytes,
-			     link->rate_mbps,
-			     link->mtu_bytes,
-			     link->gid.index,
-			     link->pkey.index,
-			     link->pkey.value};
-	uint64_t key = hash_add(HASH_START, numbers, sizeof(numbers));
+	char text[160];
 
-	key = hash_add(key, link->gid.address, sizeof(link->gid.address));
-	return hash_add(key, port->device.firmware, strlen(port->device.firmware));
+	TEXT_FORMAT(text, "%zu %d %d %d %d %d %s", plan->max_message_bytes, link->rate_mbps, link->mtu_bytes,
+		    link->gid.index, link->pkey.index, link->pkey.value, port->device.firmware);
+	return hash_add(hash_add(HASH_START, text, strlen(text)), link->gid.address, sizeof(link->gid.address));
 }
 
 static void loop_back(const struct collection *collection, struct loopback_device *device, struct port_facts *port)

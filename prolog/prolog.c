@@ -18,7 +18,8 @@ enum { LINE_BYTES = 1024, SLACK_SECONDS = 15 };
 /* libibverbs and UCX take orders from the environment and from the working directory. */
 static void isolate(void)
 {
-	char *slurm_conf = getenv("SLURM_CONF") ? strdup(getenv("SLURM_CONF")) : NULL;
+	const char *given = getenv("SLURM_CONF");
+	char *slurm_conf = given ? strdup(given) : NULL;
 
 	clearenv();
 	if (slurm_conf)

@@ -140,7 +140,7 @@ void child_ask(child_work *work, const void *context, int64_t allowed_ms, void *
 
 	child_start(&child, work, (void *)context);
 	child_await(&child, 1, clock_now_ms() + allowed_ms);
-	if (child.output && child.length >= size)
+	if (size && child.output && child.length >= size)
 		memcpy(answer, child.output + (child.length / size - 1) * size, size);
 	child_free(&child);
 }
