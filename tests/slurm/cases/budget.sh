@@ -1,0 +1,59 @@
+# shellcheck shell=bash
+# Many nodes fail: the drains stay within the budget, and no job is lost.
+
+. tests/slurm/jobs.sh
+
+test_one_wide_job_drains_no_more_than_the_budget() {
+	set_policy 'drain: {budget: 2}'
+	set_port down "${NODES[@]}"
+	hold_checks
+	start_cluster
+	job=$(submit "$RECORD_START" -N4)
+	wait_until checks_held 4
+	release_checks
+	wait_until job_waits_after "$job" 1
+	assert_eq "$(drained_count)" 2 'the number of drained nodes'
+	assert_eq "$(squeue -h -o %x)" '' 'for a job that needs every node, the exclusion list'
+	assert_eq "$(starts)" ''
+
+	set_port active "${NODES[@]}"
+	scontrol update NodeName="$(drained_nodes | tr ' ' ,)" State=RESUME
+	wait_for_job "$job" COMPLETED
+	assert_eq "$(starts)" 'n[1-4]'
+}
+
+all_jobs_are_held() {
+	[[ $(squeue -h -o '%T %Q' | uniq) == 'PENDING 0' ]]
+}
+
+test_many_jobs_drain_no_more_than_the_budget_and_none_is_lost() {
+	set_policy 'drain: {budget: 25%, max_requeues: 1}'
+	set_port down "${NODES[@]}"
+	hold_checks
+	start_cluster
+	for _ in {1..8}; do
+		submit "$RECORD_START" >/dev/null
+	done
+	wait_until checks_held 8
+	release_checks
+	wait_until all_jobs_are_held
+	assert_eq "$(drained_count)" 1 'the number of drained nodes'
+	assert_eq "$(squeue -h -O RestartCnt | xargs)" '2 2 2 2 2 2 2 2' 'the restart counts'
+	assert_eq "$(starts)" ''
+
+	set_port active "${NODES[@]}"
+	scontrol release "$(seq -s, 101 108)"
+	wait_until queue_is_empty
+	assert_eq "$(squeue -h -t COMPLETED | wc -l)" 8 'the number of completed jobs'
+	assert_eq "$(starts | wc -w)" 8 'the number of starts'
+}
+
+test_the_default_budget_is_at_least_one_node() {
+	set_policy 'drain: {max_requeues: 3}'
+	set_port down n1 n2
+	start_cluster
+	assert_fails as_user srun -w n1 sh -c "$RECORD_START"
+	assert_fails as_user srun -w n2 sh -c "$RECORD_START"
+	assert_eq "$(drained_nodes)" n1
+	assert_eq "$(starts)" ''
+}

@@ -1,0 +1,56 @@
+# shellcheck shell=bash
+# Each component has its own job id and node list, and only the whole can be requeued.
+
+. tests/slurm/jobs.sh
+
+# shellcheck disable=SC2016
+BOTH_COMPONENTS='srun --het-group=0,1 sh -c "echo \$SLURMD_NODENAME >>starts"'
+
+# Only backfill starts these jobs, and it sleeps while nothing changes.
+ended_after_a_nudge() {
+	scontrol update PartitionName=all State=UP
+	job_has_ended "$job"
+}
+
+test_a_bad_node_under_the_first_component_moves_the_job() {
+	set_port down n1
+	start_cluster
+	job=$(submit "$BOTH_COMPONENTS" --exclusive -N1 : --exclusive -N1)
+	wait_until ended_after_a_nudge
+	wait_for_job "$job" COMPLETED
+	assert_eq "$(starts)" 'n2 n3'
+	assert_eq "$(node_reason n1)" "$(port_down_reason n1 "$job")"
+	assert_eq "$(job_field "$job" RestartCnt | xargs)" '1 1' "the components' restart counts"
+}
+
+# Slurm starts the batch script without waiting for other components' prologs,
+# so the first component may get to run on its healthy node before the requeue.
+test_a_bad_node_under_the_second_component_moves_the_job() {
+	set_port down n2
+	start_cluster
+	job=$(submit "$BOTH_COMPONENTS" --exclusive -N1 : --exclusive -N1)
+	wait_until ended_after_a_nudge
+	wait_for_job "$job" COMPLETED
+	assert_matches "$(starts)" '^(n1 )?n1 n3$' 'where tasks started'
+	assert_eq "$(drained_nodes)" n2
+	assert_contains "$(node_reason n2)" 'fabric: port-down mlx5_2:1 '
+	assert_eq "$(job_field "$job" RestartCnt | xargs)" '1 1' "the components' restart counts"
+}
+
+test_an_interactive_job_is_told_why_and_cancelled_whole() {
+	set_port down n2
+	start_cluster
+	capture as_user srun --exclusive -N1 : --exclusive -N1 sh -c "$RECORD_START"
+	((status != 0)) || fail "srun exited 0: $output"
+	assert_contains "$(our_lines)" 'n2: port-down'
+	wait_for_job 101 CANCELLED
+	assert_eq "$(starts)" ''
+	assert_eq "$(drained_nodes)" n2
+}
+
+test_components_in_different_groups_agree_on_the_path_mtu() {
+	set_mixed_mtu_policy
+	start_cluster
+	run_step -w n1 : -w n3 sh -c "$(show UCX_NET_DEVICES UCX_RC_PATH_MTU)"
+	assert_eq "$(shown)" 'n1: mlx5_1:1 2048; n3: mlx5_3:1 2048'
+}

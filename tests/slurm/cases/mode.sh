@@ -1,0 +1,105 @@
+# shellcheck shell=bash
+# The four modes, and what each asks of the controller.
+
+. tests/slurm/jobs.sh
+
+SETTINGS=$(show FABRIC_CHECK_LEVEL FABRIC_CHECK_VERDICT UCX_NET_DEVICES)
+
+# The RPCs that the controller has had since `sdiag --reset`, less those that
+# Slurm itself makes for one srun. An unforeseen kind therefore counts as ours.
+our_rpcs() {
+	local slurms_own='REQUEST_(RESOURCE_ALLOCATION|JOB_READY|JOB_STEP_CREATE|STEP_COMPLETE'
+	slurms_own+='|COMPLETE_PROLOG|COMPLETE_JOB_ALLOCATION|STATS_INFO)'
+	slurms_own+='|MESSAGE_(EPILOG_COMPLETE|NODE_REGISTRATION_STATUS)'
+
+	sdiag | awk '/statistics by message type/ { on = 1; next } !NF { on = 0 } on { print $1 }' |
+		{ grep -vxE "$slurms_own" || true; } | sort | xargs
+}
+
+epilogs_are_over() {
+	sdiag | grep -E 'MESSAGE_EPILOG_COMPLETE .*count:2 ' >/dev/null
+}
+
+# Runs a job on n1 and n2, with no other client talking to the controller.
+run_counted() {
+	sdiag --reset
+	capture as_user srun -N2 sh -c "$SETTINGS"
+	wait_until epilogs_are_over
+	rpcs=$(our_rpcs)
+}
+
+test_enforce_makes_no_call_when_the_check_passes() {
+	set_policy 'mode: enforce'
+	start_cluster
+	run_counted
+	assert_eq "$(shown)" 'n1: quick pass mlx5_1:1; n2: quick pass mlx5_2:1'
+	assert_eq "$rpcs" '' 'our RPCs'
+}
+
+test_enforce_calls_when_the_check_fails() {
+	set_policy 'mode: enforce'
+	set_port down n2
+	start_cluster
+	run_counted
+	assert_contains "$rpcs" REQUEST_UPDATE_NODE 'our RPCs'
+	assert_eq "$(shown)" ''
+	assert_eq "$(drained_nodes)" n2
+}
+
+test_a_pass_with_mixed_groups_makes_no_call() {
+	set_policy 'groups:' \
+		'  - {name: new, nodes: n1, ports: [{match: {driver: mlx5_core}, mtu: 4096}]}' \
+		'  - {name: old, ports: [{match: {driver: mlx5_core}, mtu: 2048}]}'
+	start_cluster
+	run_counted
+	assert_eq "$(shown)" 'n1: quick pass mlx5_1:1; n2: quick pass mlx5_2:1'
+	assert_eq "$rpcs" '' 'our RPCs'
+}
+
+test_off_checks_nothing() {
+	set_policy 'mode: off'
+	set_port down n2
+	start_cluster
+	run_counted
+	assert_eq "$(shown)" 'n1: off unknown unset; n2: off unknown unset'
+	assert_no_line
+	assert_eq "$rpcs" '' 'our RPCs'
+}
+
+test_observe_only_gives_the_verdict() {
+	set_policy 'mode: observe'
+	set_port down n2
+	start_cluster
+	run_counted
+	assert_eq "$(shown)" 'n1: quick pass unset; n2: quick fail unset'
+	assert_no_line
+	assert_eq "$rpcs" '' 'our RPCs'
+	assert_contains "$(<"$CLUSTER/n2.log")" port-down "slurmd's log"
+}
+
+test_export_sets_and_warns_but_stops_nothing() {
+	set_policy 'mode: export'
+	set_port down n2
+	start_cluster
+	run_batch "srun sh -c '$SETTINGS'" -N2
+	assert_eq "$(shown)" 'n1: quick pass mlx5_1:1; n2: quick fail unset'
+	assert_one_line n2 port-down
+	assert_eq "$(job_field "$job" RestartCnt)" 0 'the restart count'
+
+	set_old_firmware n3
+	run_step -w n3 sh -c "$SETTINGS"
+	assert_eq "$(shown)" 'n3: quick fail mlx5_3:1'
+	assert_eq "$(drained_nodes)" ''
+}
+
+test_a_group_overrides_the_mode() {
+	set_policy 'mode: observe' 'groups:' \
+		'  - {name: pilot, nodes: n1, mode: enforce, ports: [{match: {driver: mlx5_core}, mtu: 4096}]}' \
+		'  - {name: rest, ports: [{match: {driver: mlx5_core}, mtu: 4096}]}'
+	set_port down n1 n2
+	start_cluster
+	assert_fails as_user srun -w n1 sh -c "$RECORD_START"
+	run_step -w n2 sh -c "$RECORD_START"
+	assert_eq "$(starts)" n2
+	assert_eq "$(drained_nodes)" n1
+}
