@@ -41,6 +41,17 @@ static void read_nodes(struct job *job)
 	hosts_free(listed);
 }
 
+/* From a list like "72(x2),36". */
+static size_t most_cpus(void)
+{
+	const char *at = getenv("SLURM_JOB_CPUS_PER_NODE");
+	size_t most = 0;
+
+	for (; at && *at; at += strcspn(at, ","), at += *at == ',')
+		most = MAX(most, strtoul(at, NULL, 10));
+	return most;
+}
+
 bool job_from_environment(struct job *job, struct error *error)
 {
 	const char *node = getenv("SLURMD_NODENAME");
@@ -56,6 +67,7 @@ bool job_from_environment(struct job *job, struct error *error)
 	job->leader_id = job->is_heterogeneous ? (uint32_t)leader_id : job->id;
 	job->restarts = (int)number_from("SLURM_JOB_RESTART_COUNT", UINT16_MAX);
 	job->asked_level = asked_level();
+	job->most_cpus = most_cpus();
 	read_nodes(job);
 	return true;
 }

@@ -11,7 +11,8 @@ struct job {
 	int restarts; /* may be NOT_KNOWN */
 	char *nodes;  /* a host list, or NULL */
 	size_t node_count;
-	size_t rank; /* this node's place in the list */
+	size_t most_cpus; /* on any one of its nodes */
+	size_t rank;	  /* this node's place in the list */
 	bool list_is_partial;
 	enum level asked_level; /* the one thing here that the user controls */
 };

@@ -13,6 +13,8 @@
 #include "spank/environment.h"
 #include "util/contract.h"
 
+#define SAID_VARIABLE "SLURM_FABRIC_CHECK_SAID"
+
 static int result_fd = -1;
 
 static const char *node_name(void)
@@ -22,12 +24,17 @@ static const char *node_name(void)
 	return name ? name : "this node";
 }
 
+static uint32_t job_id(spank_t spank)
+{
+	uint32_t id = 0;
+
+	spank_get_item(spank, S_JOB_ID, &id);
+	return id;
+}
+
 static void result_path(spank_t spank, char path[PATH_MAX])
 {
-	uint32_t job_id = 0;
-
-	spank_get_item(spank, S_JOB_ID, &job_id);
-	snprintf(path, PATH_MAX, RESULT_PATH_FORMAT, node_name(), job_id);
+	snprintf(path, PATH_MAX, RESULT_PATH_FORMAT, node_name(), job_id(spank));
 }
 
 void step_open_result(spank_t spank)
@@ -79,6 +86,19 @@ static bool claim_line(off_t offset)
 	return is_ours;
 }
 
+/* Steps inherit from the batch script, so what it has said need not be said again on other nodes. */
+static void warn_once(spank_t spank, const char *text, off_t offset)
+{
+	char job[16], said_in[16] = "";
+
+	snprintf(job, sizeof(job), "%u", job_id(spank));
+	spank_getenv(spank, SAID_VARIABLE, said_in, sizeof(said_in));
+	if (strcmp(said_in, job) != 0 && claim_line(offset)) {
+		slurm_spank_log("fabric-check: %s", text);
+		spank_setenv(spank, SAID_VARIABLE, job, 1);
+	}
+}
+
 static void apply_lines(spank_t spank, char *content)
 {
 	char *rest, *text, *equals;
@@ -87,8 +107,8 @@ static void apply_lines(spank_t spank, char *content)
 		if ((text = after(line, RESULT_SET)) && (equals = strchr(text, '='))) {
 			*equals = '\0';
 			environment_offer(spank, text, equals + 1);
-		} else if ((text = after(line, RESULT_WARN)) && claim_line(line - content)) {
-			slurm_spank_log("fabric-check: %s", text);
+		} else if ((text = after(line, RESULT_WARN))) {
+			warn_once(spank, text, line - content);
 		}
 	}
 }

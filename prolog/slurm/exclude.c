@@ -25,10 +25,11 @@ static bool same_text(const char *a, const char *b)
 }
 
 /* Slurm won't test a job that is still completing. A node counts if it surely serves where this one did. */
-static bool can_stand_in(const slurm_job_info_t *job, const node_info_t *own, const node_info_t *other)
+static bool can_stand_in(const slurm_job_info_t *job, uint64_t cpus, const node_info_t *own,
+			 const node_info_t *other)
 {
 	bool wants_gres = job->tres_per_job || job->tres_per_node || job->tres_per_socket || job->tres_per_task;
-	uint64_t cpus = job->num_nodes ? (job->num_cpus + job->num_nodes - 1) / job->num_nodes : job->num_cpus;
+
 	uint64_t memory =
 		job->pn_min_memory & MEM_PER_CPU ? (job->pn_min_memory & ~MEM_PER_CPU) * cpus : job->pn_min_memory;
 
@@ -72,12 +73,14 @@ static bool is_in_reservation(const struct cluster *cluster, const slurm_job_inf
 	return !job->resv_name;
 }
 
-static bool fits_without(const struct cluster *cluster, const slurm_job_info_t *job, const char *name)
+/* The sizes come from the prolog: the record of a completing job counts only the nodes that it still holds. */
+static bool fits_without_node(const struct cluster *cluster, const slurm_job_info_t *job,
+			      const struct job *allocated)
 {
 	const node_info_t *nodes = cluster->nodes->node_array, *own = NULL;
 
 	for (uint32_t i = 0; i < cluster->nodes->record_count; i++)
-		if (same_text(nodes[i].name, name))
+		if (same_text(nodes[i].name, allocated->node))
 			own = &nodes[i];
 	for (uint32_t p = 0; own && p < cluster->partitions->record_count; p++) {
 		const partition_info_t *partition = &cluster->partitions->partition_array[p];
@@ -88,8 +91,8 @@ static bool fits_without(const struct cluster *cluster, const slurm_job_info_t *
 		for (uint32_t i = 0; i < cluster->nodes->record_count; i++)
 			others += nodes[i].name && &nodes[i] != own && has_index(partition->node_inx, i) &&
 				  !has_index(job->exc_node_inx, i) && is_in_reservation(cluster, job, i) &&
-				  can_stand_in(job, own, &nodes[i]);
-		if (others > 0 && others >= job->num_nodes)
+				  can_stand_in(job, allocated->most_cpus, own, &nodes[i]);
+		if (others > 0 && others >= allocated->node_count)
 			return true;
 	}
 	return false;
@@ -132,7 +135,7 @@ bool exclude_node(const struct job *job)
 		is_excluded = list_holds(info->exc_nodes, job->node);
 		wrote = !is_excluded && job_record_is(&record, JOB_PENDING) &&
 			!list_holds(info->req_nodes, job->node) && load_cluster(&cluster) &&
-			fits_without(&cluster, info, job->node) && add_to_list(info, job->node);
+			fits_without_node(&cluster, info, job) && add_to_list(info, job->node);
 		job_record_free(&record);
 		if (wrote && !job_is_on_one_node(job))
 			clock_sleep_ms(LOOK_AGAIN_MS + (int64_t)(job->rank % 16) * 10);

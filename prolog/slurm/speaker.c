@@ -43,13 +43,15 @@ bool speaker_is_this_node(const struct job *job, const char *why)
 	/* A site may parse its own comment, and a mere warning is not worth breaking that. */
 	bool may_write = !is_noted && note.site_length == 0 && job_record_is(&record, JOB_RUNNING);
 
+	bool runs_script = is_first && record.info->batch_flag;
+
 	TEXT_FORMAT(text, "warned: %s", why);
 
 	bool wrote = may_write && job_note_write(&record, text, note.requeues);
 
 	job_record_free(&record);
-	if (is_first || !wrote)
-		return is_first || !is_noted;
+	if (runs_script || !wrote)
+		return runs_script || !is_noted;
 	clock_sleep_ms(CONFIRM_AFTER_MS);
 	return still_has_note(job->leader_id, text);
 }
