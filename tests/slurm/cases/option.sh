@@ -59,22 +59,28 @@ test_a_bad_value_is_refused_at_submission() {
 	assert_eq "$(squeue -h -t all)" '' 'the queue'
 }
 
-# srun copies SLURM_SPANK_* to the prolog's environment, past the option's callback.
-run_with_level_in_environment() {
-	SLURM_SPANK_FABRIC_CHECK_LEVEL=$1 run_step -w n1 sh -c "$LEVEL"
+write_config_that_checks_no_value() {
+	gcc -shared -fPIC -o "$TEST_TMP/plugin.so" /mnt/tests/slurm/unchecked-option.c
+	echo "required $TEST_TMP/plugin.so" >"$TEST_TMP/plugstack.conf"
+	cp /etc/slurm/slurm.conf "$TEST_TMP"
+}
+
+run_with_unchecked_level() {
+	SLURM_CONF=$TEST_TMP/slurm.conf UNCHECKED_LEVEL=$1 run_batch "$LEVEL" -w n1
 }
 
 test_a_bad_value_that_reaches_the_prolog_runs_quick() {
 	local value
 
 	set_policy 'checks: {allow: [quick, off], deadline: {quick: 30s}}'
+	write_config_that_checks_no_value
 	start_cluster
-	run_with_level_in_environment off
+	run_with_unchecked_level off
 	assert_eq "$output" 'n1: off unknown' 'proof that this way in works: the output'
 
 	# shellcheck disable=SC2016
 	for value in fast '--policy=/nowhere' '$(touch /tmp/ran) %s%n' "$(printf '%05000d' 0)"; do
-		run_with_level_in_environment "$value"
+		run_with_unchecked_level "$value"
 		assert_eq "$output" 'n1: quick pass' "with '${value:0:30}', the output"
 	done
 	assert_eq "$(drained_nodes)" ''

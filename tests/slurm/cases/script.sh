@@ -1,7 +1,7 @@
 # shellcheck shell=bash
 # The Prolog= and Epilog= entry points. They are for PrologFlags=RunInJob, which
-# turns the plugin's own prolog off. An older Slurm runs both, one after the other,
-# so there the plugin is pointed at a program that does nothing.
+# turns the plugin's own prolog off, and run under it where Slurm has it. The plugin
+# is given a program that does nothing, so only the scripts can make a test pass.
 
 . tests/slurm/jobs.sh
 
@@ -16,9 +16,8 @@ start_cluster_with_scripts() {
 	set_slurm Prolog=/etc/slurm/prolog Epilog=/etc/slurm/epilog
 	if slurm_is_at_least 24.05; then
 		set_slurm PrologFlags=Alloc,DeferBatch,RunInJob
-	else
-		sed -i 's|program=[^ ]*|program=/usr/bin/true|' /etc/slurm/plugstack.conf
 	fi
+	sed -i 's|program=[^ ]*|program=/usr/bin/true|' /etc/slurm/plugstack.conf
 	start_cluster
 }
 
