@@ -1,0 +1,78 @@
+# shellcheck shell=bash disable=SC2154
+# When we cannot tell, the job runs and the node stays; until a probe is stuck for good.
+
+assert_job_runs_with_warning() { # NODE CODE
+	local output
+
+	output=$(lab user "srun -w $1 printenv FABRIC_CHECK_VERDICT" 2>&1)
+	grep -qx unknown <<<"$output" || fail "the task did not run with the verdict unknown: $output"
+	assert_told "$output" "$1" "$2"
+	assert_none_drained
+}
+
+# The states of our processes there, one letter each.
+our_processes() {
+	lab on "$1" "ps -e -o state=,args=" | awk '/fabric-check/ {printf "%s", $1}'
+}
+
+no_process_is_left() {
+	[[ -z $(our_processes "$1") ]]
+}
+
+test_hung_probe_costs_the_deadline_and_the_job_runs() {
+	local start
+
+	lab break n1 probe-hang
+	start=$SECONDS
+	assert_job_runs_with_warning n1 probe-timeout
+	((SECONDS - start < 20)) || fail "the job took $((SECONDS - start)) s under a deadline of 3 s"
+	WAIT_SECONDS=10 wait_until no_process_is_left n1
+}
+
+test_unkillable_probe_becomes_device_stuck() {
+	local stuck
+
+	edit_policy n1 's/^checks:$/&\n  stuck_after: 1h/'
+	lab break n1 probe-stuck
+	assert_job_runs_with_warning n1 probe-timeout
+	stuck=$(our_processes n1)
+	assert_matches "$stuck" '^D+$' "the abandoned probes' states"
+
+	assert_job_runs_with_warning n1 probe-timeout
+	assert_eq "$(our_processes n1)" "$stuck" "the probes after a second job"
+
+	edit_policy n1 's/stuck_after: 1h/stuck_after: 2s/'
+	capture lab user srun -w n1 touch started
+	assert_told "$output" n1 device-stuck
+	assert_eq "$(lab user ls)" "" "what the task wrote"
+	assert_drained n1 "^fabric: device-stuck "
+
+	lab mend n1
+	WAIT_SECONDS=10 wait_until no_process_is_left n1
+	lab on head scontrol update NodeName=n1 State=RESUME
+	assert_eq "$(lab user srun -w n1 printenv FABRIC_CHECK_VERDICT)" pass "the verdict once the driver answers"
+}
+
+test_broken_policy_lets_the_job_run() {
+	edit_policy n1 's/mtu:/mut:/'
+	assert_job_runs_with_warning n1 policy
+}
+
+test_missing_policy_lets_the_job_run() {
+	lab on n1 rm "$POLICY"
+	assert_job_runs_with_warning n1 policy
+}
+
+test_busy_neighbour_drains_nothing() {
+	local neighbour
+
+	edit_policy n1 's/^checks:$/&\n  reuse: 0s/'
+	neighbour=$(submit "-w n1" 'for i in 1 2 3 4; do while :; do :; done & done; touch busy; wait')
+	wait_until lab user test -e busy
+
+	for _ in 1 2 3; do
+		assert_matches "$(lab user srun -w n1 printenv FABRIC_CHECK_VERDICT)" '^(pass|unknown)$' "the verdict"
+	done
+	assert_eq "$(job_field "$neighbour" JobState)" RUNNING "the neighbour's state"
+	assert_none_drained
+}
