@@ -6,7 +6,7 @@
 #include "policy/port_checks.h"
 
 /* How far a port is from meeting its rule. */
-enum distance { MEETS, MAY_MEET, OUT_OF_POLICY, FAILS, IS_DOWN };
+enum distance { MEETS, MAY_MEET, OUT_OF_POLICY, FAILS, IS_TRAINED, IS_DOWN };
 
 struct candidate {
 	size_t index;
@@ -32,7 +32,7 @@ static enum distance distance_of(const struct port_facts *port, const struct fin
 {
 	switch (findings_severity(findings)) {
 	case SEVERITY_FAIL:
-		return port_is_active(port) ? FAILS : IS_DOWN;
+		return port_is_active(port) ? FAILS : port->link.state > PORT_DOWN ? IS_TRAINED : IS_DOWN;
 	case SEVERITY_DRAIN:
 		return is_unproven(port) ? FAILS : OUT_OF_POLICY;
 	case SEVERITY_UNKNOWN:

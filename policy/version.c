@@ -97,8 +97,12 @@ static bool is_empty(const struct range *range)
 			const struct bound *lower = &range->bounds[i], *upper = &range->bounds[j];
 			unsigned order = compare(&lower->version, &upper->version);
 
+			bool both_hold_there =
+				(upper->accepts & SAME) &&
+				((lower->accepts & SAME) || lower->version.count > upper->version.count);
+
 			if (i != j && !(lower->accepts & BELOW) && !(upper->accepts & ABOVE) &&
-			    !(order & (upper->accepts | BELOW)))
+			    (order == ABOVE || (order == SAME && !both_hold_there)))
 				return true;
 		}
 	}

@@ -33,6 +33,7 @@ static const char *scalar(const yaml_node_t *node)
 bool node_is_null(const yaml_node_t *node)
 {
 	return node->type == YAML_SCALAR_NODE && node->data.scalar.style == YAML_PLAIN_SCALAR_STYLE &&
+	       node->tag[0] != '!' &&
 	       (!scalar(node)[0] || text_equal(scalar(node), "~") || strcasecmp(scalar(node), "null") == 0);
 }
 
@@ -42,7 +43,7 @@ static bool is_text(struct reader *reader, const yaml_node_t *node)
 		return reader_fail(reader, node, "expected a single value, not a %s",
 				   node->type == YAML_MAPPING_NODE ? "mapping" : "list");
 	/* YAML would silently drop the "!" of !=5.8 as a tag. */
-	if (node->tag && node->tag[0] == '!')
+	if (node->tag[0] == '!')
 		return reader_fail(reader, node, "a value that starts with ! needs quotes");
 	if (node_is_null(node) || !scalar(node)[strspn(scalar(node), " \t\r\n")])
 		return reader_fail(reader, node, "has no value");

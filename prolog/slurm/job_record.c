@@ -43,25 +43,25 @@ static int small_number(const char *text, char **end)
 	return number < 0 || number > UINT16_MAX ? 0 : (int)number;
 }
 
-static const char *find_last(const char *text, const char *part)
+static const char *find_last(const char *text, const char *part, const char *before)
 {
 	const char *last = NULL;
 
-	for (; text && (text = strstr(text, part)); text++)
+	for (; text && (text = strstr(text, part)) && (!before || text + strlen(part) <= before); text++)
 		last = text;
 	return last;
 }
 
 struct job_note job_note_parse(const char *comment)
 {
-	const char *ours = find_last(comment, NOTE_PREFIX), *text = ours ? ours + strlen(NOTE_PREFIX) : NULL;
-	const char *counts = find_last(text, NOTE_START);
+	const char *counts = find_last(comment, NOTE_START, NULL), *ours = find_last(comment, NOTE_PREFIX, counts);
 	struct job_note note = {.site_length = comment ? strlen(comment) : 0};
 	char *end;
 
-	if (!counts)
+	if (!counts || !ours)
 		return note;
 
+	const char *text = ours + strlen(NOTE_PREFIX);
 	int start = small_number(counts + strlen(NOTE_START), &end);
 
 	if (!text_starts(end, NOTE_REQUEUES))
