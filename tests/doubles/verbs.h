@@ -1,0 +1,51 @@
+/*
+ * Stands in for libibverbs: one device with one port, whose RC queue pairs copy real bytes.
+ *
+ * It is strict. What the manual pages forbid fails with EINVAL, and what would fail on a wire ends in the
+ * completion that hardware gives. Either way `refusal` says why.
+ */
+#pragma once
+
+#include <infiniband/verbs.h>
+#include <stdbool.h>
+
+enum { VERBS_TABLE_SIZE = 8 };
+
+enum verbs_fault {
+	FAULT_NONE,
+	FAULT_CORRUPT, /* flips a bit of the last byte */
+	FAULT_NO_DATA, /* completes, but moves nothing */
+	FAULT_ERROR_COMPLETION,
+	FAULT_NO_COMPLETION,
+};
+
+struct verbs_double {
+	/* The hardware. */
+	bool has_provider, has_rc;
+	enum ibv_transport_type transport;
+	uint8_t port_number;
+	struct ibv_port_attr port;
+	uint16_t pkeys[VERBS_TABLE_SIZE];
+	union ibv_gid gids[VERBS_TABLE_SIZE];
+
+	/* What goes wrong. */
+	const char *failing_call, *hanging_call;
+	int failing_errno;
+	struct verbs_trouble {
+		enum verbs_fault fault;
+		enum ibv_wr_opcode opcode;
+		uint32_t from_bytes;
+		int times;
+	} trouble;
+
+	/* What was seen. */
+	int opens, live_objects;
+	const char *refusal; /* the first */
+	char transfers[512]; /* "SEND 1, READ 4097" */
+};
+
+/* In memory that children share. */
+extern struct verbs_double *verbs;
+
+/* A healthy mlx5_0:1. RoCE has its only GID at index 3. */
+void verbs_reset(uint8_t link_layer);

@@ -1,0 +1,40 @@
+/* What the files of the verbs double share. Each object starts with the one that libibverbs would hand out. */
+#pragma once
+
+#include "tests/doubles/verbs.h"
+
+bool verbs_call_fails(const char *call);
+int verbs_refuse(const char *why);
+void *verbs_object_new(const char *call, size_t size);
+int verbs_object_free(void *object);
+
+struct double_pd {
+	struct ibv_pd pd;
+	struct double_mr *regions;
+	int users;
+};
+
+struct double_mr {
+	struct ibv_mr mr;
+	unsigned access;
+	struct double_mr *next;
+};
+
+struct double_cq {
+	struct ibv_cq cq;
+	int users, count;
+	struct ibv_wc entries[];
+};
+
+struct double_qp {
+	struct ibv_qp qp;
+	struct ibv_qp_attr init, rtr, rts; /* as given on entering each state */
+	struct ibv_sge receive;
+	bool has_receive;
+	struct double_qp *next;
+};
+
+struct double_qp *verbs_find_qp(uint32_t number);
+int verbs_post_send(struct ibv_qp *qp, struct ibv_send_wr *request, struct ibv_send_wr **refused);
+int verbs_post_recv(struct ibv_qp *qp, struct ibv_recv_wr *request, struct ibv_recv_wr **refused);
+int verbs_poll_cq(struct ibv_cq *cq, int most, struct ibv_wc *completions);

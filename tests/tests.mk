@@ -1,0 +1,32 @@
+# `make check`: the unit tests under sanitizers, then the command line's. It needs no Slurm daemon and no device.
+
+SANITIZED = $(BUILD)/sanitized
+SANITIZE = -O1 -U_FORTIFY_SOURCE -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
+UNIT_TESTS = $(patsubst %.c,$(SANITIZED)/%,$(wildcard tests/unit/*_test.c))
+UNIT_SHARED = $(CORE:$(BUILD)/obj/%=$(SANITIZED)/%) \
+	$(patsubst %.c,$(SANITIZED)/%.o,tests/unit/support.c $(wildcard tests/doubles/*.c))
+
+$(SANITIZED)/%.o: %.c
+	@mkdir -p $(@D)
+	$(COMPILE) $(SANITIZE) -c -o $@ $<
+
+# The doubles stand in for libibverbs, and for the live node's root folder.
+$(UNIT_TESTS): %: %.o $(UNIT_SHARED)
+	$(CC) $(SANITIZE) $(LDFLAGS) -Wl,--wrap=sysfs_open -o $@ $^ $(LIBS) -lcmocka $(LDLIBS)
+
+.PHONY: check-unit check-cli
+check: check-unit check-cli
+
+check-unit: $(UNIT_TESTS)
+	@failed=0; for test in $(UNIT_TESTS); do \
+		if $$test >$$test.log 2>&1; then \
+			echo "ok   $${test##*/}: $$(grep -c '^\[ *OK \]' $$test.log) tests"; \
+		else \
+			failed=1; echo "FAIL $${test##*/}"; grep -vE '^\[ *(RUN|OK) *\]' $$test.log; \
+		fi; \
+	done; exit $$failed
+
+check-cli: all
+	tests/cli/run $(BUILD)/fabric-check
+
+-include $(wildcard $(UNIT_SHARED:.o=.d) $(UNIT_TESTS:=.d))

@@ -1,0 +1,75 @@
+#include "tests/unit/support.h"
+
+static const char *expanded(const char *text)
+{
+	struct error error;
+	struct hosts *hosts = hosts_parse(text, &error);
+	char name[64], names[256] = "";
+
+	if (!hosts)
+		return NULL;
+	while (hosts_shift(hosts, name, sizeof(name)))
+		TEXT_JOIN(names, " ", name);
+	hosts_free(hosts);
+	return formatted("%s", names);
+}
+
+static void expands_as_slurm_does(NO_STATE)
+{
+	static const char *const rows[][2] = {
+		{"", ""},
+		{"cn[008-010,100]", "cn008 cn009 cn010 cn100"},
+		{"a1, b2 c3", "a1 b2 c3"},
+		{"r[1-2]n[1-2]", "r1n1 r1n2 r2n1 r2n2"},
+		{"gpu-a.site_1", "gpu-a.site_1"},
+	};
+
+	foreach (rows)
+		expect_text((*row)[0], expanded((*row)[0]), (*row)[1]);
+}
+
+static void refuses_what_is_malformed_or_huge(NO_STATE)
+{
+	static const char *const rows[] = {"cn[1-4",
+					   "cn1-4]",
+					   "cn[]",
+					   "cn[4-1]",
+					   "cn[1-]",
+					   "cn[a-c]",
+					   "cn[[1-2]]",
+					   "cn*",
+					   "a;b",
+					   "cn[1-99999999999999999999]",
+					   "a[1-999]b[1-999]c[1-999]"};
+
+	foreach (rows)
+		expect_text(*row, expanded(*row), NULL);
+}
+
+static void a_node_is_in_the_first_group_that_holds_it(NO_STATE)
+{
+	static const char *const rows[][2] = {
+		{"cn007", "first"}, {"CN007", "first"}, {"cn009", "second"}, {"io1", "second"},
+		{"cn7", NULL},	    {"cn0070", NULL},	{"", NULL},
+	};
+	const struct policy *policy = policy_from("{version: 1, groups: [{name: first, nodes: 'cn[001-008]'}, "
+						  "{name: second, nodes: ['cn[001-512]', IO1]}]}");
+
+	foreach (rows) {
+		const struct group *group = policy_group_of(policy, (*row)[0]);
+
+		expect_text((*row)[0], group ? group->name : NULL, (*row)[1]);
+	}
+	assert_non_null(policy_group_of(policy_from("{version: 1, groups: [{}]}"), "any"));
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		TEST(expands_as_slurm_does),
+		TEST(refuses_what_is_malformed_or_huge),
+		TEST(a_node_is_in_the_first_group_that_holds_it),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,64 @@
+#include <sys/stat.h>
+
+#include "prolog/record/memo.h"
+#include "tests/unit/support.h"
+
+static const struct memo memo = {"mlx5_0:1", "loopback", 7};
+
+static const char *recalled(const struct state *state, struct memo asked, size_t size)
+{
+	char result[8] = "";
+	int64_t stored_ms;
+
+	return memo_recall(state, &asked, result, size, &stored_ms) ? formatted("%s", result) : NULL;
+}
+
+static void recalls_only_the_very_same_question(NO_STATE)
+{
+	struct state state = {STATE_WRITE, scratch_folder(), "cn1"},
+		     other_node = {STATE_WRITE, state.folder, "cn2"};
+
+	memo_store(&state, &memo, "pass", 4);
+	expect_text("same", recalled(&state, memo, 4), "pass");
+	expect_text("other key", recalled(&state, (struct memo){memo.subject, memo.kind, 8}, 4), NULL);
+	expect_text("other port", recalled(&state, (struct memo){"mlx5_1:1", memo.kind, 7}, 4), NULL);
+	expect_text("other node", recalled(&other_node, memo, 4), NULL);
+	expect_text("smaller", recalled(&state, memo, 3), NULL);
+	expect_text("larger", recalled(&state, memo, 5), NULL);
+	scratch_write("cn1.mlx5_0:1.loopback", "twenty-eight bytes of litter");
+	expect_text("damaged", recalled(&state, memo, 4), NULL);
+}
+
+static void a_check_by_hand_neither_stores_nor_recalls(NO_STATE)
+{
+	struct state prolog = {STATE_WRITE, scratch_folder(), "cn1"}, by_hand = {STATE_READ, prolog.folder, "cn1"};
+
+	memo_store(&prolog, &memo, "pass", 4);
+	memo_store(&by_hand, &memo, "fail", 4);
+	expect_text("by hand", recalled(&by_hand, memo, 4), NULL);
+	expect_text("prolog", recalled(&prolog, memo, 4), "pass");
+}
+
+static void the_folder_must_be_ours_alone(NO_STATE)
+{
+	struct state state = {STATE_WRITE, scratch_path("state"), "cn1"},
+		     linked = {STATE_WRITE, scratch_path("link"), "cn1"};
+	struct error error;
+
+	assert_true(state_prepare(&state, &error));
+	scratch_link("link", "state");
+	assert_false(state_prepare(&linked, &error));
+	assert_int_equal(chmod(state.folder, 0775), 0);
+	assert_false(state_prepare(&state, &error));
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		TEST(recalls_only_the_very_same_question),
+		TEST(a_check_by_hand_neither_stores_nor_recalls),
+		TEST(the_folder_must_be_ours_alone),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
