@@ -13,7 +13,7 @@ static void add_number(struct table *table, int number, double scale, const char
 
 static void print_ports(const struct quick_check *check)
 {
-	static const char *const heads[] = {"PORT",  "USE", "LINK",	"STATE",   "GB/S",
+	static const char *const heads[] = {"PORT",  "USE", "LINK",	"STATE",   "Gb/s",
 					    "WIDTH", "MTU", "FIRMWARE", "LOOPBACK"};
 	struct table table = {.columns = 9};
 

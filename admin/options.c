@@ -51,6 +51,8 @@ int options_parse(const struct command *command, int argc, char **argv, struct o
 			print_help(command);
 			return 0;
 		}
+		if (found == '?' && optopt > ' ')
+			return refuse(command, "unknown option", (char[]){'-', (char)optopt, '\0'});
 		if (found == '?')
 			return refuse(command, "unknown option", argv[optind - 1]);
 		if (found == ':')

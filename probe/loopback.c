@@ -13,6 +13,7 @@
 #include "util/error.h"
 
 enum { LARGEST_SEND_BYTES = 16384, QUEUE_DEPTH = 2, PAGE_BYTES = 4096, BYTES_PER_PATIENCE = 4 << 20 };
+enum { HUGE_PAGE_BYTES = 2 << 20 };
 
 struct loop {
 	const struct loopback_plan *plan;
@@ -66,10 +67,21 @@ static bool open_device(struct loopback_device *device, const char *name, struct
 	return device->context != NULL;
 }
 
+/* Aligned, so that the kernel may use one huge page for it: far quicker to clear, pin and release. */
+static void *map_buffer(size_t bytes)
+{
+	char *area = mmap(NULL, bytes + HUGE_PAGE_BYTES, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+	if (area == MAP_FAILED)
+		return area;
+	munmap(area, bytes + HUGE_PAGE_BYTES);
+	return mmap(area + (-(uintptr_t)area & (HUGE_PAGE_BYTES - 1)), bytes, PROT_READ | PROT_WRITE,
+		    MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
+}
+
 static bool allocate(struct loop *loop, struct ibv_context *context)
 {
-	void *buffer = mmap(NULL, 2 * loop->half_bytes, PROT_READ | PROT_WRITE,
-			    MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
+	void *buffer = map_buffer(2 * loop->half_bytes);
 
 	if (buffer == MAP_FAILED)
 		return call_failed(loop->result, LOOPBACK_INCONCLUSIVE, "mmap", errno);
