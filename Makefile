@@ -14,11 +14,13 @@ WARNINGS = -Wall -Wextra -Wconversion -Wshadow $(WERROR)
 DIALECT = -std=c11 -D_GNU_SOURCE -DSLURM_BACKWARD_COMPAT -I. \
 	-DVERSION='"$(VERSION)"' -DPROGRAM_PATH='"$(BINDIR)/fabric-check"'
 COMPILE = $(CC) $(DIALECT) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) -fPIC -MMD -MP
-LIBS = -lslurm -lyaml
+LIBS = -lslurm -lyaml -ldl
 VERBS_LIBS = -libverbs
 
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard $(addsuffix /*.c,$(1))))
 CORE = $(call objects,util policy policy/* probe probe/* prolog prolog/*)
+
+PLUGIN_UTILITIES = $(patsubst %,$(BUILD)/obj/util/%.o,expectation job_files owned text)
 
 .PHONY: all install clean lint test check demo bench FORCE
 all: $(BUILD)/fabric-check $(BUILD)/fabric_check.so
@@ -26,7 +28,7 @@ all: $(BUILD)/fabric-check $(BUILD)/fabric_check.so
 $(BUILD)/fabric-check: $(call objects,admin) $(CORE)
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBS) $(VERBS_LIBS) -ljson-c $(LDLIBS)
 
-$(BUILD)/fabric_check.so: $(call objects,spank) spank/exports.map
+$(BUILD)/fabric_check.so: $(call objects,spank) $(PLUGIN_UTILITIES) spank/exports.map
 	$(CC) $(CFLAGS) $(LDFLAGS) -shared -Wl,--version-script=spank/exports.map -o $@ $(filter %.o,$^)
 
 $(BUILD)/obj/%.o: %.c

@@ -1,9 +1,6 @@
-#include <stdio.h>
-#include <unistd.h>
-
 #include "admin/check_view.h"
 #include "admin/commands.h"
-#include "util/contract.h"
+#include "admin/own_environment.h"
 
 enum { MOST_NOT_RUN = 8 };
 
@@ -34,6 +31,18 @@ const char *loopback_name(const struct port_facts *port)
 	return names[port->loopback.outcome];
 }
 
+const char *proof_name(const struct proof *proof)
+{
+	static const char *const names[] = {
+		[PROOF_NOT_RUN] = "not run",   [PROOF_ABSENT] = "not installed",
+		[PROOF_PASSED] = "pass",       [PROOF_UNSUPPORTED] = "not possible",
+		[PROOF_FAILED] = "fail",       [PROOF_INCONCLUSIVE] = "unknown",
+		[PROOF_TIMED_OUT] = "unknown",
+	};
+
+	return names[proof->outcome];
+}
+
 /* What the policy asks for and this run did not look at, though that is no finding. */
 static void list_not_run(const struct quick_check *check, bool is_capture, struct texts *not_run)
 {
@@ -59,37 +68,21 @@ static void list_not_run(const struct quick_check *check, bool is_capture, struc
 		not_run->items[not_run->count++] = "drain.resume: this version resumes no node";
 }
 
-static bool job_nodes_are_valid(const char *list)
-{
-	struct error error;
-	struct hosts *hosts = list ? hosts_parse(list, &error) : NULL;
-
-	if (list && !hosts) {
-		fprintf(stderr, "fabric-check: --job-nodes: %s\n", text_clean(error.text));
-		return false;
-	}
-	hosts_free(hosts);
-	return true;
-}
-
 int command_check(const struct options *options)
 {
-	const char *node = options_node(options), *sysroot = options->value[OPTION_SYSROOT], *not_run[MOST_NOT_RUN];
-	struct quick_request request = {
-		.node = node,
-		.sysroot = sysroot,
-		.job_nodes = options->value[OPTION_JOB_NODES],
-		.state = {sysroot ? STATE_NONE : STATE_READ, STATE_DIRECTORY, node},
-	};
+	struct quick_request request = options_quick_request(options);
+	const char *not_run[MOST_NOT_RUN];
 	struct quick_check check;
-	struct check_view view = {node, &check, {not_run, 0}};
+	struct check_view view = {request.node, &check, {not_run, 0}};
 
-	if (!job_nodes_are_valid(request.job_nodes))
-		return EXIT_USAGE;
-	quick_prepare(&check, options_policy(options), node);
+	own_environment_remove_inherited(NULL);
+	quick_prepare(&check, options_policy(options), request.node);
 	quick_run(&check, &request);
+	/* A capture is another machine, of which this shell says nothing. */
+	if (!request.sysroot)
+		own_environment_check(&check);
 	quick_conclude(&check, LEVEL_QUICK);
-	list_not_run(&check, sysroot != NULL, &view.not_run);
+	list_not_run(&check, request.sysroot != NULL, &view.not_run);
 	(options->value[OPTION_JSON] ? check_print_json : check_print_table)(&view);
 
 	enum verdict verdict = findings_verdict(&check.judgement.findings);

@@ -61,6 +61,8 @@ static json_object *port_json(const struct port_facts *port, const struct port_j
 	add_device_text(object, "board_id", port->device.board_id);
 	add_device_text(object, "firmware", port->device.firmware);
 	add_text(object, "loopback", loopback_name(port));
+	add_text(object, "ucx", proof_name(&port->ucx));
+	add_child(object, "ucx_reused", json_object_new_boolean(port->ucx.is_reused));
 	return object;
 }
 
@@ -80,6 +82,7 @@ void check_print_json(const struct check_view *view)
 	part = add_child(root, "ports", json_object_new_array());
 	for (size_t i = 0; i < check->facts.port_count; i++)
 		json_object_array_add(part, port_json(&check->facts.ports[i], &check->judgement.ports[i]));
+	add_text(root, "dapl", proof_name(&check->facts.dapl.proof));
 	part = add_child(root, "not_run", json_object_new_array());
 	for (size_t i = 0; i < view->not_run.count; i++)
 		json_object_array_add(part, json_object_new_string(view->not_run.items[i]));

@@ -2,6 +2,7 @@
 
 #include "admin/check_view.h"
 #include "admin/table.h"
+#include "util/array.h"
 
 static void add_number(struct table *table, int number, double scale, const char *unit)
 {
@@ -13,9 +14,9 @@ static void add_number(struct table *table, int number, double scale, const char
 
 static void print_ports(const struct quick_check *check)
 {
-	static const char *const heads[] = {"PORT",  "USE", "LINK",	"STATE",   "Gb/s",
-					    "WIDTH", "MTU", "FIRMWARE", "LOOPBACK"};
-	struct table table = {.columns = 9};
+	static const char *const heads[] = {"PORT",  "USE", "LINK",	"STATE",    "Gb/s",
+					    "WIDTH", "MTU", "FIRMWARE", "LOOPBACK", "UCX"};
+	struct table table = {.columns = COUNT_OF(heads)};
 
 	putchar('\n');
 	table_add_row(&table, heads);
@@ -34,6 +35,8 @@ static void print_ports(const struct quick_check *check)
 			table_add(&table, "%s: %s", loopback_name(port), port->loopback.detail);
 		else
 			table_add(&table, "%s", loopback_name(port));
+		table_add(&table, "%s%s", proof_name(&port->ucx),
+			  port->ucx.is_reused && port->ucx.outcome == PROOF_PASSED ? " (stored)" : "");
 	}
 	table_print(&table);
 }
@@ -64,6 +67,8 @@ void check_print_table(const struct check_view *view)
 	puts(text_clean(line));
 	if (check->facts.port_count)
 		print_ports(check);
+	if (check->facts.dapl.provider[0])
+		printf("\nDAPL entries (%s): %s\n", proof_name(&check->facts.dapl.proof), check->facts.dapl.names);
 	for (size_t i = 0; i < findings->count; i++)
 		print_finding(&findings->items[i]);
 	for (size_t i = 0; i < view->not_run.count; i++)

@@ -15,3 +15,4 @@ void check_print_json(const struct check_view *view);
 /* "job", "health", "spare", "faulty", ... */
 const char *port_role_name(const struct port_judgement *judged);
 const char *loopback_name(const struct port_facts *port);
+const char *proof_name(const struct proof *proof);

@@ -4,5 +4,6 @@
 #include "admin/options.h"
 
 int command_check(const struct options *options);
+int command_env(const struct options *options);
 int command_prolog(const struct options *options);
 int command_epilog(const struct options *options);

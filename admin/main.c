@@ -2,13 +2,18 @@
 #include <stdio.h>
 
 #include "admin/commands.h"
+#include "probe/ucx/trial.h"
 #include "util/array.h"
 
 #define ON_A_NODE (BIT(OPTION_POLICY) | BIT(OPTION_SYSROOT))
 
 static const struct command commands[] = {
-	{"check", command_check, ON_A_NODE | BIT(OPTION_NODE) | BIT(OPTION_JOB_NODES) | BIT(OPTION_JSON),
+	{"check", command_check,
+	 ON_A_NODE | BIT(OPTION_NODE) | BIT(OPTION_JOB_NODES) | BIT(OPTION_FRESH) | BIT(OPTION_JSON),
 	 "Check this node and change nothing. Exits 0, 1, 2 or 3 for pass, warn, fail or unknown."},
+	{"env", command_env,
+	 ON_A_NODE | BIT(OPTION_NODE) | BIT(OPTION_JOB_NODES) | BIT(OPTION_JOB) | BIT(OPTION_PLAIN),
+	 "Print this node's fabric settings, for eval \"$(fabric-check env)\"."},
 	{"prolog", command_prolog, ON_A_NODE, "For slurmd: check the node before a job, and act on the result."},
 	{"epilog", command_epilog, ON_A_NODE, "For slurmd: clean up after a job."},
 };
@@ -31,6 +36,8 @@ static int run(int argc, char **argv)
 		print_usage(stdout);
 		return 0;
 	}
+	if (text_equal(argv[0], UCX_TRIAL_COMMAND))
+		return ucx_trial_main(argc, argv);
 	if (text_equal(argv[0], "--version")) {
 		puts("fabric-check " VERSION);
 		return 0;

@@ -13,6 +13,9 @@ static const struct {
 	[OPTION_SYSROOT] = {"sysroot", "DIR", "judge a captured tree (DIR/sys, ...) and open no device"},
 	[OPTION_NODE] = {"node", "NAME", "the node's name in the policy; by default this host's"},
 	[OPTION_JOB_NODES] = {"job-nodes", "HOSTLIST", "plan the settings for a job on these nodes"},
+	[OPTION_JOB] = {"job", "ID", "the settings that this job was given; by default $SLURM_JOB_ID's"},
+	[OPTION_FRESH] = {"fresh", NULL, "try UCX and DAPL again, though a job's pass still holds"},
+	[OPTION_PLAIN] = {"plain", NULL, "print NAME=VALUE lines, as for a container's --env-file"},
 	[OPTION_JSON] = {"json", NULL, "print one JSON object on one line"},
 };
 
@@ -33,6 +36,19 @@ static int refuse(const struct command *command, const char *problem, const char
 {
 	fprintf(stderr, "fabric-check: %s '%s'; see fabric-check %s --help\n", problem, word, command->name);
 	return EXIT_USAGE;
+}
+
+static bool job_nodes_are_valid(const char *list)
+{
+	struct error error;
+	struct hosts *hosts = list ? hosts_parse(list, &error) : NULL;
+
+	if (list && !hosts) {
+		fprintf(stderr, "fabric-check: --job-nodes: %s\n", text_clean(error.text));
+		return false;
+	}
+	hosts_free(hosts);
+	return true;
 }
 
 int options_parse(const struct command *command, int argc, char **argv, struct options *options)
@@ -61,7 +77,9 @@ int options_parse(const struct command *command, int argc, char **argv, struct o
 			return refuse(command, "an empty value for the option", option_table[found].name);
 		options->value[found] = optarg ? optarg : "";
 	}
-	return optind < argc ? refuse(command, "unexpected argument", argv[optind]) : -1;
+	if (optind < argc)
+		return refuse(command, "unexpected argument", argv[optind]);
+	return job_nodes_are_valid(options->value[OPTION_JOB_NODES]) ? -1 : EXIT_USAGE;
 }
 
 const char *options_policy(const struct options *options)
@@ -79,4 +97,18 @@ const char *options_node(const struct options *options)
 	else if (gethostname(name, sizeof(name) - 1) == 0)
 		name[strcspn(name, ".")] = '\0';
 	return text_clean(name);
+}
+
+struct quick_request options_quick_request(const struct options *options)
+{
+	const char *node = options_node(options), *sysroot = options->value[OPTION_SYSROOT];
+
+	return (struct quick_request){
+		.node = node,
+		.sysroot = sysroot,
+		.job_nodes = options->value[OPTION_JOB_NODES],
+		.state = {sysroot ? STATE_NONE : STATE_READ, STATE_DIRECTORY, node},
+		.retries_middleware = options->value[OPTION_FRESH] != NULL,
+		.is_for_user = geteuid() != 0 && !sysroot,
+	};
 }

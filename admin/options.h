@@ -1,12 +1,22 @@
 /* The command line. Options are shared, so that one has the same name and meaning in every command. */
 #pragma once
 
-#include "policy/policy.h"
+#include "prolog/quick.h"
 
 /* A usage error is `unknown` to a monitoring system, never a fault of the node. */
 #define EXIT_USAGE ((int)VERDICT_UNKNOWN)
 
-enum option_name { OPTION_POLICY, OPTION_SYSROOT, OPTION_NODE, OPTION_JOB_NODES, OPTION_JSON, OPTION_COUNT };
+enum option_name {
+	OPTION_POLICY,
+	OPTION_SYSROOT,
+	OPTION_NODE,
+	OPTION_JOB_NODES,
+	OPTION_JOB,
+	OPTION_FRESH,
+	OPTION_JSON,
+	OPTION_PLAIN,
+	OPTION_COUNT
+};
 
 struct options {
 	const char *value[OPTION_COUNT]; /* NULL if not given; empty for a flag that was */
@@ -26,3 +36,6 @@ const char *options_policy(const struct options *options);
 
 /* --node, else the name that Slurm gave this process, else the short host name. */
 const char *options_node(const struct options *options);
+
+/* A check that changes nothing. */
+struct quick_request options_quick_request(const struct options *options);

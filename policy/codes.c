@@ -33,7 +33,7 @@ const struct code_info code_table[CODE_COUNT] = {
 				"Restore mode 0666 on the device file, and find the udev rule that changed it."},
 	[CODE_DEVICE_STUCK] = {"device-stuck", SEVERITY_FAIL, 0,
 			       "The driver or the firmware hangs: save dmesg, then reboot the node."},
-	[CODE_UCX] = {"ucx", SEVERITY_FAIL, 0,
+	[CODE_UCX] = {"ucx", SEVERITY_FAIL, CODE_NORMAL_AT_BOOT,
 		      "Use a UCX built for the installed verbs stack, and check the policy's ucx and env values."},
 	[CODE_DAPL] = {"dapl", SEVERITY_FAIL, CODE_NORMAL_AT_BOOT,
 		       "Add an entry for this port to dat.conf, and install its provider library."},

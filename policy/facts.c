@@ -66,3 +66,8 @@ int device_middleware_mtu_bytes(const struct device_facts *device)
 {
 	return is_connectx3(device) ? 2048 : 4096;
 }
+
+int proof_weight(enum proof_outcome outcome)
+{
+	return outcome == PROOF_FAILED ? PROOF_TIMED_OUT + 1 : (int)outcome;
+}

@@ -44,6 +44,10 @@ struct device_facts {
 	char board_id[128];
 	char hca_type[64];
 	char firmware[64];
+	bool is_iwarp;
+	uint64_t incarnation; /* changes when the driver is loaded again */
+	char closed_file[64]; /* one that keeps ordinary users from opening the device */
+	unsigned closed_mode;
 };
 
 struct gid_facts {
@@ -68,6 +72,8 @@ struct link_facts {
 	int lanes;
 	int mtu_bytes;
 	char netdev[32];
+	bool ipv4_known;
+	uint8_t ipv4[4]; /* of that interface */
 	struct gid_facts gid;
 	struct pkey_facts pkey;
 	enum ipoib_state ipoib;
@@ -88,6 +94,23 @@ struct loopback_facts {
 	char detail[160];
 };
 
+/* A trial of middleware. Those from PROOF_FAILED on are findings. */
+enum proof_outcome {
+	PROOF_NOT_RUN,
+	PROOF_ABSENT, /* the node has no such library, and the policy names none */
+	PROOF_PASSED,
+	PROOF_UNSUPPORTED, /* it fails on an adapter that it is not made for */
+	PROOF_FAILED,
+	PROOF_INCONCLUSIVE,
+	PROOF_TIMED_OUT,
+};
+
+struct proof {
+	enum proof_outcome outcome;
+	bool is_reused;
+	char detail[320];
+};
+
 struct port_facts {
 	struct device_facts device;
 	int number;
@@ -99,6 +122,7 @@ struct port_facts {
 	struct link_facts link;
 	struct loopback_facts loopback;
 	struct attempt attempt;
+	struct proof ucx; /* the worst of the builds */
 };
 
 struct stack_facts {
@@ -107,6 +131,18 @@ struct stack_facts {
 	bool modules_known;
 	bool module_loaded[MOST_MODULES]; /* in the order of the group's stack.modules */
 	int64_t uptime_ms;
+	bool openib_is_filtered; /* Open MPI's own configuration chooses among devices */
+};
+
+struct dapl_facts {
+	char path[160];
+	bool is_present, has_windows_form;
+	size_t first_bad_line, stale_count;
+	char first_stale[64];
+	struct proof proof;
+	char provider[256];  /* the first entry that passed */
+	char names[2048];    /* all that did, between commas */
+	char registry[8192]; /* their lines */
 };
 
 struct node_facts {
@@ -114,12 +150,17 @@ struct node_facts {
 	struct stack_facts stack;
 	struct port_facts *ports; /* in natural order */
 	size_t port_count;
+	bool has_unlisted_devices; /* virtual functions that no rule names */
+	struct dapl_facts dapl;
 };
 
 const char *link_layer_name(enum link_layer link_layer);
 const char *port_state_name(int state);
 bool port_is_active(const struct port_facts *port);
 int port_mtu_bytes(const struct port_facts *port);
+
+/* Of several trials, the heaviest counts. */
+int proof_weight(enum proof_outcome outcome);
 
 /* "mlx5" for mlx5_core, "qib" for ib_qib, and so on; empty if not known. Never judged from the device's name. */
 const char *device_family(const struct device_facts *device);

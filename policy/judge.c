@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "policy/match.h"
+#include "policy/middleware_checks.h"
 #include "policy/port_checks.h"
 
 /* How far a port is from meeting its rule. */
@@ -169,6 +170,7 @@ void judge_node(const struct group *group, const struct severities *severities, 
 				judge_rule(&trial, &group->rules.items[i]);
 		check_link_layers(&trial, &of_node);
 		check_stack(&group->stack, &facts->stack, &of_node);
+		dapl_check(&facts->dapl, &of_node);
 	}
 	severities_apply(severities, &of_node);
 	findings_append(&judgement->findings, &of_node);

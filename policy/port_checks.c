@@ -2,6 +2,7 @@
 
 #include "policy/address.h"
 #include "policy/match.h"
+#include "policy/middleware_checks.h"
 #include "util/array.h"
 
 typedef void port_check_function(const struct port_rule *rule, const struct port_facts *port,
@@ -205,10 +206,23 @@ static void check_loopback(const struct port_rule *rule, const struct port_facts
 			     "%s could not be tested: %s", port->label, detail);
 }
 
+static void check_access(const struct port_rule *rule, const struct port_facts *port, struct findings *findings)
+{
+	const struct device_facts *device = &port->device;
+	char mode[16];
+
+	TEXT_FORMAT(mode, "%04o", device->closed_mode);
+	/* Storage's ports are the kernel's, and a site may well keep users off them. */
+	if (rule->use == USE_JOB && device->closed_file[0])
+		findings_add(findings, CODE_DEVICE_ACCESS, port->label, mode, "open to users",
+			     "%s is closed to users: %s has mode %s", port->label, device->closed_file, mode);
+}
+
 void port_check(const struct port_rule *rule, const struct port_facts *port, struct findings *findings)
 {
-	static port_check_function *const checks[] = {check_rate, check_width, check_mtu,   check_firmware,
-						      check_gid,  check_pkey,  check_ipoib, check_loopback};
+	static port_check_function *const checks[] = {check_rate,     check_width,  check_mtu,
+						      check_firmware, check_gid,    check_pkey,
+						      check_ipoib,    check_access, check_loopback};
 
 	if (port->link_known && !port_is_active(port)) {
 		check_state(port, findings);
@@ -217,4 +231,5 @@ void port_check(const struct port_rule *rule, const struct port_facts *port, str
 	for (size_t i = 0; port->link_known && i < COUNT_OF(checks); i++)
 		checks[i](rule, port, findings);
 	attempt_check(&port->attempt, port->label, findings);
+	ucx_check(port, findings);
 }

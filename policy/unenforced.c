@@ -11,8 +11,7 @@ static void report(struct findings *findings, enum code code, const char *rule)
 
 void unenforced_report(const struct group *group, struct findings *findings)
 {
-	static const enum code unchecked[] = {CODE_LINK_ERRORS,	   CODE_LINK_FLAP,     CODE_PCIE,
-					      CODE_STACK_MISMATCH, CODE_DEVICE_ACCESS, CODE_DAPL_STALE};
+	static const enum code unchecked[] = {CODE_LINK_ERRORS, CODE_LINK_FLAP, CODE_PCIE, CODE_STACK_MISMATCH};
 	char rule[64];
 
 	if (group->settings.counters.count)
@@ -23,12 +22,5 @@ void unenforced_report(const struct group *group, struct findings *findings)
 		TEXT_FORMAT(rule, "severity.%s", info->name);
 		if (group->settings.severity[unchecked[i]] > info->severity)
 			report(findings, unchecked[i], rule);
-	}
-	if (group->ucx.libraries.count)
-		report(findings, CODE_UCX, "ucx.libraries");
-	for (unsigned consumer = CONSUMER_OPENMPI; consumer_names[consumer]; consumer++) {
-		TEXT_FORMAT(rule, "export: %s", consumer_names[consumer]);
-		if (group->consumers & BIT(consumer))
-			report(findings, CODE_POLICY, rule);
 	}
 }

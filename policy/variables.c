@@ -74,6 +74,14 @@ void variables_extend(struct variables *variables, const char *name, const char 
 	variables_format(variables, name, "%s%s%s", list ? list : "", list ? "," : "", item);
 }
 
+void variables_mark_per_node(struct variables *variables, const char *name)
+{
+	struct variable *variable = find(variables, name);
+
+	if (variable)
+		variable->is_per_node = true;
+}
+
 const char *variables_get(const struct variables *variables, const char *name)
 {
 	const struct variable *variable = find(variables, name);

@@ -6,6 +6,7 @@
 struct variables {
 	struct variable {
 		char *name, *value;
+		bool is_per_node;
 	} * items;
 	size_t count;
 };
@@ -16,6 +17,9 @@ void variables_format(struct variables *variables, const char *name, const char 
 
 /* Adds an item to a comma-separated list. */
 void variables_extend(struct variables *variables, const char *name, const char *item);
+
+/* Does nothing if it is not set. */
+void variables_mark_per_node(struct variables *variables, const char *name);
 
 const char *variables_get(const struct variables *variables, const char *name);
 void variables_free(struct variables *variables);

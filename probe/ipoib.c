@@ -22,7 +22,7 @@ static bool last_digits(const char *text, char guid[GUID_DIGITS + 1])
 }
 
 /* An IPv6 link-local address comes by itself, so it shows no configuration. In doubt, say yes. */
-static bool has_address(const char *netdev)
+static bool has_address(const char *netdev, struct link_facts *link)
 {
 	struct ifaddrs *all;
 	bool found = false;
@@ -33,6 +33,11 @@ static bool has_address(const char *netdev)
 		const struct sockaddr_in6 *six = (const void *)one->ifa_addr;
 		bool is_ours = strcspn(one->ifa_name, ":") == strlen(netdev) && text_starts(one->ifa_name, netdev);
 
+		if (is_ours && six && six->sin6_family == AF_INET && !link->ipv4_known) {
+			memcpy(link->ipv4, &((const struct sockaddr_in *)(const void *)six)->sin_addr,
+			       sizeof(link->ipv4));
+			link->ipv4_known = true;
+		}
 		found |= is_ours && six &&
 			 (six->sin6_family == AF_INET ||
 			  (six->sin6_family == AF_INET6 && !IN6_IS_ADDR_LINKLOCAL(&six->sin6_addr)));
@@ -41,7 +46,7 @@ static bool has_address(const char *netdev)
 	return found;
 }
 
-static enum ipoib_state state_of(struct sysfs *sysfs, const char *netdev)
+static enum ipoib_state state_of(struct sysfs *sysfs, const char *netdev, struct link_facts *link)
 {
 	int64_t flags = sysfs_number(sysfs, 16, NETDEV_PATH "/flags", netdev);
 	char operstate[32];
@@ -51,7 +56,7 @@ static enum ipoib_state state_of(struct sysfs *sysfs, const char *netdev)
 	    (flags != NOT_KNOWN && !(flags & IFF_UP)))
 		return IPOIB_DOWN;
 	/* A bond's members have no address of their own, and a capture shows none at all. */
-	if (!sysfs->is_live || sysfs_exists(sysfs, NETDEV_PATH "/master", netdev) || has_address(netdev))
+	if (!sysfs->is_live || sysfs_exists(sysfs, NETDEV_PATH "/master", netdev) || has_address(netdev, link))
 		return IPOIB_READY;
 	return IPOIB_NO_ADDRESS;
 }
@@ -72,7 +77,7 @@ void ipoib_read(struct sysfs *sysfs, const struct port_rule *rule, struct port_f
 			continue;
 
 		int64_t pkey = sysfs_number(sysfs, 16, NETDEV_PATH "/pkey", netdev);
-		enum ipoib_state state = state_of(sysfs, netdev);
+		enum ipoib_state state = state_of(sysfs, netdev, &port->link);
 		/* The job's partition is preferred, but a site may run IP in another. */
 		bool is_preferred = rule->pkey != NOT_KNOWN && !((pkey ^ rule->pkey) & PKEY_PARTITION);
 

@@ -115,6 +115,9 @@ static void read_roce_netdev(struct sysfs *sysfs, struct port_facts *port)
 	if (!sysfs_text(sysfs, link->netdev, sizeof(link->netdev), OF_PORT("gid_attrs/ndevs/%d"), link->gid.index))
 		return;
 
+	link->ipv4_known = gid_is_ipv4(link->gid.address);
+	memcpy(link->ipv4, link->gid.address + 12, sizeof(link->ipv4));
+
 	int64_t frame_bytes = sysfs_number(sysfs, 10, NETDEV_PATH "/mtu", link->netdev);
 
 	for (int bytes = 256; bytes <= 4096 && bytes + ROCE_HEADER_BYTES <= frame_bytes; bytes *= 2)
@@ -145,4 +148,10 @@ void link_read(struct sysfs *sysfs, const struct port_rule *rule, struct port_fa
 		if (rule->ipoib)
 			ipoib_read(sysfs, rule, port);
 	}
+}
+
+void link_read_interface(struct sysfs *sysfs, const struct port_rule *rule, struct port_facts *port)
+{
+	if (port_is_active(port) && port->link_layer == LINK_LAYER_INFINIBAND && !rule->ipoib)
+		ipoib_read(sysfs, rule, port);
 }

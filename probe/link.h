@@ -5,3 +5,6 @@
 #include "probe/sysfs.h"
 
 void link_read(struct sysfs *sysfs, const struct port_rule *rule, struct port_facts *port);
+
+/* Finds the IPoIB interface also where the rule does not ask for one. */
+void link_read_interface(struct sysfs *sysfs, const struct port_rule *rule, struct port_facts *port);

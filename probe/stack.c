@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "util/array.h"
+#include "util/libraries.h"
 
 static void copy_version(char *buffer, size_t size, const char *text)
 {
@@ -58,8 +59,7 @@ static void read_ofed(struct sysfs *sysfs, char *version, size_t size)
 /* The library's real name is libibverbs.so.1.<ABI>.<release>. Legacy MLNX_OFED's 1.0.0 gives no release. */
 static void read_rdma_core(struct sysfs *sysfs, char *version, size_t size)
 {
-	static const char *const folders[] = {"usr/lib64", "usr/lib/x86_64-linux-gnu", "usr/lib/aarch64-linux-gnu",
-					      "usr/lib/powerpc64le-linux-gnu", "usr/lib"};
+	static const char *const folders[] = {SYSTEM_LIBRARY_FOLDERS};
 	static const char prefix[] = "libibverbs.so.1.";
 	char name[64];
 
@@ -89,4 +89,20 @@ void stack_read(struct sysfs *sysfs, const struct stack_rules *rules, struct sta
 	stack->modules_known = rules->modules.count && sysfs_exists(sysfs, "sys/module");
 	for (size_t i = 0; i < rules->modules.count; i++)
 		stack->module_loaded[i] = sysfs_exists(sysfs, "sys/module/%s", rules->modules.items[i]);
+}
+
+bool stack_openib_is_filtered(struct sysfs *sysfs)
+{
+	static const char *const folders[] = {"etc/openmpi", "etc/openmpi-x86_64", "etc/openmpi-aarch64",
+					      "usr/local/etc", "etc"};
+	char content[32768], *rest;
+
+	for (size_t i = 0; i < COUNT_OF(folders); i++) {
+		sysfs_text(sysfs, content, sizeof(content), "%s/openmpi-mca-params.conf", folders[i]);
+		for (char *line = strtok_r(content, "\n", &rest); line; line = strtok_r(NULL, "\n", &rest))
+			if (text_starts(text_trim(line), "btl_openib_if_exclude") ||
+			    text_starts(line, "btl_openib_ipaddr_"))
+				return true;
+	}
+	return false;
 }

@@ -3,6 +3,9 @@
 #include <string.h>
 
 #include "policy/match.h"
+#include "probe/access.h"
+
+enum { NODE_TYPE_RNIC = 4 };
 
 static void read_place(struct sysfs *sysfs, struct device_facts *device)
 {
@@ -20,12 +23,13 @@ static void read_identity(struct sysfs *sysfs, struct device_facts *device)
 {
 	const char *name = device->name;
 
+	device->is_iwarp = sysfs_number(sysfs, 10, DEVICE_PATH "/node_type", name) == NODE_TYPE_RNIC;
+	device->incarnation = sysfs_inode(sysfs, DEVICE_PATH, name);
 	/* Soft-RoCE may borrow its network card's `device` link, and with it that card's driver. */
 	if (sysfs_exists(sysfs, DEVICE_PATH "/parent", name)) {
 		if (device->kind == DEVICE_PHYSICAL)
 			device->kind = DEVICE_SOFTWARE;
-		TEXT_COPY(device->driver,
-			  sysfs_number(sysfs, 10, DEVICE_PATH "/node_type", name) == 4 ? "siw" : "rxe");
+		TEXT_COPY(device->driver, device->is_iwarp ? "siw" : "rxe");
 	} else {
 		sysfs_link(sysfs, device->driver, sizeof(device->driver), DEVICE_PATH "/device/driver", name);
 	}
@@ -105,9 +109,12 @@ void survey_ports(struct sysfs *sysfs, const struct group *group, struct node_fa
 		if (!TEXT_COPY(device.name, listing_name(&names, i)) || glob_matches("scif[0-9]*", device.name))
 			continue;
 		read_place(sysfs, &device);
-		if (device.kind == DEVICE_VIRTUAL_FUNCTION && !match_names_device(group, &device))
+		if (device.kind == DEVICE_VIRTUAL_FUNCTION && !match_names_device(group, &device)) {
+			facts->has_unlisted_devices = true;
 			continue;
+		}
 		read_identity(sysfs, &device);
+		access_read(sysfs, &device);
 		add_ports(sysfs, &device, facts);
 	}
 	listing_free(&names);

@@ -42,15 +42,20 @@ void sysfs_close(struct sysfs *sysfs)
 		close(sysfs->root);
 }
 
-static bool read_text(struct sysfs *sysfs, const char *path, char *buffer, size_t size)
+bool sysfs_raw_text(struct sysfs *sysfs, char *buffer, size_t size, const char *path)
 {
 	ssize_t length = file_read_start(sysfs->root, path, buffer, size - 1);
 
 	buffer[length < 0 ? 0 : length] = '\0';
-	if (length < 0)
-		return note_failure(sysfs);
+	return length >= 0 || note_failure(sysfs);
+}
+
+static bool read_text(struct sysfs *sysfs, const char *path, char *buffer, size_t size)
+{
+	bool was_read = sysfs_raw_text(sysfs, buffer, size, path);
+
 	text_trim(buffer);
-	return true;
+	return was_read;
 }
 
 bool sysfs_text(struct sysfs *sysfs, char *buffer, size_t size, const char *path, ...)
@@ -95,6 +100,14 @@ bool sysfs_exists(struct sysfs *sysfs, const char *path, ...)
 
 	FORMATTED_PATH(file, path);
 	return fstatat(sysfs->root, file, &status, AT_SYMLINK_NOFOLLOW) == 0 || note_failure(sysfs);
+}
+
+uint64_t sysfs_inode(struct sysfs *sysfs, const char *path, ...)
+{
+	struct stat status;
+
+	FORMATTED_PATH(file, path);
+	return fstatat(sysfs->root, file, &status, 0) == 0 ? status.st_ino : 0;
 }
 
 bool sysfs_contains(struct sysfs *sysfs, const char *text, const char *path, ...)

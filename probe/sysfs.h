@@ -16,6 +16,9 @@ void sysfs_close(struct sysfs *sysfs);
 /* The file's start, trimmed. On failure it is empty. Paths are relative to the root. */
 bool sysfs_text(struct sysfs *sysfs, char *buffer, size_t size, const char *path, ...) PRINTF_LIKE(4);
 
+/* Not trimmed. */
+bool sysfs_raw_text(struct sysfs *sysfs, char *buffer, size_t size, const char *path);
+
 /* The number that the file starts with, or NOT_KNOWN. */
 int64_t sysfs_number(struct sysfs *sysfs, int base, const char *path, ...) PRINTF_LIKE(3);
 
@@ -24,6 +27,9 @@ bool sysfs_link(struct sysfs *sysfs, char *buffer, size_t size, const char *path
 
 /* True of a link that dangles, too. */
 bool sysfs_exists(struct sysfs *sysfs, const char *path, ...) PRINTF_LIKE(2);
+
+/* A folder in sysfs gets a new one each time it is made. 0 on failure. */
+uint64_t sysfs_inode(struct sysfs *sysfs, const char *path, ...) PRINTF_LIKE(2);
 
 /* Whether `text` is among the file's first few thousand bytes. */
 bool sysfs_contains(struct sysfs *sysfs, const char *text, const char *path, ...) PRINTF_LIKE(3);

@@ -41,8 +41,9 @@ static struct attempt unreadable(const char *sysroot, int number)
 
 static bool take_turn(const struct collection *collection, const char *subject, struct attempt *refusal)
 {
-	struct turn_request request = {subject, collection->deadline_ms,
-				       collection->group->settings.checks.stuck_after_ms};
+	struct turn_request request = {.subject = subject,
+				       .deadline_ms = collection->deadline_ms,
+				       .stuck_after_ms = collection->group->settings.checks.stuck_after_ms};
 
 	return turn_take(&collection->state, &request, refusal);
 }
@@ -59,6 +60,8 @@ static void survey_in_child(void *context, int out)
 			if (collection->group->rules.count)
 				survey_ports(&sysfs, collection->group, &facts);
 			stack_read(&sysfs, &collection->group->stack, &facts.stack);
+			if (collection->group->consumers & BIT(CONSUMER_OPENMPI))
+				facts.stack.openib_is_filtered = stack_openib_is_filtered(&sysfs);
 		} else {
 			sysfs.trouble = errno;
 		}
@@ -116,7 +119,8 @@ static void loop_back(const struct collection *collection, struct loopback_devic
 	struct memo memo = {port->label, "loopback", loopback_key(&plan, port)};
 	int64_t stored_ms;
 
-	if (memo_recall(&collection->state, &memo, &port->loopback, sizeof(port->loopback), &stored_ms)) {
+	if (collection->state.access == STATE_WRITE &&
+	    memo_recall(&collection->state, &memo, &port->loopback, sizeof(port->loopback), &stored_ms)) {
 		bool overlapped = stored_ms > collection->started_ms;
 		bool is_recent_pass = port->loopback.outcome == LOOPBACK_PASSED &&
 				      collection->started_ms - stored_ms < checks->reuse_ms;
@@ -154,6 +158,8 @@ static void probe_in_child(void *context, int out)
 
 		if (rule)
 			link_read(&sysfs, rule, port);
+		if (rule && (collection->group->consumers & (BIT(CONSUMER_DAPL) | BIT(CONSUMER_LIBFABRIC))))
+			link_read_interface(&sysfs, rule, port);
 		if (sysfs.trouble) {
 			attempt = unreadable(collection->sysroot, sysfs.trouble);
 			port->link_known = false;

@@ -54,7 +54,7 @@ static size_t most_cpus(void)
 
 bool job_from_environment(struct job *job, struct error *error)
 {
-	const char *node = getenv("SLURMD_NODENAME");
+	const char *node = getenv("SLURMD_NODENAME"), *settings = getenv(CONTROL_PREFIX CONTROL_ENV);
 	int64_t id = number_from("SLURM_JOB_ID", UINT32_MAX),
 		leader_id = number_from("SLURM_HET_JOB_ID", UINT32_MAX);
 
@@ -67,6 +67,7 @@ bool job_from_environment(struct job *job, struct error *error)
 	job->leader_id = job->is_heterogeneous ? (uint32_t)leader_id : job->id;
 	job->restarts = (int)number_from("SLURM_JOB_RESTART_COUNT", UINT16_MAX);
 	job->asked_level = asked_level();
+	job->wants_settings = !settings || strcasecmp(settings, "off") != 0;
 	job->most_cpus = most_cpus();
 	read_nodes(job);
 	return true;

@@ -14,7 +14,9 @@ struct job {
 	size_t most_cpus; /* on any one of its nodes */
 	size_t rank;	  /* this node's place in the list */
 	bool list_is_partial;
-	enum level asked_level; /* the one thing here that the user controls */
+	/* The only things here that the user controls. */
+	enum level asked_level;
+	bool wants_settings;
 };
 
 bool job_from_environment(struct job *job, struct error *error);

@@ -12,6 +12,7 @@
 #include "prolog/quick.h"
 #include "prolog/record/result.h"
 #include "util/contract.h"
+#include "util/job_files.h"
 
 enum { LINE_BYTES = 1024, SLACK_SECONDS = 15 };
 
@@ -103,6 +104,30 @@ static void respond(const struct quick_check *check, const struct job *job, cons
 		text_format(warning, LINE_BYTES, "%s", line);
 }
 
+static unsigned longest_run_seconds(const struct deadlines *deadline)
+{
+	return (unsigned)((deadline->quick_ms + deadline->ucx_ms + ACT_DEADLINE_MS) / 1000) + SLACK_SECONDS;
+}
+
+static void leave_result(const struct quick_check *check, const struct job *job, const char *warning)
+{
+	struct result result = {
+		.node = job->node,
+		.job_id = job->id,
+		.is_on_one_node = job_is_on_one_node(job),
+		.wants_settings = job->wants_settings,
+		.variables = &check->variables,
+		.expectations = &check->expectations,
+		.dat_conf = check->facts.dapl.registry,
+		.warning = warning,
+		.memlock_least_bytes = check->memlock_least_bytes,
+	};
+	struct error error;
+
+	if (!result_write(&result, &error))
+		record(job, error.text);
+}
+
 void prolog_run(const struct job *job, const char *policy_path, const char *sysroot)
 {
 	struct state state = {STATE_WRITE, STATE_DIRECTORY, job->node};
@@ -112,9 +137,9 @@ void prolog_run(const struct job *job, const char *policy_path, const char *sysr
 	const char *remark = NULL;
 
 	alarm(PROGRAM_START_SECONDS);
-	result_remove(job->node, job->id);
+	job_files_remove(job->node, job->id);
 	quick_prepare(&check, policy_path, job->node);
-	alarm((unsigned)((check.settings->checks.deadline.quick_ms + ACT_DEADLINE_MS) / 1000) + SLACK_SECONDS);
+	alarm(longest_run_seconds(&check.settings->checks.deadline));
 	isolate();
 	if (!state_prepare(&state, &error)) {
 		record(job, error.text);
@@ -132,12 +157,12 @@ void prolog_run(const struct job *job, const char *policy_path, const char *sysr
 	if (remark && job->rank == 0 && job->id == job->leader_id && check.settings->mode >= MODE_EXPORT)
 		TEXT_JOIN(warning, "; ", remark);
 	quick_conclude(&check, level);
-	if (state.access == STATE_WRITE && !result_write(job->node, job->id, &check.variables, warning, &error))
-		record(job, error.text);
+	if (state.access == STATE_WRITE)
+		leave_result(&check, job, warning);
 	quick_free(&check);
 }
 
 void epilog_run(const struct job *job)
 {
-	result_remove(job->node, job->id);
+	job_files_remove(job->node, job->id);
 }

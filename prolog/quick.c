@@ -3,8 +3,10 @@
 #include <stdlib.h>
 #include <time.h>
 
+#include "policy/middleware_checks.h"
 #include "policy/unenforced.h"
 #include "prolog/collect.h"
+#include "prolog/middleware/stage.h"
 #include "prolog/slurm/config.h"
 #include "util/clock.h"
 #include "util/contract.h"
@@ -119,6 +121,45 @@ static void agree(struct quick_check *check, const struct quick_request *request
 	}
 }
 
+static bool has_job_ports(const struct export_inputs *inputs)
+{
+	for (size_t i = 0; i < inputs->facts->port_count; i++)
+		if (export_has_port(inputs, i))
+			return true;
+	return false;
+}
+
+/* Returns whether anything was tried. */
+static bool try_middleware(struct quick_check *check, const struct quick_request *request,
+			   const struct export_inputs *inputs)
+{
+	bool wants_ucx = (check->group->consumers & BIT(CONSUMER_UCX)) && !request->sysroot && !request->skips_ucx;
+	bool wants_dapl = check->group->consumers & BIT(CONSUMER_DAPL);
+	bool will_stop_job = request->state.access == STATE_WRITE && check->settings->mode == MODE_ENFORCE &&
+			     findings_severity(&check->judgement.findings) == SEVERITY_FAIL;
+	struct middleware_stage stage = {
+		.inputs = *inputs,
+		.facts = &check->facts,
+		.variables = &check->variables,
+		.policy_hash = check->policy->hash,
+		.sysroot = request->sysroot,
+		.state = request->state,
+		.is_for_user = request->is_for_user,
+		.may_reuse = !request->is_for_user && !request->retries_middleware,
+		.started_ms = clock_now_ms(),
+	};
+
+	/* Middleware opens every device, so one that hangs would cost a second deadline. */
+	if (will_stop_job || !has_job_ports(inputs) || !all_answered(&check->facts))
+		return false;
+	stage.deadline_ms = stage.started_ms + check->settings->checks.deadline.ucx_ms;
+	if (wants_dapl)
+		middleware_try_dapl(&stage);
+	if (wants_ucx)
+		middleware_try_ucx(&stage);
+	return wants_dapl || wants_ucx;
+}
+
 void quick_run(struct quick_check *check, const struct quick_request *request)
 {
 	if (!check->group)
@@ -131,6 +172,16 @@ void quick_run(struct quick_check *check, const struct quick_request *request)
 	collect_and_judge(check, request, &severities);
 	agree(check, request);
 	export_plan(&inputs, &check->variables);
+	if (try_middleware(check, request, &inputs)) {
+		judgement_free(&check->judgement);
+		variables_free(&check->variables);
+		judge_node(check->group, &severities, &check->facts, &check->judgement);
+		export_plan(&inputs, &check->variables);
+	}
+	if (severities.of[CODE_USER_ENV] != SEVERITY_IGNORE)
+		export_expectations(&inputs, &check->expectations);
+	if (severities.of[CODE_MEMLOCK] != SEVERITY_IGNORE && has_job_ports(&inputs))
+		check->memlock_least_bytes = memlock_least_bytes(&check->settings->checks);
 	agreement_check(&check->agreement, &of_job);
 	unenforced_report(check->group, &of_job);
 	severities_apply(&severities, &of_job);
@@ -142,8 +193,11 @@ void quick_conclude(struct quick_check *check, enum level level)
 {
 	if (check->settings->mode == MODE_OFF)
 		level = LEVEL_OFF;
-	if (check->settings->mode < MODE_EXPORT)
+	if (check->settings->mode < MODE_EXPORT) {
 		variables_free(&check->variables);
+		variables_free(&check->expectations);
+		check->memlock_least_bytes = 0;
+	}
 	variables_set(
 		&check->variables, VERDICT_VARIABLE,
 		verdict_name(level == LEVEL_OFF ? VERDICT_UNKNOWN : findings_verdict(&check->judgement.findings)));
@@ -153,6 +207,7 @@ void quick_conclude(struct quick_check *check, enum level level)
 void quick_free(struct quick_check *check)
 {
 	variables_free(&check->variables);
+	variables_free(&check->expectations);
 	agreement_free(&check->agreement);
 	judgement_free(&check->judgement);
 	free(check->facts.ports);

@@ -16,7 +16,10 @@ struct quick_request {
 	const char *job_nodes; /* a host list, or NULL */
 	enum node_list node_list;
 	struct state state;
-	bool may_reuse;
+	bool may_reuse;		 /* a recent pass of the loopback */
+	bool retries_middleware; /* though a stored pass still holds */
+	bool is_for_user;	 /* try the caller's libraries and environment, not the site's */
+	bool skips_ucx;
 };
 
 struct quick_check {
@@ -27,6 +30,8 @@ struct quick_check {
 	struct judgement judgement;
 	struct agreement agreement;
 	struct variables variables;
+	struct variables expectations; /* of the values that a user sets */
+	int64_t memlock_least_bytes;   /* 0 where it does not matter */
 };
 
 /* Loads the policy and finds the node's group. What goes wrong is a finding. */

@@ -1,65 +1,42 @@
 #include "spank/environment.h"
 
-#include <inttypes.h>
-#include <stdio.h>
-#include <string.h>
+#include "util/owned.h"
 
-#include "util/hash.h"
+/* The kernel's limit on one variable. */
+static char value_buffer[128 * 1024];
+static char owned[OWNED_MOST_BYTES];
 
-/* srun passes SLURM_ variables on whatever --export says, so the list goes wherever one of its values does. */
-#define OWNED_VARIABLE "SLURM_FABRIC_CHECK_OWNED"
-
-enum { LONGEST_VALUE = 16384, LONGEST_LIST = 49152, HASH_DIGITS = 8 };
-
-static void hash_text(const char *value, char digits[HASH_DIGITS + 1])
+static const char *value_of(spank_t spank, const char *name)
 {
-	snprintf(digits, HASH_DIGITS + 1, "%08" PRIx32, (uint32_t)hash_add(HASH_START, value, strlen(value)));
-}
-
-bool environment_has(spank_t spank, const char *name)
-{
-	char value[2];
-
-	return spank_getenv(spank, name, value, sizeof(value)) != ESPANK_ENV_NOEXIST;
+	return spank_getenv(spank, name, value_buffer, sizeof(value_buffer)) == ESPANK_SUCCESS ? value_buffer
+											       : NULL;
 }
 
 void environment_remove_inherited(spank_t spank)
 {
-	static char list[LONGEST_LIST], value[LONGEST_VALUE];
-	char digits[HASH_DIGITS + 1], *rest;
+	char name[OWNED_NAME_BYTES];
 
-	if (spank_getenv(spank, OWNED_VARIABLE, list, sizeof(list)) != ESPANK_SUCCESS)
-		list[0] = '\0';
-	for (char *name = strtok_r(list, "/", &rest); name; name = strtok_r(NULL, "/", &rest)) {
-		char *colon = strchr(name, ':');
-
-		if (!colon)
-			continue;
-		*colon = '\0';
-		if (spank_getenv(spank, name, value, sizeof(value)) != ESPANK_SUCCESS)
-			continue;
-		hash_text(value, digits);
-		if (strcmp(digits, colon + 1) == 0)
+	if (spank_getenv(spank, OWNED_VARIABLE, owned, sizeof(owned)) != ESPANK_SUCCESS)
+		owned[0] = '\0';
+	for (const char *rest = owned; owned_next(&rest, name);)
+		if (value_of(spank, name) && !environment_users_value(spank, name))
 			spank_unsetenv(spank, name);
-	}
 	spank_unsetenv(spank, OWNED_VARIABLE);
+	owned[0] = '\0';
 }
 
-bool environment_offer(spank_t spank, const char *name, const char *value)
+const char *environment_users_value(spank_t spank, const char *name)
 {
-	static char list[LONGEST_LIST];
-	char digits[HASH_DIGITS + 1];
+	const char *value = value_of(spank, name);
 
-	if (environment_has(spank, name))
-		return false;
-	if (spank_getenv(spank, OWNED_VARIABLE, list, sizeof(list)) != ESPANK_SUCCESS)
-		list[0] = '\0';
+	return value && !owned_holds(owned, name, value) ? value : NULL;
+}
 
-	size_t used = strlen(list);
-
-	hash_text(value, digits);
-	snprintf(list + used, sizeof(list) - used, "%s%s:%s", used ? "/" : "", name, digits);
+void environment_offer(spank_t spank, const char *name, const char *value)
+{
+	if (environment_users_value(spank, name))
+		return;
+	owned_add(owned, name, value);
 	spank_setenv(spank, name, value, 1);
-	spank_setenv(spank, OWNED_VARIABLE, list, 1);
-	return true;
+	spank_setenv(spank, OWNED_VARIABLE, owned, 1);
 }

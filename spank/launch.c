@@ -9,7 +9,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "spank/step.h"
+#include "spank/result_file.h"
 #include "util/array.h"
 #include "util/contract.h"
 
@@ -113,7 +113,7 @@ void launch_prolog(spank_t spank, int argc, char **argv)
 	int ends[2];
 
 	/* If the program never gets to run, an earlier start's result must not stand for this one. */
-	step_remove_result(spank);
+	result_file_remove(spank);
 	if (pipe2(ends, O_CLOEXEC) < 0) {
 		slurm_error("fabric-check: pipe: %s", strerror(errno));
 		return;

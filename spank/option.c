@@ -6,7 +6,7 @@
 #include "util/array.h"
 #include "util/contract.h"
 
-enum { OPTION_LEVEL };
+enum { OPTION_LEVEL, OPTION_ENV };
 
 static int on_option(int which, const char *value, int remote);
 
@@ -20,6 +20,10 @@ static struct job_option {
 		   "How to check the RDMA fabric before the job; quick by default.", 1, OPTION_LEVEL, on_option},
 	 .control = CONTROL_PREFIX CONTROL_LEVEL,
 	 .choices = (const char *const[]){"quick", "full", "off", NULL}},
+	{.spank = {"fabric-env", "on|off", "Whether to export the validated fabric settings; on by default.", 1,
+		   OPTION_ENV, on_option},
+	 .control = CONTROL_PREFIX CONTROL_ENV,
+	 .choices = (const char *const[]){"on", "off", NULL}},
 };
 
 /* Returns our own copy, so that no text of the user's travels on. */
@@ -70,4 +74,9 @@ void option_pass_to_program(spank_t spank)
 		if (choice)
 			setenv(options[i].control, choice, 1);
 	}
+}
+
+bool option_env_is(const char *choice)
+{
+	return options[OPTION_ENV].chosen && strcasecmp(options[OPTION_ENV].chosen, choice) == 0;
 }

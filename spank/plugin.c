@@ -6,6 +6,7 @@
 
 #include "spank/launch.h"
 #include "spank/option.h"
+#include "spank/result_file.h"
 #include "spank/step.h"
 
 SPANK_PLUGIN(fabric_check, 1)
@@ -23,7 +24,7 @@ int slurm_spank_init_post_opt(spank_t spank, int argc, char **argv)
 	(void)argc;
 	(void)argv;
 	if (spank_context() == S_CTX_REMOTE)
-		step_open_result(spank);
+		result_file_open(spank);
 	else
 		option_pass_to_scripts(spank);
 	return ESPANK_SUCCESS;
@@ -49,6 +50,6 @@ int slurm_spank_job_epilog(spank_t spank, int argc, char **argv)
 {
 	(void)argc;
 	(void)argv;
-	step_remove_result(spank);
+	result_file_remove(spank);
 	return ESPANK_SUCCESS;
 }

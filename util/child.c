@@ -15,7 +15,7 @@
 #include "util/clock.h"
 #include "util/memory.h"
 
-enum { OUT = 3, CHUNK = 65536, DESCRIPTORS_TO_CLOSE = 1024, EXIT_WAIT_MS = 100 };
+enum { OUT = 3, CHUNK = 65536, DESCRIPTORS_TO_CLOSE = 1024, EXIT_WAIT_MS = 100, MOST_OUTPUT_BYTES = 64 << 20 };
 
 static void keep_only(int out)
 {
@@ -88,10 +88,13 @@ static void receive(struct child *child)
 
 	ssize_t got = TEMP_FAILURE_RETRY(read(child->fd, child->output + child->length, room));
 
-	if (got > 0)
+	if (got > 0 && child->length < MOST_OUTPUT_BYTES) {
 		child->length += (size_t)got;
-	else
-		reap(child);
+		return;
+	}
+	if (got > 0)
+		kill(child->pid, SIGKILL);
+	reap(child);
 }
 
 void child_await(struct child *children, size_t count, int64_t deadline_ms)

@@ -1,4 +1,4 @@
-/* What the plugin and the program agree on. The plugin links none of the program's code. */
+/* What the plugin and the program agree on. */
 #pragma once
 
 #define STATE_DIRECTORY "/run/fabric-check"
@@ -6,19 +6,36 @@
 /* Takes the node's name and the job's id. */
 #define RESULT_PATH_FORMAT STATE_DIRECTORY "/%s.%u.result"
 
-/* The result file: this header, then one instruction a line. A reader skips instructions it doesn't know. */
+/* Takes the job's id. Holds files that differ from node to node under a path that is the same on all. */
+#define JOB_FOLDER_FORMAT STATE_DIRECTORY "/job.%u"
+
+/*
+ * The result file: this header, then one instruction a line. A reader skips instructions it doesn't know.
+ * A launcher is a batch script or an interactive shell: mpirun may copy its environment to other nodes.
+ */
 #define RESULT_HEADER "fabric-check result 1\n"
-#define RESULT_SET "set "   /* NAME=VALUE */
-#define RESULT_WARN "warn " /* a line for the job's standard error */
-#define RESULT_SAID "said " /* written over RESULT_WARN by the step that printed it */
 #define RESULT_MOST_BYTES (1024 * 1024)
+#define RESULT_OWN "own "	     /* NAME=VALUE, whatever the user set */
+#define RESULT_NO_SETTINGS "env off" /* unless the step itself asks for them */
+#define RESULT_SET "set "	     /* NAME=VALUE */
+#define RESULT_TASK "task "	     /* NAME=VALUE, but not for a launcher */
+#define RESULT_LAUNCHER "launcher "  /* NAME=VALUE, only for a launcher */
+#define RESULT_UNLESS "unless "	     /* NAME,NAME: skip the next line if the user has set one of these */
+
+/* These go on with RESULT_UNSAID, which the step that prints the warning turns into RESULT_SAID. */
+#define RESULT_WARN "warn "	  /* a line for the job's standard error */
+#define RESULT_EXPECT "expect "	  /* NAME RULE: warn of a user's value that breaks the rule */
+#define RESULT_MEMLOCK "memlock " /* BYTES: warn of a lower limit */
+#define RESULT_UNSAID "- "
+#define RESULT_SAID "+ "
 
 #define VERDICT_VARIABLE "FABRIC_CHECK_VERDICT"
 #define LEVEL_VARIABLE "FABRIC_CHECK_LEVEL"
 
-/* The job's option reaches the program as a job-control variable, to which Slurm adds the prefix. */
+/* The job's options reach the program as job-control variables, to which Slurm adds the prefix. */
 #define CONTROL_PREFIX "SPANK_"
 #define CONTROL_LEVEL "FABRIC_CHECK_LEVEL"
+#define CONTROL_ENV "FABRIC_CHECK_ENV"
 
 /* The program must load and read its policy within this time; an alarm ends it otherwise. */
 #define PROGRAM_START_SECONDS 10

@@ -18,13 +18,16 @@ static _Noreturn void out_of_memory(void)
 	_exit(EXIT_UNKNOWN);
 }
 
+void *memory_check(void *allocated)
+{
+	if (!allocated)
+		out_of_memory();
+	return allocated;
+}
+
 void *memory_new(size_t count, size_t size)
 {
-	void *items = calloc(count ? count : 1, size);
-
-	if (!items)
-		out_of_memory();
-	return items;
+	return memory_check(calloc(count ? count : 1, size));
 }
 
 void *memory_grow(void *items, size_t count, size_t size)
@@ -32,10 +35,7 @@ void *memory_grow(void *items, size_t count, size_t size)
 	/* The capacity is the next power of two, so it need not be stored. */
 	if (count & (count - 1))
 		return items;
-	items = reallocarray(items, count ? 2 * count : 1, size);
-	if (!items)
-		out_of_memory();
-	return items;
+	return memory_check(reallocarray(items, count ? 2 * count : 1, size));
 }
 
 void *arena_new(struct arena *arena, size_t count, size_t size)

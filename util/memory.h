@@ -3,6 +3,9 @@
 
 #include <stddef.h>
 
+/* For what another allocator returned. */
+void *memory_check(void *allocated) __attribute__((returns_nonnull));
+
 /* Zeroed. */
 void *memory_new(size_t count, size_t size) __attribute__((returns_nonnull));
 

@@ -67,6 +67,35 @@ bool text_starts(const char *text, const char *prefix)
 	return strncmp(text, prefix, strlen(prefix)) == 0;
 }
 
+bool text_is_identifier(const char *text)
+{
+	for (const char *at = text; *at; at++)
+		if (!isalnum((unsigned char)*at) && *at != '_')
+			return false;
+	return text[0] != '\0';
+}
+
+bool text_next_item(const char **list, char separator, char *item, size_t size)
+{
+	const char *end = strchrnul(*list, separator);
+
+	if (!**list)
+		return false;
+	text_format(item, size, "%.*s", (int)(end - *list), *list);
+	*list = *end ? end + 1 : end;
+	return true;
+}
+
+bool text_list_holds(const char *list, char separator, const char *item)
+{
+	for (const char *end; *list; list = *end ? end + 1 : end) {
+		end = strchrnul(list, separator);
+		if ((size_t)(end - list) == strlen(item) && text_starts(list, item))
+			return true;
+	}
+	return false;
+}
+
 bool text_to_number(const char *text, int base, int64_t most, int64_t *number)
 {
 	char *end;

@@ -24,6 +24,13 @@ char *text_lower(char *text);
 bool text_equal(const char *a, const char *b);
 bool text_starts(const char *text, const char *prefix);
 
+/* Letters, digits and underscores. */
+bool text_is_identifier(const char *text);
+
+/* Copies the item at `*list` and moves past it; false at the end. */
+bool text_next_item(const char **list, char separator, char *item, size_t size);
+bool text_list_holds(const char *list, char separator, const char *item);
+
 /* A whole text as a number from 0 to `most`. */
 bool text_to_number(const char *text, int base, int64_t most, int64_t *number);
 

@@ -9,14 +9,6 @@
 
 enum { LONGEST_VARIABLE_NAME = 127, LONGEST_VARIABLE_VALUE = 2047 };
 
-static bool is_identifier(const char *text)
-{
-	for (const char *at = text; *at; at++)
-		if (!isalnum((unsigned char)*at) && *at != '_')
-			return false;
-	return true;
-}
-
 static int choose_code(struct reader *reader, yaml_node_t *node)
 {
 	const char *names[CODE_COUNT + 1] = {0};
@@ -85,7 +77,7 @@ bool read_counters(struct reader *reader, yaml_node_t *node, const struct key *k
 	for (size_t i = 0; i < count; i++) {
 		size_t slot = 0, mark = reader_enter(reader, entries[i].name);
 
-		if (!is_identifier(entries[i].name))
+		if (!text_is_identifier(entries[i].name))
 			return reader_fail(reader, entries[i].key, "is no counter's name, like symbol_error");
 		while (slot < limits->count && strcasecmp(limits->items[slot].name, entries[i].name) != 0)
 			slot++;
@@ -128,7 +120,7 @@ static bool read_variable(struct reader *reader, const struct entry *entry, stru
 {
 	const char *name = entry->name;
 
-	if (!is_identifier(name) || isdigit((unsigned char)name[0]) || strlen(name) > LONGEST_VARIABLE_NAME)
+	if (!text_is_identifier(name) || isdigit((unsigned char)name[0]) || strlen(name) > LONGEST_VARIABLE_NAME)
 		return reader_fail(reader, entry->key, "is no name for an environment variable");
 	if (text_starts(name, "FABRIC_CHECK_") || text_starts(name, "SLURM_FABRIC_CHECK_"))
 		return reader_fail(reader, entry->key, "is fabric-check's own variable");
@@ -214,7 +206,7 @@ bool read_modules(struct reader *reader, yaml_node_t *node, const struct key *ke
 		/* modprobe takes nvidia-peermem for what the kernel calls nvidia_peermem. */
 		for (char *dash; (dash = strchr(name, '-'));)
 			*dash = '_';
-		if (!is_identifier(name))
+		if (!text_is_identifier(name))
 			return reader_fail(reader, node, "'%s' is no name of a kernel module", modules->items[i]);
 		modules->items[i] = name;
 	}

@@ -116,7 +116,7 @@ static const struct key stack_keys[] = {
 
 static const struct key ucx_keys[] = {
 	{"tls", read_transports, AT(ucx_rules, tls)},
-	{"libraries", read_folders, AT(ucx_rules, libraries), .most = 16},
+	{"libraries", read_folders, AT(ucx_rules, libraries), .most = MOST_UCX_BUILDS},
 	{0},
 };
 

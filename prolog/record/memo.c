@@ -38,7 +38,7 @@ bool memo_recall(const struct state *state, const struct memo *memo, void *resul
 {
 	char path[PATH_MAX];
 
-	if (state->access != STATE_WRITE)
+	if (state->access == STATE_NONE)
 		return false;
 	state_path(state, memo->subject, memo->kind, path);
 

@@ -1,10 +1,20 @@
-/* The file through which the prolog tells the plugin what the job's tasks get on this node. */
+/* What the prolog leaves for a job on a node: the file that the plugin applies, and the job's folder. */
 #pragma once
 
 #include "policy/variables.h"
 #include "util/error.h"
 
-/* `warning` may be empty. */
-bool result_write(const char *node, uint32_t job_id, const struct variables *variables, const char *warning,
-		  struct error *error);
-void result_remove(const char *node, uint32_t job_id);
+/* In the job's folder: what a task gets, as NAME=VALUE lines, for `fabric-check env`. */
+#define JOB_SETTINGS_FILE "settings"
+
+struct result {
+	const char *node;
+	uint32_t job_id;
+	bool is_on_one_node, wants_settings;
+	const struct variables *variables, *expectations;
+	const char *dat_conf;	     /* may be empty */
+	const char *warning;	     /* may be empty */
+	int64_t memlock_least_bytes; /* 0: don't warn */
+};
+
+bool result_write(const struct result *result, struct error *error);

@@ -46,7 +46,7 @@ static bool is_held_by_abandoned(int fd, int64_t stuck_after_ms, struct attempt 
 	return true;
 }
 
-bool turn_take(const struct state *state, const struct turn_request *request, struct attempt *refusal)
+bool turn_take(const struct state *state, struct turn_request *request, struct attempt *refusal)
 {
 	char path[PATH_MAX];
 
@@ -55,15 +55,21 @@ bool turn_take(const struct state *state, const struct turn_request *request, st
 	state_path(state, request->subject, "turn", path);
 
 	/* For root alone: whoever can open the file can hold its lock. */
-	int fd = open(path, O_CLOEXEC | (state->access == STATE_WRITE ? O_RDWR | O_CREAT : O_RDONLY), 0600);
+	int fd = open(path, state->access == STATE_WRITE ? O_RDWR | O_CREAT : O_RDONLY, 0600);
 
 	if (fd < 0)
 		return true;
+	request->held_fd = fd + 1;
 	if (state->access == STATE_READ)
 		return !is_held_by_abandoned(fd, request->stuck_after_ms, refusal);
 	while (fcntl(fd, F_SETLK, &(struct flock){.l_type = F_WRLCK}) < 0 && (errno == EAGAIN || errno == EACCES)) {
 		if (is_held_by_abandoned(fd, request->stuck_after_ms, refusal))
 			return false;
+		if (clock_now_ms() > request->deadline_ms) {
+			*refusal = (struct attempt){PROGRESS_TIMED_OUT,
+						    "was busy with another job's probe until the deadline"};
+			return false;
+		}
 		clock_sleep_ms(RETRY_MS);
 	}
 
@@ -72,4 +78,11 @@ bool turn_take(const struct state *state, const struct turn_request *request, st
 	/* If the disk is full, those who come later wait out their deadline instead. */
 	file_write_all(fd, &holder, sizeof(holder));
 	return true;
+}
+
+void turn_end(struct turn_request *request)
+{
+	if (request->held_fd)
+		close(request->held_fd - 1);
+	request->held_fd = 0;
 }

@@ -11,10 +11,12 @@ struct turn_request {
 	const char *subject;
 	int64_t deadline_ms; /* when the caller will be abandoned */
 	int64_t stuck_after_ms;
+	int held_fd; /* plus one, so that it starts as 0 */
 };
 
 /*
- * Waits for the turn, which ends with the process. False, with `refusal` filled, if an abandoned child holds it.
- * Without write access it only looks for such a child.
+ * Waits for the turn, which ends with the process, and outlasts an exec. False, with `refusal` filled, if an
+ * abandoned child holds it or the deadline passes. Without write access it only looks for such a child.
  */
-bool turn_take(const struct state *state, const struct turn_request *request, struct attempt *refusal);
+bool turn_take(const struct state *state, struct turn_request *request, struct attempt *refusal);
+void turn_end(struct turn_request *request);

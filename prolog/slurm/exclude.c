@@ -40,14 +40,6 @@ static bool can_stand_in(const slurm_job_info_t *job, uint64_t cpus, const node_
 	       (!wants_gres || same_text(own->gres, other->gres));
 }
 
-static bool is_listed(const char *list, const char *name)
-{
-	for (const char *at = list; at && *at; at += strcspn(at, ","), at += *at == ',')
-		if (strcspn(at, ",") == strlen(name) && text_starts(at, name))
-			return true;
-	return false;
-}
-
 static bool has_index(const int32_t *ranges, uint32_t index)
 {
 	for (; ranges && ranges[0] != -1; ranges += 2)
@@ -67,7 +59,8 @@ static bool is_in_reservation(const struct cluster *cluster, const slurm_job_inf
 	for (uint32_t i = 0; job->resv_name && i < cluster->reservations->record_count; i++) {
 		const reserve_info_t *reservation = &cluster->reservations->reservation_array[i];
 
-		if (is_listed(job->resv_name, reservation->name) && has_index(reservation->node_inx, index))
+		if (text_list_holds(job->resv_name, ',', reservation->name) &&
+		    has_index(reservation->node_inx, index))
 			return true;
 	}
 	return !job->resv_name;
@@ -86,7 +79,7 @@ static bool fits_without_node(const struct cluster *cluster, const slurm_job_inf
 		const partition_info_t *partition = &cluster->partitions->partition_array[p];
 		uint32_t others = 0;
 
-		if (!is_listed(job->partition, partition->name))
+		if (!job->partition || !text_list_holds(job->partition, ',', partition->name))
 			continue;
 		for (uint32_t i = 0; i < cluster->nodes->record_count; i++)
 			others += nodes[i].name && &nodes[i] != own && has_index(partition->node_inx, i) &&

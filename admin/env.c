@@ -1,0 +1,128 @@
+/* Prints this node's settings for processes that Slurm did not start: ranks started over ssh, and containers. */
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "admin/commands.h"
+#include "admin/own_environment.h"
+#include "prolog/record/result.h"
+#include "util/file.h"
+#include "util/owned.h"
+
+static bool read_job_settings(const char *job_id, struct variables *variables, struct error *error)
+{
+	char path[PATH_MAX], *rest;
+	int64_t id;
+	size_t size;
+
+	if (!text_to_number(job_id, 10, UINT32_MAX, &id))
+		return error_set(error, "'%s' is no job id", job_id);
+	TEXT_FORMAT(path, JOB_FOLDER_FORMAT "/" JOB_SETTINGS_FILE, (unsigned)id);
+
+	char *content = file_read_whole(path, RESULT_MOST_BYTES, &size, error);
+
+	if (!content)
+		return error_set(error, "job %s has no settings on this node", job_id);
+	for (char *line = strtok_r(content, "\n", &rest); line; line = strtok_r(NULL, "\n", &rest)) {
+		const char *name = strsep(&line, "=");
+
+		variables_set(variables, name, line);
+	}
+	free(content);
+	return true;
+}
+
+/* Without the trial of UCX: this may run once for every rank. */
+static enum verdict check_afresh(const struct options *options, struct variables *variables)
+{
+	struct quick_request request = options_quick_request(options);
+	struct quick_check check;
+
+	request.skips_ucx = true;
+	quick_prepare(&check, options_policy(options), request.node);
+	quick_run(&check, &request);
+	quick_conclude(&check, LEVEL_QUICK);
+
+	const struct finding *worst = findings_worst(&check.judgement.findings);
+	enum verdict verdict = findings_verdict(&check.judgement.findings);
+	const char *registry = variables_get(&check.variables, "DAT_OVERRIDE");
+
+	if (worst)
+		fprintf(stderr, "fabric-check: %s: %s %s\n", request.node, code_table[worst->code].name,
+			worst->message);
+	/* Only a prolog writes it, and libdat takes a missing file for an empty registry. */
+	if (registry && text_equal(registry, NODE_DAT_CONF) && access(registry, R_OK) != 0)
+		variables_set(&check.variables, "DAT_OVERRIDE", NULL);
+	*variables = check.variables;
+	check.variables = (struct variables){0};
+	quick_free(&check);
+	return verdict;
+}
+
+static void print_export(const char *name, const char *value)
+{
+	printf("export %s='", name);
+	for (; *value; value++)
+		if (*value == '\'')
+			fputs("'\\''", stdout);
+		else
+			putchar(*value);
+	puts("';");
+}
+
+/* Each ends with a semicolon, so that an eval without quotes works too. */
+static void print_for_shell(const struct variables *variables, const struct variables *inherited)
+{
+	static char owned[OWNED_MOST_BYTES];
+
+	for (size_t i = 0; i < inherited->count; i++)
+		if (text_is_identifier(inherited->items[i].name))
+			printf("unset %s;\n", inherited->items[i].name);
+	for (const struct variable *at = variables->items; at < variables->items + variables->count; at++) {
+		if (text_is_identifier(at->name) && !own_environment_overrides(at->name)) {
+			print_export(at->name, at->value);
+			owned_add(owned, at->name, at->value);
+		}
+	}
+	/* So that a later srun replaces these on other nodes. */
+	print_export(OWNED_VARIABLE, owned);
+}
+
+static void print_plain(const struct variables *variables)
+{
+	for (const struct variable *at = variables->items; at < variables->items + variables->count; at++) {
+		const char *users = getenv(at->name);
+
+		if (users ? !strchr(users, '\n') : !own_environment_overrides(at->name))
+			printf("%s=%s\n", at->name, users ? users : at->value);
+	}
+}
+
+int command_env(const struct options *options)
+{
+	const char *given_job = options->value[OPTION_JOB], *job = given_job ? given_job : getenv("SLURM_JOB_ID");
+	bool asks_afresh = options->value[OPTION_POLICY] || options->value[OPTION_SYSROOT] ||
+			   options->value[OPTION_NODE] || options->value[OPTION_JOB_NODES];
+	struct variables variables = {0}, inherited = {0};
+	enum verdict verdict = VERDICT_PASS;
+	struct error error;
+
+	own_environment_remove_inherited(&inherited);
+	if ((asks_afresh && !given_job) || !job || !read_job_settings(job, &variables, &error)) {
+		if (given_job) {
+			fprintf(stderr, "fabric-check: %s\n", text_clean(error.text));
+			variables_free(&inherited);
+			return EXIT_USAGE;
+		}
+		verdict = check_afresh(options, &variables);
+	}
+	if (options->value[OPTION_PLAIN])
+		print_plain(&variables);
+	else
+		print_for_shell(&variables, &inherited);
+	variables_free(&variables);
+	variables_free(&inherited);
+	/* A warning must not stop a script under set -e. */
+	return verdict == VERDICT_WARN ? 0 : (int)verdict;
+}

@@ -1,0 +1,116 @@
+#include "probe/ucx/report.h"
+
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "util/array.h"
+#include "util/memory.h"
+#include "util/text.h"
+
+#define STARTED "fabric-check trial started"
+#define ENDED "fabric-check trial ended "
+
+void ucx_report_start(void)
+{
+	/* UCX logs to standard output, and an abort must not lose that. */
+	setvbuf(stdout, NULL, _IOLBF, 0);
+	puts(STARTED);
+}
+
+void ucx_report_end(enum proof_outcome outcome, const char *detail)
+{
+	printf("\n" ENDED "%d %s\n", (int)outcome, detail);
+	fflush(stdout);
+	_exit(0);
+}
+
+/* A neighbouring job can fill /dev/shm or the memory, and a user may lack rights or locked memory. */
+static bool speaks_of_a_lack(const char *line)
+{
+	static const char *const signs[] = {
+		"cannot allocate memory",  "out of memory",	  "not enough memory",
+		"no space left",	   "too many open files", "permission denied",
+		"operation not permitted", "shared memory error", "temporarily unavailable",
+		"failed to map segment",   "max locked memory",
+	};
+
+	for (size_t i = 0; i < COUNT_OF(signs); i++)
+		if (strcasestr(line, signs[i]))
+			return true;
+	return false;
+}
+
+struct transcript {
+	bool started, lacked;
+	const char *ending, *error, *warning;
+};
+
+static const char *text_after(const char *line, const char *mark)
+{
+	const char *at = strstr(line, mark);
+
+	return at ? at + strlen(mark) + strspn(at + strlen(mark), " ") : NULL;
+}
+
+static struct transcript read_transcript(char *text)
+{
+	struct transcript transcript = {0};
+	char *rest;
+
+	for (char *line = strtok_r(text, "\n", &rest); line; line = strtok_r(NULL, "\n", &rest)) {
+		transcript.started |= text_equal(line, STARTED);
+		transcript.lacked |= speaks_of_a_lack(line);
+		if (text_starts(line, ENDED))
+			transcript.ending = line + strlen(ENDED);
+		if (!transcript.error)
+			transcript.error = text_after(line, "UCX  ERROR");
+		if (!transcript.error &&
+		    (strstr(line, "Assertion") || strstr(line, "Fatal:") || strstr(line, "symbol lookup error")))
+			transcript.error = strstr(line, "] ") ? text_after(line, "] ") : line;
+		if (!transcript.warning)
+			transcript.warning = text_after(line, "UCX  WARN");
+	}
+	return transcript;
+}
+
+static bool is_its_own_crash(const struct child *child)
+{
+	return child->end == CHILD_CRASHED && (child->cause == SIGSEGV || child->cause == SIGABRT ||
+					       child->cause == SIGILL || child->cause == SIGFPE);
+}
+
+struct proof ucx_report_read(const struct child *child)
+{
+	char *text = memory_new(child->length + 1, 1), *detail = "";
+	struct proof proof = {0};
+
+	if (child->length)
+		memcpy(text, child->output, child->length);
+
+	struct transcript said = read_transcript(text);
+	const char *quote = said.error ? said.error : said.warning;
+
+	if (said.ending) {
+		long outcome = strtol(said.ending, &detail, 10);
+
+		proof.outcome = outcome == PROOF_PASSED || outcome == PROOF_ABSENT ? (enum proof_outcome)outcome
+										   : PROOF_FAILED;
+	} else if (said.started && (is_its_own_crash(child) || (child->end == CHILD_EXITED && said.error))) {
+		proof.outcome = PROOF_FAILED;
+		detail = child->cause ? strsignal(child->cause) : "it ended early";
+	}
+	if (proof.outcome == PROOF_FAILED) {
+		detail += strspn(detail, " ");
+		if (quote)
+			TEXT_FORMAT(proof.detail, "%.160s (%s)", quote, detail);
+		else
+			TEXT_COPY(proof.detail, detail);
+		if (said.lacked)
+			proof.outcome = PROOF_INCONCLUSIVE;
+	}
+	free(text);
+	return proof;
+}

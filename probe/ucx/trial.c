@@ -1,0 +1,146 @@
+#include "probe/ucx/trial.h"
+
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "probe/pattern.h"
+#include "probe/ucx/report.h"
+#include "probe/ucx/session.h"
+#include "util/array.h"
+#include "util/hash.h"
+#include "util/libraries.h"
+#include "util/memory.h"
+
+enum { ARGUMENT_COUNT = 5 };
+
+void ucx_trial_set_environment(const struct ucx_trial *trial)
+{
+	/* UCX would otherwise stop for a debugger on an error, or log where we can't read it. */
+	static const char *const forced[][2] = {
+		{"UCX_HANDLE_ERRORS", "none"}, {"UCX_ERROR_SIGNALS", ""}, {"UCX_DEBUG_SIGNO", "0"},
+		{"UCX_LOG_LEVEL", "warn"},     {"UCX_LOG_FILE", ""},	  {"UCX_WARN_UNUSED_ENV_VARS", "n"},
+	};
+
+	if (!trial->keeps_environment) {
+		clearenv();
+		/* UCX reads ucx.conf from both. */
+		setenv("HOME", "/", 1);
+		if (chdir("/") < 0)
+			_exit(1);
+	}
+	for (size_t i = 0; i < trial->variables->count; i++)
+		setenv(trial->variables->items[i].name, trial->variables->items[i].value, 0);
+	for (size_t i = 0; i < COUNT_OF(forced); i++)
+		setenv(forced[i][0], forced[i][1], 1);
+	setenv("UCX_NET_DEVICES", trial->port, 1);
+	if (trial->folder) {
+		const char *others = getenv("LD_LIBRARY_PATH");
+		char path[2 * PATH_MAX];
+
+		TEXT_FORMAT(path, "%s%s%s", trial->folder, others ? ":" : "", others ? others : "");
+		setenv("LD_LIBRARY_PATH", path, 1);
+	}
+}
+
+void ucx_trial_become(const struct ucx_trial *trial, int out)
+{
+	char library[PATH_MAX], bytes[24], patience_ms[24];
+
+	TEXT_FORMAT(library, "%s%s" UCX_LIBRARY, trial->folder ? trial->folder : "", trial->folder ? "/" : "");
+	TEXT_FORMAT(bytes, "%lld", (long long)trial->max_message_bytes);
+	TEXT_FORMAT(patience_ms, "%lld", (long long)trial->patience_ms);
+	ucx_trial_set_environment(trial);
+	dup2(out, STDOUT_FILENO);
+	dup2(out, STDERR_FILENO);
+	execl("/proc/self/exe", "fabric-check", UCX_TRIAL_COMMAND, library, trial->port, bytes, patience_ms, NULL);
+	_exit(1);
+}
+
+static bool move_bytes(struct ucx *ucx, const char *port, size_t most_bytes, int64_t patience_ms,
+		       struct error *error)
+{
+	/* Inline, through a bounce buffer, and by rendezvous. */
+	size_t sizes[] = {8, MIN(most_bytes, 6000), most_bytes}, address_size;
+	struct ucx_exchange exchange = {.receiver = ucx->workers[1], .patience_ms = patience_ms};
+	void *address;
+
+	if (!ucx_network_address(ucx, ucx->workers[1], &address, &address_size, error) ||
+	    !ucx_connect(ucx, ucx->workers[0], address, port, &exchange.endpoint, error))
+		return false;
+
+	/* Static, and never freed: a request that did not complete may still use them. */
+	static uint64_t *out, *in;
+
+	exchange.out = out = memory_new(most_bytes / 8 + 1, 8);
+	exchange.in = in = memory_new(most_bytes / 8 + 1, 8);
+	for (size_t i = 0; i < COUNT_OF(sizes); i++) {
+		exchange.bytes = sizes[i];
+		pattern_fill(out, sizes[i], (i + 1) << 32);
+		if (!ucx_exchange(ucx, &exchange, error))
+			return false;
+		if (memcmp(out, in, sizes[i]) != 0)
+			return error_set(error, "a message of %zu bytes arrived with wrong data", sizes[i]);
+	}
+	return true;
+}
+
+int ucx_trial_main(int argc, char **argv)
+{
+	int64_t bytes, patience_ms;
+	struct error error;
+	struct ucx ucx;
+
+	if (argc != ARGUMENT_COUNT || !text_to_number(argv[3], 10, INT32_MAX, &bytes) ||
+	    !text_to_number(argv[4], 10, INT32_MAX, &patience_ms))
+		return 1;
+	ucx_report_start();
+	if (!ucx_load(&ucx, argv[1], &error))
+		ucx_report_end(text_starts(error.text, UCX_LIBRARY ": cannot open shared object file: No such")
+				       ? PROOF_ABSENT
+				       : PROOF_FAILED,
+			       error.text);
+	if (!ucx_start(&ucx, 2, &error) || !move_bytes(&ucx, argv[2], (size_t)bytes, patience_ms, &error))
+		ucx_report_end(PROOF_FAILED, error.text);
+	ucx_report_end(PROOF_PASSED, "");
+}
+
+static uint64_t hash_file(uint64_t hash, const char *folder, const char *name)
+{
+	char path[PATH_MAX], text[128];
+	struct stat status = {0};
+
+	TEXT_FORMAT(path, "/%s/%s", folder, name);
+	stat(path, &status);
+	TEXT_FORMAT(text, "%llu %lld %lld.%ld", (unsigned long long)status.st_ino, (long long)status.st_size,
+		    (long long)status.st_ctim.tv_sec, status.st_ctim.tv_nsec);
+	return hash_add(hash, text, strlen(text));
+}
+
+static uint64_t hash_build(uint64_t hash, const char *folder)
+{
+	static const char *const files[] = {UCX_LIBRARY, "libuct.so.0",	       "libucs.so.0",
+					    "ucx",	 "ucx/libuct_ib.so.0", "../etc/ucx/ucx.conf"};
+
+	for (size_t i = 0; i < COUNT_OF(files); i++)
+		hash = hash_file(hash, folder, files[i]);
+	return hash;
+}
+
+uint64_t ucx_build_identity(const char *folder)
+{
+	static const char *const system_folders[] = {SYSTEM_LIBRARY_FOLDERS, "usr/local/lib"};
+	/* The loader's cache changes with any library that UCX stands on. */
+	uint64_t hash = hash_file(hash_file(HASH_START, "etc", "ld.so.cache"), "etc", "ucx/ucx.conf");
+	char path[PATH_MAX];
+
+	for (size_t i = 0; !folder && i < COUNT_OF(system_folders); i++) {
+		TEXT_FORMAT(path, "/%s/" UCX_LIBRARY, system_folders[i]);
+		if (access(path, F_OK) == 0)
+			hash = hash_build(hash, system_folders[i]);
+	}
+	return folder ? hash_build(hash, folder) : hash;
+}

@@ -1,0 +1,162 @@
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "probe/dapl.h"
+#include "probe/ucx/trial.h"
+#include "prolog/middleware/stage.h"
+#include "prolog/record/memo.h"
+#include "prolog/record/turn.h"
+#include "util/file.h"
+#include "util/hash.h"
+
+enum { MOST_CANDIDATES = 64 };
+
+struct candidates {
+	const struct dat_entry *entries[MOST_CANDIDATES];
+	size_t count;
+	uint64_t key;
+};
+
+struct opened {
+	struct proof proof; /* of the first that passed, or else the most telling failure */
+	bool passed[MOST_CANDIDATES];
+};
+
+static bool has_name(const struct candidates *candidates, const char *name)
+{
+	for (size_t i = 0; i < candidates->count; i++)
+		if (text_equal(candidates->entries[i]->name, name))
+			return true;
+	return false;
+}
+
+static void consider(const struct middleware_stage *stage, const struct dat_entry *entry,
+		     struct candidates *candidates)
+{
+	for (size_t i = 0; i < stage->facts->port_count && candidates->count < MOST_CANDIDATES; i++) {
+		const struct port_facts *port = &stage->facts->ports[i];
+
+		if (export_has_port(&stage->inputs, i) && dat_entry_fits(entry, port) &&
+		    !has_name(candidates, entry->name)) {
+			candidates->entries[candidates->count++] = entry;
+			candidates->key = middleware_key(
+				stage, port, hash_add(candidates->key, entry->line, strlen(entry->line)));
+		}
+	}
+}
+
+/*
+ * In the file's order, as Intel MPI would try them. But only providers of one kind can talk, and unlike nodes may
+ * have unlike first entries. So a job across groups prefers scm, which every adapter has and which needs no IPoIB.
+ */
+static void choose(const struct middleware_stage *stage, const struct dat_conf *conf, struct candidates *candidates)
+{
+	for (size_t i = 0; i < conf->count && stage->inputs.agreement->group_count > 1; i++)
+		if (strstr(conf->entries[i].library, "libdaploscm"))
+			consider(stage, &conf->entries[i], candidates);
+	for (size_t i = 0; i < conf->count; i++)
+		consider(stage, &conf->entries[i], candidates);
+}
+
+static void open_all(const struct middleware_stage *stage, const struct candidates *candidates,
+		     struct opened *opened)
+{
+	struct libdat libdat;
+
+	if (!stage->is_for_user)
+		clearenv();
+	for (size_t i = 0; i < stage->variables->count; i++)
+		setenv(stage->variables->items[i].name, stage->variables->items[i].value, 0);
+	*opened = (struct opened){.proof = dapl_load(&libdat, candidates->entries, candidates->count)};
+	if (opened->proof.outcome != PROOF_PASSED)
+		return;
+	for (size_t i = 0; i < candidates->count; i++) {
+		struct proof proof = dapl_open(&libdat, candidates->entries[i]);
+
+		opened->passed[i] = proof.outcome == PROOF_PASSED;
+		if (i == 0 || opened->passed[i] ||
+		    (proof.outcome == PROOF_INCONCLUSIVE && opened->proof.outcome == PROOF_FAILED))
+			opened->proof = proof;
+	}
+}
+
+static void prove(const struct middleware_stage *stage, const struct candidates *candidates, struct opened *opened)
+{
+	/* The loader's cache, which this covers, changes with libdat and its providers too. */
+	struct memo memo = {"dapl", "opened", candidates->key ^ ucx_build_identity(NULL)};
+	struct turn_request request = {.subject = "dapl", .deadline_ms = stage->deadline_ms};
+	struct attempt refusal;
+	int64_t stored_ms;
+
+	if (!turn_take(&stage->state, &request, &refusal)) {
+		opened->proof.outcome = PROOF_TIMED_OUT;
+		TEXT_FORMAT(opened->proof.detail, "libdat %s", refusal.detail);
+		return;
+	}
+	if (stage->may_reuse && memo_recall(&stage->state, &memo, opened, sizeof(*opened), &stored_ms) &&
+	    (opened->proof.outcome == PROOF_PASSED || stored_ms > stage->started_ms)) {
+		opened->proof.is_reused = true;
+		return;
+	}
+	open_all(stage, candidates, opened);
+	memo_store(&stage->state, &memo, opened, sizeof(*opened));
+}
+
+static void keep(const struct dat_entry *entry, struct dapl_facts *dapl)
+{
+	if (strlen(dapl->registry) + strlen(entry->line) + 2 > sizeof(dapl->registry) ||
+	    strlen(dapl->names) + strlen(entry->name) + 2 > sizeof(dapl->names))
+		return;
+	if (!dapl->provider[0])
+		TEXT_COPY(dapl->provider, entry->name);
+	TEXT_JOIN(dapl->names, ",", entry->name);
+	TEXT_APPEND(dapl->registry, "%s\n", entry->line);
+	text_clean(dapl->provider);
+	text_clean(dapl->names);
+}
+
+static void try_in_child(void *context, int out)
+{
+	const struct middleware_stage *stage = context;
+	struct dapl_facts *dapl = &stage->facts->dapl;
+	struct candidates candidates = {.key = HASH_START};
+	struct opened opened = {0};
+	struct dat_conf conf;
+	struct sysfs sysfs;
+
+	if (!sysfs_open(&sysfs, stage->sysroot))
+		return;
+	dapl_read_registry(&sysfs, stage->is_for_user ? getenv("DAT_OVERRIDE") : NULL, &conf, dapl);
+	choose(stage, &conf, &candidates);
+	if (sysfs.trouble) {
+		opened.proof.outcome = PROOF_INCONCLUSIVE;
+		TEXT_FORMAT(opened.proof.detail, "%s: %s", dapl->path,
+			    sysfs.trouble == EFBIG ? "larger than the limit of 1 MiB" : strerror(sysfs.trouble));
+	} else if (candidates.count == 0) {
+		opened.proof.outcome = PROOF_FAILED;
+		TEXT_FORMAT(opened.proof.detail, "%s %s", dapl->path,
+			    dapl->is_present ? "has no entry for a job port" : "is missing");
+	} else if (sysfs.is_live) {
+		prove(stage, &candidates, &opened);
+	}
+	dapl->proof = opened.proof;
+	for (size_t i = 0; i < candidates.count; i++)
+		if (opened.passed[i] || opened.proof.outcome == PROOF_NOT_RUN)
+			keep(candidates.entries[i], dapl);
+	file_write_all(out, dapl, sizeof(*dapl));
+}
+
+void middleware_try_dapl(const struct middleware_stage *stage)
+{
+	struct dapl_facts *dapl = &stage->facts->dapl;
+	struct child child;
+
+	child_start(&child, try_in_child, (void *)stage);
+	child_await(&child, 1, stage->deadline_ms);
+	if (child.length == sizeof(*dapl))
+		memcpy(dapl, child.output, sizeof(*dapl));
+	else
+		dapl->proof = middleware_unanswered(stage, &child, "libdat");
+	child_free(&child);
+}
