@@ -18,7 +18,7 @@ enum { HUGE_PAGE_BYTES = 2 << 20 };
 struct loop {
 	const struct loopback_plan *plan;
 	struct loopback_facts *result;
-	size_t half_bytes;
+	size_t most_bytes, half_bytes;
 	char *source, *target; /* the two halves of one registered buffer */
 	struct ibv_pd *pd;
 	struct ibv_cq *cq;
@@ -204,7 +204,7 @@ static bool transfer_all(struct loop *loop)
 	static const enum ibv_wr_opcode opcodes[] = {IBV_WR_SEND, IBV_WR_RDMA_READ, IBV_WR_RDMA_WRITE};
 
 	for (size_t i = 0; i < COUNT_OF(opcodes); i++) {
-		size_t most = loop->plan->max_message_bytes;
+		size_t most = loop->most_bytes;
 		size_t largest = opcodes[i] == IBV_WR_RDMA_WRITE ? most : MIN(most, LARGEST_SEND_BYTES);
 		size_t sizes[] = {1, (size_t)loop->result->active_mtu_bytes + 1};
 
@@ -248,6 +248,8 @@ static void try_once(struct ibv_context *context, const struct loopback_plan *pl
 		return;
 	}
 	loop.result->active_mtu_bytes = rc_mtu_bytes(attributes.active_mtu);
+	loop.most_bytes = attributes.max_msg_sz ? MIN(plan->max_message_bytes, attributes.max_msg_sz)
+						: plan->max_message_bytes;
 	if (!is_possible(context, port))
 		return;
 	failed = rc_address_of(context, port, &attributes, &address);
