@@ -14,6 +14,21 @@ $(SANITIZED)/%.o: %.c
 $(UNIT_TESTS): %: %.o $(UNIT_SHARED)
 	$(CC) $(SANITIZE) $(LDFLAGS) -Wl,--wrap=sysfs_open -o $@ $^ $(LIBS) -lcmocka $(LDLIBS)
 
+# Libraries that the probes load. A test finds them from its own path.
+DOUBLES = $(BUILD)/doubles
+UCX_VARIANTS = pass wrong-stack tcp-only corrupt stall abort hang no-memory
+BUILD_DOUBLE = mkdir -p $(@D) && $(CC) $(DIALECT) $(WARNINGS) -shared -fPIC -Wl,-soname,$(@F) -o $@ $<
+
+$(DOUBLES)/ucx-%/libucp.so.0: tests/doubles/libucp/libucp.c
+	$(BUILD_DOUBLE) -DVARIANT='"$*"'
+$(DOUBLES)/libdat2.so.2: tests/doubles/libdat/libdat.c
+	$(BUILD_DOUBLE)
+$(DOUBLES)/no_ucx.so: tests/doubles/loader/no_ucx.c
+	$(BUILD_DOUBLE)
+
+$(SANITIZED)/tests/unit/ucx_stage_test: | $(UCX_VARIANTS:%=$(DOUBLES)/ucx-%/libucp.so.0) $(DOUBLES)/no_ucx.so
+$(SANITIZED)/tests/unit/dapl_stage_test: | $(DOUBLES)/libdat2.so.2
+
 .PHONY: check-unit check-cli
 check: check-unit check-cli
 
