@@ -56,14 +56,15 @@ static void list_not_run(const struct quick_check *check, bool is_capture, struc
 		if (!rule || !port_is_active(&check->facts.ports[i]))
 			continue;
 		mtu_unjudged |= rule->mtu_bytes != NOT_KNOWN && port_mtu_bytes(&check->facts.ports[i]) == NOT_KNOWN;
-		has_bandwidth |= rule->bandwidth.amount != NOT_KNOWN || rule->bandwidth.percent >= 0;
+		has_bandwidth |= rule->bandwidth.amount != NOT_KNOWN || rule->bandwidth.percent >= 0 ||
+				 rule->latency_ns != NOT_KNOWN;
 	}
 	if (is_capture)
 		not_run->items[not_run->count++] = "the active probes: a capture has no device to open";
 	if (mtu_unjudged)
 		not_run->items[not_run->count++] = "mtu: only an open device shows it";
-	if (has_bandwidth || check->settings->checks.full_from_nodes != NOT_KNOWN)
-		not_run->items[not_run->count++] = "bandwidth and full_from_nodes: this version has no full check";
+	if (has_bandwidth)
+		not_run->items[not_run->count++] = "bandwidth and latency: fabric-check pairs measures them";
 	if (check->policy->drain.resume.given && !check->policy->drain.resume.never)
 		not_run->items[not_run->count++] = "drain.resume: this version resumes no node";
 }

@@ -14,6 +14,10 @@ static const struct command commands[] = {
 	{"env", command_env,
 	 ON_A_NODE | BIT(OPTION_NODE) | BIT(OPTION_JOB_NODES) | BIT(OPTION_JOB) | BIT(OPTION_PLAIN),
 	 "Print this node's fabric settings, for eval \"$(fabric-check env)\"."},
+	{"pairs", command_pairs,
+	 ON_A_NODE | BIT(OPTION_NODE) | BIT(OPTION_NODES) | BIT(OPTION_ALL) | BIT(OPTION_MUNGE_SOCKET) |
+		 BIT(OPTION_JSON),
+	 "Test between nodes, under srun or with --nodes, and drain nothing. Exits as check does."},
 	{"prolog", command_prolog, ON_A_NODE, "For slurmd: check the node before a job, and act on the result."},
 	{"epilog", command_epilog, ON_A_NODE, "For slurmd: clean up after a job."},
 };

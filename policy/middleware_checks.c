@@ -44,5 +44,5 @@ void dapl_check(const struct dapl_facts *dapl, struct findings *findings)
 
 int64_t memlock_least_bytes(const struct checks *checks)
 {
-	return 4 * checks->max_message_bytes;
+	return FULL_MESSAGE_FACTOR * checks->max_message_bytes;
 }

@@ -11,6 +11,9 @@
 
 enum { POLICY_FORMAT = 1, POLICY_MOST_BYTES = 1024 * 1024, LONGEST_NODE_NAME = 256, MOST_UCX_BUILDS = 16 };
 
+/* The full check goes to this many times checks.max_message. */
+enum { FULL_MESSAGE_FACTOR = 4 };
+
 enum mode { MODE_OFF, MODE_OBSERVE, MODE_EXPORT, MODE_ENFORCE };
 enum level { LEVEL_OFF, LEVEL_QUICK, LEVEL_FULL };
 enum exhausted { EXHAUSTED_HOLD, EXHAUSTED_CANCEL, EXHAUSTED_RUN };
@@ -93,7 +96,7 @@ struct port_rule {
 	struct match match;
 	enum port_use use;
 	const char *fabric;
-	int count, rate_mbps, lanes, mtu_bytes, pkey;
+	int count, rate_mbps, lanes, mtu_bytes, pkey, latency_ns;
 	struct firmware_rules firmware;
 	bool ipoib;
 	struct portion bandwidth; /* an amount is in Mb/s */

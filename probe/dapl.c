@@ -9,6 +9,7 @@
 #include <sys/mman.h>
 
 #include "util/array.h"
+#include "util/library.h"
 
 /* From dat.h and dat_error.h, which distributions no longer ship. */
 enum { DAT_TYPE_MASK = 0x3fff0000, DAT_INSUFFICIENT_RESOURCES = 0x30000, DAT_CLOSE_ABRUPT = 0 };
@@ -49,14 +50,6 @@ void dapl_read_registry(struct sysfs *sysfs, const char *own_path, struct dat_co
 			TEXT_COPY(facts->first_stale, conf->entries[i].name);
 }
 
-static bool find_symbol(void *library, const char *name, void *function)
-{
-	void *symbol = dlsym(library, name);
-
-	memcpy(function, &symbol, sizeof(symbol));
-	return symbol != NULL;
-}
-
 struct proof dapl_load(struct libdat *libdat, const struct dat_entry *const *entries, size_t count)
 {
 	struct proof proof = {.outcome = PROOF_INCONCLUSIVE};
@@ -74,9 +67,9 @@ struct proof dapl_load(struct libdat *libdat, const struct dat_entry *const *ent
 
 	void *library = dlopen("libdat2.so.2", RTLD_NOW | RTLD_GLOBAL);
 
-	if (library && find_symbol(library, "dat_ia_openv", &libdat->open) &&
-	    find_symbol(library, "dat_ia_close", &libdat->close) &&
-	    find_symbol(library, "dat_strerror", &libdat->explain))
+	if (library && library_find(library, "dat_ia_openv", &libdat->open) &&
+	    library_find(library, "dat_ia_close", &libdat->close) &&
+	    library_find(library, "dat_strerror", &libdat->explain))
 		return (struct proof){.outcome = PROOF_PASSED};
 	TEXT_COPY(proof.detail, dlerror());
 	if (strstr(proof.detail, "No such file") || strstr(proof.detail, "undefined symbol"))

@@ -8,7 +8,7 @@
 #include <stdint.h>
 
 struct patience {
-	int64_t left_ms, last_ms;
+	int64_t left_ms, started_ms, last_ms;
 };
 
 struct patience patience_start(int64_t duration_ms);

@@ -2,8 +2,8 @@
 
 #include <errno.h>
 
-/* The values that perftest uses. Firmware sets its own floor on the timeout, so the caller keeps the deadline. */
-enum { ACK_TIMEOUT = 14, RETRIES = 7, RNR_TIMER = 12, HOP_LIMIT = 64 };
+/* The values that perftest uses. */
+enum { RETRIES = 7, RNR_TIMER = 12, HOP_LIMIT = 64 };
 
 int rc_errno(int returned)
 {
@@ -41,9 +41,8 @@ int rc_address_of(struct ibv_context *context, const struct port_facts *port,
 			     (attributes->flags & IBV_QPF_GRH_REQUIRED),
 		.gid_index = link->gid.index == NOT_KNOWN ? 0 : (uint8_t)link->gid.index,
 	};
-	return address->is_global
-		       ? rc_errno(ibv_query_gid(context, address->port, address->gid_index, &address->gid))
-		       : 0;
+	/* Also where this port needs no GRH, since a partner may. */
+	return rc_errno(ibv_query_gid(context, address->port, address->gid_index, &address->gid));
 }
 
 struct ibv_qp *rc_create(struct ibv_pd *pd, struct ibv_cq *cq, uint32_t depth)
@@ -60,7 +59,7 @@ struct ibv_qp *rc_create(struct ibv_pd *pd, struct ibv_cq *cq, uint32_t depth)
 }
 
 int rc_connect(struct ibv_qp *qp, const struct rc_address *local, const struct rc_address *remote,
-	       uint32_t remote_qp, int mtu_bytes)
+	       uint32_t remote_qp, int mtu_bytes, uint8_t ack_timeout)
 {
 	struct ibv_qp_attr init = {
 		.qp_state = IBV_QPS_INIT,
@@ -78,7 +77,7 @@ int rc_connect(struct ibv_qp *qp, const struct rc_address *local, const struct r
 	};
 	/* An rnr_retry of 7 would mean for ever. */
 	struct ibv_qp_attr sending = {.qp_state = IBV_QPS_RTS,
-				      .timeout = ACK_TIMEOUT,
+				      .timeout = ack_timeout,
 				      .retry_cnt = RETRIES,
 				      .rnr_retry = 6,
 				      .max_rd_atomic = 1};

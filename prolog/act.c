@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <slurm/slurm.h>
+#include <stdlib.h>
 #include <sys/file.h>
 
 #include "prolog/slurm/exclude.h"
@@ -9,9 +10,12 @@
 #include "util/child.h"
 #include "util/file.h"
 
-void act_describe(const struct job *job, const struct finding *finding, char *buffer, size_t size)
+enum { MOST_EXCLUSIONS = 32 };
+
+void act_describe(const char *node, const struct finding *finding, char *buffer, size_t size)
 {
-	text_format(buffer, size, "%s: %s %s", job->node, code_table[finding->code].name, finding->message);
+	text_format(buffer, size, "%s%s%s %s", node ? node : "", node ? ": " : "", code_table[finding->code].name,
+		    finding->message);
 }
 
 /* Another job's prolog on this node must not take our drain for settled while we may yet step back. */
@@ -29,42 +33,103 @@ static void lock_drains(const struct state *state)
 		flock(fd, LOCK_EX);
 }
 
-static void act_in_child(void *context, int out)
-{
-	const struct action *action = context;
-	const struct finding *drain_for = action->outcome.drain_for, *stop_for = action->outcome.stop_for;
-	struct drain drain = {.node = action->job->node, .rules = action->rules};
-	struct deeds deeds = {0};
-	char why[600];
+struct errand {
+	const struct actor *actor;
+	const struct action *action;
+};
 
-	slurm_init(NULL);
-	if (drain_for) {
-		drain.severity = drain_for->severity;
-		reason_format(drain_for, action->job->id, drain.reason, sizeof(drain.reason));
-		lock_drains(action->state);
-		drain_begin(&drain);
+/* Broken nodes come before those that are merely out of policy. */
+static size_t list_drains(const struct errand *errand, struct drain *drains)
+{
+	const struct action *action = errand->action;
+	size_t count = 0;
+
+	for (enum severity severity = SEVERITY_FAIL; severity >= SEVERITY_DRAIN; severity--) {
+		for (const struct culprit *at = action->culprits; at < action->culprits + action->culprit_count;
+		     at++) {
+			if (!at->drain_for || at->drain_for->severity != severity)
+				continue;
+			drains[count] = (struct drain){.node = at->node, .severity = severity};
+			reason_format(at->drain_for, errand->actor->job->id, drains[count].reason,
+				      sizeof(drains->reason));
+			count++;
+		}
 	}
-	if (stop_for) {
-		act_describe(action->job, stop_for, why, sizeof(why));
-		deeds.stop = stop_job(action->job, action->rules, why);
-	}
-	deeds.drain = drain.state;
-	file_write_all(out, &deeds, sizeof(deeds));
-	drain_settle(&drain);
-	deeds.drain = drain.state;
-	if (stop_for && !drain_keeps_jobs_away(drain.state))
-		deeds.excluded = exclude_node(action->job);
-	file_write_all(out, &deeds, sizeof(deeds));
+	return count;
 }
 
-struct deeds act_on_outcome(const struct action *action)
+static bool is_out_of_service(const struct drain *drains, size_t count, const char *node)
 {
-	struct deeds deeds = {.drain = action->outcome.drain_for ? DRAIN_UNREACHABLE : DRAIN_NOT_TRIED,
-			      .stop = action->outcome.stop_for ? STOP_UNREACHABLE : STOP_NOT_TRIED};
+	for (size_t i = 0; i < count; i++)
+		if (text_equal(drains[i].node, node) && drain_keeps_jobs_away(drains[i].state))
+			return true;
+	return false;
+}
 
-	if (action->outcome.drain_for || action->outcome.stop_for)
-		child_ask(act_in_child, action, ACT_DEADLINE_MS, &deeds, sizeof(deeds));
+static bool exclude_the_rest(const struct errand *errand, const struct drain *drains, size_t drain_count)
+{
+	const struct action *action = errand->action;
+	size_t tried = 0;
+	bool any = false;
+
+	for (size_t i = 0; i < action->culprit_count && tried < MOST_EXCLUSIONS; i++) {
+		if (action->culprits[i].is_avoided &&
+		    !is_out_of_service(drains, drain_count, action->culprits[i].node)) {
+			any |= exclude_node(errand->actor->job, action->culprits[i].node);
+			tried++;
+		}
+	}
+	return any;
+}
+
+static void act_in_child(void *context, int out)
+{
+	const struct errand *errand = context;
+	const struct actor *actor = errand->actor;
+	struct drain *drains = memory_new(errand->action->culprit_count + 1, sizeof(*drains));
+	size_t count = list_drains(errand, drains);
+	struct deeds deeds = {0};
+
+	slurm_init(NULL);
+	if (count)
+		lock_drains(actor->state);
+	drain_begin(actor->rules, drains, count);
+	if (errand->action->stop_why)
+		deeds.stop = stop_job(actor->job, actor->rules, errand->action->stop_why);
+	deeds.drain = drains[0].state;
+	file_write_all(out, &deeds, sizeof(deeds));
+	drain_settle(actor->rules, drains, count);
+	deeds.drain = drains[0].state;
+	deeds.excluded = exclude_the_rest(errand, drains, count);
+	file_write_all(out, &deeds, sizeof(deeds));
+	free(drains);
+}
+
+struct deeds act(const struct actor *actor, const struct action *action)
+{
+	struct errand errand = {actor, action};
+	struct deeds deeds = {.stop = action->stop_why ? STOP_UNREACHABLE : STOP_NOT_TRIED};
+
+	for (size_t i = 0; i < action->culprit_count; i++)
+		if (action->culprits[i].drain_for)
+			deeds.drain = DRAIN_UNREACHABLE;
+	if (actor->rules && (action->stop_why || action->culprit_count))
+		child_ask(act_in_child, &errand, ACT_DEADLINE_MS, &deeds, sizeof(deeds));
 	return deeds;
+}
+
+bool deeds_stopped_job(const struct deeds *deeds)
+{
+	return deeds->stop != STOP_NOT_TRIED && deeds->stop != STOP_LET_RUN && deeds->stop != STOP_UNREACHABLE;
+}
+
+void deeds_describe(const struct deeds *deeds, char *buffer, size_t size)
+{
+	buffer[0] = '\0';
+	if (deeds->drain != DRAIN_NOT_TRIED)
+		text_append(buffer, size, "; the node is %s", drain_state_text(deeds->drain));
+	text_append(buffer, size, "; the job %s%s", stop_state_text(deeds->stop),
+		    deeds->excluded ? ", and now excludes the node" : "");
 }
 
 struct claim {

@@ -9,24 +9,40 @@
 
 enum { ACT_DEADLINE_MS = 45000 };
 
+struct culprit {
+	const char *node;
+	const struct finding *drain_for; /* NULL: it stays in service */
+	bool is_avoided;		 /* the job is to be kept off it, drained or not */
+};
+
+struct action {
+	const char *stop_why; /* NULL: the job is left alone */
+	const struct culprit *culprits;
+	size_t culprit_count;
+};
+
+struct actor {
+	const struct job *job;
+	const struct state *state;
+	const struct drain_rules *rules;
+};
+
 struct deeds {
-	enum drain_state drain;
+	enum drain_state drain; /* of the first node that was to be drained */
 	enum stop_state stop;
 	bool excluded;
 };
 
-struct action {
-	const struct job *job;
-	const struct state *state;
-	const struct drain_rules *rules;
-	struct outcome outcome;
-};
+/* Makes no call where the action asks for nothing. */
+struct deeds act(const struct actor *actor, const struct action *action);
 
-/* Makes no call where the outcome asks for nothing. */
-struct deeds act_on_outcome(const struct action *action);
+bool deeds_stopped_job(const struct deeds *deeds);
+
+/* "; the node is drained; the job is requeued" */
+void deeds_describe(const struct deeds *deeds, char *buffer, size_t size);
 
 /* Whether this node is the one to print the job's warning. */
 bool act_claim_warning(const struct job *job, const char *why);
 
-/* "NODE: CODE MESSAGE" */
-void act_describe(const struct job *job, const struct finding *finding, char *buffer, size_t size);
+/* "NODE: CODE MESSAGE"; `node` may be NULL. */
+void act_describe(const char *node, const struct finding *finding, char *buffer, size_t size);

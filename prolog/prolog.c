@@ -8,13 +8,25 @@
 #include <syslog.h>
 #include <unistd.h>
 
-#include "prolog/act.h"
-#include "prolog/quick.h"
+#include "prolog/full.h"
+#include "prolog/level.h"
 #include "prolog/record/result.h"
-#include "util/contract.h"
+#include "prolog/slurm/config.h"
 #include "util/job_files.h"
 
-enum { LINE_BYTES = 1024, SLACK_SECONDS = 15 };
+enum { LINE_BYTES = 1280, SLACK_SECONDS = 30 };
+
+struct prolog {
+	const struct job *job;
+	struct state state;
+	struct actor actor;
+	struct quick_check check;
+	enum level level;
+	const char *remark;
+	bool meets_others;
+	struct full_check full;
+	char warning[LINE_BYTES];
+};
 
 /* libibverbs and UCX take orders from the environment and from the working directory. */
 static void isolate(void)
@@ -42,124 +54,254 @@ static void record(const struct job *job, const char *line)
 	syslog(LOG_WARNING, "job %u: %s", job->id, line);
 }
 
-/* Sets `remark` where the job does not get what it or the policy asked for. */
-static enum level choose_level(const struct job *job, const struct settings *settings, const char **remark)
+/* Behind each stage's own deadline stands an alarm, which ends the process. */
+static void arm(const struct deadlines *own, const struct deadlines *first)
 {
-	const struct checks *checks = &settings->checks;
-	bool is_large = checks->full_from_nodes != NOT_KNOWN && job->node_count >= (size_t)checks->full_from_nodes;
-	bool is_allowed = checks->allowed_levels & BIT(job->asked_level);
+	int64_t ms = own->quick_ms + own->ucx_ms + ACT_DEADLINE_MS;
 
-	if (settings->mode == MODE_OFF || (job->asked_level == LEVEL_OFF && is_allowed))
-		return LEVEL_OFF;
-	if (job->asked_level == LEVEL_OFF)
-		*remark = "the policy does not allow --fabric-check=off, so the quick check ran";
-	else if (job->asked_level == LEVEL_FULL && !is_allowed)
-		*remark = "the policy does not allow --fabric-check=full, so the quick check ran";
-	else if (job->asked_level == LEVEL_FULL || is_large)
-		*remark = "this version has no full check, so the quick check ran";
-	return LEVEL_QUICK;
+	if (first)
+		ms += first->quick_ms + first->ucx_ms + first->full_ms + 2 * ACT_DEADLINE_MS;
+	alarm((unsigned)(ms / 1000) + SLACK_SECONDS);
 }
 
-static void run_quick(struct quick_check *check, const struct job *job, const struct state *state,
-		      const char *sysroot)
+static bool takes_part(const void *job, const struct group *group)
 {
+	const char *ignored;
+
+	return group && group_has_job_ports(group) && level_choose(job, &group->settings, &ignored) == LEVEL_FULL;
+}
+
+static struct deeds act_for_all(const void *actor, const struct action *action)
+{
+	return act(actor, action);
+}
+
+/* A lower MTU must reach every rank, so every node with a fabric must take part, and take settings from us. */
+static bool can_hold_every_rank(const struct prolog *prolog)
+{
+	const struct session *session = &prolog->full.session;
+
+	for (size_t i = 0; prolog->check.policy && i < session->node_count; i++) {
+		const struct group *group = policy_group_of(prolog->check.policy, session->nodes[i]);
+
+		if (!group || (group_has_job_ports(group) &&
+			       (!session->is_expected[i] || group->settings.mode < MODE_EXPORT ||
+				!(group->consumers & BIT(CONSUMER_UCX)))))
+			return false;
+	}
+	return !prolog->job->is_heterogeneous && prolog->job->wants_settings;
+}
+
+static void begin_full(struct prolog *prolog)
+{
+	const struct job *job = prolog->job;
+	struct full_check *full = &prolog->full;
+	struct slurm_setup setup = job->node_count > 1 ? config_read() : (struct slurm_setup){0};
+	struct error error;
+
+	if (job->node_count > 1 && (!setup.prologs_see_whole_job || !job->nodes)) {
+		prolog->level = LEVEL_QUICK;
+		prolog->remark = "the full check needs PrologFlags=Alloc, so the quick check ran";
+		return;
+	}
+	if (job->node_count <= 1 ||
+	    !session_open(&full->session, job->nodes, job->node, prolog->check.policy, takes_part, job, &error) ||
+	    full->session.expected_count < 2) {
+		if (job->asked_level == LEVEL_FULL)
+			prolog->remark = "full check: the job has no two nodes to test between";
+		return;
+	}
+	/* Without a policy we can say so to the first node, but we can't act for the others. */
+	prolog->meets_others = full->session.is_expected[full->session.own] &&
+			       (prolog->check.policy || !full_is_coordinated_here(full));
+	if (!prolog->meets_others)
+		return;
+	TEXT_FORMAT(full->session.name, "job %u start %d", job->id, job->restarts);
+	TEXT_COPY(full->session.munge_socket, setup.munge_socket);
+	full->asks_slurm = true;
+	full->plan = (struct coordinator_plan){
+		.policy = prolog->check.policy,
+		.schedule = SCHEDULE_TWO_PARTNERS,
+		.may_lower_mtu = full_is_coordinated_here(full) && can_hold_every_rank(prolog),
+		.act = act_for_all,
+		.context = &prolog->actor,
+	};
+	arm(&prolog->check.settings->checks.deadline, &full->session.checks->deadline);
+	full_begin(full);
+}
+
+static void run_quick(struct prolog *prolog, const char *sysroot)
+{
+	const struct job *job = prolog->job;
 	struct quick_request request = {
 		.node = job->node,
 		.sysroot = sysroot,
 		.job_nodes = job->nodes,
-		.node_list = job->list_is_partial      ? NODE_LIST_PARTIAL
-			     : job_is_on_one_node(job) ? NODE_LIST_WHOLE
-						       : NODE_LIST_WHOLE_IF_ALLOC,
-		.state = *state,
+		.node_list = job->list_is_partial			       ? NODE_LIST_PARTIAL
+			     : job_is_on_one_node(job) || prolog->meets_others ? NODE_LIST_WHOLE
+									       : NODE_LIST_WHOLE_IF_ALLOC,
+		.state = prolog->state,
 		.may_reuse = job_is_on_one_node(job),
 	};
 
-	quick_run(check, &request);
+	quick_run(&prolog->check, &request);
 }
 
-/* Acts on the findings, and puts in `warning` what this node has to tell the job, if anything. */
-static void respond(const struct quick_check *check, const struct job *job, const struct state *state,
-		    char warning[LINE_BYTES])
+static struct outcome own_outcome(const struct quick_check *check)
 {
-	const struct findings *findings = &check->judgement.findings;
-	struct action action = {job, state, check->policy ? &check->policy->drain : NULL,
-				outcome_decide(check->settings, findings, check->facts.stack.uptime_ms)};
-	struct deeds deeds = act_on_outcome(&action);
-	char why[600], line[LINE_BYTES];
+	return outcome_decide(check->settings, &check->judgement.findings, check->facts.stack.uptime_ms);
+}
 
-	act_describe(job, findings_worst(findings), why, sizeof(why));
+/* Acts on this node's findings, and notes what it has to tell the job, if anything. */
+static void respond(struct prolog *prolog)
+{
+	const struct job *job = prolog->job;
+	const struct findings *findings = &prolog->check.judgement.findings;
+	struct outcome outcome = own_outcome(&prolog->check);
+	struct culprit culprit = {job->node, outcome.drain_for, outcome.stop_for != NULL};
+	char why[700], done[200], line[LINE_BYTES];
+
+	act_describe(job->node, findings_worst(findings), why, sizeof(why));
+
+	struct action action = {outcome.stop_for ? why : NULL, &culprit, outcome.drain_for || outcome.stop_for};
+	struct deeds deeds = act(&prolog->actor, &action);
+
 	TEXT_COPY(line, why);
 	if (findings->count > 1)
 		TEXT_APPEND(line, " (and %zu more)", findings->count - 1);
-	if (action.outcome.drain_for)
-		TEXT_APPEND(line, "; the node is %s", drain_state_text(deeds.drain));
-	TEXT_APPEND(line, "; the job %s", stop_state_text(deeds.stop));
-	if (deeds.excluded)
-		TEXT_APPEND(line, ", and now excludes the node");
+	deeds_describe(&deeds, done, sizeof(done));
+	TEXT_APPEND(line, "%s", done);
 	record(job, line);
 
 	bool runs = deeds.stop == STOP_NOT_TRIED || deeds.stop == STOP_LET_RUN;
 
-	if (check->settings->mode >= MODE_EXPORT && (!runs || act_claim_warning(job, why)))
-		text_format(warning, LINE_BYTES, "%s", line);
+	if (prolog->check.settings->mode >= MODE_EXPORT && (!runs || act_claim_warning(job, why)))
+		TEXT_COPY(prolog->warning, line);
 }
 
-static unsigned longest_run_seconds(const struct deadlines *deadline)
+static bool has_neighbours(const void *job)
 {
-	return (unsigned)((deadline->quick_ms + deadline->ucx_ms + ACT_DEADLINE_MS) / 1000) + SLACK_SECONDS;
+	return job_files_of_others_exist(((const struct job *)job)->node, ((const struct job *)job)->id);
 }
 
-static void leave_result(const struct quick_check *check, const struct job *job, const char *warning)
+static bool leave_result(const struct prolog *prolog)
 {
+	const struct quick_check *check = &prolog->check;
 	struct result result = {
-		.node = job->node,
-		.job_id = job->id,
-		.is_on_one_node = job_is_on_one_node(job),
-		.wants_settings = job->wants_settings,
+		.node = prolog->job->node,
+		.job_id = prolog->job->id,
+		.is_on_one_node = job_is_on_one_node(prolog->job),
+		.wants_settings = prolog->job->wants_settings,
 		.variables = &check->variables,
 		.expectations = &check->expectations,
 		.dat_conf = check->facts.dapl.registry,
-		.warning = warning,
+		.warning = prolog->warning,
 		.memlock_least_bytes = check->memlock_least_bytes,
 	};
 	struct error error;
 
-	if (!result_write(&result, &error))
+	if (prolog->state.access != STATE_WRITE)
+		return false;
+	if (result_write(&result, &error))
+		return true;
+	record(prolog->job, error.text);
+	return false;
+}
+
+static void meet_others(struct prolog *prolog)
+{
+	struct full_check *full = &prolog->full;
+	const struct finding *own = findings_worst(&prolog->check.judgement.findings);
+	char line[700];
+
+	if (own) {
+		act_describe(prolog->job->node, own, line, sizeof(line));
+		record(prolog->job, line);
+	}
+	/* An empty file is no result, but shows another job's full check that it is not alone here. */
+	if (prolog->state.access == STATE_WRITE)
+		result_reserve(prolog->job->node, prolog->job->id);
+	full->agent = (struct agent){.outcome = own_outcome(&prolog->check),
+				     .is_crowded = has_neighbours,
+				     .context = prolog->job,
+				     .channel.fd = -1};
+	full_take_part(full, &prolog->check);
+	if (!full->has_end) {
+		respond(prolog);
+		return;
+	}
+	if (full->end.lowered_mtu_bytes != NOT_KNOWN)
+		quick_lower_mtu(&prolog->check, full->end.lowered_mtu_bytes);
+	if (full_is_coordinated_here(full)) {
+		record(prolog->job, full->end.line);
+		if (prolog->check.settings->mode >= MODE_EXPORT)
+			TEXT_COPY(prolog->warning, full->end.line);
+	}
+}
+
+static void part_from_others(struct prolog *prolog, bool has_left_result)
+{
+	struct full_check *full = &prolog->full;
+	char why[400];
+
+	/* Unless we confirm, the coordinator stops the job. If it is lost just then, others may lack the setting.
+	 */
+	if (full->has_end && full->end.lowered_mtu_bytes != NOT_KNOWN && has_left_result &&
+	    !agent_confirm(&full->agent)) {
+		TEXT_FORMAT(why, "%s: peer-absent the first node was lost before every node had UCX_RC_PATH_MTU=%d",
+			    prolog->job->node, full->end.lowered_mtu_bytes);
+		record(prolog->job, why);
+		if (prolog->check.settings->mode == MODE_ENFORCE)
+			act(&prolog->actor, &(struct action){.stop_why = why});
+	}
+	full_finish(full);
+	child_free(&full->coordinator);
+}
+
+static void prepare(struct prolog *prolog, const char *policy_path)
+{
+	const struct job *job = prolog->job;
+	struct error error;
+
+	alarm(PROGRAM_START_SECONDS);
+	job_files_remove(job->node, job->id);
+	quick_prepare(&prolog->check, policy_path, job->node);
+	arm(&prolog->check.settings->checks.deadline, NULL);
+	isolate();
+	if (!state_prepare(&prolog->state, &error)) {
 		record(job, error.text);
+		prolog->state.access = STATE_NONE;
+	}
+	prolog->actor =
+		(struct actor){job, &prolog->state, prolog->check.policy ? &prolog->check.policy->drain : NULL};
+	prolog->level = level_choose(job, prolog->check.settings, &prolog->remark);
 }
 
 void prolog_run(const struct job *job, const char *policy_path, const char *sysroot)
 {
-	struct state state = {STATE_WRITE, STATE_DIRECTORY, job->node};
-	struct quick_check check;
-	struct error error;
-	char warning[LINE_BYTES] = "";
-	const char *remark = NULL;
+	struct prolog prolog = {.job = job, .state = {STATE_WRITE, STATE_DIRECTORY, job->node}};
 
-	alarm(PROGRAM_START_SECONDS);
-	job_files_remove(job->node, job->id);
-	quick_prepare(&check, policy_path, job->node);
-	alarm(longest_run_seconds(&check.settings->checks.deadline));
-	isolate();
-	if (!state_prepare(&state, &error)) {
-		record(job, error.text);
-		state.access = STATE_NONE;
-	}
-
-	enum level level = choose_level(job, check.settings, &remark);
-
-	if (level != LEVEL_OFF) {
-		run_quick(&check, job, &state, sysroot);
-		if (check.judgement.findings.count)
-			respond(&check, job, &state, warning);
-	}
+	prepare(&prolog, policy_path);
+	if (prolog.level == LEVEL_FULL)
+		begin_full(&prolog);
+	if (prolog.level != LEVEL_OFF)
+		run_quick(&prolog, sysroot);
+	if (prolog.meets_others)
+		meet_others(&prolog);
+	else if (prolog.level != LEVEL_OFF && prolog.check.judgement.findings.count)
+		respond(&prolog);
 	/* Every node knows the remark, so the first can speak for all without asking the controller. */
-	if (remark && job->rank == 0 && job->id == job->leader_id && check.settings->mode >= MODE_EXPORT)
-		TEXT_JOIN(warning, "; ", remark);
-	quick_conclude(&check, level);
-	if (state.access == STATE_WRITE)
-		leave_result(&check, job, warning);
-	quick_free(&check);
+	if (prolog.remark && job->rank == 0 && job->id == job->leader_id &&
+	    prolog.check.settings->mode >= MODE_EXPORT)
+		TEXT_JOIN(prolog.warning, "; ", prolog.remark);
+	quick_conclude(&prolog.check, prolog.level);
+
+	bool has_left_result = leave_result(&prolog);
+
+	if (prolog.meets_others)
+		part_from_others(&prolog, has_left_result);
+	session_close(&prolog.full.session);
+	quick_free(&prolog.check);
 }
 
 void epilog_run(const struct job *job)

@@ -1,7 +1,6 @@
 #include "prolog/quick.h"
 
 #include <stdlib.h>
-#include <time.h>
 
 #include "policy/middleware_checks.h"
 #include "policy/unenforced.h"
@@ -13,18 +12,10 @@
 
 enum { SECOND_LOOK_AFTER_MS = 250, SECOND_LOOK_NEEDS_MS = 1000 };
 
-static int today(void)
-{
-	time_t now = time(NULL);
-	struct tm date = {0};
-
-	localtime_r(&now, &date);
-	return (date.tm_year + 1900) * 10000 + (date.tm_mon + 1) * 100 + date.tm_mday;
-}
-
 static struct severities severities_on(const struct quick_check *check, const char *node)
 {
-	return policy_severities(check->policy, check->group, node, check->policy->exceptions.count ? today() : 0);
+	return policy_severities(check->policy, check->group, node,
+				 check->policy->exceptions.count ? clock_today() : 0);
 }
 
 void quick_prepare(struct quick_check *check, const char *policy_path, const char *node)
@@ -113,7 +104,7 @@ static void agree(struct quick_check *check, const struct quick_request *request
 	agreement_for_fabric(check->policy, check->group, &of_fabric);
 	/* slurm.conf is read only where the answer matters. */
 	if (is_partial ||
-	    (!agreement_same_values(&check->agreement, &of_fabric) && !config_prologs_see_whole_job())) {
+	    (!agreement_same_values(&check->agreement, &of_fabric) && !config_read().prologs_see_whole_job)) {
 		agreement_free(&check->agreement);
 		check->agreement = of_fabric;
 	} else {
@@ -187,6 +178,17 @@ void quick_run(struct quick_check *check, const struct quick_request *request)
 	severities_apply(&severities, &of_job);
 	findings_append(&check->judgement.findings, &of_job);
 	findings_free(&of_job);
+}
+
+void quick_lower_mtu(struct quick_check *check, int mtu_bytes)
+{
+	struct export_inputs inputs = {check->group, &check->agreement, &check->facts, &check->judgement};
+
+	check->agreement.mtu_bytes = mtu_bytes;
+	variables_set(&check->variables, "UCX_RC_PATH_MTU", NULL);
+	variables_format(&check->variables, "UCX_RC_PATH_MTU", "%d", mtu_bytes);
+	if (check->expectations.count)
+		export_expectations(&inputs, &check->expectations);
 }
 
 void quick_conclude(struct quick_check *check, enum level level)

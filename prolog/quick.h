@@ -40,6 +40,9 @@ void quick_prepare(struct quick_check *check, const char *policy_path, const cha
 /* Probes, judges, and plans the fabric settings. */
 void quick_run(struct quick_check *check, const struct quick_request *request);
 
+/* To what the full check showed to work. */
+void quick_lower_mtu(struct quick_check *check, int mtu_bytes);
+
 /* Leaves in `variables` what a task gets: the settings, where the mode allows, and our own two. */
 void quick_conclude(struct quick_check *check, enum level level);
 

@@ -14,7 +14,7 @@
 #include "util/contract.h"
 
 /* The program ends itself by an alarm. This is for one that not even a signal can end. */
-enum { LAST_RESORT_MS = 300 * 1000, EXIT_NOT_STARTED = 127 };
+enum { LAST_RESORT_MS = 900 * 1000, EXIT_NOT_STARTED = 127 };
 
 struct command_line {
 	const char *words[8];

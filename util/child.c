@@ -17,8 +17,14 @@
 
 enum { OUT = 3, CHUNK = 65536, DESCRIPTORS_TO_CLOSE = 1024, EXIT_WAIT_MS = 100, MOST_OUTPUT_BYTES = 64 << 20 };
 
-static void keep_only(int out)
+static void keep_only(int out, int extra)
 {
+	int last = extra < 0 ? OUT : CHILD_EXTRA_FD;
+
+	/* Out of the way first, as either may have the other's number. */
+	out = fcntl(out, F_DUPFD, CHILD_EXTRA_FD + 1);
+	if (extra >= 0)
+		dup2(fcntl(extra, F_DUPFD, CHILD_EXTRA_FD + 1), CHILD_EXTRA_FD);
 	dup2(out, OUT);
 
 	int null = open("/dev/null", O_RDWR);
@@ -26,14 +32,19 @@ static void keep_only(int out)
 	for (int fd = 0; fd < OUT; fd++)
 		dup2(null, fd);
 #ifdef SYS_close_range
-	if (syscall(SYS_close_range, OUT + 1, ~0U, 0) == 0)
+	if (syscall(SYS_close_range, last + 1, ~0U, 0) == 0)
 		return;
 #endif
-	for (int fd = OUT + 1; fd < DESCRIPTORS_TO_CLOSE; fd++)
+	for (int fd = last + 1; fd < DESCRIPTORS_TO_CLOSE; fd++)
 		close(fd);
 }
 
 void child_start(struct child *child, child_work *work, void *context)
+{
+	child_start_with(child, work, context, -1);
+}
+
+void child_start_with(struct child *child, child_work *work, void *context, int fd)
 {
 	int ends[2];
 
@@ -46,7 +57,7 @@ void child_start(struct child *child, child_work *work, void *context)
 	if (child->pid == 0) {
 		prctl(PR_SET_PDEATHSIG, SIGKILL);
 		setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
-		keep_only(ends[1]);
+		keep_only(ends[1], fd);
 		work(context, OUT);
 		_exit(0);
 	}
@@ -79,7 +90,7 @@ static void reap(struct child *child)
 	child->cause = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
 }
 
-static void receive(struct child *child)
+void child_receive(struct child *child)
 {
 	size_t chunks = child->length / CHUNK, room = CHUNK - child->length % CHUNK;
 
@@ -117,7 +128,7 @@ void child_await(struct child *children, size_t count, int64_t deadline_ms)
 
 		for (size_t i = 0; i < count && ready > 0; i++)
 			if (watched[i].revents)
-				receive(&children[i]);
+				child_receive(&children[i]);
 		if (left_ms <= 0 && (ready <= 0 || left_ms < -EXIT_WAIT_MS))
 			break;
 	}

@@ -26,6 +26,13 @@ struct child {
 typedef void child_work(void *context, int out);
 
 void child_start(struct child *child, child_work *work, void *context);
+/* The child gets `fd` too, as CHILD_EXTRA_FD. */
+enum { CHILD_EXTRA_FD = 4 };
+void child_start_with(struct child *child, child_work *work, void *context, int fd);
+
+/* For a caller that polls child->fd itself. */
+void child_receive(struct child *child);
+
 void child_await(struct child *children, size_t count, int64_t deadline_ms);
 void child_free(struct child *child);
 

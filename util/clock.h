@@ -5,3 +5,7 @@
 
 int64_t clock_now_ms(void);
 void clock_sleep_ms(int64_t duration_ms);
+int64_t clock_now_ns(void);
+
+/* The local date, as YYYYMMDD. */
+int clock_today(void);

@@ -3,6 +3,8 @@
 #include <dirent.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "util/contract.h"
@@ -29,4 +31,21 @@ void job_files_remove(const char *node, uint32_t job_id)
 			unlinkat(fd, entry->d_name, 0);
 	closedir(folder);
 	rmdir(path);
+}
+
+bool job_files_of_others_exist(const char *node, uint32_t job_id)
+{
+	DIR *folder = opendir(STATE_DIRECTORY);
+	bool found = false;
+
+	for (const struct dirent *entry; folder && !found && (entry = readdir(folder));) {
+		const char *after_node = entry->d_name + strlen(node);
+		char *end;
+
+		if (text_starts(entry->d_name, node) && *after_node == '.')
+			found = strtoul(after_node + 1, &end, 10) != job_id && text_equal(end, ".result");
+	}
+	if (folder)
+		closedir(folder);
+	return found;
 }

@@ -43,6 +43,7 @@ static const struct port_rule default_rule = {
 	.lanes = NOT_KNOWN,
 	.mtu_bytes = NOT_KNOWN,
 	.pkey = NOT_KNOWN,
+	.latency_ns = NOT_KNOWN,
 	.bandwidth = {NOT_KNOWN, NOT_KNOWN},
 };
 
@@ -103,6 +104,7 @@ static const struct key rule_keys[] = {
 	{"pkey", read_pkey, AT(port_rule, pkey)},
 	{"ipoib", read_flag, AT(port_rule, ipoib)},
 	{"bandwidth", read_bandwidth, AT(port_rule, bandwidth)},
+	{"latency", read_latency, AT(port_rule, latency_ns)},
 	{"subnet", read_subnet, AT(port_rule, subnet)},
 	{0},
 };

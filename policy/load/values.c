@@ -157,6 +157,21 @@ bool read_duration(struct reader *reader, yaml_node_t *node, const struct key *k
 	return true;
 }
 
+bool read_latency(struct reader *reader, yaml_node_t *node, const struct key *key, void *out)
+{
+	static const struct unit units[] = {{"|ns|", 1}, {"|us|usec|\u00b5s|\u03bcs|", 1e3}, {"|ms|", 1e6}, {0}};
+	const char *text = reader_text(reader, node);
+	double ns;
+
+	(void)key;
+	if (!text)
+		return false;
+	if (!parse_quantity(text, units, &ns) || ns < 1 || ns > 1e9)
+		return reader_fail(reader, node, "'%s' is no latency up to a second, like 5us", text);
+	*(int *)out = (int)(ns + 0.01);
+	return true;
+}
+
 bool read_size(struct reader *reader, yaml_node_t *node, const struct key *key, void *out)
 {
 	const char *text = reader_text(reader, node);

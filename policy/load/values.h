@@ -11,6 +11,7 @@ read_function read_choices;   /* unsigned, a bit for each */
 read_function read_flag;      /* bool */
 read_function read_count;     /* int */
 read_function read_duration;  /* int64_t, in ms */
+read_function read_latency;   /* int, in ns */
 read_function read_size;      /* int64_t, in bytes */
 read_function read_rate;      /* int, in Mb/s */
 read_function read_width;     /* int, in lanes */

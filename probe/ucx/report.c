@@ -96,13 +96,14 @@ struct proof ucx_report_read(const struct child *child)
 	if (said.ending) {
 		long outcome = strtol(said.ending, &detail, 10);
 
-		proof.outcome = outcome == PROOF_PASSED || outcome == PROOF_ABSENT ? (enum proof_outcome)outcome
-										   : PROOF_FAILED;
+		proof.outcome = outcome == PROOF_PASSED || outcome == PROOF_ABSENT || outcome == PROOF_INCONCLUSIVE
+					? (enum proof_outcome)outcome
+					: PROOF_FAILED;
 	} else if (said.started && (is_its_own_crash(child) || (child->end == CHILD_EXITED && said.error))) {
 		proof.outcome = PROOF_FAILED;
 		detail = child->cause ? strsignal(child->cause) : "it ended early";
 	}
-	if (proof.outcome == PROOF_FAILED) {
+	if (proof.outcome >= PROOF_FAILED) {
 		detail += strspn(detail, " ");
 		if (quote)
 			TEXT_FORMAT(proof.detail, "%.160s (%s)", quote, detail);

@@ -7,6 +7,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "probe/pair/partner.h"
 #include "probe/pattern.h"
 #include "probe/ucx/report.h"
 #include "probe/ucx/session.h"
@@ -15,7 +16,7 @@
 #include "util/libraries.h"
 #include "util/memory.h"
 
-enum { ARGUMENT_COUNT = 5 };
+enum { ARGUMENT_COUNT = 6, NAP_US = 500 };
 
 void ucx_trial_set_environment(const struct ucx_trial *trial)
 {
@@ -56,22 +57,15 @@ void ucx_trial_become(const struct ucx_trial *trial, int out)
 	ucx_trial_set_environment(trial);
 	dup2(out, STDOUT_FILENO);
 	dup2(out, STDERR_FILENO);
-	execl("/proc/self/exe", "fabric-check", UCX_TRIAL_COMMAND, library, trial->port, bytes, patience_ms, NULL);
+	execl("/proc/self/exe", "fabric-check", UCX_TRIAL_COMMAND, library, trial->port, bytes, patience_ms,
+	      trial->has_partner ? "pair" : "alone", NULL);
 	_exit(1);
 }
 
-static bool move_bytes(struct ucx *ucx, const char *port, size_t most_bytes, int64_t patience_ms,
-		       struct error *error)
+static bool move_bytes(struct ucx *ucx, struct ucx_exchange exchange, size_t most_bytes, struct error *error)
 {
 	/* Inline, through a bounce buffer, and by rendezvous. */
-	size_t sizes[] = {8, MIN(most_bytes, 6000), most_bytes}, address_size;
-	struct ucx_exchange exchange = {.receiver = ucx->workers[1], .patience_ms = patience_ms};
-	void *address;
-
-	if (!ucx_network_address(ucx, ucx->workers[1], &address, &address_size, error) ||
-	    !ucx_connect(ucx, ucx->workers[0], address, port, &exchange.endpoint, error))
-		return false;
-
+	size_t sizes[] = {MIN(most_bytes, 8), MIN(most_bytes, 6000), most_bytes};
 	/* Static, and never freed: a request that did not complete may still use them. */
 	static uint64_t *out, *in;
 
@@ -88,10 +82,52 @@ static bool move_bytes(struct ucx *ucx, const char *port, size_t most_bytes, int
 	return true;
 }
 
+static bool try_alone(struct ucx *ucx, const char *port, size_t bytes, int64_t patience_ms, struct error *error)
+{
+	struct ucx_exchange exchange = {.patience_ms = patience_ms};
+	size_t size;
+	void *address;
+
+	if (!ucx_start(ucx, 2, error) || !ucx_network_address(ucx, ucx->workers[1], &address, &size, error) ||
+	    !ucx_connect(ucx, ucx->workers[0], address, port, &exchange.endpoint, error))
+		return false;
+	exchange.receiver = ucx->workers[1];
+	return move_bytes(ucx, exchange, bytes, error);
+}
+
+/* The trial alone has passed here, so only what fails on the way to a partner that is still there is a failure. */
+static enum proof_outcome try_with_partner(struct ucx *ucx, const char *port, size_t bytes, int64_t patience_ms,
+					   struct error *error)
+{
+	static char theirs[PARTNER_MOST_BYTES];
+	struct ucx_exchange exchange = {.patience_ms = patience_ms};
+	size_t size;
+	void *address;
+	char token = 0;
+
+	if (!ucx_start(ucx, 1, error) || !ucx_network_address(ucx, ucx->workers[0], &address, &size, error) ||
+	    size > sizeof(theirs) || !partner_tell(CHILD_EXTRA_FD, address, size) ||
+	    !partner_hear(CHILD_EXTRA_FD, theirs, sizeof(theirs)))
+		return PROOF_INCONCLUSIVE;
+	exchange.receiver = ucx->workers[0];
+
+	bool passed = ucx_connect(ucx, ucx->workers[0], theirs, port, &exchange.endpoint, error) &&
+		      move_bytes(ucx, exchange, bytes, error);
+
+	/* The partner may still need our acknowledgements. */
+	partner_tell(CHILD_EXTRA_FD, &token, 1);
+	while (passed && !partner_has_spoken(CHILD_EXTRA_FD))
+		if (!ucx->api.worker_progress(ucx->workers[0]))
+			usleep(NAP_US);
+	if (!partner_hear(CHILD_EXTRA_FD, &token, 1))
+		return PROOF_INCONCLUSIVE;
+	return passed ? PROOF_PASSED : PROOF_FAILED;
+}
+
 int ucx_trial_main(int argc, char **argv)
 {
 	int64_t bytes, patience_ms;
-	struct error error;
+	struct error error = {""};
 	struct ucx ucx;
 
 	if (argc != ARGUMENT_COUNT || !text_to_number(argv[3], 10, INT32_MAX, &bytes) ||
@@ -103,9 +139,10 @@ int ucx_trial_main(int argc, char **argv)
 				       ? PROOF_ABSENT
 				       : PROOF_FAILED,
 			       error.text);
-	if (!ucx_start(&ucx, 2, &error) || !move_bytes(&ucx, argv[2], (size_t)bytes, patience_ms, &error))
-		ucx_report_end(PROOF_FAILED, error.text);
-	ucx_report_end(PROOF_PASSED, "");
+	if (text_equal(argv[5], "pair"))
+		ucx_report_end(try_with_partner(&ucx, argv[2], (size_t)bytes, patience_ms, &error), error.text);
+	ucx_report_end(try_alone(&ucx, argv[2], (size_t)bytes, patience_ms, &error) ? PROOF_PASSED : PROOF_FAILED,
+		       error.text);
 }
 
 static uint64_t hash_file(uint64_t hash, const char *folder, const char *name)

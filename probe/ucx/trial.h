@@ -18,6 +18,8 @@ struct ucx_trial {
 	const struct variables *variables;
 	bool keeps_environment; /* a user's own trial: our variables fill in only what the user left unset */
 	int64_t max_message_bytes, patience_ms;
+	bool has_partner; /* on another node, reached through CHILD_EXTRA_FD; otherwise a second worker is the
+			     partner */
 };
 
 /* In a child: makes the environment the job's, narrowed to the port. */

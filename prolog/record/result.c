@@ -154,3 +154,12 @@ bool result_write(const struct result *result, struct error *error)
 	TEXT_FORMAT(path, RESULT_PATH_FORMAT, result->node, result->job_id);
 	return draft_save(&draft, path, 0600, error);
 }
+
+void result_reserve(const char *node, uint32_t job_id)
+{
+	char path[PATH_MAX];
+	struct error ignored;
+
+	TEXT_FORMAT(path, RESULT_PATH_FORMAT, node, job_id);
+	file_replace(path, "", 0, 0600, &ignored);
+}

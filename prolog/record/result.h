@@ -18,3 +18,6 @@ struct result {
 };
 
 bool result_write(const struct result *result, struct error *error);
+
+/* Leaves an empty result, which the plugin takes for none. */
+void result_reserve(const char *node, uint32_t job_id);

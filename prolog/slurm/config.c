@@ -1,6 +1,7 @@
 #include "prolog/slurm/config.h"
 
 #include <slurm/slurm.h>
+#include <string.h>
 
 #include "util/child.h"
 #include "util/file.h"
@@ -10,21 +11,48 @@ enum { DEADLINE_MS = 3000 };
 /* libslurm exports what slurm_init read. The public way to it, slurm_load_ctl_conf, is a controller call. */
 extern slurm_conf_t slurm_conf;
 
+/* As slurm_auth_opts_to_socket has it: socket=PATH among the options, or a path alone. */
+static void find_munge_socket(const char *options, char *path, size_t size)
+{
+	const char *named = strstr(options, "socket=");
+
+	if (named)
+		options = named + strlen("socket=");
+	if (named || !strchr(options, '='))
+		text_format(path, size, "%.*s", (int)strcspn(options, ","), options);
+}
+
 /* In a child, because slurm_init ends the process on any error. */
 static void read_in_child(void *context, int out)
 {
+	struct slurm_setup setup = {0};
+
 	(void)context;
 	slurm_init(NULL);
-
-	bool has_alloc = slurm_conf.prolog_flags & PROLOG_FLAG_ALLOC;
-
-	file_write_all(out, &has_alloc, sizeof(has_alloc));
+	setup.prologs_see_whole_job = slurm_conf.prolog_flags & PROLOG_FLAG_ALLOC;
+	if (slurm_conf.authinfo)
+		find_munge_socket(slurm_conf.authinfo, setup.munge_socket, sizeof(setup.munge_socket));
+	file_write_all(out, &setup, sizeof(setup));
 }
 
-bool config_prologs_see_whole_job(void)
+struct slurm_setup config_read(void)
 {
-	bool has_alloc = false;
+	struct slurm_setup setup = {0};
 
-	child_ask(read_in_child, NULL, DEADLINE_MS, &has_alloc, sizeof(has_alloc));
-	return has_alloc;
+	child_ask(read_in_child, NULL, DEADLINE_MS, &setup, sizeof(setup));
+	return setup;
+}
+
+bool config_node_address(const char *node, char *address, size_t size)
+{
+	node_info_msg_t *nodes = NULL;
+
+	slurm_init(NULL);
+
+	bool is_known = slurm_load_node_single(&nodes, (char *)node, SHOW_ALL) == SLURM_SUCCESS &&
+			nodes->record_count == 1 && nodes->node_array[0].node_addr &&
+			text_format(address, size, "%s", nodes->node_array[0].node_addr);
+
+	slurm_free_node_info_msg(nodes);
+	return is_known;
 }

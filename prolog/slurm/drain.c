@@ -35,20 +35,29 @@ static const node_info_t *find_node(const node_info_msg_t *nodes, const char *na
 	return NULL;
 }
 
-/* Whether there is room after our drains that rank before `own`, or after all of them if it is NULL. */
-static bool budget_has_room(const struct drain *drain, const node_info_msg_t *nodes, const node_info_t *own)
+static size_t cluster_size(const node_info_msg_t *nodes)
 {
-	size_t cluster = 0, before = 0;
+	size_t count = 0;
 
-	for (uint32_t i = 0; i < nodes->record_count; i++) {
+	for (uint32_t i = 0; nodes && i < nodes->record_count; i++)
+		count += nodes->node_array[i].name &&
+			 (nodes->node_array[i].node_state & NODE_STATE_BASE) != NODE_STATE_FUTURE;
+	return count;
+}
+
+/* Our drains that rank before `own`, or all of them if it is NULL. */
+static size_t drains_before(const node_info_msg_t *nodes, const node_info_t *own)
+{
+	size_t count = 0;
+
+	for (uint32_t i = 0; nodes && i < nodes->record_count; i++) {
 		const node_info_t *node = &nodes->node_array[i];
 
-		cluster += node->name && (node->node_state & NODE_STATE_BASE) != NODE_STATE_FUTURE;
-		before += is_drained_by_us(node) &&
-			  (!own || node->reason_time < own->reason_time ||
-			   (node->reason_time == own->reason_time && strcmp(node->name, own->name) < 0));
+		count += is_drained_by_us(node) &&
+			 (!own || node->reason_time < own->reason_time ||
+			  (node->reason_time == own->reason_time && strcmp(node->name, own->name) < 0));
 	}
-	return before < outcome_drain_limit(drain->rules, drain->severity, cluster);
+	return count;
 }
 
 static enum drain_state obstacle(const node_info_t *node)
@@ -73,19 +82,11 @@ static bool update(const char *node, uint32_t state, const char *reason)
 	return slurm_update_node(&message) == SLURM_SUCCESS;
 }
 
-void drain_begin(struct drain *drain)
+static void write_drain(struct drain *drain)
 {
-	node_info_msg_t *nodes = load_nodes(NULL);
-
-	drain->state = obstacle(find_node(nodes, drain->node));
-	if (drain->state == DRAIN_NOT_TRIED && !budget_has_room(drain, nodes, NULL))
-		drain->state = DRAIN_OVER_BUDGET;
-	slurm_free_node_info_msg(nodes);
-	if (drain->state != DRAIN_NOT_TRIED)
-		return;
-
 	/* All of a large cluster takes a while to arrive, and an admin may have acted meanwhile. */
-	nodes = load_nodes(drain->node);
+	node_info_msg_t *nodes = load_nodes(drain->node);
+
 	drain->state = obstacle(find_node(nodes, drain->node));
 	slurm_free_node_info_msg(nodes);
 	if (drain->state != DRAIN_NOT_TRIED)
@@ -95,6 +96,23 @@ void drain_begin(struct drain *drain)
 	update(drain->node, NODE_STATE_DRAIN, drain->reason);
 	drain->state = DRAIN_PROVISIONAL;
 	drain->written_ms = clock_now_ms();
+}
+
+void drain_begin(const struct drain_rules *rules, struct drain *drains, size_t count)
+{
+	node_info_msg_t *nodes = count ? load_nodes(NULL) : NULL;
+	size_t cluster = cluster_size(nodes), spent = drains_before(nodes, NULL);
+
+	for (struct drain *drain = drains; drain < drains + count; drain++) {
+		drain->state = obstacle(find_node(nodes, drain->node));
+		if (drain->state == DRAIN_NOT_TRIED &&
+		    spent >= outcome_drain_limit(rules, drain->severity, cluster))
+			drain->state = DRAIN_OVER_BUDGET;
+		if (drain->state == DRAIN_NOT_TRIED)
+			write_drain(drain);
+		spent += drain->state == DRAIN_PROVISIONAL;
+	}
+	slurm_free_node_info_msg(nodes);
 }
 
 static enum drain_state step_back(const struct drain *drain)
@@ -112,23 +130,37 @@ static enum drain_state step_back(const struct drain *drain)
 	return DRAIN_UNREACHABLE;
 }
 
-void drain_settle(struct drain *drain)
+void drain_settle(const struct drain_rules *rules, struct drain *drains, size_t count)
 {
-	if (drain->state != DRAIN_PROVISIONAL)
+	const struct drain *last = NULL;
+
+	for (size_t i = 0; i < count; i++)
+		if (drains[i].state == DRAIN_PROVISIONAL)
+			last = &drains[i];
+	if (!last)
 		return;
 
-	int64_t left_ms = drain->written_ms + SETTLE_MS - clock_now_ms();
+	int64_t left_ms = last->written_ms + SETTLE_MS - clock_now_ms();
 
 	if (left_ms > 0)
 		clock_sleep_ms(left_ms);
 
 	node_info_msg_t *nodes = load_nodes(NULL);
-	const node_info_t *own = find_node(nodes, drain->node);
+	size_t cluster = cluster_size(nodes);
 
-	if (!own || !is_drained_by_us(own))
-		drain->state = obstacle(own) == DRAIN_NOT_TRIED ? DRAIN_UNREACHABLE : obstacle(own);
-	else
-		drain->state = budget_has_room(drain, nodes, own) ? DRAIN_DONE : step_back(drain);
+	for (struct drain *drain = drains; drain < drains + count; drain++) {
+		if (drain->state != DRAIN_PROVISIONAL)
+			continue;
+
+		const node_info_t *own = find_node(nodes, drain->node);
+
+		if (!own || !is_drained_by_us(own))
+			drain->state = obstacle(own) == DRAIN_NOT_TRIED ? DRAIN_UNREACHABLE : obstacle(own);
+		else if (drains_before(nodes, own) < outcome_drain_limit(rules, drain->severity, cluster))
+			drain->state = DRAIN_DONE;
+		else
+			drain->state = step_back(drain);
+	}
 	slurm_free_node_info_msg(nodes);
 }
 

@@ -1,5 +1,5 @@
 /*
- * Drains this node within the budget. A reason that is not ours is never replaced or lifted, and nothing is
+ * Drains nodes within the budget. A reason that is not ours is never replaced or lifted, and nothing is
  * written unless the node's state was read first.
  *
  * Slurm has no atomic update. So each node drains itself, waits until the controller's clock has moved on, reads
@@ -21,7 +21,6 @@ enum drain_state {
 
 struct drain {
 	const char *node;
-	const struct drain_rules *rules;
 	enum severity severity;
 	char reason[320];
 
@@ -29,8 +28,8 @@ struct drain {
 	int64_t written_ms;
 };
 
-void drain_begin(struct drain *drain);
-void drain_settle(struct drain *drain);
+void drain_begin(const struct drain_rules *rules, struct drain *drains, size_t count);
+void drain_settle(const struct drain_rules *rules, struct drain *drains, size_t count);
 
 bool drain_keeps_jobs_away(enum drain_state state);
 const char *drain_state_text(enum drain_state state);

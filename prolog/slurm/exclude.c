@@ -68,12 +68,12 @@ static bool is_in_reservation(const struct cluster *cluster, const slurm_job_inf
 
 /* The sizes come from the prolog: the record of a completing job counts only the nodes that it still holds. */
 static bool fits_without_node(const struct cluster *cluster, const slurm_job_info_t *job,
-			      const struct job *allocated)
+			      const struct job *allocated, const char *node)
 {
 	const node_info_t *nodes = cluster->nodes->node_array, *own = NULL;
 
 	for (uint32_t i = 0; i < cluster->nodes->record_count; i++)
-		if (same_text(nodes[i].name, allocated->node))
+		if (same_text(nodes[i].name, node))
 			own = &nodes[i];
 	for (uint32_t p = 0; own && p < cluster->partitions->record_count; p++) {
 		const partition_info_t *partition = &cluster->partitions->partition_array[p];
@@ -116,7 +116,7 @@ static bool load_cluster(struct cluster *cluster)
 		slurm_load_reservations(0, &cluster->reservations) == SLURM_SUCCESS);
 }
 
-bool exclude_node(const struct job *job)
+bool exclude_node(const struct job *job, const char *node)
 {
 	struct cluster cluster = {0};
 	struct job_record record;
@@ -125,10 +125,10 @@ bool exclude_node(const struct job *job)
 	for (int i = 0; i < TRIES && wrote && job_record_load(&record, job->id); i++) {
 		const slurm_job_info_t *info = record.info;
 
-		is_excluded = list_holds(info->exc_nodes, job->node);
-		wrote = !is_excluded && job_record_is(&record, JOB_PENDING) &&
-			!list_holds(info->req_nodes, job->node) && load_cluster(&cluster) &&
-			fits_without_node(&cluster, info, job) && add_to_list(info, job->node);
+		is_excluded = list_holds(info->exc_nodes, node);
+		wrote = !is_excluded && job_record_is(&record, JOB_PENDING) && !list_holds(info->req_nodes, node) &&
+			load_cluster(&cluster) && fits_without_node(&cluster, info, job, node) &&
+			add_to_list(info, node);
 		job_record_free(&record);
 		if (wrote && !job_is_on_one_node(job))
 			clock_sleep_ms(LOOK_AGAIN_MS + (int64_t)(job->rank % 16) * 10);

@@ -3,5 +3,5 @@
 
 #include "prolog/job.h"
 
-/* Does nothing unless the job is pending, and would still fit its partition without this node. */
-bool exclude_node(const struct job *job);
+/* Does nothing unless the job is pending, and would still fit its partition without the node. */
+bool exclude_node(const struct job *job, const char *node);

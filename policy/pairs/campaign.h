@@ -1,0 +1,47 @@
+/*
+ * The full check's rounds, from the first to the findings. It decides; `run_round` does the transfers.
+ *
+ * 1. If the nodes' middleware would choose different MTUs, show that on one pair and settle on the smallest.
+ * 2. Every node meets two partners, and suspects are retried.
+ * 3. If pairs fail and nobody is to blame, do step 2 again at an MTU that their small messages got through.
+ * 4. Retry the slow, and then have every node exchange messages through UCX.
+ */
+#pragma once
+
+#include "policy/pairs/meeting.h"
+
+enum { NO_MEMBER = -1 };
+
+struct charge {
+	int member; /* the node to blame, or NO_MEMBER */
+	int avoid;  /* with nobody to blame: a node without which the job may fare better, or NO_MEMBER */
+	struct finding finding;
+};
+
+struct campaign {
+	struct member *members;
+	size_t member_count;
+	enum schedule schedule;
+	bool may_lower_mtu;
+
+	/* Fills the meetings' legs, and may clear members' is_present. False once time is up. */
+	bool (*run_round)(void *context, struct meeting *meetings, size_t count, const char *purpose);
+	void *context;
+
+	struct meeting *meetings;
+	size_t meeting_count;
+	size_t first_current; /* meetings before this one ran at an MTU that was given up */
+	size_t rounds;
+	bool ran_out_of_time;
+	int lowered_mtu_bytes; /* NOT_KNOWN unless every rank must be held to it */
+	struct charge *charges;
+	size_t charge_count;
+	struct arena arena;
+};
+
+void campaign_run(struct campaign *campaign);
+
+/* With its code's default severity. Takes the finding out of `one`, and frees that. */
+struct charge *campaign_charge(struct campaign *campaign, int member, struct findings *one);
+
+void campaign_free(struct campaign *campaign);

@@ -1,0 +1,153 @@
+#include "policy/pairs/evidence.h"
+
+#include <sys/param.h>
+
+static const struct member *member_at(const struct member *members, const struct meeting *meeting, int end)
+{
+	return &members[end ? meeting->pair.b : meeting->pair.a];
+}
+
+static const struct rail *rail_at(const struct member *members, const struct meeting *meeting,
+				  const struct lane *lane, int end)
+{
+	return &member_at(members, meeting, end)->rails[lane->rail[end]];
+}
+
+static bool is_at_fault(const struct member *members, const struct meeting *meeting, const struct lane *lane,
+			int sender, enum question question)
+{
+	if (question == QUESTION_SPEED)
+		return leg_is_slow(&lane->from[sender], rail_at(members, meeting, lane, 0),
+				   rail_at(members, meeting, lane, 1));
+	return lane->from[sender].outcome == LEG_FAILED;
+}
+
+bool evidence_weigh(const struct member *members, const struct meeting *meeting, enum question question,
+		    uint32_t failed_rails[2])
+{
+	bool all_passed = true;
+
+	failed_rails[0] = failed_rails[1] = 0;
+	if ((meeting->kind == MEETING_UCX) != (question == QUESTION_UCX))
+		return false;
+	for (const struct lane *lane = meeting->lanes; lane < meeting->lanes + meeting->lane_count; lane++) {
+		for (int sender = 0; sender < 2; sender++) {
+			all_passed &= lane->from[sender].outcome == LEG_PASSED;
+			if (is_at_fault(members, meeting, lane, sender, question)) {
+				failed_rails[0] |= BIT(lane->rail[0]);
+				failed_rails[1] |= BIT(lane->rail[1]);
+			}
+		}
+	}
+	/* A neighbour can take the link's bandwidth, and the CPU that UCX needs. RDMA itself needs none. */
+	if (failed_rails[0])
+		return question == QUESTION_TRANSFER || !meeting->is_crowded;
+	return all_passed;
+}
+
+int evidence_good_bytes(const struct meeting *meeting)
+{
+	int bytes = INT32_MAX;
+
+	for (size_t i = 0; i < 2 * meeting->lane_count; i++)
+		if (meeting->lanes[i / 2].from[i % 2].outcome == LEG_FAILED)
+			bytes = MIN(bytes, meeting->lanes[i / 2].from[i % 2].good_bytes);
+	return bytes;
+}
+
+/* The first leg at fault. */
+struct exhibit {
+	const struct lane *lane;
+	int sender;
+	char observed[160], expected[48], route[384];
+};
+
+static void describe_speed(const struct leg *leg, const struct rail *a, const struct rail *b,
+			   struct exhibit *exhibit)
+{
+	if (leg->kbps >= 0 && leg->kbps < lane_least_kbps(a, b)) {
+		TEXT_FORMAT(exhibit->observed, "%.3g Gb/s", leg->kbps / 1e6);
+		TEXT_FORMAT(exhibit->expected, ">=%.3g Gb/s", lane_least_kbps(a, b) / 1e6);
+	} else {
+		TEXT_FORMAT(exhibit->observed, "a latency of %.1f us", leg->latency_ns / 1e3);
+		TEXT_FORMAT(exhibit->expected, "<=%.1f us", lane_most_latency_ns(a, b) / 1e3);
+	}
+}
+
+/* Of the given rails of the given end. Without one, the first lane stands in. */
+static struct exhibit find_exhibit(const struct member *members, const struct meeting *meeting,
+				   enum question question, int end, uint32_t rails)
+{
+	struct exhibit exhibit = {
+		.lane = meeting->lanes, .observed = "path MTUs that differ", .expected = "a verified transfer"};
+
+	for (size_t i = 0; i < 2 * meeting->lane_count; i++) {
+		const struct lane *lane = &meeting->lanes[i / 2];
+		int sender = (int)(i % 2);
+
+		if (!(rails & BIT(lane->rail[end])) || !is_at_fault(members, meeting, lane, sender, question))
+			continue;
+		exhibit.lane = lane;
+		exhibit.sender = sender;
+		TEXT_FORMAT(exhibit.observed, "%s%s", question == QUESTION_UCX ? "UCX: " : "",
+			    lane->from[sender].detail);
+		if (question == QUESTION_SPEED)
+			describe_speed(&lane->from[sender], rail_at(members, meeting, lane, 0),
+				       rail_at(members, meeting, lane, 1), &exhibit);
+		break;
+	}
+	TEXT_FORMAT(exhibit.route, "from %s %s to %s %s", member_at(members, meeting, exhibit.sender)->name,
+		    rail_at(members, meeting, exhibit.lane, exhibit.sender)->label,
+		    member_at(members, meeting, !exhibit.sender)->name,
+		    rail_at(members, meeting, exhibit.lane, !exhibit.sender)->label);
+	return exhibit;
+}
+
+void evidence_against_node(const struct member *members, const struct meeting *meeting, enum question question,
+			   uint32_t node, uint32_t rails, struct findings *findings)
+{
+	int end = meeting->pair.b == node;
+	struct exhibit exhibit = find_exhibit(members, meeting, question, end, rails);
+	const char *port = rail_at(members, meeting, exhibit.lane, end)->label;
+	const char *direction = exhibit.sender == end ? "to" : "from",
+		   *partner = member_at(members, meeting, !end)->name;
+
+	if (question == QUESTION_SPEED)
+		findings_add(findings, CODE_PEER_BANDWIDTH, port, exhibit.observed, exhibit.expected,
+			     "%s is slow with two healthy partners: %s %s %s, want %s", port, exhibit.observed,
+			     direction, partner, exhibit.expected);
+	else
+		findings_add(findings, CODE_PEER_TRANSFER, port, exhibit.observed, exhibit.expected,
+			     "%s fails with two healthy partners; %s %s, %s", port, direction, partner,
+			     exhibit.observed);
+}
+
+void evidence_against_pairs(const struct member *members, const struct meeting *example, enum question question,
+			    size_t pair_count, struct findings *findings)
+{
+	struct exhibit exhibit = find_exhibit(members, example, question, 0, UINT32_MAX);
+	char others[96] = "; neither end can be blamed";
+
+	if (pair_count > 1)
+		TEXT_FORMAT(others, "; %zu pairs are like that, so the cause is likely a shared one", pair_count);
+	if (question == QUESTION_SPEED)
+		findings_add(findings, CODE_PEER_PATH, NULL, exhibit.observed, exhibit.expected,
+			     "%s: %s, want %s%s", exhibit.route, exhibit.observed, exhibit.expected, others);
+	else
+		findings_add(findings, CODE_PEER_TRANSFER, NULL, exhibit.observed, exhibit.expected, "%s: %s%s",
+			     exhibit.route, exhibit.observed, others);
+}
+
+void evidence_for_lowering(const struct member *members, const struct meeting *cause, int mtu_bytes,
+			   struct findings *findings)
+{
+	struct exhibit exhibit = find_exhibit(members, cause, QUESTION_TRANSFER, 0, UINT32_MAX);
+	int sending = rail_at(members, cause, exhibit.lane, exhibit.sender)->mtu_bytes;
+	int receiving = rail_at(members, cause, exhibit.lane, !exhibit.sender)->mtu_bytes;
+	char ends[48] = "";
+
+	if (cause->mtu_bytes == NOT_KNOWN && sending != receiving)
+		TEXT_FORMAT(ends, ", at path MTUs %d and %d", sending, receiving);
+	findings_add(findings, CODE_PEER_MTU, NULL, exhibit.observed, exhibit.expected,
+		     "%s%s: %s; lowered to UCX_RC_PATH_MTU=%d", exhibit.route, ends, exhibit.observed, mtu_bytes);
+}

@@ -1,0 +1,20 @@
+/* Who meets whom. In one round no node has more than one partner, so all of its pairs run at once. */
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+
+struct pairing {
+	uint32_t a, b;
+};
+
+enum schedule {
+	SCHEDULE_ONE_PARTNER,  /* every node meets one other: a round, and another for the odd one out */
+	SCHEDULE_TWO_PARTNERS, /* a ring: two rounds, and a third to close an odd one */
+	SCHEDULE_ALL,
+};
+
+size_t rounds_count(enum schedule schedule, size_t nodes);
+
+/* `pairs` has room for nodes / 2. Returns their number. */
+size_t rounds_plan(enum schedule schedule, size_t nodes, size_t round, struct pairing *pairs);

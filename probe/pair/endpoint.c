@@ -1,0 +1,120 @@
+#include "probe/pair/endpoint.h"
+
+#include <errno.h>
+#include <string.h>
+
+#include "probe/pair/partner.h"
+#include "probe/patience.h"
+#include "probe/rc.h"
+
+/* 268 ms: a slow link must not drown in retransmissions and pass for a dead one. */
+enum { ACK_TIMEOUT = 16 };
+
+bool endpoint_register(struct endpoint *endpoint, struct ibv_context *context, struct remote_buffer *own,
+		       struct error *error)
+{
+	if (!(endpoint->pd = ibv_alloc_pd(context)) ||
+	    !(endpoint->cq = ibv_create_cq(context, 4 * ENDPOINT_DEPTH, NULL, NULL, 0)) ||
+	    !(endpoint->mr = ibv_reg_mr(endpoint->pd, endpoint->source,
+					endpoint->source_bytes + endpoint->target_bytes, RC_ACCESS)))
+		return error_set(error, "could not register memory: %s", strerror(errno));
+	*own = (struct remote_buffer){.address = (uintptr_t)endpoint->target, .key = endpoint->mr->rkey};
+	return true;
+}
+
+static struct ibv_context *open_by_name(const char *name)
+{
+	struct ibv_device **all = ibv_get_device_list(NULL);
+	struct ibv_context *context = NULL;
+
+	for (struct ibv_device **device = all; all && *device && !context; device++)
+		if (text_equal(ibv_get_device_name(*device), name))
+			context = ibv_open_device(*device);
+	if (all)
+		ibv_free_device_list(all);
+	return context;
+}
+
+struct calling_card {
+	struct rc_address address;
+	struct remote_buffer buffer;
+	uint32_t outbound, inbound;
+};
+
+static bool prepare(struct endpoint *endpoint, struct calling_card *card, struct ibv_qp **inbound,
+		    struct error *error)
+{
+	struct ibv_context *context = open_by_name(endpoint->port->device.name);
+	struct ibv_port_attr attributes = {0};
+
+	if (!context || ibv_query_port(context, (uint8_t)endpoint->port->number, &attributes) != 0 ||
+	    rc_address_of(context, endpoint->port, &attributes, &card->address) != 0)
+		return error_set(error, "could not open %s: %s", endpoint->port->label, strerror(errno));
+	if (!endpoint_register(endpoint, context, &card->buffer, error))
+		return false;
+	if (!(endpoint->outbound = rc_create(endpoint->pd, endpoint->cq, ENDPOINT_DEPTH)) ||
+	    !(*inbound = rc_create(endpoint->pd, endpoint->cq, 1)))
+		return error_set(error, "ibv_create_qp: %s", strerror(errno));
+	card->outbound = endpoint->outbound->qp_num;
+	card->inbound = (*inbound)->qp_num;
+	return true;
+}
+
+enum connection endpoint_connect_directly(struct endpoint *endpoint, struct error *error)
+{
+	struct calling_card own = {0}, other;
+	struct ibv_qp *inbound;
+
+	if (!prepare(endpoint, &own, &inbound, error) || !partner_swap(endpoint->line, &own, &other, sizeof(own)))
+		return CONNECTION_NOT_TRIED;
+	endpoint->remote = other.buffer;
+	/* On InfiniBand one end may need a GRH, such as a virtual function's; then both must send one. */
+	own.address.is_global |= other.address.is_global;
+
+	int failed = rc_connect(endpoint->outbound, &own.address, &other.address, other.inbound,
+				endpoint->mtu_bytes, ACK_TIMEOUT);
+
+	if (!failed)
+		failed = rc_connect(inbound, &own.address, &other.address, other.outbound, endpoint->mtu_bytes,
+				    ACK_TIMEOUT);
+	if (!failed)
+		return CONNECTION_MADE;
+	/* On RoCE this is where the partner's hardware address is looked up. */
+	error_set(error, "no way to the other end (ibv_modify_qp: %s)", strerror(failed));
+	return error_is_ours(failed) ? CONNECTION_NOT_TRIED : CONNECTION_FAILED;
+}
+
+const char *endpoint_write(struct endpoint *endpoint, size_t offset, size_t bytes, size_t count,
+			   int64_t patience_ms)
+{
+	struct ibv_sge piece = {(uintptr_t)endpoint->source, (uint32_t)bytes, endpoint->mr->lkey};
+	struct ibv_send_wr *refused, request = {
+					     .sg_list = &piece,
+					     .num_sge = 1,
+					     .opcode = IBV_WR_RDMA_WRITE,
+					     .send_flags = IBV_SEND_SIGNALED,
+					     .wr.rdma = {endpoint->remote.address + offset, endpoint->remote.key},
+				     };
+	struct patience patience = patience_start(patience_ms);
+
+	for (size_t posted = 0, done = 0; done < count;) {
+		struct ibv_wc completion;
+
+		for (; posted < count && posted - done < ENDPOINT_DEPTH; posted++)
+			if (ibv_post_send(endpoint->outbound, &request, &refused) != 0)
+				return "ibv_post_send failed";
+
+		int polled = ibv_poll_cq(endpoint->cq, 1, &completion);
+
+		if (polled < 0)
+			return "ibv_poll_cq failed";
+		if (polled && completion.status != IBV_WC_SUCCESS)
+			return ibv_wc_status_str(completion.status);
+		if (polled)
+			patience = patience_start(patience_ms);
+		else if (!patience_remains(&patience))
+			return "no completion";
+		done += (size_t)polled;
+	}
+	return NULL;
+}

@@ -1,0 +1,50 @@
+/*
+ * One end of a lane: a connection for each direction, since an error kills the queue pair that it happens on.
+ * It lives in a child, and the kernel releases it all when that ends.
+ */
+#pragma once
+
+#include <infiniband/verbs.h>
+
+#include "policy/facts.h"
+#include "util/error.h"
+
+enum { ENDPOINT_DEPTH = 16 };
+
+struct endpoint {
+	const struct port_facts *port;
+	int line;
+	int mtu_bytes;
+	int64_t patience_ms;
+	char *source, *target; /* the two parts of one buffer */
+	size_t source_bytes, target_bytes;
+
+	struct ibv_pd *pd;
+	struct ibv_cq *cq;
+	struct ibv_mr *mr;
+	struct ibv_qp *outbound;
+	struct remote_buffer {
+		uint64_t address;
+		uint32_t key, unused;
+	} remote;
+};
+
+enum connection {
+	CONNECTION_MADE,
+	CONNECTION_NOT_TRIED, /* we lacked something, or the partner left */
+	CONNECTION_FAILED,    /* both ends were ready, and the way to the other was not found */
+};
+
+/* Each end keeps its own MTU: one that negotiated would hide the very fault that we look for. */
+enum connection endpoint_connect_directly(struct endpoint *endpoint, struct error *error);
+
+/* For iWARP, which has no other way. */
+enum connection endpoint_connect_through_cm(struct endpoint *endpoint, struct error *error);
+
+/* For those two: makes pd, cq and mr, and describes the target for the partner. */
+bool endpoint_register(struct endpoint *endpoint, struct ibv_context *context, struct remote_buffer *own,
+		       struct error *error);
+
+/* `count` RDMA WRITEs of the source's start to one offset of the partner's target. NULL, or what went wrong. */
+const char *endpoint_write(struct endpoint *endpoint, size_t offset, size_t bytes, size_t count,
+			   int64_t patience_ms);

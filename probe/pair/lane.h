@@ -1,0 +1,22 @@
+/*
+ * One end of a test between two nodes on one rail. Both ends run it at once: a ladder of verified sizes each way,
+ * then latency and bandwidth, one direction at a time. It can block for ever, so use a child.
+ */
+#pragma once
+
+#include "policy/pairs/meeting.h"
+
+struct lane_plan {
+	const struct port_facts *port;
+	int line; /* see partner.h */
+	int mtu_bytes;
+	size_t largest_bytes;
+	int64_t patience_ms;
+	bool leads; /* true at one end */
+
+	/* At the leading end: waits until no other rail of this pair is being timed. They may share a PCIe link. */
+	void (*await_quiet)(int line);
+};
+
+/* Reports the outbound direction. It has failed only if the partner was still there afterwards. */
+struct leg lane_run(const struct lane_plan *plan);

@@ -1,0 +1,28 @@
+#include "probe/pair/partner.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+bool partner_tell(int line, const void *message, size_t size)
+{
+	return TEMP_FAILURE_RETRY(send(line, message, size, MSG_NOSIGNAL)) == (ssize_t)size;
+}
+
+size_t partner_hear(int line, void *message, size_t size)
+{
+	ssize_t got = TEMP_FAILURE_RETRY(recv(line, message, size, MSG_TRUNC));
+
+	return got < 0 || (size_t)got > size ? 0 : (size_t)got;
+}
+
+bool partner_has_spoken(int line)
+{
+	return poll(&(struct pollfd){.fd = line, .events = POLLIN}, 1, 0) > 0;
+}
+
+bool partner_swap(int line, const void *mine, void *theirs, size_t size)
+{
+	return partner_tell(line, mine, size) && partner_hear(line, theirs, size) == size;
+}

@@ -1,0 +1,8 @@
+/* Latency and bandwidth of an endpoint's outbound direction. Coarse by design: it tells half rate from full. */
+#pragma once
+
+#include "policy/pairs/meeting.h"
+#include "probe/pair/endpoint.h"
+
+/* `ns_per_byte` is a first guess. Returns NULL, or what went wrong. */
+const char *speed_measure(struct endpoint *endpoint, double ns_per_byte, struct leg *leg);

@@ -1,0 +1,29 @@
+/* A node's part in a full check: it brings its quick result, and meets the partners that it is given. */
+#pragma once
+
+#include "policy/outcome.h"
+#include "prolog/peer/join.h"
+#include "prolog/quick.h"
+
+struct agent {
+	const struct session *session;
+	const struct quick_check *check;
+	struct outcome outcome; /* of the quick check */
+	bool is_for_user;
+	bool (*is_crowded)(const void *context); /* whether another job runs on this node */
+	void (*on_progress)(const char *line);	 /* may be NULL */
+	const void *context;
+
+	struct channel channel;
+	int64_t deadline_ms;
+};
+
+/* False if the coordinator could not be reached, or was lost before the end. */
+bool agent_take_part(struct agent *agent, const struct addresses *coordinator, struct end *end,
+		     struct error *error);
+
+/* After a lowered MTU has been applied here: whether the coordinator has seen to it that all did, or stopped the
+ * job. */
+bool agent_confirm(struct agent *agent);
+
+void agent_leave(struct agent *agent);

@@ -1,0 +1,47 @@
+/* The coordinator's view of the nodes: who has arrived and what they brought, and one round of meetings at a time.
+ */
+#pragma once
+
+#include "policy/pairs/campaign.h"
+#include "prolog/peer/hub.h"
+
+/* The result of a node's quick check. */
+struct arrival {
+	bool has_arrived, has_applied, is_dealt_with;
+	uint64_t policy_hash;
+	size_t finding_count;
+	struct finding *worst, *drain_for; /* may be NULL */
+	bool stops_job;
+
+	struct meeting *meeting; /* of the current round */
+	bool has_reported;
+};
+
+struct assembly {
+	const struct session *session;
+	struct hub hub;
+	struct member *members;
+	struct arrival *arrivals;
+	size_t awaited, awaited_reports;
+	bool has_failed_node, has_begun, shows_progress;
+	bool deadline_is_per_round;
+	int64_t arrival_deadline_ms, deadline_ms;
+	uint32_t round;
+	const struct end *end; /* once set, latecomers get it at once */
+	struct arena arena;
+};
+
+void assembly_open(struct assembly *assembly, const struct session *session, int listener);
+
+/* Until all have arrived, or time is up, or, if asked, one has failed its quick check. */
+void assembly_gather(struct assembly *assembly, bool until_failure);
+
+/* A campaign's run_round; the context is the assembly. */
+bool assembly_run_round(void *context, struct meeting *meetings, size_t count, const char *purpose);
+
+void assembly_broadcast(struct assembly *assembly, struct header header, const void *payload);
+
+/* Serves until every node has hung up, or, if asked, has applied the result; or for at most `allowed_ms`. */
+void assembly_await_all(struct assembly *assembly, bool until_applied, int64_t allowed_ms);
+
+void assembly_close(struct assembly *assembly);

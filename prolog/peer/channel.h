@@ -1,0 +1,30 @@
+/* Messages over a TCP connection that never blocks. An idle channel holds no buffer. */
+#pragma once
+
+#include "prolog/peer/messages.h"
+
+struct channel {
+	int fd; /* -1 once closed */
+	struct header header;
+	char *payload; /* terminated, for those that are text */
+	size_t received;
+	char *queue;
+	size_t queued;
+};
+
+/* A far end whose machine has died is noticed within about `silence_ms`. */
+void channel_open(struct channel *channel, int fd, int64_t silence_ms);
+void channel_close(struct channel *channel);
+
+/* These close the channel on an error, and then return false. What can't be written at once is queued. */
+bool channel_send(struct channel *channel, struct header header, const void *payload);
+bool channel_flush(struct channel *channel);
+
+/* True if `header` and `payload` now hold a whole message, valid until the next call. */
+bool channel_receive(struct channel *channel);
+
+/* Flushes and waits for a message. False at the deadline, or if the channel closed. */
+bool channel_await(struct channel *channel, int64_t deadline_ms);
+
+/* Both ends of the connection, the agent's first, as each end sees alike. */
+void channel_describe(const struct channel *channel, bool is_agent, char *buffer, size_t size);

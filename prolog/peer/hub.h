@@ -1,0 +1,38 @@
+/*
+ * The coordinator's connections. A node gets its seat by proving who it is, once. Whoever else connects, or sends
+ * what is malformed, is dropped, and the owner hears nothing of it.
+ */
+#pragma once
+
+#include "prolog/peer/channel.h"
+#include "prolog/peer/session.h"
+
+struct hub_owner {
+	void *context;
+	/* False drops the node. */
+	bool (*on_message)(void *context, size_t seat, const struct header *header, const void *payload);
+	void (*on_leaving)(void *context, size_t seat);
+};
+
+struct hub {
+	const struct session *session;
+	struct hub_owner owner;
+	int listener, epoll;
+	struct caller **seats;
+	bool *was_taken;
+	struct caller *strangers, *dropped;
+	size_t stranger_count;
+};
+
+/* Listens on one of the session's ports; `address` is numeric, or NULL for all. Returns the socket, or -1. */
+int hub_listen(const struct session *session, const char *address, struct error *error);
+
+void hub_open(struct hub *hub, const struct session *session, int listener, struct hub_owner owner);
+
+/* Handles what happens until something has, or until the deadline. False once that has passed. */
+bool hub_serve(struct hub *hub, int64_t deadline_ms);
+
+/* Does nothing for an empty seat. A node whose connection fails leaves in the next hub_serve. */
+void hub_send(struct hub *hub, size_t seat, struct header header, const void *payload);
+
+void hub_close(struct hub *hub);

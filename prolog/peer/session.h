@@ -1,0 +1,33 @@
+/* What the nodes of one full check each work out for themselves, before any message. */
+#pragma once
+
+#include "policy/policy.h"
+
+struct session {
+	char name[64]; /* tells it from any other, such as the same job's earlier start */
+	const char **nodes;
+	bool *is_expected; /* whether the policy has that node take part */
+	size_t node_count, expected_count;
+	size_t first, own;	     /* places in `nodes`; the first that is expected coordinates */
+	const struct checks *checks; /* of the first's group */
+	char munge_socket[128];	     /* empty for munged's default */
+	struct arena arena;
+};
+
+/* Whether a group's nodes take part. `group` is NULL for a node in none. */
+typedef bool session_filter(const void *context, const struct group *group);
+
+/* `policy` may be NULL; then every node is expected. False unless the list is sound and holds `own_node`. */
+bool session_open(struct session *session, const char *node_list, const char *own_node, const struct policy *policy,
+		  session_filter *takes_part, const void *context, struct error *error);
+void session_close(struct session *session);
+
+/* The coordinator listens on the first of these that is free, so that jobs which share it seldom collide. */
+int session_port(const struct session *session, int attempt);
+int session_port_count(const struct session *session);
+
+/* Nodes may arrive during the first half of the deadline. */
+int64_t session_arrival_ms(const struct session *session);
+
+/* After this long without a sign, a machine counts as dead. */
+int64_t session_silence_ms(const struct session *session);
