@@ -119,7 +119,7 @@ int ibv_modify_qp(struct ibv_qp *qp, struct ibv_qp_attr *attr, int attr_mask)
 
 	if (verbs_call_fails(__func__))
 		return errno;
-	if (next != qp->state + 1 || next > IBV_QPS_RTS)
+	if (next != qp->state + 1 || next > IBV_QPS_RTS || !steps[next].wrong)
 		return verbs_refuse("a state out of order");
 	if ((attr_mask & ~steps[next].optional) != steps[next].required)
 		return verbs_refuse("a wrong attribute mask");

@@ -99,6 +99,8 @@ static void refuses_a_bad_value(NO_STATE)
 		{GROUP("stack: {modules: ../x}"), "3: groups[0].stack.modules:", "kernel module"},
 		{GROUP("stack: {ofed: []}"), "3: groups[0].stack.ofed:", "empty list"},
 		{RULE("rate: 25GB/s"), "3: groups[0].ports[0].rate:", "bytes or bits"},
+		{RULE("match: {name: \u201cmlx5_*\u201d}"), "3: groups[0].ports[0].match.name:", "ASCII"},
+		{RULE("match: {name: mlx5_0\u00a0}"), "3: groups[0].ports[0].match.name:", "ASCII"},
 		{RULE("rate: nan"), "3: groups[0].ports[0].rate:", "Gb/s"},
 		{RULE("width: 3x"), "3: groups[0].ports[0].width:", "4x"},
 		{RULE("mtu: 9000"), "3: groups[0].ports[0].mtu:", "4096"},
