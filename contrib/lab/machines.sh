@@ -60,7 +60,7 @@ add_node_links() { # NODE_NUMBER
 start_guest() {
 	local host=$1 options=()
 	local kernel_options="console=ttyS0 quiet panic=-1 mitigations=off norandmaps cryptomgr.notests
-		init_on_alloc=0 no_timer_check tsc=reliable lab_host=$host lab_nodes=${#NODES[@]}"
+		init_on_alloc=0 no_timer_check tsc=reliable tsc_early_khz=$tsc_khz lab_host=$host lab_nodes=${#NODES[@]}"
 
 	if [[ $host == head ]]; then add_head_links; else add_node_links "${host#n}"; fi
 	mkfifo "$run/$host".{in,out}
@@ -86,8 +86,10 @@ is_running() {
 }
 
 start_guests() {
-	local host
+	local host tsc_khz
 
+	"${CC:-cc}" -o "$run/tsc-khz" "$here/tsc-khz.c"
+	tsc_khz=$("$run/tsc-khz")
 	start_guest head
 	await head "its sockets" test -S "$run/net$RAIL_COUNT-${#NODES[@]}.socket"
 	for host in "${NODES[@]}"; do
