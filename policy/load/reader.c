@@ -37,6 +37,13 @@ bool node_is_null(const yaml_node_t *node)
 	       (!scalar(node)[0] || text_equal(scalar(node), "~") || strcasecmp(scalar(node), "null") == 0);
 }
 
+/* What a word processor or a web page makes of quotes and spaces. A glob with one would match no port. */
+static bool has_typography(const char *text)
+{
+	return strstr(text, "\u2018") || strstr(text, "\u2019") || strstr(text, "\u201c") ||
+	       strstr(text, "\u201d") || strstr(text, "\u00a0") || strstr(text, "\u200b") || strstr(text, "\u2013");
+}
+
 static bool is_text(struct reader *reader, const yaml_node_t *node)
 {
 	if (node->type != YAML_SCALAR_NODE)
@@ -49,6 +56,9 @@ static bool is_text(struct reader *reader, const yaml_node_t *node)
 		return reader_fail(reader, node, "has no value");
 	if (strlen(scalar(node)) != node->data.scalar.length)
 		return reader_fail(reader, node, "holds a NUL character");
+	if (has_typography(scalar(node)))
+		return reader_fail(reader, node,
+				   "holds a typographic quote, dash or space; type it again in ASCII");
 	return spend(reader, node, node->data.scalar.length);
 }
 

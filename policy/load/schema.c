@@ -46,7 +46,8 @@ static const struct port_rule default_rule = {
 	.bandwidth = {NOT_KNOWN, NOT_KNOWN},
 };
 
-static read_function read_format, read_link_layer, read_resume, read_rules, read_groups, read_exceptions;
+static read_function read_format, read_device_name, read_link_layer, read_resume, read_rules, read_groups,
+	read_exceptions;
 
 static const struct key deadline_keys[] = {
 	{"quick", read_duration, AT(deadlines, quick_ms), .least = 100, .most = SECONDS(60)},
@@ -82,7 +83,7 @@ static const struct key drain_keys[] = {
 };
 
 static const struct key match_keys[] = {
-	{"name", read_text, AT(match, name)},
+	{"name", read_device_name, AT(match, name)},
 	{"port", read_count, AT(match, port), .least = 1, .most = 255},
 	{"link_layer", read_link_layer, AT(match, link_layer)},
 	{"driver", read_text, AT(match, driver)},
@@ -163,6 +164,19 @@ static bool read_format(struct reader *reader, yaml_node_t *node, const struct k
 	*(int *)out = POLICY_FORMAT;
 	return text && (text_equal(text, "1") || text_equal(text, "1.0") ||
 			reader_fail(reader, node, "this fabric-check reads version 1, not '%s'", text));
+}
+
+/* UCX's spellings would match no port, and so fail every node. */
+static bool read_device_name(struct reader *reader, yaml_node_t *node, const struct key *key, void *out)
+{
+	const char **glob = out;
+
+	return read_text(reader, node, key, glob) &&
+	       (!strpbrk(*glob, strstr(*glob, "[[:") ? ", " : ":, ") ||
+		reader_fail(
+			reader, node,
+			"'%s' is not one device's name or a glob like mlx5_[01]; a port's number goes under 'port'",
+			*glob));
 }
 
 /* A misspelt link layer would match no port, and so fail every node. */
