@@ -85,6 +85,8 @@ harness_run_strictly() (
 harness_run_test() {
 	local result cleanup
 
+	export TEST_TMP=$2/$1
+	mkdir "$TEST_TMP"
 	harness_run_strictly before_each "$1"
 	result=$?
 	((result == 0)) || harness_run_strictly on_failure
@@ -112,9 +114,7 @@ run_tests() (
 	((harness_result != 0)) || fail "run_tests was called inside a condition, where no command can fail a test"
 
 	for harness_test in $(list_tests "${2:-}"); do
-		export TEST_TMP=$harness_dir/$harness_test
-		mkdir "$TEST_TMP"
-		harness_run_test "$harness_test" >"$harness_dir/output" 2>&1 </dev/null
+		harness_run_test "$harness_test" "$harness_dir" >"$harness_dir/output" 2>&1 </dev/null
 		harness_result=$?
 		if ((harness_result == 0)); then
 			harness_passed=$((harness_passed + 1))
