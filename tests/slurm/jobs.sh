@@ -19,8 +19,14 @@ submit() {
 		as_user sbatch --parsable --output=%j.out --open-mode=append "${@:2}"
 }
 
+# Slurm passes over a node whose last job is still in its epilog.
+no_job_is_completing() {
+	[[ -z $(squeue -h -t COMPLETING) ]]
+}
+
 # run_batch SCRIPT [SBATCH_OPTION...]: waits for success; sets $job and $output.
 run_batch() {
+	wait_until no_job_is_completing
 	job=$(submit "$@")
 	wait_for_job "$job" COMPLETED
 	output=$(<"$job.out")
@@ -28,6 +34,7 @@ run_batch() {
 
 # run_step SRUN_ARGUMENT...: must succeed; sets $output.
 run_step() {
+	wait_until no_job_is_completing
 	capture as_user srun "$@"
 	assert_eq "$status" 0 "srun printed '$output' and its status"
 }
