@@ -146,15 +146,16 @@ all_nodes_idle() {
 }
 
 # The kernel ends a pid namespace with its first process; the ports close a moment later.
+# Clients are awaited too: one that lived on would act on the next cluster's job of its id.
 stop_cluster() {
 	[[ -f $CLUSTER/pid ]] || return 0
 	kill -KILL "$(<"$CLUSTER/pid")"
 	rm "$CLUSTER/pid"
-	WAIT_INTERVAL=0.1 wait_until no_daemon_runs
+	WAIT_INTERVAL=0.1 wait_until nothing_of_slurm_runs
 }
 
-no_daemon_runs() {
-	! grep -qsE '^[0-9]+ \((munged|slurmctld|slurmd|slurmstepd)\) [^Z]' /proc/[0-9]*/stat
+nothing_of_slurm_runs() {
+	! grep -qsE '^[0-9]+ \((munged|slurmctld|slurmd|slurmstepd|srun|salloc)\) [^Z]' /proc/[0-9]*/stat
 }
 
 describe_cluster() {

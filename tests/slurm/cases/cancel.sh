@@ -20,13 +20,15 @@ test_srun_is_told_why_and_cancelled() {
 }
 
 # Without Alloc, an srun whose job is cancelled in the prolog, by anyone, lingers
-# for 32 s and exits 0. So this test neither waits for it nor judges its status.
+# for 32 s and exits 0. So this test ends it and does not judge its status.
 test_srun_is_told_why_without_prolog_flags() {
 	set_slurm PrologFlags=
 	set_port down n2
 	start_cluster
-	as_user srun -w n2 sh -c "$RECORD_START" >srun.out 2>&1 &
+	# shellcheck disable=SC2016
+	as_user sh -c 'echo $$ >srun.pid; exec "$@"' sh srun -w n2 sh -c "$RECORD_START" >srun.out 2>&1 &
 	wait_until grep -qs 'Job step aborted' srun.out
+	kill -KILL "$(<srun.pid)"
 	output=$(<srun.out)
 	assert_turned_away_by_n2
 }
