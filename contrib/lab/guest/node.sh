@@ -62,7 +62,7 @@ restore_policy() {
 install_product() {
 	restore_policy
 	[[ -f /lab/product.tar ]] || return 0
-	tar -xf /lab/product.tar -C /usr/local --no-same-owner --no-same-permissions
+	tar -xf /lab/product.tar -C /usr/local --touch --no-same-owner --no-same-permissions
 	echo required /usr/local/lib/slurm/fabric_check.so >/etc/slurm/plugstack.conf
 }
 
