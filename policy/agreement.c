@@ -87,7 +87,8 @@ static void agree(const struct policy *policy, const bool *takes_part, bool whol
 	}
 	if (has_job_ports && !shares)
 		agreement->mismatch = "fabric";
-	else if (!agreement->transports)
+	/* Narrowed to TCP, UCX would fail its trial on healthy nodes, for a user's choice of them. */
+	else if (agreement->group_count > 1 && !(agreement->transports & ~transport_find("tcp")->network))
 		agreement->mismatch = "UCX transport";
 }
 

@@ -107,6 +107,7 @@ static void a_job_takes_the_network_transports_that_all_share(NO_STATE)
 		{"all", "rc", FIRST " UCX_TLS=rc,sm,self"},
 		{"rc", "", FIRST " UCX_TLS=rc"},
 		{"dc, sm", "rc, sm", MISMATCH},
+		{"dc, tcp", "rc, tcp", MISMATCH},
 	};
 
 	foreach (rows) {
