@@ -21,6 +21,7 @@ struct candidates {
 struct opened {
 	struct proof proof; /* of the first that passed, or else the most telling failure */
 	bool passed[MOST_CANDIDATES];
+	bool has_doubt; /* an entry could not be tried, and may pass next time */
 };
 
 static bool has_name(const struct candidates *candidates, const char *name)
@@ -75,6 +76,7 @@ static void open_all(const struct middleware_stage *stage, const struct candidat
 		struct proof proof = dapl_open(&libdat, candidates->entries[i]);
 
 		opened->passed[i] = proof.outcome == PROOF_PASSED;
+		opened->has_doubt |= proof.outcome == PROOF_INCONCLUSIVE;
 		if (i == 0 || opened->passed[i] ||
 		    (proof.outcome == PROOF_INCONCLUSIVE && opened->proof.outcome == PROOF_FAILED))
 			opened->proof = proof;
@@ -95,7 +97,7 @@ static void prove(const struct middleware_stage *stage, const struct candidates 
 		return;
 	}
 	if (stage->may_reuse && memo_recall(&stage->state, &memo, opened, sizeof(*opened), &stored_ms) &&
-	    (opened->proof.outcome == PROOF_PASSED || stored_ms > stage->started_ms)) {
+	    ((opened->proof.outcome == PROOF_PASSED && !opened->has_doubt) || stored_ms > stage->started_ms)) {
 		opened->proof.is_reused = true;
 		return;
 	}
