@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 #include <sys/resource.h>
+#include <unistd.h>
 
 #include "util/expectation.h"
 #include "util/owned.h"
@@ -51,7 +52,9 @@ void own_environment_check(struct quick_check *check)
 			findings_add(findings, CODE_USER_ENV, NULL, value, ours ? ours : "unset", "your %s %s",
 				     rule->name, how);
 	}
-	if (getrlimit(RLIMIT_MEMLOCK, &limit) == 0 && limit.rlim_cur < (rlim_t)check->memlock_least_bytes) {
+	/* The limit does not bind root. */
+	if (geteuid() != 0 && getrlimit(RLIMIT_MEMLOCK, &limit) == 0 &&
+	    limit.rlim_cur < (rlim_t)check->memlock_least_bytes) {
 		TEXT_FORMAT(observed, "%llu KiB", (unsigned long long)limit.rlim_cur / 1024);
 		TEXT_FORMAT(expected, ">=%lld KiB", (long long)check->memlock_least_bytes / 1024);
 		findings_add(findings, CODE_MEMLOCK, NULL, observed, expected,

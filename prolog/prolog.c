@@ -109,6 +109,22 @@ static unsigned longest_run_seconds(const struct deadlines *deadline)
 	return (unsigned)((deadline->quick_ms + deadline->ucx_ms + ACT_DEADLINE_MS) / 1000) + SLACK_SECONDS;
 }
 
+static bool leads_a_later_group(const struct quick_check *check, const struct job *job)
+{
+	if (!check->group || check->policy->groups.count == 1 || job->rank == 0 || !job->nodes)
+		return false;
+
+	struct error ignored;
+	struct hosts *nodes = hosts_parse(job->nodes, &ignored);
+	char node[LONGEST_NODE_NAME] = "";
+
+	while (nodes && hosts_shift(nodes, node, sizeof(node)) &&
+	       policy_group_of(check->policy, node) != check->group)
+		continue;
+	hosts_free(nodes);
+	return text_equal(node, job->node);
+}
+
 static void leave_result(const struct quick_check *check, const struct job *job, const char *warning)
 {
 	struct result result = {
@@ -116,6 +132,7 @@ static void leave_result(const struct quick_check *check, const struct job *job,
 		.job_id = job->id,
 		.is_on_one_node = job_is_on_one_node(job),
 		.wants_settings = job->wants_settings,
+		.leads_a_later_group = leads_a_later_group(check, job),
 		.variables = &check->variables,
 		.expectations = &check->expectations,
 		.dat_conf = check->facts.dapl.registry,

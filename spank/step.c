@@ -76,13 +76,15 @@ static void apply_line(struct step *step, char *line)
 		offer(step->spank, text);
 	} else if (text_equal(line, RESULT_NO_SETTINGS)) {
 		step->wants_settings = option_env_is("on");
+	} else if (text_equal(line, RESULT_SPEAKS)) {
+		warnings_speak_for_group();
 	} else if ((text = after(line, RESULT_UNLESS))) {
 		step->skips_next = user_has_any(step->spank, text);
 	} else if ((text = after(line, RESULT_SET)) ||
 		   (text = after(line, step->is_launcher ? RESULT_LAUNCHER : RESULT_TASK))) {
 		if (step->wants_settings && !is_skipped)
 			offer(step->spank, text);
-	} else {
+	} else if (!is_skipped) {
 		apply_warning(step, line);
 	}
 }

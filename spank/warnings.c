@@ -13,6 +13,13 @@
 /* The job's id, then its topics. Steps inherit it, so what the batch script has said is not said on other nodes. */
 #define SAID_VARIABLE "SLURM_FABRIC_CHECK_SAID"
 
+static bool speaks_for_group;
+
+void warnings_speak_for_group(void)
+{
+	speaks_for_group = true;
+}
+
 static bool claim(spank_t spank, const char *topic, off_t mark)
 {
 	char job[16], said[1024];
@@ -51,7 +58,8 @@ bool warn_of_users_value(spank_t spank, char *name_and_rule, off_t mark)
 
 	if (!rule || !value || !expectation_is_broken(rule, value, how, sizeof(how)))
 		return false;
-	if (claim(spank, name, mark))
+	/* The value is the same on every node, and a group's nodes are alike: one line, not one for each. */
+	if ((speaks_for_group || is_first_node_of_step(spank)) && claim(spank, name, mark))
 		slurm_spank_log("fabric-check: %s: user-env your %s %s; unset it to get the validated value",
 				this_node(), name, how);
 	return true;

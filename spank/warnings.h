@@ -12,3 +12,6 @@ bool warn_of_memlock(spank_t spank, char *least_bytes, off_t mark);
 
 /* Call before inherited variables are removed. */
 void warn_of_no_result(spank_t spank);
+
+/* Otherwise only a step's first node speaks of the user's values. */
+void warnings_speak_for_group(void);

@@ -54,6 +54,8 @@ bool expectation_is_broken(const char *rule, const char *value, char *how, size_
 		return text_format(how, size, "is empty, which leaves nothing to use");
 	if (text_starts(rule, EXPECT_ONE_OF))
 		return !text_list_holds(rule + strlen(EXPECT_ONE_OF), ',', value) && blame(value, how, size);
+	if (text_starts(rule, EXPECT_ONE_WORD))
+		return strpbrk(value, " \t") && blame(value, how, size);
 	/* A negated list names what is not to be used. */
 	if (value[0] == '^')
 		return false;

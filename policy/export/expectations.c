@@ -72,6 +72,10 @@ void export_expectations(const struct export_inputs *inputs, struct variables *r
 
 	for (size_t i = 0; i < inputs->facts->port_count; i++)
 		has_ports |= export_has_port(inputs, i);
+	if (inputs->facts->dapl.provider[0])
+		variables_format(rules, "I_MPI_DAPL_PROVIDER", EXPECT_ONE_OF "%s", inputs->facts->dapl.names);
+	else if (inputs->group->consumers & BIT(CONSUMER_DAPL))
+		variables_set(rules, "I_MPI_DAPL_PROVIDER", EXPECT_ONE_WORD);
 	if (!has_ports)
 		return;
 	expect_ports(inputs, rules, "UCX_NET_DEVICES", EXPECT_PORTS);
@@ -79,6 +83,4 @@ void export_expectations(const struct export_inputs *inputs, struct variables *r
 	expect_ports(inputs, rules, "NCCL_IB_HCA", EXPECT_DEVICES);
 	expect_transports(inputs, rules);
 	expect_path_mtu(inputs, rules);
-	if (inputs->facts->dapl.provider[0])
-		variables_format(rules, "I_MPI_DAPL_PROVIDER", EXPECT_ONE_OF "%s", inputs->facts->dapl.names);
 }

@@ -127,9 +127,14 @@ static void write_instructions(const struct writer *writer)
 	}
 	if (result->warning[0])
 		fprintf(writer->instructions, RESULT_WARN RESULT_UNSAID "%s\n", result->warning);
-	for (size_t i = 0; i < rules->count; i++)
-		fprintf(writer->instructions, RESULT_EXPECT RESULT_UNSAID "%s %s\n", rules->items[i].name,
-			rules->items[i].value);
+	if (result->leads_a_later_group)
+		fputs(RESULT_SPEAKS "\n", writer->instructions);
+	for (const struct variable *at = rules->items; at < rules->items + rules->count; at++) {
+		/* We can't know what a registry of the user's own holds. */
+		if (text_equal(at->name, "I_MPI_DAPL_PROVIDER"))
+			fputs(RESULT_UNLESS "DAT_OVERRIDE\n", writer->instructions);
+		fprintf(writer->instructions, RESULT_EXPECT RESULT_UNSAID "%s %s\n", at->name, at->value);
+	}
 	if (result->memlock_least_bytes)
 		fprintf(writer->instructions, RESULT_MEMLOCK RESULT_UNSAID "%lld\n",
 			(long long)result->memlock_least_bytes);

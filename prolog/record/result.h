@@ -11,6 +11,7 @@ struct result {
 	const char *node;
 	uint32_t job_id;
 	bool is_on_one_node, wants_settings;
+	bool leads_a_later_group; /* the first of its group among the job's nodes, but not the first of all */
 	const struct variables *variables, *expectations;
 	const char *dat_conf;	     /* may be empty */
 	const char *warning;	     /* may be empty */
