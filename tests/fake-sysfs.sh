@@ -95,3 +95,28 @@ fake_firmware() {
 fake_uptime() {
 	fake_write "$1/proc/uptime" "$2.00 $2.00"
 }
+
+# fake_adapter ROOT DEVICE DRIVER HCA_TYPE: makes the card another model, such as mlx4_core MT4099.
+fake_adapter() {
+	mkdir -p "$1/sys/bus/pci/drivers/$3"
+	ln -sfn "../../../bus/pci/drivers/$3" "$1/sys/class/infiniband/$2/device/driver"
+	fake_write "$1/sys/class/infiniband/$2/hca_type" "$4"
+}
+
+# fake_ipoib ROOT NETDEV up|down: an interface on the GUID that all fake ports have.
+fake_ipoib() {
+	fake_write "$1/sys/class/net/$2/address" 80:00:00:48:fe:80:00:00:00:00:00:00:0c:42:a1:03:00:00:00:01
+	fake_write "$1/sys/class/net/$2/operstate" "$3"
+}
+
+# fake_dat_conf ROOT [NAME PROVIDER ADAPTER]...: as in ofa-v2-mlx4_0-1 oscm 'mlx4_0 1'.
+fake_dat_conf() {
+	fake_write "$1/etc/dat.conf" \
+		"$(printf '%s u2.0 nonthreadsafe default libdapl%s.so.2 dapl.2.0 "%s" ""\n' "${@:2}")"
+}
+
+# The first entries of the file that DAPL ships.
+fake_stock_dat_conf() {
+	fake_dat_conf "$1" ofa-v2-mlx4_0-1 oscm 'mlx4_0 1' ofa-v2-mlx4_0-2 oscm 'mlx4_0 2' \
+		ofa-v2-ib0 ofa 'ib0 0' ofa-v2-ib1 ofa 'ib1 0' ofa-v2-mthca0-1 oscm 'mthca0 1'
+}

@@ -4,7 +4,7 @@ SANITIZED = $(BUILD)/sanitized
 SANITIZE = -O1 -U_FORTIFY_SOURCE -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 UNIT_TESTS = $(patsubst %.c,$(SANITIZED)/%,$(wildcard tests/unit/*_test.c))
 UNIT_SHARED = $(CORE:$(BUILD)/obj/%=$(SANITIZED)/%) \
-	$(patsubst %.c,$(SANITIZED)/%.o,tests/unit/support.c $(wildcard tests/doubles/*.c))
+	$(patsubst %.c,$(SANITIZED)/%.o,tests/unit/support.c tests/unit/live_node.c $(wildcard tests/doubles/*.c))
 
 $(SANITIZED)/%.o: %.c
 	@mkdir -p $(@D)
@@ -43,5 +43,7 @@ check-unit: $(UNIT_TESTS)
 
 check-cli: all
 	tests/cli/run $(BUILD)/fabric-check
+	tests/cli/incidents $(BUILD)/fabric-check
+	tests/cli/env $(BUILD)/fabric-check
 
 -include $(wildcard $(UNIT_SHARED:.o=.d) $(UNIT_TESTS:=.d))

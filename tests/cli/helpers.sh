@@ -35,3 +35,12 @@ assert_verdict() {
 assert_devices() {
 	assert_eq "$(json .env.UCX_NET_DEVICES)" "$1" UCX_NET_DEVICES
 }
+
+# assert_env NAME=VALUE...: of the last check. A variable that is not set reads null.
+assert_env() {
+	local setting
+
+	for setting; do
+		assert_eq "$(json ".env.${setting%%=*}")" "${setting#*=}" "${setting%%=*}"
+	done
+}

@@ -29,13 +29,13 @@ static void recalls_only_the_very_same_question(NO_STATE)
 	expect_text("damaged", recalled(&state, memo, 4), NULL);
 }
 
-static void a_check_by_hand_neither_stores_nor_recalls(NO_STATE)
+static void a_check_by_hand_recalls_but_never_stores(NO_STATE)
 {
 	struct state prolog = {STATE_WRITE, scratch_folder(), "cn1"}, by_hand = {STATE_READ, prolog.folder, "cn1"};
 
 	memo_store(&prolog, &memo, "pass", 4);
 	memo_store(&by_hand, &memo, "fail", 4);
-	expect_text("by hand", recalled(&by_hand, memo, 4), NULL);
+	expect_text("by hand", recalled(&by_hand, memo, 4), "pass");
 	expect_text("prolog", recalled(&prolog, memo, 4), "pass");
 }
 
@@ -56,7 +56,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		TEST(recalls_only_the_very_same_question),
-		TEST(a_check_by_hand_neither_stores_nor_recalls),
+		TEST(a_check_by_hand_recalls_but_never_stores),
 		TEST(the_folder_must_be_ours_alone),
 	};
 

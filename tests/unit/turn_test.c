@@ -36,7 +36,7 @@ static int announce_and_wait(void *out)
 static void hold(void *context, int out)
 {
 	static _Alignas(16) char stack[65536];
-	const struct taker *taker = context;
+	struct taker *taker = context;
 	struct attempt refusal;
 
 	if (!turn_take(&taker->state, &taker->request, &refusal))
@@ -65,7 +65,7 @@ static void release(struct child *holder)
 
 static void try_turn(void *context, int out)
 {
-	const struct taker *taker = context;
+	struct taker *taker = context;
 	struct attempt attempt = {.progress = PROGRESS_DONE};
 
 	turn_take(&taker->state, &taker->request, &attempt);

@@ -6,11 +6,7 @@ static void a_rule_that_is_not_enforced_never_passes_silently(NO_STATE)
 	static const char *const rows[][2] = {
 		{"counters: {symbol_error: 120/h}", "counters"},
 		{"severity: {pcie: fail}", "severity.pcie"},
-		{"ucx: {libraries: /opt/ucx/lib}", "ucx.libraries"},
-		{"export: [ucx, openmpi]", "openmpi"},
-		{"export: dapl", "dapl"},
-		{"export: libfabric", "libfabric"},
-		{"export: nccl", "nccl"},
+		{"severity: {stack-mismatch: drain}", "severity.stack-mismatch"},
 	};
 
 	foreach (rows) {
@@ -28,7 +24,9 @@ static void enforced_rules_raise_nothing(NO_STATE)
 	struct findings findings = {0};
 
 	unenforced_report(
-		group_from("ports: [{rate: 200}], ucx: {tls: rc}, severity: {pcie: ignore, firmware: fail}"),
+		group_from(
+			"ports: [{rate: 200}], ucx: {tls: rc, libraries: /opt/ucx/lib}, "
+			"export: [ucx, openmpi, dapl, libfabric, nccl], severity: {pcie: ignore, firmware: fail}"),
 		&findings);
 	assert_string_equal(findings_text(&findings), "");
 }

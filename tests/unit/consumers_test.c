@@ -1,0 +1,250 @@
+/* What each consumer is told, and which of the user's own values draw a warning. A * marks a per-node variable. */
+#include <arpa/inet.h>
+
+#include "policy/export.h"
+#include "tests/unit/support.h"
+#include "util/expectation.h"
+
+#define ANY "ports: [{}]"
+#define PINNED "ports: [{match: {name: mlx5_0, port: 1}, mtu: 4096}]"
+#define FIRST "*UCX_NET_DEVICES=mlx5_0:1"
+#define BOTH FIRST ",mlx5_1:1"
+#define OPENIB "*OMPI_MCA_btl_openib_if_include=mlx5_0:1"
+#define UCX_PML "OMPI_MCA_opal_common_ucx_tls=any OMPI_MCA_opal_common_ucx_devices=any"
+#define VERBS "FI_PROVIDER=verbs *FI_VERBS_DEVICE_NAME="
+#define INTEL_MPI "I_MPI_FABRICS=shm:dapl I_MPI_FALLBACK=0"
+
+typedef void planner(const struct export_inputs *inputs, struct variables *variables);
+
+/* On a node of the group `own`, in a job that spans `other` too, if there is one. */
+static struct variables planned(planner *plan, const char *own, const char *other, const struct node_facts *facts)
+{
+	const struct policy *policy = policy_from(formatted("{version: 1, groups: [{nodes: a1, %s}%s]}", own,
+							    other ? formatted(", {%s}", other) : ""));
+	struct severities severities = policy_severities(policy, policy->groups.items, "a1", 0);
+	struct agreement agreement;
+	struct judgement judgement;
+	struct export_inputs inputs = {policy->groups.items, &agreement, facts, &judgement};
+	struct variables variables = {0};
+
+	agreement_for_fabric(policy, inputs.group, &agreement);
+	judge_node(inputs.group, &severities, facts, &judgement);
+	plan(&inputs, &variables);
+	judgement_free(&judgement);
+	agreement_free(&agreement);
+	return variables;
+}
+
+static void expect_settings(const char *own, const char *other, const struct node_facts *facts, const char *wanted)
+{
+	struct variables variables = planned(export_plan, own, other, facts);
+	char text[1024] = "";
+
+	for (const struct variable *at = variables.items; at < variables.items + variables.count; at++)
+		TEXT_JOIN(text, " ", formatted("%s%s=%s", at->is_per_node ? "*" : "", at->name, at->value));
+	variables_free(&variables);
+	expect_text(formatted("%s; %s", own, other ? other : "alone"), text, wanted);
+}
+
+static void each_consumer_gets_its_row(NO_STATE)
+{
+	static const char *const rows[][3] = {
+		{ANY, "roce roce", BOTH " *UCX_IB_GID_INDEX=3"},
+		{ANY, "roce roce+gid-5", BOTH},
+		{ANY, "roce ok", BOTH},
+		{"ports: [{match: {link_layer: ethernet}}]", "roce ok", FIRST},
+		{"ports: [{pkey: 0x8001}]", "pkey-8001", FIRST " UCX_IB_PKEY=0x1"},
+		{"ports: [{match: {name: mlx5_0}, pkey: 0x8001}, {pkey: 0xffff}]", "pkey-8001 ok", BOTH},
+		{"ports: [{match: {name: mlx5_0}, pkey: 0x8001}, {}]", "pkey-8001 ok", BOTH},
+		{ANY, "ok ucx-fails", FIRST},
+		{ANY, "ok ucx-hung", BOTH},
+		{ANY ", severity: {ucx: warn}", "ok ucx-fails", FIRST},
+		{ANY ", ucx: {tls: rc}, export: [ucx, openmpi]", "ucx-foreign", OPENIB},
+
+		{ANY ", export: openmpi", "ok ok", OPENIB ",mlx5_1:1"},
+		{ANY ", export: [ucx, openmpi]", "ok down", FIRST " " OPENIB " " UCX_PML},
+
+		{ANY ", export: libfabric", "ok", VERBS "mlx5_0"},
+		{ANY ", export: libfabric", "ib0", VERBS "mlx5_0 *FI_VERBS_IFACE=ib0"},
+		{ANY ", export: libfabric", "ib0+ipoib-down", VERBS "mlx5_0"},
+		{ANY ", export: libfabric", "ib0 ok", VERBS "mlx5_"},
+		{ANY ", export: libfabric", "down ok ok", VERBS "mlx5_1"},
+		{ANY ", export: libfabric", "efa efa", "FI_PROVIDER=efa *FI_EFA_IFACE=mlx5_0,mlx5_1"},
+		{ANY ", export: libfabric", "hfi1", "FI_PROVIDER=opx,psm2"},
+
+		{ANY ", export: nccl", "ok down ok", "*NCCL_IB_HCA==mlx5_0:1,mlx5_2:1"},
+		{ANY ", export: nccl", "roce ok", "*NCCL_IB_HCA==mlx5_1:1"},
+		{"ports: [{pkey: 0x8001}], export: nccl", "pkey-8001", "*NCCL_IB_HCA==mlx5_0:1 *NCCL_IB_PKEY=2"},
+
+		{ANY ", export: [ucx, openmpi, dapl, libfabric, nccl]", "down", ""},
+	};
+
+	foreach (rows)
+		expect_settings((*row)[0], NULL, node_from((*row)[1]), (*row)[2]);
+}
+
+static void nccl_is_told_the_kind_of_gid_where_the_ports_agree(NO_STATE)
+{
+	static const struct {
+		const char *rule, *addresses[2];
+		bool is_v2[2];
+		const char *settings;
+	} rows[] = {
+		{"subnet: 10.0.0.0/8",
+		 {"::ffff:10.0.0.1", "::ffff:10.1.0.1"},
+		 {true, true},
+		 "*NCCL_IB_ROCE_VERSION_NUM=2 *NCCL_IB_ADDR_FAMILY=AF_INET *NCCL_IB_ADDR_RANGE=10.0.0.0/8"},
+		{"", {"fd93::1", "fd93::2"}, {true, false}, "*NCCL_IB_ADDR_FAMILY=AF_INET6"},
+		{"", {"fd93::1", "::ffff:10.1.0.1"}, {false, false}, "*NCCL_IB_ROCE_VERSION_NUM=1"},
+	};
+
+	foreach (rows) {
+		struct node_facts *facts = node_from("roce roce");
+
+		for (size_t i = 0; i < facts->port_count; i++) {
+			inet_pton(AF_INET6, row->addresses[i], facts->ports[i].link.gid.address);
+			facts->ports[i].link.gid.is_roce_v2 = row->is_v2[i];
+		}
+		expect_settings(formatted("export: nccl, ports: [{%s}]", row->rule), NULL, facts,
+				formatted("*NCCL_IB_HCA==mlx5_0:1,mlx5_1:1 %s", row->settings));
+	}
+}
+
+static struct node_facts *with_dapl(const char *ports)
+{
+	struct node_facts *facts = node_from(ports);
+
+	facts->dapl = (struct dapl_facts){.provider = "ofa-a", .names = "ofa-a,ofa-b"};
+	return facts;
+}
+
+static void what_else_the_node_has_can_hold_a_setting_back(NO_STATE)
+{
+	struct node_facts *facts = with_dapl("ok ok");
+
+	expect_settings(ANY ", export: dapl", NULL, facts,
+			"*I_MPI_DAPL_PROVIDER=ofa-a " INTEL_MPI " DAT_OVERRIDE=" NODE_DAT_CONF);
+	expect_settings(ANY ", export: dapl", NULL, node_from("ok"), "");
+	facts->has_unlisted_devices = true;
+	expect_settings(ANY ", export: libfabric", NULL, facts, VERBS "mlx5_0");
+	facts->stack.openib_is_filtered = true;
+	facts->ports[1].device.is_iwarp = true;
+	expect_settings(ANY ", export: [ucx, openmpi]", NULL, facts, FIRST " " UCX_PML);
+}
+
+static void only_what_is_right_on_every_node_may_travel(NO_STATE)
+{
+#define MTU "ports: [{mtu: 4096}]"
+	static const char *const rows[][3] = {
+		{PINNED, NULL, "UCX_NET_DEVICES=mlx5_0:1"},
+		{PINNED, PINNED, "UCX_NET_DEVICES=mlx5_0:1"},
+		{PINNED, "ports: [{match: {name: mlx5_1, port: 1}, mtu: 4096}]", FIRST},
+		{PINNED, MTU, FIRST},
+		{"ports: [{match: {name: mlx5_0}}]", NULL, FIRST},
+		{"ports: [{match: {name: 'mlx5_?', port: 1}}]", NULL, FIRST},
+		{MTU, "ports: [{mtu: 2048}]", FIRST " UCX_RC_PATH_MTU=2048"},
+		{MTU ", ucx: {tls: [dc, rc]}", MTU ", ucx: {tls: rc}", FIRST " UCX_TLS=rc"},
+		{MTU ", ucx: {tls: [rc, cuda]}", MTU ", ucx: {tls: rc}", FIRST " *UCX_TLS=rc,cuda"},
+		{"ports: [{mtu: 4096, pkey: 0xffff}]", MTU, FIRST " *UCX_IB_PKEY=0x7fff"},
+		{MTU ", env: {UCX_IB_SL: 1}", MTU ", env: {UCX_IB_SL: 1}", FIRST " UCX_IB_SL=1"},
+		{MTU ", env: {UCX_IB_SL: 1, SITE: a}", MTU, FIRST " *UCX_IB_SL=1 SITE=a"},
+		{MTU ", env: {UCX_NET_DEVICES: all}", NULL, "UCX_NET_DEVICES=all"},
+		{MTU ", export: [ucx, openmpi]", MTU, FIRST " " OPENIB},
+	};
+
+	foreach (rows)
+		expect_settings((*row)[0], (*row)[1], node_from("ok"), (*row)[2]);
+}
+
+static void ours_yield_to_a_site_value_that_would_clash(NO_STATE)
+{
+	static const char *const rows[][4] = {
+		{"ucx", "UCX_IB_PATH_MTU", "ok", "UCX_RC_PATH_MTU"},
+		{"ucx", "UCX_IB_ROCE_SUBNET_LIST", "roce", "UCX_IB_GID_INDEX"},
+		{"openmpi", "OMPI_MCA_btl_openib_if_exclude", "ok", "OMPI_MCA_btl_openib_if_include"},
+		{"openmpi", "OMPI_MCA_btl_openib_ipaddr_exclude", "ok", "OMPI_MCA_btl_openib_if_include"},
+		{"dapl", "DAT_OVERRIDE", "ok", "I_MPI_DAPL_PROVIDER"},
+		{"dapl", "I_MPI_DAPL_PROVIDER_LIST", "ok", "DAT_OVERRIDE"},
+		{"dapl", "I_MPI_FABRICS_LIST", "ok", "I_MPI_FABRICS"},
+		{"libfabric", "I_MPI_OFI_PROVIDER", "ok", "FI_PROVIDER"},
+		{"libfabric", "FI_VERBS_IFACE", "ib0", "FI_VERBS_DEVICE_NAME"},
+		{"libfabric", "FI_VERBS_DEVICE_NAME", "ib0", "FI_VERBS_IFACE"},
+	};
+
+	foreach (rows) {
+		for (int is_set = 0; is_set < 2; is_set++) {
+			const char *group = formatted("ports: [{mtu: 2048}], export: %s, env: {%s: %s}", (*row)[0],
+						      (*row)[1], is_set ? "x" : "null");
+			struct variables variables = planned(export_plan, group, NULL, with_dapl((*row)[2]));
+
+			expect_number(group, variables_get(&variables, (*row)[3]) == NULL, is_set);
+			variables_free(&variables);
+		}
+	}
+}
+
+static bool draws_a_warning(const char *own, const char *other, const struct node_facts *facts, const char *name,
+			    const char *value)
+{
+	struct variables rules = planned(export_expectations, own, other, facts);
+	const char *rule = variables_get(&rules, name);
+	char how[160];
+	bool is_broken = rule && expectation_is_broken(rule, value, how, sizeof(how));
+
+	variables_free(&rules);
+	return is_broken;
+}
+
+static void only_a_value_that_is_known_not_to_work_draws_a_warning(NO_STATE)
+{
+	static const struct {
+		const char *own, *other, *ports, *name, *harmless, *harmful;
+	} rows[] = {
+		{ANY, NULL, "ok down", "UCX_NET_DEVICES", "mlx5_0:1,eth0", "mlx5_1:1"},
+		{ANY, NULL, "ok corrupts", "UCX_NET_DEVICES", "all", "mlx5_0:1,mlx5_1:1"},
+		{PINNED, NULL, "ok ok", "UCX_NET_DEVICES", "mlx5_1:1", "mlx5_2:1"},
+		{ANY, NULL, "ok down", "OMPI_MCA_btl_openib_if_include", "mlx5_0", "mlx5_1"},
+		{ANY, NULL, "ok down", "NCCL_IB_HCA", "mlx5", "=mlx5_1:1"},
+		{ANY, NULL, "mlx4", "UCX_TLS", "rc,ud,ib,sm", "dc,sm"},
+		{ANY, NULL, "mlx4 ok", "UCX_TLS", "dc,rc_x", ""},
+		{MTU ", ucx: {tls: [dc, rc]}", MTU ", ucx: {tls: rc}", "ok", "UCX_TLS", "rc_x", "dc_mlx5"},
+		{ANY, NULL, "ok", "UCX_RC_PATH_MTU", "4096", "2k"},
+		{ANY, NULL, "mtu-1024", "UCX_RC_PATH_MTU", "1024", "2048"},
+		{MTU, "ports: [{mtu: 2048}]", "ok", "UCX_IB_PATH_MTU", "1024", "4096"},
+		{ANY ", export: dapl", NULL, "ok", "I_MPI_DAPL_PROVIDER", "ofa-b", "ofa-c"},
+		{ANY ", export: dapl", NULL, "ok", "I_MPI_DAPL_PROVIDER", "ofa-a", "ofa-a, ofa-b"},
+	};
+
+	foreach (rows) {
+		const struct node_facts *facts = with_dapl(row->ports);
+
+		expect_number(row->harmless, draws_a_warning(row->own, row->other, facts, row->name, row->harmless),
+			      false);
+		expect_number(row->harmful, draws_a_warning(row->own, row->other, facts, row->name, row->harmful),
+			      true);
+	}
+
+	struct node_facts *facts = node_from("ok down");
+
+	facts->has_unlisted_devices = true;
+	assert_false(draws_a_warning(ANY, NULL, facts, "UCX_NET_DEVICES", "mlx5_9:1"));
+	assert_true(draws_a_warning(ANY, NULL, facts, "UCX_NET_DEVICES", "mlx5_1:1"));
+	/* With no port that opens, no entry is known to work, but a list is still no name. */
+	facts = node_from("no-provider");
+	assert_false(draws_a_warning(ANY ", export: dapl", NULL, facts, "I_MPI_DAPL_PROVIDER", "ofa-a"));
+	assert_true(draws_a_warning(ANY ", export: dapl", NULL, facts, "I_MPI_DAPL_PROVIDER", "ofa-a, ofa-b"));
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		TEST(each_consumer_gets_its_row),
+		TEST(nccl_is_told_the_kind_of_gid_where_the_ports_agree),
+		TEST(what_else_the_node_has_can_hold_a_setting_back),
+		TEST(only_what_is_right_on_every_node_may_travel),
+		TEST(ours_yield_to_a_site_value_that_would_clash),
+		TEST(only_a_value_that_is_known_not_to_work_draws_a_warning),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,227 @@
+/* The UCX stage from the policy to the findings, on doubles of UCX and of the verbs. */
+#include <stdio.h>
+#include <sys/stat.h>
+
+#include "probe/ucx/trial.h"
+#include "tests/doubles/verbs.h"
+#include "tests/unit/live_node.h"
+#include "tests/unit/support.h"
+#include "util/clock.h"
+#include "util/file.h"
+
+#define UCX_FAILS "fail ucx mlx5_0:1"
+#define ONE_TRIAL "pass mlx5_0:1 default"
+#define DEVICE "sys/class/infiniband/mlx5_0"
+
+enum { AMPLE_MS = 60000, JOBS = 4 };
+
+static const char *build(const char *variant)
+{
+	return double_path(formatted("ucx-%s", variant));
+}
+
+static void use_builds(const char *folders, const char *more_keys)
+{
+	live_node_policy(formatted("ucx: {libraries: [%s]}, env: {LIBUCP_DOUBLE_LOG: %s}, %s", folders,
+				   scratch_path("log"), more_keys));
+}
+
+static struct checked check(void)
+{
+	return live_node_check(live_node_request());
+}
+
+static void each_fault_is_told_in_ucxs_own_words(NO_STATE)
+{
+	static const struct {
+		const char *variant, *deadline, *findings, *message;
+		bool exports;
+	} rows[] = {
+		{"pass", "60s", "", "", true},
+		{"wrong-stack", "60s", UCX_FAILS, "ibv_query_device(mlx5_0) returned 38: Protocol not supported",
+		 false},
+		{"tcp-only", "60s", UCX_FAILS, "no RDMA lane on mlx5_0:1", false},
+		{"corrupt", "60s", UCX_FAILS, "1048576 bytes arrived with wrong data", false},
+		{"stall", "9s", UCX_FAILS, "8 bytes saw no completion", false},
+		{"abort", "60s", UCX_FAILS, "Assertion `max_inline", false},
+		{"never-installed", "60s", UCX_FAILS, "No such file", false},
+		{"no-memory", "60s", "unknown internal mlx5_0:1", "Cannot allocate memory", true},
+		{"hang", "1s", "unknown probe-timeout mlx5_0:1", "ucx-hang", true},
+	};
+
+	foreach (rows) {
+		live_node_start();
+		use_builds(build(row->variant), formatted("checks: {deadline: {ucx: %s}}", row->deadline));
+
+		struct checked checked = check();
+
+		expect_text(row->variant, checked.findings, row->findings);
+		expect_part(row->variant, checked.message, row->message);
+		expect_number(row->variant, strstr(checked.settings, " UCX_NET_DEVICES=mlx5_0:1 ") != NULL,
+			      row->exports);
+	}
+}
+
+static void every_build_is_opened_and_only_the_bad_one_again(NO_STATE)
+{
+	live_node_start();
+	use_builds(formatted("%s, %s, %s", build("no-memory"), build("wrong-stack"), build("pass")), "");
+
+	struct checked checked = check();
+
+	assert_string_equal(checked.findings, UCX_FAILS);
+	expect_part("message", checked.message, build("wrong-stack"));
+	expect_part("first", take_log(), ONE_TRIAL);
+	assert_string_equal(check().findings, UCX_FAILS);
+
+	const char *log = take_log();
+
+	expect_part("second", log, "no-memory");
+	expect_part("second", log, "wrong-stack");
+	assert_null(strstr(log, "pass"));
+}
+
+static void expect_trials(const char *when, struct quick_request request, const char *log)
+{
+	struct checked checked = live_node_check(request);
+
+	expect_text(when, checked.findings, "");
+	expect_number(when, checked.ucx.outcome, PROOF_PASSED);
+	expect_number(when, checked.ucx.is_reused, !log[0]);
+	expect_text(when, take_log(), log);
+}
+
+static void a_pass_holds_until_what_it_rests_on_changes(NO_STATE)
+{
+	live_node_start();
+
+	struct quick_request job = live_node_request(), across_groups = job;
+
+	across_groups.job_nodes = "cn1,old1";
+	scratch_link("lib/libucp.so.0", formatted("%s/libucp.so.0", build("pass")));
+	use_builds(scratch_path("lib"), "");
+	expect_trials("first", job, ONE_TRIAL);
+	expect_trials("unchanged", job, "");
+	scratch_write("lib/libuct.so.0", "");
+	expect_trials("library", job, ONE_TRIAL);
+	use_builds(scratch_path("lib"), "name: renamed");
+	expect_trials("policy", job, ONE_TRIAL);
+	scratch_write(DEVICE "/fw_ver", "20.40.1000");
+	expect_trials("firmware", job, ONE_TRIAL);
+	assert_int_equal(rename(scratch_path(DEVICE), scratch_path("unloaded")), 0);
+	assert_int_equal(mkdir(scratch_path(DEVICE), 0755), 0);
+	assert_int_equal(rename(scratch_path("unloaded/ports"), scratch_path(DEVICE "/ports")), 0);
+	scratch_write(DEVICE "/fw_ver", "20.40.1000");
+	expect_trials("driver loaded again", job, ONE_TRIAL);
+	expect_trials("environment", across_groups, "pass mlx5_0:1 2048");
+	expect_trials("that environment again", across_groups, "");
+}
+
+static void the_command_line_uses_a_jobs_pass_and_stores_none(NO_STATE)
+{
+	live_node_start();
+
+	struct quick_request job = live_node_request(), by_hand = job;
+
+	by_hand.state.access = STATE_READ;
+	use_builds(build("pass"), "");
+	expect_trials("by hand", by_hand, ONE_TRIAL);
+	expect_trials("the first job", job, ONE_TRIAL);
+	expect_trials("by hand, after a job", by_hand, "");
+	assert_int_equal(verbs->opens, 3);
+	by_hand.retries_middleware = true;
+	expect_trials("--fresh", by_hand, ONE_TRIAL);
+}
+
+static void only_a_users_check_sees_the_callers_environment(NO_STATE)
+{
+	live_node_start();
+
+	struct quick_request of_user = live_node_request();
+
+	of_user.state.access = STATE_READ;
+	of_user.is_for_user = true;
+	use_builds(build("pass"), "");
+	setenv("LD_LIBRARY_PATH", build("wrong-stack"), 1);
+	setenv("UCX_RC_PATH_MTU", "512", 1);
+	expect_trials("a job", live_node_request(), ONE_TRIAL);
+	expect_part("a user", live_node_check(of_user).message, "your UCX: ibv_query_device(mlx5_0) returned 38");
+	expect_text("a user", take_log(), "wrong-stack mlx5_0:1 512");
+	unsetenv("LD_LIBRARY_PATH");
+	unsetenv("UCX_RC_PATH_MTU");
+}
+
+static void check_in_child(void *unused, int out)
+{
+	char outcome = (char)check().ucx.outcome;
+
+	(void)unused;
+	file_write_all(out, &outcome, 1);
+}
+
+static void checks_that_overlap_share_one_trial(NO_STATE)
+{
+	struct child jobs[JOBS];
+
+	live_node_start();
+	use_builds(build("pass"), "");
+	for (size_t i = 0; i < JOBS; i++)
+		child_start(&jobs[i], check_in_child, NULL);
+	child_await(jobs, JOBS, clock_now_ms() + AMPLE_MS);
+	for (size_t i = 0; i < JOBS; i++) {
+		expect_number("outcome", jobs[i].length ? jobs[i].output[0] : NOT_KNOWN, PROOF_PASSED);
+		child_free(&jobs[i]);
+	}
+	assert_string_equal(take_log(), ONE_TRIAL);
+}
+
+static void a_site_without_ucx_needs_none(NO_STATE)
+{
+	live_node_start();
+	live_node_policy(formatted("env: {LD_AUDIT: %s}", double_path("no_ucx.so")));
+
+	struct checked checked = check();
+
+	assert_string_equal(checked.findings, "");
+	assert_int_equal(checked.ucx.outcome, PROOF_ABSENT);
+	expect_part("settings", checked.settings, " UCX_NET_DEVICES=mlx5_0:1 ");
+}
+
+static void ucx_is_blamed_only_where_it_should_work(NO_STATE)
+{
+	live_node_start();
+	use_builds(build("abort"), "export: nccl");
+	expect_text("not exported", check().findings, "");
+	use_builds(build("abort"), "");
+	verbs->has_provider = false;
+	expect_text("no verbs", check().findings, "fail verbs-open mlx5_0:1");
+	assert_string_equal(take_log(), "");
+
+	verbs->has_provider = true;
+	scratch_link(DEVICE "/device/driver", "../ib_qib");
+
+	struct checked checked = check();
+
+	expect_text("qib", checked.findings, "");
+	expect_number("qib", checked.ucx.outcome, PROOF_UNSUPPORTED);
+	assert_null(strstr(checked.settings, "UCX_"));
+}
+
+int main(int argc, char **argv)
+{
+	const struct CMUnitTest tests[] = {
+		TEST(each_fault_is_told_in_ucxs_own_words),
+		TEST(every_build_is_opened_and_only_the_bad_one_again),
+		TEST(a_pass_holds_until_what_it_rests_on_changes),
+		TEST(the_command_line_uses_a_jobs_pass_and_stores_none),
+		TEST(only_a_users_check_sees_the_callers_environment),
+		TEST(checks_that_overlap_share_one_trial),
+		TEST(a_site_without_ucx_needs_none),
+		TEST(ucx_is_blamed_only_where_it_should_work),
+	};
+
+	/* A trial is this program, started afresh. */
+	if (argc > 1 && text_equal(argv[1], UCX_TRIAL_COMMAND))
+		return ucx_trial_main(argc - 1, argv + 1);
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
