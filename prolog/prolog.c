@@ -184,6 +184,22 @@ static bool has_neighbours(const void *job)
 	return job_files_of_others_exist(((const struct job *)job)->node, ((const struct job *)job)->id);
 }
 
+static bool leads_a_later_group(const struct quick_check *check, const struct job *job)
+{
+	if (!check->group || check->policy->groups.count == 1 || job->rank == 0 || !job->nodes)
+		return false;
+
+	struct error ignored;
+	struct hosts *nodes = hosts_parse(job->nodes, &ignored);
+	char node[LONGEST_NODE_NAME] = "";
+
+	while (nodes && hosts_shift(nodes, node, sizeof(node)) &&
+	       policy_group_of(check->policy, node) != check->group)
+		continue;
+	hosts_free(nodes);
+	return text_equal(node, job->node);
+}
+
 static bool leave_result(const struct prolog *prolog)
 {
 	const struct quick_check *check = &prolog->check;
@@ -192,6 +208,7 @@ static bool leave_result(const struct prolog *prolog)
 		.job_id = prolog->job->id,
 		.is_on_one_node = job_is_on_one_node(prolog->job),
 		.wants_settings = prolog->job->wants_settings,
+		.leads_a_later_group = leads_a_later_group(check, prolog->job),
 		.variables = &check->variables,
 		.expectations = &check->expectations,
 		.dat_conf = check->facts.dapl.registry,
