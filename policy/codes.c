@@ -21,8 +21,12 @@ const struct code_info code_table[CODE_COUNT] = {
 		       "Add the port's GUID to that partition in the subnet manager."},
 	[CODE_IPOIB] = {"ipoib", SEVERITY_FAIL, CODE_NORMAL_AT_BOOT,
 			"Load ib_ipoib, set the interface up and give it its address."},
-	[CODE_LINK_ERRORS] = {"link-errors", SEVERITY_FAIL, 0, "Clean, reseat or replace the cable."},
-	[CODE_LINK_FLAP] = {"link-flap", SEVERITY_FAIL, 0, "Replace the cable, or try another switch port."},
+	[CODE_LINK_ERRORS] =
+		{"link-errors", SEVERITY_FAIL, 0,
+		 "Clean, reseat or replace the cable. The finding lapses ten minutes after the last growth."},
+	[CODE_LINK_FLAP] = {"link-flap", SEVERITY_FAIL, 0,
+			    "Replace the cable, or try another switch port. The finding lapses ten minutes after "
+			    "the last flap."},
 	[CODE_VERBS_OPEN] = {"verbs-open", SEVERITY_FAIL, CODE_NORMAL_AT_BOOT,
 			     "Install the provider library that fits the kernel driver, load ib_uverbs, "
 			     "and try IBV_SHOW_WARNINGS=1 ibv_devinfo."},

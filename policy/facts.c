@@ -19,7 +19,11 @@ const char *port_state_name(int state)
 
 bool port_is_active(const struct port_facts *port)
 {
-	return port->link_known && (port->link.state == PORT_ACTIVE || port->link.state == PORT_ACTIVE_DEFER);
+	int state = port->link.state;
+
+	/* iWARP says Init for a link that is up without an IPv4 address, as it is under a VLAN or with IPv6. */
+	return port->link_known && (state == PORT_ACTIVE || state == PORT_ACTIVE_DEFER ||
+				    (state == PORT_INIT && port->device.is_iwarp));
 }
 
 int port_mtu_bytes(const struct port_facts *port)
@@ -50,7 +54,7 @@ const char *device_family(const struct device_facts *device)
 	} families[] = {
 		{"mlx4_core", "mlx4"}, {"mlx5_core", "mlx5"},  {"mlx5_core.sf", "mlx5"}, {"ib_mthca", "mthca"},
 		{"ib_qib", "qib"},     {"bnxt_en", "bnxt_re"}, {"ice", "irdma"},	 {"i40e", "irdma"},
-		{"idpf", "irdma"},     {"qede", "qedr"},
+		{"idpf", "irdma"},     {"qede", "qedr"},       {"iavf", "irdma"},
 	};
 
 	for (size_t i = 0; i < COUNT_OF(families); i++)
@@ -60,6 +64,11 @@ const char *device_family(const struct device_facts *device)
 	if (!device->driver[0] && text_starts(device->hca_type, "MT4"))
 		return is_connectx3(device) ? "mlx4" : "mlx5";
 	return device->driver;
+}
+
+bool device_borrows_rate(const struct device_facts *device)
+{
+	return text_list_holds("irdma,bnxt_re,cxgb4,rxe,siw,hns3,erdma,mana,enic", ',', device_family(device));
 }
 
 int device_middleware_mtu_bytes(const struct device_facts *device)

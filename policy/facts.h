@@ -8,7 +8,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-enum { NOT_KNOWN = -1, MOST_MODULES = 32 };
+enum { NOT_KNOWN = -1, MOST_MODULES = 32, MOST_COUNTERS = 48 };
 
 enum link_layer { LINK_LAYER_UNKNOWN, LINK_LAYER_INFINIBAND, LINK_LAYER_ETHERNET };
 
@@ -18,7 +18,7 @@ enum port_state { PORT_NOP, PORT_DOWN, PORT_INIT, PORT_ARMED, PORT_ACTIVE, PORT_
 enum device_kind {
 	DEVICE_PHYSICAL,
 	DEVICE_VIRTUAL_FUNCTION, /* of a card in this machine */
-	DEVICE_MANAGEMENT,	 /* serves an NVSwitch */
+	DEVICE_MANAGEMENT,	 /* serves an NVSwitch, or has no address to carry traffic with */
 	DEVICE_SOFTWARE,
 };
 
@@ -36,6 +36,14 @@ struct attempt {
 	char detail[160];
 };
 
+/* A PCIe link that runs below what both of its ends can do. */
+struct pcie_facts {
+	char lower_end[32]; /* empty if there is no such link */
+	struct pcie_link {
+		int speed_mts, lanes;
+	} link, best;
+};
+
 struct device_facts {
 	char name[64];
 	enum device_kind kind;
@@ -48,6 +56,7 @@ struct device_facts {
 	uint64_t incarnation; /* changes when the driver is loaded again */
 	char closed_file[64]; /* one that keeps ordinary users from opening the device */
 	unsigned closed_mode;
+	struct pcie_facts pcie;
 };
 
 struct gid_facts {
@@ -70,6 +79,7 @@ struct link_facts {
 	char physical_state[32];
 	int rate_mbps;
 	int lanes;
+	bool rate_is_nominal, width_is_nominal; /* the driver made it up, and the link may do better */
 	int mtu_bytes;
 	char netdev[32];
 	bool ipv4_known;
@@ -77,6 +87,23 @@ struct link_facts {
 	struct gid_facts gid;
 	struct pkey_facts pkey;
 	enum ipoib_state ipoib;
+};
+
+/* Those from READING_GOOD on have a value. */
+enum reading_state { READING_NOT_TAKEN, READING_ABSENT, READING_FAILED, READING_GOOD, READING_SATURATED };
+
+struct counter_reading {
+	enum reading_state state;
+	uint64_t source; /* differs for another counter, another card, or a driver that was loaded again */
+	int64_t value;
+};
+
+enum trend { TREND_NONE_YET, TREND_WITHIN_LIMIT, TREND_TOO_FAST };
+
+struct counter_facts {
+	struct counter_reading reading;
+	enum trend trend;
+	int64_t growth, span_ms; /* where it is too fast */
 };
 
 enum loopback_outcome {
@@ -122,7 +149,16 @@ struct port_facts {
 	struct link_facts link;
 	struct loopback_facts loopback;
 	struct attempt attempt;
-	struct proof ucx; /* the worst of the builds */
+	struct proof ucx;			      /* the worst of the builds */
+	struct counter_facts counters[MOST_COUNTERS]; /* in the order of the group's counter_watch */
+};
+
+struct stack_parts {
+	char driver[16];
+	char installed_ofed[64], loaded_ofed[64]; /* the second is "none" for the in-kernel driver */
+	char in_tree[16], out_of_tree[16];	  /* one of each, among modules that are built together */
+	int64_t verbs_abi;			  /* above 0 where known */
+	char hidden_from_psm2[64];		  /* a device */
 };
 
 struct stack_facts {
@@ -132,6 +168,7 @@ struct stack_facts {
 	bool module_loaded[MOST_MODULES]; /* in the order of the group's stack.modules */
 	int64_t uptime_ms;
 	bool openib_is_filtered; /* Open MPI's own configuration chooses among devices */
+	struct stack_parts parts;
 };
 
 struct dapl_facts {
@@ -164,6 +201,9 @@ int proof_weight(enum proof_outcome outcome);
 
 /* "mlx5" for mlx5_core, "qib" for ib_qib, and so on; empty if not known. Never judged from the device's name. */
 const char *device_family(const struct device_facts *device);
+
+/* Whether the driver has no rate of its own, and spells its network interface's speed as a rate and a width. */
+bool device_borrows_rate(const struct device_facts *device);
 
 /* The largest path MTU that UCX will choose on this device. */
 int device_middleware_mtu_bytes(const struct device_facts *device);

@@ -2,9 +2,11 @@
 
 #include <stdlib.h>
 
+#include "policy/counters.h"
 #include "policy/match.h"
 #include "policy/middleware_checks.h"
 #include "policy/port_checks.h"
+#include "policy/stack_parts.h"
 
 /* How far a port is from meeting its rule. */
 enum distance { MEETS, MAY_MEET, OUT_OF_POLICY, FAILS, IS_TRAINED, IS_DOWN };
@@ -19,6 +21,7 @@ struct trial {
 	const struct severities *severities;
 	const struct node_facts *facts;
 	struct judgement *judgement;
+	struct counter_watch watch;
 };
 
 static bool is_unproven(const struct port_facts *port)
@@ -91,6 +94,7 @@ static void judge_rule(const struct trial *trial, const struct port_rule *rule)
 
 		candidate->index = i;
 		port_check(rule, &facts->ports[i], &candidate->findings);
+		counters_check(&trial->watch, &facts->ports[i], &candidate->findings);
 		severities_apply(trial->severities, &candidate->findings);
 		candidate->distance = distance_of(&facts->ports[i], &candidate->findings);
 	}
@@ -152,15 +156,17 @@ static void check_stack(const struct stack_rules *rules, const struct stack_fact
 	}
 	version_check(CODE_OFED, NULL, "OFED", &rules->ofed, stack->ofed, false, findings);
 	version_check(CODE_RDMA_CORE, NULL, "rdma-core", &rules->rdma_core, stack->rdma_core, false, findings);
+	stack_parts_check(&stack->parts, findings);
 }
 
 void judge_node(const struct group *group, const struct severities *severities, const struct node_facts *facts,
 		struct judgement *judgement)
 {
-	struct trial trial = {severities, facts, judgement};
+	struct trial trial = {.severities = severities, .facts = facts, .judgement = judgement};
 	struct findings of_node = {0};
 
 	*judgement = (struct judgement){.ports = memory_new(facts->port_count, sizeof(*judgement->ports))};
+	counter_watch_plan(&group->settings, &trial.watch);
 	attempt_check(&facts->survey, NULL, &of_node);
 	if (facts->survey.progress == PROGRESS_DONE) {
 		for (size_t i = 0; i < facts->port_count; i++)

@@ -89,18 +89,28 @@ static void check_at_least(const struct measure *measure, const struct port_fact
 			     port->label, measure->name, observed, measure->unit, expected);
 }
 
+/* A nominal figure may meet a rule, but proves no fault. */
+static int as_evidence(int value, bool is_nominal, int least)
+{
+	return is_nominal && value < least ? NOT_KNOWN : value;
+}
+
 static void check_rate(const struct port_rule *rule, const struct port_facts *port, struct findings *findings)
 {
 	static const struct measure rate = {CODE_PORT_RATE, "rate", "", " Gb/s", 1000};
+	const struct link_facts *link = &port->link;
 
-	check_at_least(&rate, port, port->link.rate_mbps, rule->rate_mbps, findings);
+	check_at_least(&rate, port, as_evidence(link->rate_mbps, link->rate_is_nominal, rule->rate_mbps),
+		       rule->rate_mbps, findings);
 }
 
 static void check_width(const struct port_rule *rule, const struct port_facts *port, struct findings *findings)
 {
 	static const struct measure width = {CODE_PORT_WIDTH, "width", "x", "", 1};
+	const struct link_facts *link = &port->link;
 
-	check_at_least(&width, port, port->link.lanes, rule->lanes, findings);
+	check_at_least(&width, port, as_evidence(link->lanes, link->width_is_nominal, rule->lanes), rule->lanes,
+		       findings);
 }
 
 static void check_mtu(const struct port_rule *rule, const struct port_facts *port, struct findings *findings)
@@ -144,8 +154,6 @@ static void check_gid(const struct port_rule *rule, const struct port_facts *por
 	const struct gid_facts *gid = &port->link.gid;
 	char expected[80] = "a GID";
 
-	if (port->link_layer != LINK_LAYER_ETHERNET && !rule->subnet.text)
-		return;
 	if (rule->subnet.text)
 		TEXT_APPEND(expected, " in %s", rule->subnet.text);
 	if (gid->table_known && gid->index == NOT_KNOWN)
@@ -190,6 +198,30 @@ static void check_ipoib(const struct port_rule *rule, const struct port_facts *p
 			     port->link.netdev[0] ? " " : "", states[state]);
 }
 
+static void describe_pcie(struct pcie_link link, char *buffer, size_t size)
+{
+	buffer[0] = '\0';
+	if (link.speed_mts != NOT_KNOWN)
+		text_format(buffer, size, "%g GT/s", link.speed_mts / 1000.0);
+	if (link.lanes != NOT_KNOWN)
+		text_append(buffer, size, "%sx%d", buffer[0] ? " " : "", link.lanes);
+}
+
+static void check_pcie(const struct port_rule *rule, const struct port_facts *port, struct findings *findings)
+{
+	const struct pcie_facts *pcie = &port->device.pcie;
+	char observed[32], expected[32];
+
+	(void)rule;
+	if (!pcie->lower_end[0])
+		return;
+	describe_pcie(pcie->link, observed, sizeof(observed));
+	describe_pcie(pcie->best, expected, sizeof(expected));
+	findings_add(findings, CODE_PCIE, port->label, observed, expected,
+		     "%s has PCIe %s on the link above %s, whose ends can do %s", port->label, observed,
+		     pcie->lower_end, expected);
+}
+
 static void check_loopback(const struct port_rule *rule, const struct port_facts *port, struct findings *findings)
 {
 	const char *detail = port->loopback.detail;
@@ -220,9 +252,9 @@ static void check_access(const struct port_rule *rule, const struct port_facts *
 
 void port_check(const struct port_rule *rule, const struct port_facts *port, struct findings *findings)
 {
-	static port_check_function *const checks[] = {check_rate,     check_width,  check_mtu,
-						      check_firmware, check_gid,    check_pkey,
-						      check_ipoib,    check_access, check_loopback};
+	static port_check_function *const checks[] = {check_rate,     check_width, check_mtu,	check_firmware,
+						      check_gid,      check_pkey,  check_ipoib, check_access,
+						      check_loopback, check_pcie};
 
 	if (port->link_known && !port_is_active(port)) {
 		check_state(port, findings);

@@ -13,6 +13,8 @@ enum {
 	EMPTY_SLOTS_AT_END = 16,
 	/* The headers that the kernel's iboe_get_mtu sets aside. */
 	ROCE_HEADER_BYTES = 96,
+	EFA_NOMINAL_MBPS = 100000,
+	UNKNOWN_SPEED_MBPS = 2500,
 };
 
 #define OF_PORT(file) PORT_PATH "/" file, port->device.name, port->number
@@ -108,6 +110,56 @@ static void choose_pkey(struct sysfs *sysfs, const struct port_rule *rule, struc
 	}
 }
 
+/* An iWARP port's only GID is its MAC address, which is no address to choose. */
+static void read_iwarp_netdev(struct sysfs *sysfs, struct port_facts *port)
+{
+	struct link_facts *link = &port->link;
+
+	sysfs_text(sysfs, link->netdev, sizeof(link->netdev), OF_PORT("gid_attrs/ndevs/0"));
+
+	int64_t frame_bytes = link->netdev[0] ? sysfs_number(sysfs, 10, NETDEV_PATH "/mtu", link->netdev) : 0;
+
+	for (int bytes = 256; bytes <= 4096 && bytes <= frame_bytes; bytes *= 2)
+		link->mtu_bytes = bytes;
+}
+
+/* Every active InfiniBand port that can carry traffic has at least the subnet's prefix in its first GID. */
+static void notice_missing_address(struct sysfs *sysfs, struct port_facts *port)
+{
+	char text[64];
+
+	sysfs_text(sysfs, text, sizeof(text), OF_PORT("gids/0"));
+	if (!text[0] || text[strspn(text, "0:")])
+		return;
+	port->link.gid.table_known = true;
+	port->device.kind = DEVICE_MANAGEMENT;
+}
+
+/* The kernel rounds a borrowed speed to one of InfiniBand's, and prints one that it does not know as 2.5 Gb/s. */
+static void weigh_rate(struct sysfs *sysfs, const struct port_rule *rule, struct port_facts *port)
+{
+	struct link_facts *link = &port->link;
+
+	/* EFA prints 100 Gb/s whatever the instance has. */
+	if (port->link_layer == LINK_LAYER_UNKNOWN || text_equal(device_family(&port->device), "efa")) {
+		link->rate_is_nominal = link->rate_mbps == EFA_NOMINAL_MBPS;
+		link->width_is_nominal = true;
+	}
+	if (!device_borrows_rate(&port->device))
+		return;
+	link->width_is_nominal = true;
+	/* The read waits for the network's lock, so it is made only where it can change the answer. */
+	if (link->rate_mbps >= rule->rate_mbps)
+		return;
+
+	int speed_mbps = link->netdev[0] ? as_int(sysfs_number(sysfs, 10, NETDEV_PATH "/speed", link->netdev)) : 0;
+
+	if (speed_mbps > 0)
+		link->rate_mbps = speed_mbps;
+	else
+		link->rate_is_nominal = link->rate_mbps == UNKNOWN_SPEED_MBPS;
+}
+
 static void read_roce_netdev(struct sysfs *sysfs, struct port_facts *port)
 {
 	struct link_facts *link = &port->link;
@@ -140,14 +192,18 @@ void link_read(struct sysfs *sysfs, const struct port_rule *rule, struct port_fa
 		return;
 	}
 	read_rate(sysfs, port);
-	if (port->link_layer == LINK_LAYER_ETHERNET) {
+	if (port->device.is_iwarp) {
+		read_iwarp_netdev(sysfs, port);
+	} else if (port->link_layer == LINK_LAYER_ETHERNET) {
 		choose_gid(sysfs, rule, port);
 		read_roce_netdev(sysfs, port);
 	} else if (port->link_layer == LINK_LAYER_INFINIBAND) {
+		notice_missing_address(sysfs, port);
 		choose_pkey(sysfs, rule, port);
 		if (rule->ipoib)
 			ipoib_read(sysfs, rule, port);
 	}
+	weigh_rate(sysfs, rule, port);
 }
 
 void link_read_interface(struct sysfs *sysfs, const struct port_rule *rule, struct port_facts *port)

@@ -1,10 +1,13 @@
 #include "probe/stack.h"
 
 #include <ctype.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "util/array.h"
 #include "util/libraries.h"
+
+enum { LONGEST_BUILTIN_LIST = 256 * 1024 };
 
 static void copy_version(char *buffer, size_t size, const char *text)
 {
@@ -15,16 +18,18 @@ static void copy_version(char *buffer, size_t size, const char *text)
 	text_format(buffer, size, "%.*s", (int)length, text);
 }
 
+static const char *const ofed_prefixes[] = {"MLNX_OFED_LINUX-", "OFED-internal-", "OFED-"};
+enum { MELLANOX_PREFIXES = 2 };
+
 /* ofed_info is a shell script that holds its answer as text, so we need not run it. */
-static bool read_installed_ofed(struct sysfs *sysfs, char *version, size_t size)
+static bool read_installed_ofed(struct sysfs *sysfs, size_t prefix_count, char *version, size_t size)
 {
-	static const char *const prefixes[] = {"MLNX_OFED_LINUX-", "OFED-internal-", "OFED-"};
 	char script[16384];
 
 	sysfs_text(sysfs, script, sizeof(script), "usr/bin/ofed_info");
-	for (size_t i = 0; i < COUNT_OF(prefixes); i++) {
-		for (const char *at = script; (at = strstr(at, prefixes[i]));) {
-			at += strlen(prefixes[i]);
+	for (size_t i = 0; i < prefix_count; i++) {
+		for (const char *at = script; (at = strstr(at, ofed_prefixes[i]));) {
+			at += strlen(ofed_prefixes[i]);
 			if (isdigit((unsigned char)*at)) {
 				copy_version(version, size, at);
 				return true;
@@ -34,26 +39,57 @@ static bool read_installed_ofed(struct sysfs *sysfs, char *version, size_t size)
 	return false;
 }
 
-static void read_ofed(struct sysfs *sysfs, char *version, size_t size)
+bool stack_read_mellanox_ofed(struct sysfs *sysfs, char *version, size_t size)
 {
-	static const char *const modules[] = {"mlx5_core", "mlx4_core"};
+	return read_installed_ofed(sysfs, MELLANOX_PREFIXES, version, size);
+}
+
+/* In-kernel drivers have no version, or one like 5.0-0, which is not OFED 5.0, or the kernel's own. */
+static bool is_ofed_version(const char *text)
+{
+	const char *dot = strchr(text, '.'), *dash = strchr(text, '-');
+	const char *next_dot = dot ? strchr(dot + 1, '.') : NULL;
+
+	return dash && next_dot && dot < dash && dash < next_dot;
+}
+
+bool stack_read_module_ofed(struct sysfs *sysfs, const char *module, char *version, size_t size)
+{
 	char text[64];
 
-	if (read_installed_ofed(sysfs, version, size) || sysfs_exists(sysfs, "usr/bin/ofed_info"))
-		return;
-	for (size_t i = 0; i < COUNT_OF(modules); i++) {
-		/* Without this file the module's folder is from a partial capture, and tells nothing. */
-		bool is_loaded = sysfs_exists(sysfs, "sys/module/%s/initstate", modules[i]);
-
-		sysfs_text(sysfs, text, sizeof(text), "sys/module/%s/version", modules[i]);
-		/* In-kernel drivers have no version, or one like 5.0-0, which is not OFED 5.0. */
-		if (strchr(text, '-') && strchr(strchr(text, '-'), '.')) {
-			copy_version(version, size, text);
-			return;
-		}
-		if (is_loaded || text[0])
-			text_format(version, size, "none");
+	sysfs_text(sysfs, text, sizeof(text), "sys/module/%s/version", module);
+	if (is_ofed_version(text)) {
+		copy_version(version, size, text);
+		return true;
 	}
+	/* Without initstate the module's folder is from a partial capture, and tells nothing. */
+	if (text[0] || sysfs_exists(sysfs, "sys/module/%s/initstate", module))
+		text_format(version, size, "none");
+	return false;
+}
+
+static void read_ofed(struct sysfs *sysfs, char *version, size_t size)
+{
+	if (!read_installed_ofed(sysfs, COUNT_OF(ofed_prefixes), version, size) &&
+	    !sysfs_exists(sysfs, "usr/bin/ofed_info") && !stack_read_module_ofed(sysfs, "mlx5_core", version, size))
+		stack_read_module_ofed(sysfs, "mlx4_core", version, size);
+}
+
+/* A module that is built in has a folder in sysfs only if it has a version or parameters. */
+static bool is_built_in(struct sysfs *sysfs, const char *module)
+{
+	char release[80], wanted[128], *list = memory_new(LONGEST_BUILTIN_LIST, 1);
+
+	if (sysfs_text(sysfs, release, sizeof(release), "proc/sys/kernel/osrelease"))
+		sysfs_text(sysfs, list, LONGEST_BUILTIN_LIST, "lib/modules/%s/modules.builtin", release);
+	for (char *dash = list; (dash = strchr(dash, '-'));)
+		*dash = '_';
+	TEXT_FORMAT(wanted, "/%s.ko", module);
+
+	bool is_listed = strstr(list, wanted) != NULL;
+
+	free(list);
+	return is_listed;
 }
 
 /* The library's real name is libibverbs.so.1.<ABI>.<release>. Legacy MLNX_OFED's 1.0.0 gives no release. */
@@ -88,7 +124,8 @@ void stack_read(struct sysfs *sysfs, const struct stack_rules *rules, struct sta
 		read_rdma_core(sysfs, stack->rdma_core, sizeof(stack->rdma_core));
 	stack->modules_known = rules->modules.count && sysfs_exists(sysfs, "sys/module");
 	for (size_t i = 0; i < rules->modules.count; i++)
-		stack->module_loaded[i] = sysfs_exists(sysfs, "sys/module/%s", rules->modules.items[i]);
+		stack->module_loaded[i] = sysfs_exists(sysfs, "sys/module/%s", rules->modules.items[i]) ||
+					  is_built_in(sysfs, rules->modules.items[i]);
 }
 
 bool stack_openib_is_filtered(struct sysfs *sysfs)

@@ -6,5 +6,11 @@
 
 void stack_read(struct sysfs *sysfs, const struct stack_rules *rules, struct stack_facts *stack);
 
+/* The version of MLNX_OFED or DOCA-OFED that ofed_info gives. False for no OFED, or another. */
+bool stack_read_mellanox_ofed(struct sysfs *sysfs, char *version, size_t size);
+
+/* True for a loaded module from OFED. The kernel's own is "none"; otherwise `version` stays as it is. */
+bool stack_read_module_ofed(struct sysfs *sysfs, const char *module, char *version, size_t size);
+
 /* Whether the system's Open MPI is configured with a filter that btl_openib_if_include would clash with. */
 bool stack_openib_is_filtered(struct sysfs *sysfs);

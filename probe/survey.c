@@ -25,8 +25,9 @@ static void read_identity(struct sysfs *sysfs, struct device_facts *device)
 
 	device->is_iwarp = sysfs_number(sysfs, 10, DEVICE_PATH "/node_type", name) == NODE_TYPE_RNIC;
 	device->incarnation = sysfs_inode(sysfs, DEVICE_PATH, name);
-	/* Soft-RoCE may borrow its network card's `device` link, and with it that card's driver. */
-	if (sysfs_exists(sysfs, DEVICE_PATH "/parent", name)) {
+	/* A software device may borrow its network card's `device` link, and with it that card's driver. */
+	if (sysfs_exists(sysfs, DEVICE_PATH "/parent", name) ||
+	    (device->is_iwarp && sysfs_contains(sysfs, "Software iWARP stack", DEVICE_PATH "/node_desc", name))) {
 		if (device->kind == DEVICE_PHYSICAL)
 			device->kind = DEVICE_SOFTWARE;
 		TEXT_COPY(device->driver, device->is_iwarp ? "siw" : "rxe");

@@ -6,11 +6,15 @@
 #include <sys/param.h>
 
 #include "policy/match.h"
+#include "probe/counters.h"
 #include "probe/link.h"
 #include "probe/loopback.h"
+#include "probe/pcie.h"
 #include "probe/stack.h"
+#include "probe/stack_parts.h"
 #include "probe/survey.h"
 #include "prolog/record/memo.h"
+#include "prolog/record/samples.h"
 #include "prolog/record/turn.h"
 #include "util/file.h"
 #include "util/hash.h"
@@ -60,6 +64,7 @@ static void survey_in_child(void *context, int out)
 			if (collection->group->rules.count)
 				survey_ports(&sysfs, collection->group, &facts);
 			stack_read(&sysfs, &collection->group->stack, &facts.stack);
+			stack_parts_read(&sysfs, collection->group, &facts);
 			if (collection->group->consumers & BIT(CONSUMER_OPENMPI))
 				facts.stack.openib_is_filtered = stack_openib_is_filtered(&sysfs);
 		} else {
@@ -137,7 +142,21 @@ struct device_work {
 	const struct collection *collection;
 	struct port_facts *ports;
 	size_t port_count;
+	int64_t uptime_ms;
 };
+
+static void read_health(const struct device_work *work, struct sysfs *sysfs, struct port_facts *port)
+{
+	const struct settings *settings = &work->collection->group->settings;
+	bool is_booting = work->uptime_ms != NOT_KNOWN && work->uptime_ms < settings->checks.boot_grace_ms;
+	struct counter_watch watch;
+
+	if (settings->severity[CODE_PCIE] != SEVERITY_IGNORE)
+		pcie_read(sysfs, &port->device);
+	counter_watch_plan(settings, &watch);
+	counters_read(sysfs, &watch, port);
+	samples_advance(&work->collection->state, &watch, is_booting, port);
+}
 
 /* Sends a port's facts again whenever they grow, so that a hang loses only what comes after it. */
 static void probe_in_child(void *context, int out)
@@ -168,8 +187,13 @@ static void probe_in_child(void *context, int out)
 	}
 	for (size_t i = 0; i < work->port_count; i++) {
 		struct port_facts *port = &work->ports[i];
+		/* The link may have shown it to be a management function, which the rule no longer matches. */
+		bool is_usable = attempt.progress == PROGRESS_DONE && port_is_active(port) &&
+				 judging_rule(collection->group, port);
 
-		if (attempt.progress == PROGRESS_DONE && sysfs.is_live && port_is_active(port))
+		if (is_usable)
+			read_health(work, &sysfs, port);
+		if (is_usable && sysfs.is_live)
 			loop_back(collection, &device, port);
 		port->attempt = attempt;
 		file_write_all(out, port, sizeof(*port));
@@ -206,7 +230,8 @@ static void probe_devices(const struct collection *collection, struct node_facts
 		       text_equal(facts->ports[end].device.name, facts->ports[first].device.name))
 			is_judged |= judging_rule(collection->group, &facts->ports[end++]) != NULL;
 		if (is_judged) {
-			works[count] = (struct device_work){collection, &facts->ports[first], end - first};
+			works[count] = (struct device_work){collection, &facts->ports[first], end - first,
+							    facts->stack.uptime_ms};
 			child_start(&children[count], probe_in_child, &works[count]);
 			count++;
 		}

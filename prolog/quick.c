@@ -4,7 +4,6 @@
 #include <time.h>
 
 #include "policy/middleware_checks.h"
-#include "policy/unenforced.h"
 #include "prolog/collect.h"
 #include "prolog/middleware/stage.h"
 #include "prolog/slurm/config.h"
@@ -183,7 +182,6 @@ void quick_run(struct quick_check *check, const struct quick_request *request)
 	if (severities.of[CODE_MEMLOCK] != SEVERITY_IGNORE && has_job_ports(&inputs))
 		check->memlock_least_bytes = memlock_least_bytes(&check->settings->checks);
 	agreement_check(&check->agreement, &of_job);
-	unenforced_report(check->group, &of_job);
 	severities_apply(&severities, &of_job);
 	findings_append(&check->judgement.findings, &of_job);
 	findings_free(&of_job);

@@ -1,0 +1,8 @@
+/* Reads a port's counters. Each may be a firmware command, so only those that are watched. */
+#pragma once
+
+#include "policy/counters.h"
+#include "probe/sysfs.h"
+
+/* Fills in the readings of port->counters. The port's link must have been read. */
+void counters_read(struct sysfs *sysfs, const struct counter_watch *watch, struct port_facts *port);
