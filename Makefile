@@ -25,7 +25,7 @@ PLUGIN_UTILITIES = $(patsubst %,$(BUILD)/obj/util/%.o,expectation job_files owne
 .PHONY: all install clean lint test check demo bench FORCE
 all: $(BUILD)/fabric-check $(BUILD)/fabric_check.so
 
-$(BUILD)/fabric-check: $(call objects,admin) $(CORE)
+$(BUILD)/fabric-check: $(call objects,admin admin/*) $(CORE)
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBS) $(VERBS_LIBS) -ljson-c $(LDLIBS)
 
 $(BUILD)/fabric_check.so: $(call objects,spank) $(PLUGIN_UTILITIES) spank/exports.map
@@ -73,7 +73,7 @@ test demo bench:
 	$(run_$@)
 
 run_demo = contrib/demo
-run_bench = contrib/bench/run
+run_bench = contrib/bench/scale $(BUILD)/fabric-check && contrib/bench/run
 run_test = $(MAKE) check && tests/slurm/run && tests/lab/run
 
 -include tests/tests.mk

@@ -5,5 +5,8 @@
 
 int command_check(const struct options *options);
 int command_env(const struct options *options);
+int command_capture(const struct options *options);
+int command_policy_init(const struct options *options);
+int command_policy_lint(const struct options *options);
 int command_prolog(const struct options *options);
 int command_epilog(const struct options *options);

@@ -1,7 +1,9 @@
 #include <signal.h>
 #include <stdio.h>
 
+#include "admin/capture/source.h"
 #include "admin/commands.h"
+#include "admin/complain.h"
 #include "probe/ucx/trial.h"
 #include "util/array.h"
 
@@ -14,6 +16,14 @@ static const struct command commands[] = {
 	{"env", command_env,
 	 ON_A_NODE | BIT(OPTION_NODE) | BIT(OPTION_JOB_NODES) | BIT(OPTION_JOB) | BIT(OPTION_PLAIN),
 	 "Print this node's fabric settings, for eval \"$(fabric-check env)\"."},
+	{"capture", command_capture,
+	 ON_A_NODE | BIT(OPTION_NODE) | BIT(OPTION_OUTPUT) | BIT(OPTION_ANONYMIZE) | BIT(OPTION_DEADLINE),
+	 "Write all that a check reads on this node to one archive, for --sysroot and for bug reports."},
+	{"policy init", command_policy_init,
+	 BIT(OPTION_SYSROOT) | BIT(OPTION_NODE) | BIT(OPTION_CAPTURES) | BIT(OPTION_FROM_NHC) | BIT(OPTION_NODES),
+	 "Print a first policy, from this node, from captures or from an nhc.conf."},
+	{"policy lint", command_policy_lint, BIT(OPTION_POLICY) | BIT(OPTION_CAPTURES) | BIT(OPTION_JSON),
+	 "Find a policy's mistakes, and the nodes it would drain. Exits 0, 1, 2 or 3 as check does."},
 	{"prolog", command_prolog, ON_A_NODE, "For slurmd: check the node before a job, and act on the result."},
 	{"epilog", command_epilog, ON_A_NODE, "For slurmd: clean up after a job."},
 };
@@ -24,8 +34,18 @@ static void print_usage(FILE *to)
 	      "Checks a node's RDMA fabric against the fleet policy.\n\n",
 	      to);
 	for (size_t i = 0; i < COUNT_OF(commands); i++)
-		fprintf(to, "  %-8s %s\n", commands[i].name, commands[i].summary);
+		fprintf(to, "  %-12s %s\n", commands[i].name, commands[i].summary);
 	fputs("\nfabric-check COMMAND --help lists a command's options; --version prints the version.\n", to);
+}
+
+/* How many of the arguments spell the command's name, which is one word or two; or 0. */
+static int words_of_name(const struct command *command, int argc, char **argv)
+{
+	char both[64];
+
+	if (text_equal(argv[0], command->name))
+		return 1;
+	return argc > 1 && TEXT_FORMAT(both, "%s %s", argv[0], argv[1]) && text_equal(both, command->name) ? 2 : 0;
 }
 
 static int run(int argc, char **argv)
@@ -43,14 +63,21 @@ static int run(int argc, char **argv)
 		return 0;
 	}
 	for (size_t i = 0; i < COUNT_OF(commands); i++) {
-		if (text_equal(argv[0], commands[i].name)) {
-			struct options options;
-			int status = options_parse(&commands[i], argc, argv, &options);
+		int words = words_of_name(&commands[i], argc, argv);
 
+		if (words) {
+			struct options options;
+			int status = options_parse(&commands[i], argc - words + 1, argv + words - 1, &options);
+
+			/* The hooks that slurmd runs take no --node, and never unpack an archive. */
+			if (status < 0 && (commands[i].accepted_options & BIT(OPTION_NODE)))
+				return source_run_command(&commands[i], &options);
 			return status < 0 ? commands[i].run(&options) : status;
 		}
 		suggestion_offer(&suggestion, commands[i].name);
 	}
+	if (text_equal(argv[0], "policy"))
+		return complain("policy needs a second word: init or lint");
 	fprintf(stderr, "fabric-check: unknown command '%s'; try fabric-check %s\n", argv[0],
 		suggestion.best ? suggestion.best : "--help");
 	return EXIT_USAGE;

@@ -10,13 +10,22 @@ static const struct {
 	const char *name, *argument, *meaning;
 } option_table[OPTION_COUNT] = {
 	[OPTION_POLICY] = {"policy", "FILE", "the fleet policy; by default " DEFAULT_POLICY_PATH},
-	[OPTION_SYSROOT] = {"sysroot", "DIR", "judge a captured tree (DIR/sys, ...) and open no device"},
-	[OPTION_NODE] = {"node", "NAME", "the node's name in the policy; by default this host's"},
+	[OPTION_SYSROOT] = {"sysroot", "PATH",
+			    "read a capture (an archive, or a folder with sys) and open no device"},
+	[OPTION_NODE] = {"node", "NAME", "the node's name in the policy; by default the capture's, or this host's"},
 	[OPTION_JOB_NODES] = {"job-nodes", "HOSTLIST", "plan the settings for a job on these nodes"},
 	[OPTION_JOB] = {"job", "ID", "the settings that this job was given; by default $SLURM_JOB_ID's"},
 	[OPTION_FRESH] = {"fresh", NULL, "try UCX and DAPL again, though a job's pass still holds"},
 	[OPTION_PLAIN] = {"plain", NULL, "print NAME=VALUE lines, as for a container's --env-file"},
 	[OPTION_JSON] = {"json", NULL, "print one JSON object on one line"},
+	[OPTION_OUTPUT] = {"output", "FILE",
+			   "the archive to write, or - for standard output; by default NODE.tar.gz"},
+	[OPTION_ANONYMIZE] = {"anonymize", NULL,
+			      "replace host names, GUIDs and addresses; --policy keeps its subnets"},
+	[OPTION_DEADLINE] = {"deadline", "SECONDS", "how long a device may take to be read; by default 20"},
+	[OPTION_CAPTURES] = {"captures", "DIR", "a folder of captures, as archives or unpacked"},
+	[OPTION_FROM_NHC] = {"from-nhc", "FILE", "take the rules from the fabric lines of an nhc.conf"},
+	[OPTION_NODES] = {"nodes", "HOSTLIST", "the nodes that the patterns of --from-nhc are tried on"},
 };
 
 static void print_help(const struct command *command)

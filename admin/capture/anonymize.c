@@ -1,0 +1,274 @@
+/*
+ * Each address and GUID becomes a number in the order of first sight, so equal ones stay equal and nothing can be
+ * worked back. What a check looks at is kept: an empty slot, a link-local address, IPv4 or IPv6.
+ */
+#include <arpa/inet.h>
+#include <ctype.h>
+#include <fnmatch.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "admin/capture/tree.h"
+#include "util/array.h"
+
+enum { MAC_BYTES = 6, GUID_BYTES = 8, GID_BYTES = 16, IPOIB_BYTES = 20, IPV4_AT = 12 };
+
+#define HEX_DIGITS "0123456789abcdefABCDEF"
+
+struct disguise {
+	const char *node, *alias;
+	const struct policy *policy;
+	uint64_t *seen;
+	size_t count;
+};
+
+static const uint8_t ipv4_prefix[IPV4_AT] = {[10] = 0xff, 0xff};
+
+/* Zero stays zero. */
+static uint64_t stand_in(struct disguise *disguise, uint64_t value)
+{
+	size_t index = 0;
+
+	if (value == 0)
+		return 0;
+	while (index < disguise->count && disguise->seen[index] != value)
+		index++;
+	if (index == disguise->count) {
+		disguise->seen = memory_grow(disguise->seen, disguise->count, sizeof(*disguise->seen));
+		disguise->seen[disguise->count++] = value;
+	}
+	return index + 1;
+}
+
+static void replace_bytes(struct disguise *disguise, uint8_t *bytes, size_t count)
+{
+	uint64_t value = 0;
+
+	for (size_t i = 0; i < count; i++)
+		value = value << 8 | bytes[i];
+	for (value = stand_in(disguise, value); count > 0; value >>= 8)
+		bytes[--count] = (uint8_t)value;
+}
+
+static uint8_t prefix_mask(int bits, int byte)
+{
+	int left = bits - 8 * byte;
+
+	return left >= 8 ? 0xff : left <= 0 ? 0 : (uint8_t)(0xff << (8 - left));
+}
+
+/* The length of the narrowest subnet of the policy that holds the address, or 0. */
+static int named_prefix_bits(const struct policy *policy, const uint8_t *address)
+{
+	int longest = 0;
+
+	for (size_t i = 0; policy && i < policy->groups.count; i++) {
+		for (size_t j = 0; j < policy->groups.items[i].rules.count; j++) {
+			const struct subnet *subnet = &policy->groups.items[i].rules.items[j].subnet;
+			bool holds = subnet->text && subnet->prefix_bits > longest;
+
+			for (int byte = 0; holds && byte < GID_BYTES; byte++)
+				holds = !((address[byte] ^ subnet->address[byte]) &
+					  prefix_mask(subnet->prefix_bits, byte));
+			if (holds)
+				longest = subnet->prefix_bits;
+		}
+	}
+	return longest;
+}
+
+/* Routable addresses move to the ranges set aside for benchmarks and for documentation. */
+static void replace_address(struct disguise *disguise, uint8_t *address)
+{
+	static const uint8_t link_local[GUID_BYTES] = {0xfe, 0x80}, zero[GUID_BYTES];
+	int kept_bits = named_prefix_bits(disguise->policy, address);
+	uint8_t original[GID_BYTES], *ipv4 = address + IPV4_AT;
+
+	memcpy(original, address, GID_BYTES);
+	if (memcmp(address, ipv4_prefix, IPV4_AT) == 0) {
+		bool is_link_local = ipv4[0] == 169 && ipv4[1] == 254;
+
+		replace_bytes(disguise, ipv4, 4);
+		memcpy(ipv4, is_link_local ? (uint8_t[]){169, 254} : (uint8_t[]){198, 18}, 2);
+	} else {
+		if (memcmp(address, link_local, GUID_BYTES) != 0 && memcmp(address, zero, GUID_BYTES) != 0) {
+			bool is_link_local = address[0] == 0xfe && (address[1] & 0xc0) == 0x80;
+
+			replace_bytes(disguise, address, GUID_BYTES);
+			memcpy(address, is_link_local ? link_local : (const uint8_t[]){0x20, 0x01, 0x0d, 0xb8}, 4);
+		}
+		replace_bytes(disguise, address + GUID_BYTES, GUID_BYTES);
+	}
+	for (int byte = 0; byte < GID_BYTES; byte++)
+		address[byte] ^= (address[byte] ^ original[byte]) & prefix_mask(kept_bits, byte);
+}
+
+/* A GID, a GUID or a hardware address, told apart by length, and spelled as it was. */
+static void rewrite_hex(struct disguise *disguise, const char *text, FILE *out)
+{
+	uint8_t bytes[IPOIB_BYTES] = {0};
+	size_t digits = 0;
+
+	if (text[strspn(text, HEX_DIGITS ": \r\n")])
+		return;
+	for (const char *at = text; *at; at++)
+		if (isxdigit((unsigned char)*at) && digits++ < 2 * sizeof(bytes))
+			bytes[(digits - 1) / 2] =
+				(uint8_t)(bytes[(digits - 1) / 2] << 4 | strtol((char[]){*at, 0}, NULL, 16));
+	if (digits / 2 == GID_BYTES || digits / 2 == IPOIB_BYTES)
+		replace_address(disguise, bytes + digits / 2 - GID_BYTES);
+	else if (digits / 2 == GUID_BYTES || digits / 2 == MAC_BYTES)
+		replace_bytes(disguise, bytes, digits / 2);
+	else
+		memset(bytes, 0, sizeof(bytes));
+	for (size_t digit = 0; *text; text++) {
+		if (!isxdigit((unsigned char)*text)) {
+			fputc(*text, out);
+			continue;
+		}
+		fprintf(out, "%x", bytes[digit / 2 % sizeof(bytes)] >> (digit % 2 ? 0 : 4) & 0xf);
+		digit++;
+	}
+}
+
+/* udev may name an interface or a device after its address: enx0c42a1000001, rocex0c42a10300000001. */
+static void rewrite_names(struct disguise *disguise, const char *text, FILE *out)
+{
+	for (const char *at = text; *at;) {
+		bool follows_prefix = at > text && *at == 'x' && isalpha((unsigned char)at[-1]);
+		int digits = follows_prefix ? (int)strspn(at + 1, HEX_DIGITS) : 0;
+
+		fputc(*at++, out);
+		if (digits == 2 * MAC_BYTES || digits == 2 * GUID_BYTES) {
+			fprintf(out, "%0*llx", digits,
+				(unsigned long long)stand_in(disguise, strtoull(at, NULL, 16)));
+			at += digits;
+		}
+	}
+}
+
+static bool names_the_node(const struct disguise *disguise, const char *word)
+{
+	size_t length = strcspn(disguise->node, ".");
+
+	return strncasecmp(word, disguise->node, length) == 0 && !isalnum((unsigned char)word[length]);
+}
+
+static void rewrite_registry_word(struct disguise *disguise, const char *word, FILE *out)
+{
+	uint8_t address[GID_BYTES];
+	char text[INET6_ADDRSTRLEN];
+
+	memcpy(address, ipv4_prefix, IPV4_AT);
+	if (inet_pton(AF_INET, word, address + IPV4_AT) == 1) {
+		replace_address(disguise, address);
+		fputs(inet_ntop(AF_INET, address + IPV4_AT, text, sizeof(text)), out);
+	} else if (inet_pton(AF_INET6, word, address) == 1) {
+		replace_address(disguise, address);
+		fputs(inet_ntop(AF_INET6, address, text, sizeof(text)), out);
+	} else if (names_the_node(disguise, word)) {
+		fputs(disguise->alias, out);
+	} else {
+		rewrite_names(disguise, word, out);
+	}
+}
+
+/* An entry may give an address or a host name for its interface. Comments go, and lines keep their numbers. */
+static void rewrite_registry(struct disguise *disguise, const char *text, FILE *out)
+{
+	while (*text) {
+		size_t length = strcspn(text, " \t\r\n\"#/");
+		char *word = memory_check(strndup(text, length));
+
+		rewrite_registry_word(disguise, word, out);
+		free(word);
+		text += length;
+		if (*text)
+			fputc(*text, out);
+		text += *text == '#' ? strcspn(text, "\r\n") : *text != '\0';
+	}
+}
+
+/* The rest of the script lists where its packages were built. */
+static void keep_ofed_versions(struct disguise *disguise, const char *text, FILE *out)
+{
+	(void)disguise;
+	for (const char *at = text; (at = strstr(at, "OFED")); at++) {
+		const char *start = at - text >= 5 && text_starts(at - 5, "MLNX_") ? at - 5 : at;
+		size_t name = strspn(at, "OFED_LINUX-internal"), version = strspn(at + name, "0123456789.-");
+
+		if (version)
+			fprintf(out, "%.*s\n", (int)(at + name + version - start), start);
+	}
+}
+
+/* Only whether these are set matters, and their values can be networks. */
+static void keep_openib_keys(struct disguise *disguise, const char *text, FILE *out)
+{
+	(void)disguise;
+	for (; *text; text += strcspn(text, "\n")) {
+		text += strspn(text, " \t\r\n");
+		if (text_starts(text, "btl_openib_"))
+			fprintf(out, "%.*s =\n", (int)strcspn(text, " \t\r\n="), text);
+	}
+}
+
+/* Most drivers put the host's name here. Soft-iWARP is known by its own words. */
+static void rewrite_description(struct disguise *disguise, const char *text, FILE *out)
+{
+	static const char software[] = "Software iWARP stack";
+
+	fprintf(out, "%s\n", text_starts(text, software) ? software : disguise->alias);
+}
+
+typedef void rewriter(struct disguise *disguise, const char *text, FILE *out);
+
+static rewriter *rewriter_for(const struct tree_entry *entry)
+{
+	static const struct {
+		const char *glob;
+		rewriter *rewrite;
+	} table[] = {
+		{"*/gids/*", rewrite_hex},
+		{"*_guid", rewrite_hex},
+		{"*/node_desc", rewrite_description},
+		{"*/address", rewrite_hex},
+		{"*/dat.conf", rewrite_registry},
+		{"*/ofed_info", keep_ofed_versions},
+		{"*/openmpi-mca-params.conf", keep_openib_keys},
+	};
+
+	for (size_t i = 0; S_ISREG(entry->mode) && i < COUNT_OF(table); i++)
+		if (fnmatch(table[i].glob, entry->path, 0) == 0)
+			return table[i].rewrite;
+	return rewrite_names;
+}
+
+static char *rewritten(struct tree *tree, struct disguise *disguise, rewriter *rewrite, const char *text)
+{
+	char *result = NULL;
+	size_t size;
+	FILE *out = memory_check(open_memstream(&result, &size));
+
+	rewrite(disguise, text, out);
+	fclose(out);
+
+	char *kept = arena_text(&tree->arena, memory_check(result));
+
+	free(result);
+	return kept;
+}
+
+void tree_anonymize(struct tree *tree, const char *node, const char *alias, const struct policy *policy)
+{
+	struct disguise disguise = {.node = node, .alias = alias, .policy = policy};
+
+	for (struct tree_entry *entry = tree->entries; entry < tree->entries + tree->count; entry++) {
+		entry->content = rewritten(tree, &disguise, rewriter_for(entry), entry->content);
+		entry->size = strlen(entry->content);
+		entry->path = rewritten(tree, &disguise, rewrite_names, entry->path);
+	}
+	free(disguise.seen);
+}

@@ -1,0 +1,128 @@
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/random.h>
+#include <sys/stat.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "admin/capture/source.h"
+#include "admin/capture/tree.h"
+#include "admin/commands.h"
+#include "admin/complain.h"
+#include "util/file.h"
+
+enum { DEFAULT_DEADLINE_SECONDS = 20, MOST_DEADLINE_SECONDS = 600, EXIT_INCOMPLETE = 1 };
+
+/* Not made from the real name, which a list of likely ones would give away. */
+static void make_alias(char *alias, size_t size)
+{
+	uint32_t number;
+
+	if (getrandom(&number, sizeof(number), GRND_NONBLOCK) != sizeof(number))
+		number = (uint32_t)time(NULL) ^ (uint32_t)getpid() << 16;
+	text_format(alias, size, "node-%08x", number);
+}
+
+static size_t report_unanswered(const struct tree *tree)
+{
+	size_t count = 0;
+
+	for (size_t i = 0; i < tree->count; i++) {
+		if (S_ISFIFO(tree->entries[i].mode)) {
+			complain("/%s gave no answer, so the capture lacks what would have been read after it",
+				 tree->entries[i].path);
+			count++;
+		}
+	}
+	return count;
+}
+
+static bool deliver(const char *path, const char *bytes, size_t size, struct error *error)
+{
+	struct stat status;
+
+	if (text_equal(path, "-"))
+		return isatty(STDOUT_FILENO)
+			       ? error_set(error, "an archive is not for a terminal; redirect it")
+			       : fwrite(bytes, 1, size, stdout) == size ||
+					 error_set(error, "standard output took only part of the archive");
+	if (lstat(path, &status) == 0 && !S_ISREG(status.st_mode))
+		return error_set(error, "%s: not a regular file; --output takes a file's name, or - for a pipe",
+				 path);
+	return file_replace(path, bytes, size, 0644, error) && puts(path) >= 0;
+}
+
+static int write_archive(const struct options *options, const struct tree *tree, const char *node)
+{
+	char manifest[512], default_path[PATH_MAX], date[32];
+	bool is_complete = report_unanswered(tree) == 0;
+	struct error error = {""};
+	time_t now = time(NULL);
+	struct tm parts;
+	size_t size;
+
+	strftime(date, sizeof(date), "%Y-%m-%dT%H:%M:%SZ", gmtime_r(&now, &parts));
+	TEXT_FORMAT(manifest, "format=%d\nnode=%s\nprogram=" VERSION "\ntime=%s\nanonymized=%s\ncomplete=%s\n",
+		    CAPTURE_FORMAT, node, date, options->value[OPTION_ANONYMIZE] ? "yes" : "no",
+		    is_complete ? "yes" : "no");
+	TEXT_FORMAT(default_path, "%s.tar.gz", node);
+
+	char *bytes = tree_pack(tree, node, manifest, &size, &error);
+	bool written =
+		bytes && deliver(options->value[OPTION_OUTPUT] ? options->value[OPTION_OUTPUT] : default_path,
+				 bytes, size, &error);
+
+	free(bytes);
+	return !written ? complain("%s", error.text) : is_complete ? 0 : EXIT_INCOMPLETE;
+}
+
+static int capture(const struct options *options, const char *node, int64_t allowed_ms, const struct policy *policy)
+{
+	struct tree tree = {0};
+	struct error error;
+	char alias[32];
+
+	if (!node_name_is_valid(node))
+		return complain("'%s' is no node's name; give one with --node", node);
+	if (!tree_gather(&tree, options->value[OPTION_SYSROOT], allowed_ms, &error)) {
+		tree_free(&tree);
+		return complain("%s", error.text);
+	}
+	if (options->value[OPTION_ANONYMIZE]) {
+		make_alias(alias, sizeof(alias));
+		tree_anonymize(&tree, node, alias, policy);
+		node = alias;
+	}
+
+	int status = write_archive(options, &tree, node);
+
+	tree_free(&tree);
+	return status;
+}
+
+int command_capture(const struct options *options)
+{
+	const char *deadline = options->value[OPTION_DEADLINE], *node = options_node(options);
+	int64_t seconds = DEFAULT_DEADLINE_SECONDS;
+	struct policy *policy = NULL;
+	struct source source;
+	struct error error;
+
+	if (deadline && (!text_to_number(deadline, 10, MOST_DEADLINE_SECONDS, &seconds) || seconds == 0))
+		return complain("--deadline: '%s' is no number of seconds from 1 to %d", deadline,
+				MOST_DEADLINE_SECONDS);
+	if (options->value[OPTION_SYSROOT] && !options->value[OPTION_NODE]) {
+		if (!source_open(&source, options->value[OPTION_SYSROOT], &error))
+			return complain("%s", error.text);
+		node = source.node;
+		source_close(&source);
+	}
+	if (options->value[OPTION_POLICY] && !(policy = policy_load(options->value[OPTION_POLICY], &error)))
+		return complain("%s", error.text);
+
+	int status = capture(options, node, seconds * 1000, policy);
+
+	policy_free(policy);
+	return status;
+}

@@ -1,0 +1,253 @@
+#include "admin/capture/source.h"
+
+#include <ctype.h>
+#include <dirent.h>
+#include <errno.h>
+#include <fnmatch.h>
+#include <ftw.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "admin/capture/tree.h"
+#include "admin/capture/unpack.h"
+#include "admin/complain.h"
+#include "util/file.h"
+
+enum { MOST_MANIFEST_BYTES = 1024 * 1024, OPEN_FOLDERS = 16 };
+
+#define ARCHIVE_NAMES "*.@(tar|tgz|tar.gz|tar.bz2|tar.xz)"
+
+bool node_name_is_valid(const char *name)
+{
+	for (const char *at = name; *at; at++)
+		if (!isalnum((unsigned char)*at) && !strchr("-_.", *at))
+			return false;
+	return isalnum((unsigned char)name[0]) && strlen(name) < LONGEST_NODE_NAME;
+}
+
+static bool holds(const char *folder, const char *name)
+{
+	char path[PATH_MAX];
+
+	return TEXT_FORMAT(path, "%s/%s", folder, name) && access(path, F_OK) == 0;
+}
+
+static bool is_tree(const char *folder)
+{
+	return holds(folder, "sys/.") || holds(folder, CAPTURE_MANIFEST);
+}
+
+static int is_visible(const struct dirent *entry)
+{
+	return entry->d_name[0] != '.';
+}
+
+static bool read_manifest(struct source *source, const char *shown, struct error *error)
+{
+	char path[PATH_MAX], *rest;
+	int64_t format = 0;
+	size_t size;
+
+	source->has_manifest = holds(source->root, CAPTURE_MANIFEST);
+	if (!source->has_manifest)
+		return true;
+	TEXT_FORMAT(path, "%s/" CAPTURE_MANIFEST, source->root);
+
+	char *text = file_read_whole(path, MOST_MANIFEST_BYTES, &size, error);
+
+	if (!text)
+		return false;
+	source->node[0] = '\0';
+	for (char *line = strtok_r(text, "\r\n", &rest); line; line = strtok_r(NULL, "\r\n", &rest)) {
+		const char *key = strsep(&line, "=");
+
+		if (line && text_equal(key, "format"))
+			text_to_number(line, 10, INT32_MAX, &format);
+		else if (line && text_equal(key, "node") && node_name_is_valid(line))
+			TEXT_COPY(source->node, line);
+	}
+	free(text);
+	if (format > CAPTURE_FORMAT)
+		return error_set(error,
+				 "%s: a capture of format %d needs a newer fabric-check; this one reads format %d",
+				 shown, (int)format, CAPTURE_FORMAT);
+	return (format && source->node[0]) ||
+	       error_set(error, "%s: its file " CAPTURE_MANIFEST " lacks the format or the node's name", shown);
+}
+
+/* Signals wait until the folder is gone again. All that is done meanwhile has a limit or a deadline. */
+static bool make_scratch(struct source *source, struct error *error)
+{
+	const char *parent = getenv("TMPDIR");
+	char real[PATH_MAX];
+	sigset_t endings;
+
+	parent = parent && parent[0] ? parent : "/tmp";
+	sigemptyset(&endings);
+	for (const int *number = (const int[]){SIGHUP, SIGINT, SIGQUIT, SIGPIPE, SIGTERM, 0}; *number; number++)
+		sigaddset(&endings, *number);
+	sigprocmask(SIG_BLOCK, &endings, &source->former_signals);
+	if (realpath(parent, real) && TEXT_FORMAT(source->scratch, "%s/fabric-check.XXXXXX", real) &&
+	    mkdtemp(source->scratch))
+		return true;
+	error_set(error, "no folder to unpack into in %s: %s", parent, strerror(errno));
+	source->scratch[0] = '\0';
+	sigprocmask(SIG_SETMASK, &source->former_signals, NULL);
+	return false;
+}
+
+/* The tree is the archive's only folder, or else the archive itself, which then gives its name. */
+static bool find_unpacked(struct source *source, const char *path, struct error *error)
+{
+	struct dirent **entries = NULL;
+	int count = scandir(source->scratch, &entries, is_visible, NULL);
+
+	TEXT_COPY(source->root, source->scratch);
+	TEXT_FORMAT(source->node, "%.*s", (int)strcspn(basename(path), "."), basename(path));
+	if (count == 1 && !is_tree(source->root)) {
+		TEXT_APPEND(source->root, "/%s", entries[0]->d_name);
+		TEXT_COPY(source->node, entries[0]->d_name);
+	}
+	for (int i = 0; i < count; i++)
+		free(entries[i]);
+	free(entries);
+	return is_tree(source->root) ||
+	       error_set(error, "%s: no capture, as it holds neither sys nor NODE/sys", path);
+}
+
+static bool find_root(struct source *source, const char *path, struct error *error)
+{
+	char real[PATH_MAX];
+	struct stat status;
+
+	if (stat(path, &status) < 0)
+		return error_set(error, "%s: %s", path, strerror(errno));
+	if (S_ISREG(status.st_mode))
+		return make_scratch(source, error) && unpack_archive(path, source->scratch, error) &&
+		       find_unpacked(source, path, error);
+	if (!is_tree(path))
+		return error_set(error, "%s: no capture, as it is neither an archive nor a folder that holds sys",
+				 path);
+	TEXT_COPY(source->root, path);
+	/* A link's own name counts, but "." and "cn1/" have none. */
+	TEXT_COPY(source->node,
+		  basename(node_name_is_valid(basename(path)) || !realpath(path, real) ? path : real));
+	return true;
+}
+
+bool source_open(struct source *source, const char *path, struct error *error)
+{
+	*source = (struct source){0};
+	if (find_root(source, path, error) && read_manifest(source, path, error))
+		return true;
+	source_close(source);
+	return false;
+}
+
+static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *place)
+{
+	(void)status, (void)type, (void)place;
+	remove(path);
+	return 0;
+}
+
+void source_close(struct source *source)
+{
+	if (!source->scratch[0])
+		return;
+	nftw(source->scratch, remove_entry, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS);
+	source->scratch[0] = '\0';
+	sigprocmask(SIG_SETMASK, &source->former_signals, NULL);
+}
+
+int source_run_command(const struct command *command, struct options *options)
+{
+	const char *path = options->value[OPTION_SYSROOT];
+	struct source source;
+	struct stat status;
+	struct error error;
+
+	/* A bare tree names no node, and what is wrong with one is a finding. */
+	if (!path || stat(path, &status) < 0 || (!S_ISREG(status.st_mode) && !holds(path, CAPTURE_MANIFEST)))
+		return command->run(options);
+	if (!source_open(&source, path, &error))
+		return complain("%s", error.text);
+
+	struct options opened = *options;
+
+	opened.value[OPTION_SYSROOT] = source.root;
+	if (!opened.value[OPTION_NODE])
+		opened.value[OPTION_NODE] = source.node;
+
+	int result = command->run(&opened);
+
+	source_close(&source);
+	return result;
+}
+
+struct tour {
+	source_visitor *visit;
+	void *context;
+	struct texts seen;
+	struct arena arena;
+	size_t unread;
+};
+
+static bool is_first_sight(struct tour *tour, const char *node)
+{
+	for (size_t i = 0; i < tour->seen.count; i++)
+		if (strcasecmp(tour->seen.items[i], node) == 0)
+			return false;
+	tour->seen.items = memory_grow(tour->seen.items, tour->seen.count, sizeof(*tour->seen.items));
+	tour->seen.items[tour->seen.count++] = arena_text(&tour->arena, node);
+	return true;
+}
+
+static void visit_one(struct tour *tour, const char *path)
+{
+	struct source source;
+	struct error error;
+
+	if (!source_open(&source, path, &error)) {
+		complain("left out %s", error.text);
+		tour->unread++;
+		return;
+	}
+	if (!node_name_is_valid(source.node)) {
+		complain("left out %s: '%s' is no node's name; rename the folder", path, source.node);
+		tour->unread++;
+	} else if (is_first_sight(tour, source.node)) {
+		tour->visit(tour->context, &source);
+	} else {
+		complain("left out %s: a second capture of %s", path, source.node);
+	}
+	source_close(&source);
+}
+
+bool sources_visit(const char *path, source_visitor *visit, void *context, size_t *unread)
+{
+	struct tour tour = {.visit = visit, .context = context};
+	struct dirent **entries = NULL;
+	int count = is_tree(path) ? -1 : scandir(path, &entries, is_visible, versionsort);
+
+	if (count < 0)
+		visit_one(&tour, path);
+	for (int i = 0; i < count; i++) {
+		char inner[PATH_MAX];
+
+		TEXT_FORMAT(inner, "%s/%s", path, entries[i]->d_name);
+		if (holds(inner, ".") || fnmatch(ARCHIVE_NAMES, inner, FNM_EXTMATCH | FNM_CASEFOLD) == 0)
+			visit_one(&tour, inner);
+		free(entries[i]);
+	}
+	free(entries);
+	free(tour.seen.items);
+	arena_free(&tour.arena);
+	*unread = tour.unread;
+	if (tour.seen.count == 0)
+		complain("%s holds no capture that can be read", path);
+	return tour.seen.count > 0;
+}

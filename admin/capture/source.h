@@ -1,0 +1,31 @@
+/* A capture to read from: an archive, which is unpacked for as long as it is open, or a folder. */
+#pragma once
+
+#include <signal.h>
+
+#include "admin/options.h"
+
+struct source {
+	char root[PATH_MAX];	      /* holds sys */
+	char node[LONGEST_NODE_NAME]; /* from the manifest, else the folder's name */
+	bool has_manifest;
+	char scratch[PATH_MAX];
+	sigset_t former_signals;
+};
+
+bool source_open(struct source *source, const char *path, struct error *error);
+void source_close(struct source *source);
+
+/* Whether Slurm could have a node of this name. */
+bool node_name_is_valid(const char *name);
+
+/* Runs a command with --sysroot unpacked, and with its node as the default of --node. */
+int source_run_command(const struct command *command, struct options *options);
+
+typedef void source_visitor(void *context, const struct source *source);
+
+/*
+ * Visits each capture in a folder, or the one that `path` is itself. Says on standard error which can't be read,
+ * and counts them. False, with a message too, if there is none to visit.
+ */
+bool sources_visit(const char *path, source_visitor *visit, void *context, size_t *unread);

@@ -1,0 +1,39 @@
+/* A capture in memory. Paths are relative to the node's root, and lead through no link. */
+#pragma once
+
+#include <sys/types.h>
+
+#include "policy/policy.h"
+
+#define CAPTURE_MANIFEST "fabric-check-capture"
+
+enum { CAPTURE_FORMAT = 1 };
+
+/*
+ * A file whose read failed is held as a folder, and one whose read never ended as a FIFO:
+ * read again, they fail and block as the original did.
+ */
+struct tree_entry {
+	char *path;
+	char *content; /* a link's target; always terminated */
+	size_t size;
+	mode_t mode;
+	gid_t group;
+};
+
+struct tree {
+	struct tree_entry *entries;
+	size_t count;
+	struct arena arena;
+};
+
+/* Reads all that a check could. `sysroot` is NULL for this node. The entries come sorted by path. */
+bool tree_gather(struct tree *tree, const char *sysroot, int64_t allowed_ms, struct error *error);
+
+/* An address within a subnet that `policy` names stays within it. The policy may be NULL. */
+void tree_anonymize(struct tree *tree, const char *node, const char *alias, const struct policy *policy);
+
+/* A gzipped tar archive of one folder, named after the node. The caller frees it. NULL on failure. */
+char *tree_pack(const struct tree *tree, const char *node, const char *manifest, size_t *size, struct error *error);
+
+void tree_free(struct tree *tree);

@@ -1,0 +1,111 @@
+#include "admin/policy/draft.h"
+
+#include <ctype.h>
+#include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "admin/complain.h"
+
+void draft_open(struct draft *draft, const char *origin)
+{
+	draft->out = memory_check(open_memstream(&draft->text, &draft->size));
+	fprintf(draft->out,
+		"# Written by fabric-check policy init, from %s.\n"
+		"# Read it, then copy it to " DEFAULT_POLICY_PATH " on every node.\n"
+		"version: %d\n"
+		"mode: observe              # only logs; change to enforce once healthy nodes pass\n"
+		"\n"
+		"groups:\n",
+		origin, POLICY_FORMAT);
+}
+
+struct policy *draft_load(struct draft *draft)
+{
+	struct error error = {"it is larger than the limit of 1 MiB"};
+	struct policy *policy = NULL;
+
+	if (fflush(draft->out) == 0 && draft->size <= POLICY_MOST_BYTES)
+		policy = policy_parse("the draft", draft->text, draft->size, &error);
+	if (!policy)
+		complain("these nodes make no policy that loads: %s", error.text);
+	return policy;
+}
+
+bool draft_close(struct draft *draft)
+{
+	struct policy *policy = draft_load(draft);
+	bool loads = policy != NULL;
+
+	if (loads)
+		fputs(draft->text, stdout);
+	policy_free(policy);
+	draft_discard(draft);
+	return loads;
+}
+
+void draft_discard(struct draft *draft)
+{
+	fclose(draft->out);
+	free(draft->text);
+}
+
+void draft_group(struct draft *draft, const char *name, const char *nodes)
+{
+	fprintf(draft->out,
+		nodes ? "  - name: %s\n" : "  - name: %-16s # with no `nodes`, every node that is left\n", name);
+	if (nodes)
+		fprintf(draft->out, "    nodes: \"%s\"\n", nodes);
+}
+
+void draft_key(struct draft *draft, const char *comment, const char *format, ...)
+{
+	char text[256];
+	va_list values;
+
+	va_start(values, format);
+	vsnprintf(text, sizeof(text), format, values);
+	va_end(values);
+	if (comment)
+		fprintf(draft->out, "        %-18s # %s\n", text, comment);
+	else
+		fprintf(draft->out, "        %s\n", text);
+}
+
+void draft_literal(struct draft *draft, const char *text)
+{
+	fputc('\'', draft->out);
+	for (const unsigned char *at = (const unsigned char *)text; *at; at++) {
+		/* Even in quotes, the loader takes << for a merge key. */
+		if (strchr("*?[\\<", *at))
+			fputc('\\', draft->out);
+		else if (*at == '\'')
+			fputc('\'', draft->out);
+		fputc(*at < ' ' || *at > '~' ? '?' : *at, draft->out);
+	}
+	fputc('\'', draft->out);
+}
+
+void draft_remark(struct draft *draft, int indent, const char *format, ...)
+{
+	va_list values;
+	char *text;
+
+	va_start(values, format);
+
+	int length = vasprintf(&text, format, values);
+
+	va_end(values);
+	text = text_clean(memory_check(length < 0 ? NULL : text));
+	fprintf(draft->out, "%*s# %s\n", indent, "", text);
+	complain("%s", text);
+	free(text);
+}
+
+bool is_plain_version(const char *version)
+{
+	struct error ignored;
+
+	return isdigit((unsigned char)version[0]) && !version[strspn(version, "0123456789.-_")] &&
+	       version_rule_is_valid(version, &ignored);
+}

@@ -1,0 +1,122 @@
+#include <stdlib.h>
+#include <string.h>
+
+#include "admin/capture/source.h"
+#include "admin/commands.h"
+#include "admin/complain.h"
+#include "admin/policy/fleet.h"
+#include "admin/policy/nhc.h"
+#include "prolog/collect.h"
+#include "util/clock.h"
+
+enum { EXIT_SOME_LEFT_OUT = 1 };
+
+struct inspection {
+	const struct group *every_port;
+	struct fleet fleet;
+	size_t unread;
+};
+
+static const struct attempt *unanswered_part(const struct node_facts *facts)
+{
+	for (size_t i = 0; i < facts->port_count; i++)
+		if (facts->ports[i].attempt.progress > PROGRESS_DONE)
+			return &facts->ports[i].attempt;
+	return facts->survey.progress == PROGRESS_DONE ? NULL : &facts->survey;
+}
+
+static void inspect(struct inspection *inspection, const char *node, const char *sysroot)
+{
+	struct collection collection = {
+		.group = inspection->every_port,
+		.sysroot = sysroot,
+		.state = {.access = STATE_NONE, .node = node},
+		.started_ms = clock_now_ms(),
+		.deadline_ms = clock_now_ms() + inspection->every_port->settings.checks.deadline.quick_ms,
+	};
+	struct node_facts facts;
+
+	collect_facts(&collection, &facts);
+	if (!unanswered_part(&facts)) {
+		fleet_add(&inspection->fleet, node, &facts);
+		return;
+	}
+	complain("left out %s: it %s", node, unanswered_part(&facts)->detail);
+	inspection->unread++;
+	free(facts.ports);
+}
+
+static void inspect_capture(void *context, const struct source *source)
+{
+	inspect(context, source->node, source->root);
+}
+
+static int describe(struct fleet *fleet, bool is_from_captures)
+{
+	struct draft draft;
+	char origin[LONGEST_NODE_NAME + 16];
+
+	if (is_from_captures)
+		TEXT_FORMAT(origin, "%zu capture%s", fleet->count, fleet->count == 1 ? "" : "s");
+	else
+		TEXT_FORMAT(origin, "the node %s", fleet->members[0].name);
+	fleet_classify(fleet);
+	draft_open(&draft, text_clean(origin));
+	fleet_describe(fleet, is_from_captures, &draft);
+	return draft_close(&draft) ? 0 : EXIT_USAGE;
+}
+
+static int init_from_hardware(const struct options *options)
+{
+	static const char every_port[] = "{version: 1, checks: {deadline: {quick: 10s}}, groups: [{ports: [{}]}]}";
+	const char *captures = options->value[OPTION_CAPTURES];
+	struct error error;
+	struct policy *policy = memory_check(policy_parse("built in", every_port, strlen(every_port), &error));
+	struct inspection inspection = {.every_port = policy->groups.items};
+	size_t unopened = 0;
+
+	if (captures)
+		sources_visit(captures, inspect_capture, &inspection, &unopened);
+	else
+		inspect(&inspection, options_node(options), options->value[OPTION_SYSROOT]);
+
+	int status = inspection.fleet.count ? describe(&inspection.fleet, captures != NULL) : EXIT_USAGE;
+
+	fleet_free(&inspection.fleet);
+	policy_free(policy);
+	return status == 0 && unopened + inspection.unread ? EXIT_SOME_LEFT_OUT : status;
+}
+
+static void note_name(void *context, const struct source *source)
+{
+	nhc_add_node(context, source->node);
+}
+
+static int init_from_nhc(const struct options *options)
+{
+	const char *captures = options->value[OPTION_CAPTURES], *nodes = options->value[OPTION_NODES];
+	struct nhc nhc = {.knows_all_nodes = captures || nodes};
+	size_t unopened = 0;
+	struct error error;
+	int status;
+
+	if (nodes && !nhc_add_nodes(&nhc, nodes, &error))
+		status = complain("--nodes: %s", error.text);
+	else if (captures && !sources_visit(captures, note_name, &nhc, &unopened))
+		status = EXIT_USAGE;
+	else if (!nhc_read(&nhc, options->value[OPTION_FROM_NHC], &error))
+		status = complain("%s", error.text);
+	else
+		status = !nhc_print_policy(&nhc) ? EXIT_USAGE : unopened ? EXIT_SOME_LEFT_OUT : 0;
+	nhc_free(&nhc);
+	return status;
+}
+
+int command_policy_init(const struct options *options)
+{
+	if (options->value[OPTION_SYSROOT] && (options->value[OPTION_CAPTURES] || options->value[OPTION_FROM_NHC]))
+		return complain("--sysroot stands for this node, and goes with neither --captures nor --from-nhc");
+	if (options->value[OPTION_NODES] && !options->value[OPTION_FROM_NHC])
+		return complain("--nodes goes only with --from-nhc");
+	return options->value[OPTION_FROM_NHC] ? init_from_nhc(options) : init_from_hardware(options);
+}

@@ -1,0 +1,188 @@
+#include <json-c/json.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "admin/capture/source.h"
+#include "admin/commands.h"
+#include "admin/policy/names.h"
+#include "admin/policy/problems.h"
+
+enum { LINT_JSON_FORMAT = 1 };
+
+struct tried_node {
+	const char *name, *group;
+	bool is_enforced;
+	struct findings findings;
+};
+
+struct lint {
+	const char *path;
+	struct problems problems;
+	struct tried_node *nodes;
+	size_t count, unread;
+	struct arena arena;
+};
+
+static void try_capture(void *context, const struct source *source)
+{
+	struct lint *lint = context;
+	struct quick_request request = {.node = source->node,
+					.sysroot = source->root,
+					.state = {.access = STATE_NONE, .node = source->node}};
+	struct quick_check check;
+
+	quick_prepare(&check, lint->path, request.node);
+	quick_run(&check, &request);
+
+	struct tried_node node = {.name = arena_text(&lint->arena, source->node),
+				  .group = check.group ? text_clean(arena_text(&lint->arena, check.group->name))
+						       : NULL,
+				  .is_enforced = check.settings->mode == MODE_ENFORCE};
+
+	findings_append(&node.findings, &check.judgement.findings);
+	lint->nodes = memory_grow(lint->nodes, lint->count, sizeof(*lint->nodes));
+	lint->nodes[lint->count++] = node;
+	quick_free(&check);
+}
+
+static bool would_drain(const struct tried_node *node)
+{
+	return findings_severity(&node->findings) >= SEVERITY_DRAIN;
+}
+
+static const char *folded_drains(struct lint *lint)
+{
+	struct names drained = {0};
+
+	for (size_t i = 0; i < lint->count; i++)
+		if (would_drain(&lint->nodes[i]))
+			names_add(&drained, lint->nodes[i].name);
+
+	const char *folded = names_fold(&drained, &lint->arena);
+
+	names_free(&drained);
+	return folded;
+}
+
+static enum verdict verdict_of(const struct lint *lint)
+{
+	bool fails = false, is_unknown = lint->unread > 0, warns = lint->problems.count > 0;
+
+	for (size_t i = 0; i < lint->problems.count; i++)
+		fails |= lint->problems.items[i].is_error;
+	for (size_t i = 0; i < lint->count; i++) {
+		enum verdict verdict = findings_verdict(&lint->nodes[i].findings);
+
+		fails |= verdict == VERDICT_FAIL;
+		is_unknown |= verdict == VERDICT_UNKNOWN;
+		warns |= verdict == VERDICT_WARN;
+	}
+	return fails ? VERDICT_FAIL : is_unknown ? VERDICT_UNKNOWN : warns ? VERDICT_WARN : VERDICT_PASS;
+}
+
+static void print_text(struct lint *lint)
+{
+	size_t drains = 0, enforced = 0, problems = lint->problems.count;
+
+	for (const struct problem *at = lint->problems.items; at < lint->problems.items + problems; at++) {
+		printf("%s: %s: ", at->is_error ? "error" : "warning", at->code);
+		if (at->line)
+			printf("line %zu: ", at->line);
+		puts(at->message);
+	}
+	for (const struct tried_node *node = lint->nodes; node < lint->nodes + lint->count; node++) {
+		for (const struct finding *at = node->findings.items;
+		     at < node->findings.items + node->findings.count; at++)
+			printf("%s: %s: %s: %s\n", node->name, severity_name(at->severity),
+			       code_table[at->code].name, at->message);
+		drains += would_drain(node);
+		enforced += would_drain(node) && node->is_enforced;
+	}
+	printf("%zu problem%s in the policy\n", problems, problems == 1 ? "" : "s");
+	if (lint->count)
+		printf("%s would drain %zu of %zu nodes%s%s\n", enforced < drains ? "with mode: enforce, it" : "it",
+		       drains, lint->count, drains ? ": " : "", folded_drains(lint));
+}
+
+static json_object *add(json_object *object, const char *key, json_object *child)
+{
+	if (key)
+		json_object_object_add(object, key, child);
+	else
+		json_object_array_add(object, child);
+	return child;
+}
+
+static void add_text(json_object *object, const char *key, const char *text)
+{
+	add(object, key, text ? json_object_new_string(text) : NULL);
+}
+
+static void add_node(json_object *nodes, const struct tried_node *node)
+{
+	json_object *object = add(nodes, NULL, json_object_new_object());
+
+	add_text(object, "node", node->name);
+	add_text(object, "group", node->group);
+	add_text(object, "verdict", verdict_name(findings_verdict(&node->findings)));
+	add(object, "would_drain", json_object_new_boolean(would_drain(node)));
+	add(object, "enforced", json_object_new_boolean(node->is_enforced));
+
+	json_object *findings = add(object, "findings", json_object_new_array());
+
+	for (const struct finding *at = node->findings.items; at < node->findings.items + node->findings.count;
+	     at++) {
+		json_object *finding = add(findings, NULL, json_object_new_object());
+
+		add_text(finding, "code", code_table[at->code].name);
+		add_text(finding, "severity", severity_name(at->severity));
+		if (at->port[0])
+			add_text(finding, "port", at->port);
+		add_text(finding, "message", at->message);
+	}
+}
+
+static void print_json(struct lint *lint)
+{
+	json_object *root = json_object_new_object(), *list;
+
+	add(root, "format", json_object_new_int(LINT_JSON_FORMAT));
+	add_text(root, "verdict", verdict_name(verdict_of(lint)));
+	list = add(root, "problems", json_object_new_array());
+	for (const struct problem *at = lint->problems.items; at < lint->problems.items + lint->problems.count;
+	     at++) {
+		json_object *problem = add(list, NULL, json_object_new_object());
+
+		add_text(problem, "code", at->code);
+		add_text(problem, "severity", at->is_error ? "error" : "warning");
+		add(problem, "line", at->line ? json_object_new_int64((int64_t)at->line) : NULL);
+		add_text(problem, "message", at->message);
+	}
+	list = add(root, "nodes", json_object_new_array());
+	for (size_t i = 0; i < lint->count; i++)
+		add_node(list, &lint->nodes[i]);
+	add_text(root, "would_drain", folded_drains(lint));
+	add(root, "unread_captures", json_object_new_int64((int64_t)lint->unread));
+	puts(json_object_to_json_string_ext(root, JSON_C_TO_STRING_PLAIN | JSON_C_TO_STRING_NOSLASHESCAPE));
+	json_object_put(root);
+}
+
+int command_policy_lint(const struct options *options)
+{
+	struct lint lint = {.path = options_policy(options)};
+	const char *captures = options->value[OPTION_CAPTURES];
+
+	if (problems_find(lint.path, &lint.problems) && captures &&
+	    !sources_visit(captures, try_capture, &lint, &lint.unread) && lint.unread == 0)
+		lint.unread = 1;
+	(options->value[OPTION_JSON] ? print_json : print_text)(&lint);
+
+	enum verdict verdict = verdict_of(&lint);
+
+	for (size_t i = 0; i < lint.count; i++)
+		findings_free(&lint.nodes[i].findings);
+	free(lint.nodes);
+	free(lint.problems.items);
+	arena_free(&lint.arena);
+	return (int)verdict;
+}

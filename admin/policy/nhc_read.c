@@ -1,0 +1,239 @@
+#include <ctype.h>
+#include <fnmatch.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "admin/policy/draft.h"
+#include "admin/policy/nhc.h"
+#include "util/array.h"
+#include "util/file.h"
+
+enum { MOST_BYTES = 4 * 1024 * 1024, MOST_WORDS = 3, MOST_RATE_GBPS = 25600 };
+
+#define FIRMWARE_FOLDER "/sys/class/infiniband/"
+
+void nhc_add_node(struct nhc *nhc, const char *name)
+{
+	names_add(&nhc->nodes, text_lower(arena_text(&nhc->arena, name)));
+}
+
+bool nhc_add_nodes(struct nhc *nhc, const char *host_list, struct error *error)
+{
+	struct hosts *hosts = hosts_parse(host_list, error);
+	char name[LONGEST_NODE_NAME];
+
+	if (!hosts)
+		return false;
+	while (hosts_shift(hosts, name, sizeof(name)))
+		nhc_add_node(nhc, name);
+	hosts_free(hosts);
+	names_sort(&nhc->nodes);
+	return true;
+}
+
+/* A plain name, or a glob like n0[0-3][0-9], which means the same to Slurm. */
+static bool is_also_a_host_list(const char *glob)
+{
+	for (const char *at = glob; *at; at++) {
+		if (fnmatch("\\[[0-9]-[0-9]]*", at, 0) == 0)
+			at += strlen("[0-9");
+		else if (!isalnum((unsigned char)*at) && !strchr("-_.", *at))
+			return false;
+	}
+	return true;
+}
+
+static bool unwrap(char **text, char first, char last)
+{
+	size_t length = strlen(*text);
+
+	if (length < 2 || (*text)[0] != first || (*text)[length - 1] != last)
+		return false;
+	(*text)++ [length - 1] = '\0';
+	return true;
+}
+
+/* Returns why it can't be followed, or NULL. */
+static const char *read_target(struct nhc *nhc, char *text, struct nhc_target *target)
+{
+	struct error ignored;
+
+	target->is_negated = text[0] == '!';
+	text += target->is_negated;
+	if (unwrap(&text, '{', '}') || is_also_a_host_list(text)) {
+		target->hosts = hosts_parse(text_lower(text), &ignored);
+		if (target->hosts && !nhc->knows_all_nodes)
+			nhc_add_nodes(nhc, text, &ignored);
+		return target->hosts ? NULL : "its target is no list of nodes";
+	}
+	if (!nhc->knows_all_nodes && !text_equal(text, "*"))
+		return "its target is a pattern; name the cluster's nodes with --nodes";
+	if (!unwrap(&text, '/', '/')) {
+		target->glob = arena_text(&nhc->arena, text);
+		return NULL;
+	}
+
+	regex_t *expression = arena_new(&nhc->arena, 1, sizeof(*expression));
+
+	if (regcomp(expression, text, REG_EXTENDED | REG_NOSUB | REG_ICASE) != 0)
+		return "its target is no regular expression";
+	target->expression = expression;
+	return NULL;
+}
+
+bool nhc_line_applies(const struct nhc_line *line, const char *node)
+{
+	const struct nhc_target *target = &line->target;
+	bool matches;
+
+	if (line->why_left)
+		return false;
+	if (target->hosts)
+		matches = node && hosts_find(target->hosts, node) >= 0;
+	else if (target->expression)
+		matches = node && regexec(target->expression, node, 0, NULL, 0) == 0;
+	else
+		matches = fnmatch(target->glob, node ? node : "", FNM_CASEFOLD) == 0;
+	return matches != target->is_negated;
+}
+
+/* As a shell would, but gives up on all that a shell would work out. Words that are not there are empty. */
+static bool split_words(struct arena *arena, const char *text, char *words[MOST_WORDS])
+{
+	for (size_t i = 0; i < MOST_WORDS; i++) {
+		char *end = words[i] = arena_new(arena, strlen(text) + 1, 1), quote = '\0';
+
+		text += strspn(text, " \t");
+		if (*text == '#')
+			text = "";
+		for (; *text && (quote || !isblank((unsigned char)*text)); text++) {
+			if (quote != '\'' && strchr(quote ? "$`\\" : "$`\\;&|<>(", *text))
+				return false;
+			if (*text == quote)
+				quote = '\0';
+			else if (!quote && (*text == '\'' || *text == '"'))
+				quote = *text;
+			else
+				*end++ = *text;
+		}
+		if (quote)
+			return false;
+	}
+	text += strspn(text, " \t");
+	return !*text || *text == '#';
+}
+
+static const char *read_link_check(char *rate, char *device, struct nhc_line *line)
+{
+	char *port = device, *end;
+	double gbps = strtod(rate, &end);
+	int64_t number = NOT_KNOWN;
+
+	strsep(&port, ":");
+	if (rate[0] && (*end || rate[strspn(rate, "0123456789.")] || gbps < 1 || gbps > MOST_RATE_GBPS))
+		return "its rate is no number of Gb/s";
+	if (port && (!text_to_number(port, 10, UINT8_MAX, &number) || number == 0 || !device[0]))
+		return "its device is not written as mlx5_0:1";
+	line->rate_mbps = rate[0] ? (int)(gbps * 1000) : NOT_KNOWN;
+	line->device = device[0] ? device : NULL;
+	line->port = (int)number;
+	return NULL;
+}
+
+static const char *read_firmware_check(char *path, const char *version, struct nhc_line *line)
+{
+	if (!is_plain_version(version))
+		return "its version is a pattern; write a firmware rule by hand";
+	*strrchr(path, '/') = '\0';
+	line->device = path + strlen(FIRMWARE_FOLDER);
+	line->firmware = version;
+	return NULL;
+}
+
+static const char *read_check(struct nhc *nhc, const char *check, struct nhc_line *line)
+{
+	char *words[MOST_WORDS];
+	bool is_simple = split_words(&nhc->arena, check, words);
+
+	if (text_equal(words[0], "check_hw_ib"))
+		return is_simple ? read_link_check(words[1], words[2], line) : "it needs a shell to be understood";
+	if (is_simple && text_equal(words[0], "check_file_contents") &&
+	    fnmatch(FIRMWARE_FOLDER "*/fw_ver", words[1], FNM_PATHNAME) == 0)
+		return read_firmware_check(words[1], words[2], line);
+	if (text_equal(words[0], "check_hw_eth"))
+		return "ipoib: true is the nearest rule, but it also wants the interface up, with an address";
+	return "no rule does just this; keep it in NHC";
+}
+
+static bool is_about_the_fabric(const char *check)
+{
+	static const char *const globs[] = {"*[ _/]ib",	 "*[ _/]ib[ \t_0-9psvd]*",
+					    "ib*",	 "*infiniband*",
+					    "*mlx*",	 "*rdma*",
+					    "*ofed*",	 "*hfi1*",
+					    "*[ /]opa*", "*opensm*",
+					    "*openib*",	 "*roce[ p]*"};
+
+	for (size_t i = 0; i < COUNT_OF(globs); i++)
+		if (fnmatch(globs[i], check, FNM_CASEFOLD) == 0)
+			return true;
+	return false;
+}
+
+static void read_line(struct nhc *nhc, char *text, size_t number)
+{
+	char *bars = strstr(text, "||");
+
+	if (!text[0] || text[0] == '#')
+		return;
+	if (!is_about_the_fabric(bars ? bars + 2 : text)) {
+		nhc->other_lines++;
+		return;
+	}
+
+	struct nhc_line line = {
+		.number = number, .text = arena_text(&nhc->arena, text), .port = NOT_KNOWN, .rate_mbps = NOT_KNOWN};
+
+	if (bars && bars > text) {
+		*bars = '\0';
+		line.why_left = read_check(nhc, bars + 2, &line);
+		if (!line.why_left)
+			line.why_left = read_target(nhc, text_trim(text), &line.target);
+	} else {
+		line.why_left = "it has no target before a ||";
+	}
+	nhc->lines = memory_grow(nhc->lines, nhc->count, sizeof(*nhc->lines));
+	nhc->lines[nhc->count++] = line;
+}
+
+bool nhc_read(struct nhc *nhc, const char *path, struct error *error)
+{
+	static const char byte_order_mark[] = "\xef\xbb\xbf";
+	size_t size, number = 0;
+	char *text = file_read_whole(path, MOST_BYTES, &size, error);
+
+	if (!text)
+		return false;
+
+	char *rest = text + (text_starts(text, byte_order_mark) ? strlen(byte_order_mark) : 0);
+	const char *line_end = strchr(text, '\n') ? "\n" : "\r";
+	bool is_text = strlen(text) == size;
+
+	while (is_text && rest)
+		read_line(nhc, text_trim(strsep(&rest, line_end)), ++number);
+	free(text);
+	names_sort(&nhc->nodes);
+	return is_text || error_set(error, "%s: holds a NUL character; save the file as UTF-8", path);
+}
+
+void nhc_free(struct nhc *nhc)
+{
+	for (size_t i = 0; i < nhc->count; i++) {
+		hosts_free(nhc->lines[i].target.hosts);
+		if (nhc->lines[i].target.expression)
+			regfree(nhc->lines[i].target.expression);
+	}
+	free(nhc->lines);
+	names_free(&nhc->nodes);
+	arena_free(&nhc->arena);
+}

@@ -1,0 +1,181 @@
+/* In NHC every line that matches a node applies, and here only its first group. So each set of lines is a group. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "admin/complain.h"
+#include "admin/policy/draft.h"
+#include "admin/policy/nhc.h"
+
+struct line_set {
+	bool *holds; /* for each line */
+	struct names nodes;
+	bool is_the_rest, has_links;
+};
+
+struct line_sets {
+	struct line_set *items;
+	size_t count;
+};
+
+static void place_node(struct nhc *nhc, struct line_sets *sets, const char *node)
+{
+	bool *holds = memory_new(nhc->count, sizeof(bool)), has_links = false;
+	size_t index = 0;
+
+	for (size_t i = 0; i < nhc->count; i++) {
+		holds[i] = nhc_line_applies(&nhc->lines[i], node);
+		nhc->lines[i].has_nodes |= holds[i];
+		has_links |= holds[i] && !nhc->lines[i].firmware;
+	}
+	for (size_t i = 0; i < nhc->count; i++)
+		holds[i] &= has_links;
+	while (index < sets->count && memcmp(sets->items[index].holds, holds, nhc->count * sizeof(bool)) != 0)
+		index++;
+	if (index == sets->count) {
+		sets->items = memory_grow(sets->items, sets->count, sizeof(*sets->items));
+		sets->items[sets->count++] = (struct line_set){.holds = holds, .has_links = has_links};
+	} else {
+		free(holds);
+	}
+	if (node)
+		names_add(&sets->items[index].nodes, node);
+	else
+		sets->items[index].is_the_rest = true;
+}
+
+/* Whether a port that meets `line` may be the very one that meets `other`, which would then own it. */
+static bool is_covered_by(const struct nhc_line *line, const struct nhc_line *other)
+{
+	if (line->device && (!other->device || !text_equal(line->device, other->device)))
+		return false;
+	if (line->port != other->port && line->port != NOT_KNOWN)
+		return false;
+	if (line->port != other->port || !line->device != !other->device)
+		return other->rate_mbps == NOT_KNOWN || other->rate_mbps >= line->rate_mbps;
+	return other->rate_mbps > line->rate_mbps || (other->rate_mbps == line->rate_mbps && other < line);
+}
+
+static bool needs_a_rule(struct nhc *nhc, const struct line_set *set, size_t index)
+{
+	struct nhc_line *line = &nhc->lines[index];
+
+	if (!set->holds[index] || line->firmware)
+		return false;
+	for (size_t i = 0; i < nhc->count; i++) {
+		if (set->holds[i] && !nhc->lines[i].firmware && is_covered_by(line, &nhc->lines[i])) {
+			line->is_carried |=
+				line->rate_mbps == nhc->lines[i].rate_mbps || line->rate_mbps == NOT_KNOWN;
+			return false;
+		}
+	}
+	return true;
+}
+
+/* Only for a rule that names the same device: one for any port would put other cards out of policy. */
+static void write_firmware(struct nhc *nhc, const struct line_set *set, const char *device, struct draft *draft)
+{
+	for (size_t i = 0; device && i < nhc->count; i++) {
+		if (set->holds[i] && nhc->lines[i].firmware && text_equal(nhc->lines[i].device, device)) {
+			draft_key(draft, NULL, "firmware: '%s'", nhc->lines[i].firmware);
+			nhc->lines[i].is_carried = true;
+			return;
+		}
+	}
+}
+
+static void write_rule(struct nhc *nhc, const struct line_set *set, struct nhc_line *line, bool needs_mtu,
+		       struct draft *draft)
+{
+	fputs("      - match: {", draft->out);
+	if (line->device) {
+		fputs("name: ", draft->out);
+		draft_literal(draft, line->device);
+	}
+	if (line->port != NOT_KNOWN)
+		fprintf(draft->out, ", port: %d", line->port);
+	fprintf(draft->out, "}   # line %zu%s\n", line->number,
+		line->device ? "" : "; any port, as in NHC: add link_layer to keep side ports from jobs");
+	draft_key(draft, NULL, "count: 1");
+	if (line->rate_mbps != NOT_KNOWN)
+		draft_key(draft, "Gb/s, at least; NHC wanted exactly this", "rate: %g", line->rate_mbps / 1000.0);
+	if (needs_mtu)
+		draft_key(draft, "a guess: it must not be above active_mtu in ibv_devinfo", "mtu: 2048");
+	write_firmware(nhc, set, line->device, draft);
+	line->is_carried = true;
+}
+
+static void write_group(struct nhc *nhc, struct line_set *set, size_t number, bool needs_mtu, struct draft *draft)
+{
+	char name[32] = "unchecked";
+
+	if (set->has_links)
+		TEXT_FORMAT(name, "nhc-%zu", number);
+	draft_group(draft, name, set->is_the_rest ? NULL : names_fold(&set->nodes, &nhc->arena));
+	fputs(set->has_links ? "    ports:\n" : "    ports: []\n", draft->out);
+	/* The first rule that matches a port owns it, so the narrowest come first. */
+	for (int given = 2; given >= 0; given--)
+		for (size_t i = 0; i < nhc->count; i++)
+			if ((nhc->lines[i].device != NULL) + (nhc->lines[i].port != NOT_KNOWN) == given &&
+			    needs_a_rule(nhc, set, i))
+				write_rule(nhc, set, &nhc->lines[i], needs_mtu, draft);
+}
+
+static const char *why_left(const struct nhc_line *line)
+{
+	if (line->why_left)
+		return line->why_left;
+	if (!line->has_nodes)
+		return "its target matches none of the nodes";
+	return line->firmware ? "no check_hw_ib line names that device, or it has a version already"
+			      : "another line's rule may own the same port";
+}
+
+static void report_left(const struct nhc *nhc, struct draft *draft)
+{
+	fputc('\n', draft->out);
+	for (const struct nhc_line *line = nhc->lines; line < nhc->lines + nhc->count; line++) {
+		if (line->is_carried)
+			continue;
+
+		char text[160];
+
+		TEXT_COPY(text, line->text);
+		for (char *tab; (tab = strchr(text, '\t'));)
+			*tab = ' ';
+		draft_remark(draft, 0, "left line %zu (%s): %s", line->number, text, why_left(line));
+	}
+	if (nhc->other_lines)
+		draft_remark(draft, 0, "left %zu other line%s, not about the fabric", nhc->other_lines,
+			     nhc->other_lines == 1 ? "" : "s");
+}
+
+bool nhc_print_policy(struct nhc *nhc)
+{
+	struct line_sets sets = {0};
+	size_t with_links = 0, written = 0;
+	struct draft draft;
+
+	for (size_t i = 0; i < nhc->nodes.count; i++)
+		place_node(nhc, &sets, nhc->nodes.items[i]);
+	if (!nhc->knows_all_nodes)
+		place_node(nhc, &sets, NULL);
+	for (size_t i = 0; i < sets.count; i++)
+		with_links += sets.items[i].has_links;
+	draft_open(&draft, "an nhc.conf");
+	for (int is_the_rest = 0; is_the_rest <= 1; is_the_rest++) {
+		for (struct line_set *set = sets.items; set < sets.items + sets.count; set++)
+			if (set->is_the_rest == is_the_rest)
+				write_group(nhc, set, written += set->has_links, with_links > 1, &draft);
+	}
+	report_left(nhc, &draft);
+	for (size_t i = 0; i < sets.count; i++) {
+		free(sets.items[i].holds);
+		names_free(&sets.items[i].nodes);
+	}
+	free(sets.items);
+	if (with_links)
+		return draft_close(&draft);
+	draft_discard(&draft);
+	complain("no check_hw_ib line could be carried over, so there is no policy to write");
+	return false;
+}

@@ -1,0 +1,168 @@
+#include "admin/policy/problems.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+#include <time.h>
+
+#include "policy/match.h"
+
+PRINTF_LIKE(5)
+static void problems_add(struct problems *problems, bool is_error, const char *code, size_t line,
+			 const char *format, ...)
+{
+	va_list values;
+
+	problems->items = memory_grow(problems->items, problems->count, sizeof(*problems->items));
+
+	struct problem *problem = &problems->items[problems->count++];
+
+	*problem = (struct problem){.is_error = is_error, .code = code, .line = line};
+	va_start(values, format);
+	vsnprintf(problem->message, sizeof(problem->message), format, values);
+	va_end(values);
+	text_clean(problem->message);
+}
+
+static bool is_literal(const char *glob)
+{
+	return glob && !strpbrk(glob, "*?[\\");
+}
+
+/* Whether `wide` surely matches all that `narrow` does. A glob that is left out matches all. */
+static bool glob_covers(const char *wide, const char *narrow)
+{
+	if (!wide || !narrow)
+		return !wide || text_equal(wide, "*");
+	if (strcasecmp(wide, narrow) == 0)
+		return true;
+	/* Stars stand for the other's wildcards as well as for its letters. */
+	return (is_literal(narrow) || (!strpbrk(wide, "?[\\") && !strpbrk(narrow, "[\\"))) &&
+	       glob_matches(wide, narrow);
+}
+
+static bool match_covers(const struct match *wide, const struct match *narrow)
+{
+	return glob_covers(wide->name, narrow->name) && glob_covers(wide->link_layer, narrow->link_layer) &&
+	       glob_covers(wide->driver, narrow->driver) && glob_covers(wide->board_id, narrow->board_id) &&
+	       (!wide->pci || (narrow->pci && glob_covers(wide->pci, narrow->pci))) &&
+	       (wide->port == NOT_KNOWN || wide->port == narrow->port);
+}
+
+static void check_rule_order(const struct group *group, const struct port_rule *rule, struct problems *problems)
+{
+	bool needs_a_port = rule->use != USE_IGNORE && rule->count != 0;
+
+	for (const struct port_rule *earlier = group->rules.items; earlier < rule; earlier++) {
+		if (!match_covers(&earlier->match, &rule->match))
+			continue;
+		if ((rule->match.name || rule->match.pci) && !earlier->match.name && !earlier->match.pci)
+			problems_add(
+				problems, false, "shadowed-rule", rule->line,
+				"in group %s, the rule on line %zu leaves this one only virtual and management "
+				"functions; put this one first",
+				group->name, earlier->line);
+		else
+			problems_add(problems, needs_a_port, "shadowed-rule", rule->line,
+				     "in group %s, the rule on line %zu takes every port that this one matches%s",
+				     group->name, earlier->line,
+				     needs_a_port ? ", so each node fails with port-missing" : "");
+		return;
+	}
+}
+
+static void check_rule(const struct group *group, const struct port_rule *rule, struct problems *problems)
+{
+	const struct firmware_rule *boards = rule->firmware.items;
+
+	check_rule_order(group, rule, problems);
+	if (rule->use != USE_IGNORE && rule->count > 1 && is_literal(rule->match.name) &&
+	    rule->match.port != NOT_KNOWN)
+		problems_add(problems, true, "impossible-count", rule->line,
+			     "in group %s, this rule matches one port at most, but wants %d", group->name,
+			     rule->count);
+	for (size_t i = 0; i < rule->firmware.count; i++) {
+		size_t first = 0;
+
+		while (!glob_covers(boards[first].board_id, boards[i].board_id))
+			first++;
+		if (first < i)
+			problems_add(problems, false, "shadowed-firmware", rule->line,
+				     "in group %s, the firmware for '%s' never applies, as '%s' comes first",
+				     group->name, boards[i].board_id, boards[first].board_id);
+	}
+}
+
+/* Uses up `nodes`, which is the group's list from another copy of the policy. */
+static bool has_a_node(const struct policy *policy, const struct group *group, struct hosts *nodes)
+{
+	char name[LONGEST_NODE_NAME];
+
+	for (const struct group *earlier = policy->groups.items; earlier < group; earlier++)
+		if (!earlier->nodes)
+			return false;
+	while (nodes && hosts_shift(nodes, name, sizeof(name)))
+		if (policy_group_of(policy, name) == group)
+			return true;
+	return !nodes;
+}
+
+static void check_group(const struct policy *policy, const struct group *group, struct hosts *nodes,
+			struct problems *problems)
+{
+	const struct group *namesake = policy->groups.items;
+
+	while (strcasecmp(namesake->name, group->name) != 0)
+		namesake++;
+	if (namesake != group)
+		problems_add(problems, false, "repeated-name", 0, "two groups are called %s", group->name);
+	if (!has_a_node(policy, group, nodes))
+		problems_add(problems, false, "shadowed-group", 0,
+			     "group %s has no node that an earlier group does not take first", group->name);
+	for (size_t i = 0; i < group->rules.count; i++)
+		check_rule(group, &group->rules.items[i], problems);
+}
+
+/* Uses up the exception's nodes. */
+static void check_exception(const struct policy *policy, const struct exception *exception, size_t index,
+			    struct problems *problems)
+{
+	struct tm end = {.tm_year = exception->until / 10000 - 1900,
+			 .tm_mon = exception->until / 100 % 100 - 1,
+			 .tm_mday = exception->until % 100 + 1,
+			 .tm_isdst = -1};
+	char name[LONGEST_NODE_NAME];
+	bool is_of_use = !exception->nodes || exception->codes[CODE_NO_GROUP];
+
+	if (mktime(&end) <= time(NULL))
+		problems_add(problems, false, "expired-exception", 0, "exceptions[%zu] ended on %04d-%02d-%02d",
+			     index, exception->until / 10000, exception->until / 100 % 100, exception->until % 100);
+	while (!is_of_use && hosts_shift(exception->nodes, name, sizeof(name)))
+		is_of_use = policy_group_of(policy, name) != NULL;
+	if (!is_of_use)
+		problems_add(problems, false, "unused-exception", 0, "exceptions[%zu] names no node of any group",
+			     index);
+}
+
+bool problems_find(const char *path, struct problems *problems)
+{
+	struct error error;
+	/* Slurm's host lists can be walked only by emptying them. */
+	struct policy *policy = policy_load(path, &error), *spare = policy ? policy_load(path, &error) : NULL;
+	bool loads = spare && spare->hash == policy->hash;
+
+	if (!loads) {
+		problems_add(problems, true, "policy", 0, "%s",
+			     spare ? "the file changed while it was read" : error.text);
+	} else {
+		if (policy->groups.count == 0)
+			problems_add(problems, false, "no-group", 0, "there is no group, so no node is checked");
+		for (size_t i = 0; i < policy->groups.count; i++)
+			check_group(policy, &policy->groups.items[i], spare->groups.items[i].nodes, problems);
+		for (size_t i = 0; i < policy->exceptions.count; i++)
+			check_exception(policy, &spare->exceptions.items[i], i, problems);
+	}
+	policy_free(spare);
+	policy_free(policy);
+	return loads;
+}
