@@ -28,7 +28,7 @@ struct counter_watch {
 /* The last values of one counter, oldest first. It starts as zeros, and is stored as it is. */
 struct counter_history {
 	uint64_t source, count;
-	int64_t faulted_ms; /* when it last grew while over its limit; 0 if it is within it */
+	int64_t faulted_ms; /* when it last grew over its limit, or its port had another fault; or 0 */
 	struct counter_sample {
 		int64_t value, first_seen_ms, last_seen_ms;
 	} samples[MOST_SAMPLES];

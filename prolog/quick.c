@@ -6,6 +6,7 @@
 #include "policy/middleware_checks.h"
 #include "prolog/collect.h"
 #include "prolog/middleware/stage.h"
+#include "prolog/record/samples.h"
 #include "prolog/slurm/config.h"
 #include "util/clock.h"
 #include "util/contract.h"
@@ -169,6 +170,7 @@ void quick_run(struct quick_check *check, const struct quick_request *request)
 	struct findings of_job = {0};
 
 	collect_and_judge(check, request, &severities);
+	samples_expect_repairs(&request->state, check->settings, &check->facts, &check->judgement);
 	agree(check, request);
 	export_plan(&inputs, &check->variables);
 	if (try_middleware(check, request, &inputs)) {

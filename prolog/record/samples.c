@@ -9,10 +9,15 @@
 /* Raise it when struct counter_history changes. */
 enum { SAMPLES_FORMAT = 1 };
 
+static struct memo memo_of(const struct port_facts *port)
+{
+	return (struct memo){port->label, "counters", SAMPLES_FORMAT};
+}
+
 void samples_advance(const struct state *state, const struct counter_watch *watch, bool is_booting,
 		     struct port_facts *port)
 {
-	struct memo memo = {port->label, "counters", SAMPLES_FORMAT};
+	struct memo memo = memo_of(port);
 	size_t size = watch->count * sizeof(struct counter_history);
 	struct counter_history *histories = memory_new(1, size);
 	bool any_read = false, any_changed = false;
@@ -33,4 +38,35 @@ void samples_advance(const struct state *state, const struct counter_watch *watc
 	if (any_changed)
 		memo_store(state, &memo, histories, size);
 	free(histories);
+}
+
+static void mark_faulted(const struct state *state, size_t count, const struct port_facts *port)
+{
+	struct memo memo = memo_of(port);
+	struct counter_history *histories = memory_new(count, sizeof(*histories));
+	bool any_changed = false;
+	int64_t stored_ms;
+
+	if (memo_recall(state, &memo, histories, count * sizeof(*histories), &stored_ms)) {
+		for (size_t i = 0; i < count; i++) {
+			any_changed |= !histories[i].faulted_ms;
+			if (!histories[i].faulted_ms)
+				histories[i].faulted_ms = clock_now_ms();
+		}
+	}
+	if (any_changed)
+		memo_store(state, &memo, histories, count * sizeof(*histories));
+	free(histories);
+}
+
+void samples_expect_repairs(const struct state *state, const struct settings *settings,
+			    const struct node_facts *facts, const struct judgement *judgement)
+{
+	struct counter_watch watch;
+
+	counter_watch_plan(settings, &watch);
+	for (size_t i = 0; i < facts->port_count && state->access == STATE_WRITE; i++)
+		if (judgement->ports[i].standing == STANDING_FAULTY ||
+		    judgement->ports[i].standing == STANDING_SPARE)
+			mark_faulted(state, watch.count, &facts->ports[i]);
 }

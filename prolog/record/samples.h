@@ -2,6 +2,7 @@
 #pragma once
 
 #include "policy/counters.h"
+#include "policy/judge.h"
 #include "prolog/record/state.h"
 
 /*
@@ -10,3 +11,7 @@
  */
 void samples_advance(const struct state *state, const struct counter_watch *watch, bool is_booting,
 		     struct port_facts *port);
+
+/* Someone will handle the cable of a port that fell short, and what that does to its counters is no new fault. */
+void samples_expect_repairs(const struct state *state, const struct settings *settings,
+			    const struct node_facts *facts, const struct judgement *judgement);
