@@ -95,3 +95,67 @@ fake_firmware() {
 fake_uptime() {
 	fake_write "$1/proc/uptime" "$2.00 $2.00"
 }
+
+# fake_files FOLDER FILE=CONTENT...
+fake_files() {
+	local pair
+
+	for pair in "${@:2}"; do
+		fake_write "$1/${pair%%=*}" "${pair#*=}"
+	done
+}
+
+# fake_driver ROOT DEVICE DRIVER: another vendor's card, without the files that only Mellanox's have.
+fake_driver() {
+	local device=$1/sys/class/infiniband/$2
+
+	mkdir -p "$1/sys/bus/pci/drivers/$3"
+	ln -sfn "../../../bus/pci/drivers/$3" "$device/device/driver"
+	rm -f "$device/board_id" "$device/hca_type"
+}
+
+# fake_gids ROOT DEVICE:PORT NETDEV MTU ADDRESS...: each address as RoCE v1 and then as v2.
+fake_gids() {
+	local port=$1/sys/class/infiniband/${2%:*}/ports/${2#*:} index=0 address type
+
+	for address in "${@:5}"; do
+		for type in 'IB/RoCE v1' 'RoCE v2'; do
+			fake_files "$port" "gids/$index=$address" "gid_attrs/types/$index=$type" "gid_attrs/ndevs/$index=$3"
+			index=$((index + 1))
+		done
+	done
+	fake_write "$1/sys/class/net/$3/mtu" "$4"
+}
+
+# fake_bridges ROOT DEVICE ADDRESS...: moves a card below these bridges, the root port first.
+fake_bridges() {
+	local card way=devices/pci0000:00 up=../../.. bridge
+
+	card=$(realpath "$1/sys/class/infiniband/$2/device")
+	for bridge in "${@:3}"; do
+		way+=/$bridge up+=/..
+		fake_write "$1/sys/$way/vendor" 0x8086
+		cp "$card"/{current,max}_link_{speed,width} "$1/sys/$way"
+	done
+	ln -sfn "$up/bus/pci/drivers/$(basename "$(readlink "$card/driver")")" "$card/driver"
+	ln -sfn "$up/bus/pci" "$card/subsystem"
+	mv "$card" "$1/sys/$way"
+	ln -sfn "../../$way/${card##*/}/infiniband/$2" "$1/sys/class/infiniband/$2"
+}
+
+# fake_pcie FOLDER current|max SPEED WIDTH
+fake_pcie() {
+	fake_files "$1" "$2_link_speed=$3" "$2_link_width=$4"
+}
+
+# fake_module ROOT NAME TAINT [VERSION]: a loaded module. TAINT is OE for one from outside the kernel's tree.
+fake_module() {
+	fake_files "$1/sys/module/$2" initstate=live "taint=$3"
+	rm -f "$1/sys/module/$2/version"
+	[[ -z ${4:-} ]] || fake_write "$1/sys/module/$2/version" "$4"
+}
+
+# fake_ofed ROOT MLNX_OFED_LINUX-5.8-4.1.5.0
+fake_ofed() {
+	fake_write "$1/usr/bin/ofed_info" "echo '$2:'"
+}

@@ -124,10 +124,12 @@ static void judges_the_stack(NO_STATE)
 		struct stack_facts stack;
 		const char *findings;
 	} rows[] = {
-		{{"5.8-4.1.5.0", "44.0", true, {true, true}, 0}, ""},
-		{{"5.4-1.0.3.0", "39.0", true, {true, false}, 0}, "fail module; drain ofed; drain rdma-core"},
-		{{"none", "44.0", true, {true, true}, 0}, "drain ofed"},
-		{{"", "", false, {false}, 0}, "unknown module; unknown module; unknown ofed; unknown rdma-core"},
+		{{"5.8-4.1.5.0", "44.0", true, {true, true}, .uptime_ms = 0}, ""},
+		{{"5.4-1.0.3.0", "39.0", true, {true, false}, .uptime_ms = 0},
+		 "fail module; drain ofed; drain rdma-core"},
+		{{"none", "44.0", true, {true, true}, .uptime_ms = 0}, "drain ofed"},
+		{{"", "", false, {false}, .uptime_ms = 0},
+		 "unknown module; unknown module; unknown ofed; unknown rdma-core"},
 	};
 	struct node_facts *facts = node_from("");
 
