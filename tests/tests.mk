@@ -27,6 +27,8 @@ check-unit: $(UNIT_TESTS)
 	done; exit $$failed
 
 check-cli: all
-	tests/cli/run $(BUILD)/fabric-check
+	@failed=0; for suite in run hardware reports capture policy-init policy-lint; do \
+		tests/cli/$$suite $(BUILD)/fabric-check || failed=1; \
+	done; exit $$failed
 
 -include $(wildcard $(UNIT_SHARED:.o=.d) $(UNIT_TESTS:=.d))

@@ -105,7 +105,20 @@ static void replace_address(struct disguise *disguise, uint8_t *address)
 		address[byte] ^= (address[byte] ^ original[byte]) & prefix_mask(kept_bits, byte);
 }
 
-/* A GID, a GUID or a hardware address, told apart by length, and spelled as it was. */
+static void rewrite_gid(struct disguise *disguise, const char *text, FILE *out)
+{
+	uint8_t address[GID_BYTES];
+	char trimmed[64];
+
+	TEXT_COPY(trimmed, text);
+	if (inet_pton(AF_INET6, text_trim(trimmed), address) != 1)
+		return;
+	replace_address(disguise, address);
+	for (size_t i = 0; i < GID_BYTES; i += 2)
+		fprintf(out, "%02x%02x%c", address[i], address[i + 1], i + 2 < GID_BYTES ? ':' : '\n');
+}
+
+/* A GUID or a hardware address, told apart by length, and spelled as it was. */
 static void rewrite_hex(struct disguise *disguise, const char *text, FILE *out)
 {
 	uint8_t bytes[IPOIB_BYTES] = {0};
@@ -231,7 +244,7 @@ static rewriter *rewriter_for(const struct tree_entry *entry)
 		const char *glob;
 		rewriter *rewrite;
 	} table[] = {
-		{"*/gids/*", rewrite_hex},
+		{"*/gids/*", rewrite_gid},
 		{"*_guid", rewrite_hex},
 		{"*/node_desc", rewrite_description},
 		{"*/address", rewrite_hex},

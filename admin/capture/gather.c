@@ -1,4 +1,4 @@
-/* What a capture holds. A file that probe/ starts to read needs a row here; tests/cli/capture notices. */
+/* What a capture holds. A file that probe/ starts to read needs a row here, or its tests in tests/cli fail. */
 #include <errno.h>
 #include <fnmatch.h>
 #include <stdlib.h>

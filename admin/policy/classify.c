@@ -1,7 +1,8 @@
 /*
  * Tells a different kind of node from a faulty one. Among nodes with one model of card the commonest profile
- * is right. Another is right too if it has more cards, if it is common, or if a family of names (gpu01, gpu02)
- * mostly has it. Any other node is an outlier, and is held to the profile of its like.
+ * is right. Another is right too if it has more cards, if it is common, if a family of names (gpu01, gpu02)
+ * mostly has it, or if its one node shares neither name nor board with the rest. Any other node is an outlier, and
+ * is held to the profile of its like.
  */
 #include <stdlib.h>
 
@@ -87,8 +88,10 @@ static bool stands_alone(const struct census *census, const struct member *membe
 {
 	bool leads_its_family = are_alike(member, typical(census, member, SAME_MODEL | SAME_STEM), SAME_PROFILE) &&
 				count_alike(census, member, SAME_IN_ALL) >= LEAST_FAMILY;
+	bool is_a_stranger = !text_equal(member->board, usual->board) && !text_equal(member->stem, usual->stem) &&
+			     count_alike(census, member, SAME_STEM) == 1;
 
-	return member->profile.count > 0 && (leads_its_family || has_more_cards(member, usual) ||
+	return member->profile.count > 0 && (leads_its_family || is_a_stranger || has_more_cards(member, usual) ||
 					     is_common(count_alike(census, member, SAME_MODEL | SAME_PROFILE),
 						       count_alike(census, member, SAME_MODEL)));
 }

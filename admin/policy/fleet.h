@@ -17,6 +17,7 @@ struct member {
 	const char *name;
 	const char *stem;  /* the name without its digits */
 	const char *model; /* of its best card, whether that is up or not */
+	const char *board;
 	struct node_facts facts;
 	struct profile profile;
 	bool mtu_was_seen;

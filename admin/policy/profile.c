@@ -142,6 +142,7 @@ void fleet_add(struct fleet *fleet, const char *name, const struct node_facts *f
 
 	*member = (struct member){.name = text_lower(arena_text(&fleet->arena, name)),
 				  .model = arena_text(&fleet->arena, model),
+				  .board = card ? card->device.board_id : "",
 				  .facts = *facts};
 	member->stem = stem_of(&fleet->arena, member->name);
 	find_profile(member);

@@ -30,6 +30,54 @@ assert_verdict() {
 	assert_eq "$(json '[.findings[] | [.code, .port // empty] | join(" ")] | join(", ")')" "$2" findings
 	assert_eq "$(json .verdict)" "$1" verdict
 	assert_eq "$status" "${statuses[$1]}" status
+	[[ $* == *--sysroot* ]] || assert_capture_agrees "${@:3}"
+}
+
+# Follows every verdict on a tree, so a file that a check reads and a capture lacks fails that check's own test.
+assert_capture_agrees() {
+	local archive of_tree=$output output status codes='[.verdict, ([.findings[] | [.code, .severity]] | sort)]'
+
+	[[ -d $root && -z $(find "$root" -type p) ]] || return 0
+	archive=$(mktemp -p "$TEST_TMP/..")
+	"$program" capture --sysroot "$root" --node cn007 --output - >"$archive"
+	check --json "$@" --sysroot "$archive"
+	assert_eq "$output" "$of_tree" 'the judgement of its capture'
+	if [[ $(json .mode) != null ]]; then
+		"$program" capture --sysroot "$root" --node cn007 --anonymize --policy "$policy" --output - >"$archive"
+		check --json "$@" --sysroot "$archive"
+		assert_eq "$(json "$codes")" "$(jq -c "$codes" <<<"$of_tree")" 'the judgement of its anonymized capture'
+	fi
+	rm "$archive"
+}
+
+# init_policy [OPTION]...: writes $policy, and sets $remarks to what was said on standard error.
+init_policy() {
+	remarks=$("$program" policy init "$@" 2>&1 >"$policy")
+}
+
+# assert_change_fails FILE CONTENT FINDINGS: FILE is below class/infiniband, and is put back afterwards.
+assert_change_fails() {
+	local file=$root/sys/class/infiniband/$1
+
+	mv "$file" "$TEST_TMP/original"
+	fake_write "$file" "$2"
+	assert_verdict fail "$3"
+	mv "$TEST_TMP/original" "$file"
+}
+
+# assert_own_policy_holds PORT [OTHER_FIRMWARE [FINDINGS]]: the tree passes under what policy init writes for it,
+# until PORT or its firmware is changed.
+assert_own_policy_holds() {
+	local folder=${1%:*}/ports/${1#*:}
+
+	init_policy --sysroot "$root"
+	assert_eq "$remarks" '' remarks
+	assert_verdict pass ''
+	assert_change_fails "$folder/state" '1: DOWN' "port-down $1"
+	assert_change_fails "$folder/rate" '10 Gb/sec (4X SDR)' "port-rate $1"
+	[[ -z ${2:-} ]] || assert_change_fails "${1%:*}/fw_ver" "$2" "${3:-firmware $1}"
+	rm -r "$root/sys/class/infiniband/$folder"
+	assert_verdict fail port-missing
 }
 
 assert_devices() {
