@@ -3,9 +3,9 @@
 #include <stdlib.h>
 
 #include "policy/middleware_checks.h"
-#include "policy/unenforced.h"
 #include "prolog/collect.h"
 #include "prolog/middleware/stage.h"
+#include "prolog/record/samples.h"
 #include "prolog/slurm/config.h"
 #include "util/clock.h"
 #include "util/contract.h"
@@ -161,6 +161,7 @@ void quick_run(struct quick_check *check, const struct quick_request *request)
 	struct findings of_job = {0};
 
 	collect_and_judge(check, request, &severities);
+	samples_expect_repairs(&request->state, check->settings, &check->facts, &check->judgement);
 	agree(check, request);
 	export_plan(&inputs, &check->variables);
 	if (try_middleware(check, request, &inputs)) {
@@ -174,7 +175,6 @@ void quick_run(struct quick_check *check, const struct quick_request *request)
 	if (severities.of[CODE_MEMLOCK] != SEVERITY_IGNORE && has_job_ports(&inputs))
 		check->memlock_least_bytes = memlock_least_bytes(&check->settings->checks);
 	agreement_check(&check->agreement, &of_job);
-	unenforced_report(check->group, &of_job);
 	severities_apply(&severities, &of_job);
 	findings_append(&check->judgement.findings, &of_job);
 	findings_free(&of_job);
