@@ -30,6 +30,8 @@ static const char *hint_for_line(const char *text, size_t line_index)
 	TEXT_FORMAT(line, "%.*s", (int)strcspn(text, "\n"), text);
 	if (memchr(line, '\t', strspn(line, " \t-")))
 		return "; YAML forbids tabs here, so indent with spaces";
+	if (text_starts(line, "```"))
+		return "; remove the ``` lines around the policy";
 	if (strpbrk(line, "[>*"))
 		return "; a value that starts with >, * or [, or has [ within {...}, needs quotes";
 	return "";
@@ -46,6 +48,12 @@ static bool explain(const yaml_parser_t *parser, const char *name, const char *t
 	if (parser->context && parser->context_mark.line != parser->problem_mark.line)
 		TEXT_APPEND(error->text, " %s from line %zu", parser->context, parser->context_mark.line + 1);
 	TEXT_APPEND(error->text, "%s", hint_for_line(text, parser->problem_mark.line));
+
+	const char *space = strstr(text, NO_BREAK_SPACE);
+
+	if (space)
+		TEXT_APPEND(error->text, "; line %zu has a no-break space, which is no space to YAML",
+			    line_at_offset(text, (size_t)(space - text)));
 	return false;
 }
 

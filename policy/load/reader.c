@@ -4,6 +4,8 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "policy/load/document.h"
+
 enum { MOST_ENTRIES = 256, MOST_MERGE_DEPTH = 8, BUDGET_BYTES = 8 * 1024 * 1024, NODE_COST_BYTES = 32 };
 
 void reader_describe(struct reader *reader, const yaml_node_t *node, const char *format, ...)
@@ -49,6 +51,13 @@ static bool is_text(struct reader *reader, const yaml_node_t *node)
 		return reader_fail(reader, node, "has no value");
 	if (strlen(scalar(node)) != node->data.scalar.length)
 		return reader_fail(reader, node, "holds a NUL character");
+	/* Taken as text, these would make a name that matches no port, and so fail every node. */
+	if (node->data.scalar.style == YAML_PLAIN_SCALAR_STYLE) {
+		if (strstr(scalar(node), NO_BREAK_SPACE))
+			return reader_fail(reader, node, "holds a no-break space; type a plain one");
+		if (text_starts(scalar(node), CURLY_QUOTE) || text_starts(scalar(node), CURLY_DOUBLE_QUOTE))
+			return reader_fail(reader, node, "starts with a curly quote; type a straight one");
+	}
 	return spend(reader, node, node->data.scalar.length);
 }
 
