@@ -56,7 +56,7 @@ static uint8_t prefix_mask(int bits, int byte)
 {
 	int left = bits - 8 * byte;
 
-	return left >= 8 ? 0xff : left <= 0 ? 0 : (uint8_t)(0xff << (8 - left));
+	return (uint8_t)(left >= 8 ? 0xff : left <= 0 ? 0 : 0xff << (8 - left));
 }
 
 /* The length of the narrowest subnet of the policy that holds the address, or 0. */

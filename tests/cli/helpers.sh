@@ -1,6 +1,6 @@
 # shellcheck shell=bash
 # Runs `fabric-check check` on the tree in $root, under $policy. The caller sets $program.
-# shellcheck disable=SC2034,SC2154
+# shellcheck disable=SC2031,SC2034,SC2154
 
 # shellcheck source=tests/harness.sh
 source "$repository/tests/harness.sh"
