@@ -4,6 +4,8 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "policy/load/document.h"
+
 enum { MOST_ENTRIES = 256, MOST_MERGE_DEPTH = 8, BUDGET_BYTES = 8 * 1024 * 1024, NODE_COST_BYTES = 32 };
 
 void reader_describe(struct reader *reader, const yaml_node_t *node, const char *format, ...)
@@ -41,7 +43,7 @@ bool node_is_null(const yaml_node_t *node)
 static bool has_typography(const char *text)
 {
 	return strstr(text, "\u2018") || strstr(text, "\u2019") || strstr(text, "\u201c") ||
-	       strstr(text, "\u201d") || strstr(text, "\u00a0") || strstr(text, "\u200b") || strstr(text, "\u2013");
+	       strstr(text, "\u201d") || strstr(text, "\u200b") || strstr(text, "\u2013");
 }
 
 static bool is_text(struct reader *reader, const yaml_node_t *node)
@@ -56,9 +58,11 @@ static bool is_text(struct reader *reader, const yaml_node_t *node)
 		return reader_fail(reader, node, "has no value");
 	if (strlen(scalar(node)) != node->data.scalar.length)
 		return reader_fail(reader, node, "holds a NUL character");
+	if (strstr(scalar(node), NO_BREAK_SPACE))
+		return reader_fail(reader, node, "holds a no-break space; type a plain ASCII one");
 	if (has_typography(scalar(node)))
 		return reader_fail(reader, node,
-				   "holds a typographic quote, dash or space; type it again in ASCII");
+				   "holds a curly quote or a typographic dash; type it again in ASCII");
 	return spend(reader, node, node->data.scalar.length);
 }
 
