@@ -18,7 +18,7 @@
 int support_teardown(void **fixture);
 
 /* Tests take no fixture from cmocka. */
-#define NO_STATE void **fixture __attribute__((unused))
+#define NO_STATE __attribute__((unused)) void **fixture // NOLINT(bugprone-macro-parentheses): a parameter
 
 /* Points `row` at each in turn. The name is one that clang-format lays out as a loop. */
 #define foreach(rows) for (const __typeof__((rows)[0]) *row = (rows); row < (rows) + COUNT_OF(rows); row++)

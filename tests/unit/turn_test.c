@@ -22,7 +22,7 @@ struct taker {
 static struct taker taker_with(int64_t left_ms, int64_t stuck_after_ms)
 {
 	return (struct taker){.state = {STATE_WRITE, scratch_folder(), "cn1"},
-			      .request = {"mlx5_0", clock_now_ms() + left_ms, stuck_after_ms}};
+			      .request = {"mlx5_0", clock_now_ms() + left_ms, stuck_after_ms, 0}};
 }
 
 static int announce_and_wait(void *out)

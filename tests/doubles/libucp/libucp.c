@@ -53,8 +53,9 @@ static void log_start(void)
 	fclose(log);
 }
 
-ucs_status_t ucp_init_version(unsigned major UNUSED, unsigned minor UNUSED, const ucp_params_t *params,
-			      const ucp_config_t *config UNUSED, ucp_context_h *context UNUSED)
+ucs_status_t ucp_init_version(unsigned api_major_version UNUSED, unsigned api_minor_version UNUSED,
+			      const ucp_params_t *params, const ucp_config_t *config UNUSED,
+			      ucp_context_h *context_p UNUSED)
 {
 	const char *port = setting("UCX_NET_DEVICES");
 
@@ -96,13 +97,12 @@ unsigned ucp_worker_progress(ucp_worker_h worker UNUSED)
 	return 0;
 }
 
-ucs_status_t ucp_ep_create(ucp_worker_h worker UNUSED, const ucp_ep_params_t *params UNUSED,
-			   ucp_ep_h *endpoint UNUSED)
+ucs_status_t ucp_ep_create(ucp_worker_h worker UNUSED, const ucp_ep_params_t *params UNUSED, ucp_ep_h *ep_p UNUSED)
 {
 	return UCS_OK;
 }
 
-void ucp_ep_print_info(ucp_ep_h endpoint UNUSED, FILE *stream)
+void ucp_ep_print_info(ucp_ep_h ep UNUSED, FILE *stream)
 {
 	fputs("#\n# UCP endpoint\n#\n#                 lane[0]:  1:", stream);
 	if (!has_network_address)
@@ -115,8 +115,8 @@ void ucp_ep_print_info(ucp_ep_h endpoint UNUSED, FILE *stream)
 }
 
 ucs_status_ptr_t ucp_tag_recv_nb(ucp_worker_h worker UNUSED, void *buffer, size_t count UNUSED,
-				 ucp_datatype_t datatype UNUSED, ucp_tag_t tag, ucp_tag_t mask UNUSED,
-				 ucp_tag_recv_callback_t done UNUSED)
+				 ucp_datatype_t datatype UNUSED, ucp_tag_t tag, ucp_tag_t tag_mask UNUSED,
+				 ucp_tag_recv_callback_t cb UNUSED)
 {
 	receive.buffer = buffer;
 	receive.tag = tag;
@@ -124,8 +124,8 @@ ucs_status_ptr_t ucp_tag_recv_nb(ucp_worker_h worker UNUSED, void *buffer, size_
 	return &receive;
 }
 
-ucs_status_ptr_t ucp_tag_send_nb(ucp_ep_h endpoint UNUSED, const void *buffer, size_t count,
-				 ucp_datatype_t datatype, ucp_tag_t tag, ucp_send_callback_t done UNUSED)
+ucs_status_ptr_t ucp_tag_send_nb(ucp_ep_h ep UNUSED, const void *buffer, size_t count, ucp_datatype_t datatype,
+				 ucp_tag_t tag, ucp_send_callback_t cb UNUSED)
 {
 	if (datatype != ucp_dt_make_contig(1) || tag != receive.tag)
 		return UCS_STATUS_PTR(UCS_ERR_INVALID_PARAM);
