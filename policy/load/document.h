@@ -7,8 +7,6 @@
 
 /* What a copy from a web page or a word processor brings along, in UTF-8. */
 #define NO_BREAK_SPACE "\xc2\xa0"
-#define CURLY_QUOTE "\xe2\x80\x98"
-#define CURLY_DOUBLE_QUOTE "\xe2\x80\x9c"
 
 bool document_parse(const char *name, const char *text, size_t size, yaml_document_t *document,
 		    struct error *error);
