@@ -53,17 +53,15 @@ static bool on_hello(struct assembly *assembly, size_t seat, const struct header
 	member->rails = keep(assembly, hello.rails, hello.rail_count * sizeof(*hello.rails));
 	assembly->awaited -= assembly->session->is_expected[seat];
 	assembly->has_failed_node |= arrival->stops_job;
-	if (assembly->end && !arrival->stops_job && !arrival->drain_for) {
-		arrival->is_dealt_with = true;
-	} else if (seat == assembly->session->first && !assembly->has_begun) {
+	arrival->is_dealt_with = assembly->end && !arrival->stops_job && !arrival->drain_for;
+	if (seat == assembly->session->first && !assembly->has_begun) {
 		/* The first node's own quick check is not on the full check's time. */
 		start_clock(assembly, clock_now_ms());
 		assembly_broadcast(assembly, wait_header(assembly), NULL);
 	} else {
 		hub_send(&assembly->hub, seat, wait_header(assembly), NULL);
 	}
-	/* A latecomer with a fault of its own must act on it, unless the job is stopped and we still gather drains.
-	 */
+	/* A latecomer must act on a fault of its own, unless the job is stopped and we still gather drains. */
 	if (assembly->end && (arrival->is_dealt_with || assembly->end->job_is_stopped))
 		hub_send(&assembly->hub, seat,
 			 (struct header){.type = MESSAGE_END, .length = sizeof(*assembly->end)}, assembly->end);
@@ -127,11 +125,6 @@ static void on_leaving(void *context, size_t seat)
 	struct assembly *assembly = context;
 	struct arrival *arrival = &assembly->arrivals[seat];
 
-	/* It has had its seat, so it won't be back. */
-	if (!arrival->has_arrived) {
-		assembly->awaited -= assembly->session->is_expected[seat];
-		return;
-	}
 	if (!assembly->end)
 		assembly->members[seat].is_present = false;
 	if (arrival->meeting && !arrival->has_reported)

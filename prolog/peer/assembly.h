@@ -1,5 +1,4 @@
-/* The coordinator's view of the nodes: who has arrived and what they brought, and one round of meetings at a time.
- */
+/* The coordinator's view of the nodes: who has arrived and with what, and one round of meetings at a time. */
 #pragma once
 
 #include "policy/pairs/campaign.h"

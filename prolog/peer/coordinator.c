@@ -202,6 +202,13 @@ static void write_end(struct coordinator *self, const struct summary *summary)
 		TEXT_JOIN(end->line, "; ", text);
 }
 
+static bool may_stop_job(const struct coordinator *self)
+{
+	const struct group *group = policy_group_of(self->plan->policy, self->session->nodes[self->session->first]);
+
+	return group && group->settings.mode == MODE_ENFORCE;
+}
+
 /* A rank on another path MTU than its partners' fails on its first large message. */
 static void commit_lowering(struct coordinator *self)
 {
@@ -213,9 +220,7 @@ static void commit_lowering(struct coordinator *self)
 			TEXT_FORMAT(verdicts.why,
 				    "%s: peer-absent did not confirm UCX_RC_PATH_MTU=%d, which the job needs",
 				    self->session->nodes[i], self->end.lowered_mtu_bytes);
-	const struct group *group = policy_group_of(self->plan->policy, self->session->nodes[self->session->first]);
-
-	if (group->settings.mode == MODE_ENFORCE)
+	if (may_stop_job(self))
 		carry_out(self, &verdicts);
 	assembly_broadcast(&self->assembly, (struct header){.type = MESSAGE_COMMIT}, NULL);
 }
@@ -259,8 +264,11 @@ void coordinator_run(const struct coordinator_plan *plan, int listener, int out)
 	};
 	assembly_gather(assembly, plan->act != NULL);
 	assembly->has_begun = !(plan->act && assembly->has_failed_node) && policies_agree(&self);
-	if (assembly->has_begun)
+	if (assembly->has_begun) {
+		/* An absent node would keep its MTU, and it may be that nothing can then stop the job. */
+		self.campaign.may_lower_mtu &= !plan->act || !assembly->awaited || may_stop_job(&self);
 		campaign_run(&self.campaign);
+	}
 
 	struct summary summary =
 		summary_of(&self.campaign, plan->session->checks->max_message_bytes * FULL_MESSAGE_FACTOR);

@@ -119,6 +119,8 @@ static void drop(struct hub *hub, struct caller *caller)
 		leave_strangers(hub, caller);
 	else
 		hub->seats[caller->seat] = NULL;
+	if (caller->seat != NO_SEAT && !hub->was_taken[caller->seat])
+		caller->seat = NO_SEAT;
 	channel_close(&caller->channel);
 	caller->is_dropped = true;
 	caller->next = hub->dropped;
@@ -206,30 +208,39 @@ static bool admit(struct hub *hub, struct caller *caller)
 	credential_claim(session->name, session->nodes[seat], ROLE_COORDINATOR, ROLE_COORDINATOR, channel, claim);
 	if (!credential_make(session->munge_socket, claim, credential, &ignored))
 		return false;
+	if (hub->seats[seat])
+		drop(hub, hub->seats[seat]);
 	leave_strangers(hub, caller);
 	caller->seat = seat;
 	hub->seats[seat] = caller;
-	hub->was_taken[seat] = true;
 	hub_send(hub, seat, (struct header){.type = MESSAGE_WELCOME, .length = (uint16_t)strlen(credential)},
 		 credential);
 	return true;
 }
 
+static bool hand_over(struct hub *hub, struct caller *caller)
+{
+	struct header header = caller->channel.header;
+	/* Taken over, since the owner's answer may fail and close the channel while it still reads this. */
+	char *payload = caller->channel.payload;
+	bool was_taken = hub->was_taken[caller->seat];
+
+	caller->channel.payload = NULL;
+	hub->was_taken[caller->seat] = true;
+
+	bool is_accepted = hub->owner.on_message(hub->owner.context, caller->seat, &header, payload);
+
+	hub->was_taken[caller->seat] = was_taken || is_accepted;
+	free(payload);
+	return is_accepted;
+}
+
 static void serve_caller(struct hub *hub, struct caller *caller)
 {
 	channel_flush(&caller->channel);
-	for (int i = 0; i < MESSAGES_IN_A_ROW && channel_receive(&caller->channel); i++) {
-		struct header header = caller->channel.header;
-		/* Taken over, since the owner's answer may fail and close the channel while it still reads this. */
-		char *payload = caller->seat == NO_SEAT ? NULL : caller->channel.payload;
-
-		if (payload)
-			caller->channel.payload = NULL;
-		if (payload ? !hub->owner.on_message(hub->owner.context, caller->seat, &header, payload)
-			    : !admit(hub, caller))
+	for (int i = 0; i < MESSAGES_IN_A_ROW && channel_receive(&caller->channel); i++)
+		if (!(caller->seat == NO_SEAT ? admit : hand_over)(hub, caller))
 			drop(hub, caller);
-		free(payload);
-	}
 	watch_for_room(hub, caller);
 }
 

@@ -1,6 +1,9 @@
 /*
- * The coordinator's connections. A node gets its seat by proving who it is, once. Whoever else connects, or sends
- * what is malformed, is dropped, and the owner hears nothing of it.
+ * The coordinator's connections. A node gets its seat by proving who it is. Whoever else connects, or sends what is
+ * malformed, is dropped, and the owner hears nothing of it.
+ *
+ * A seat is taken for good once the owner has accepted a message from it. Until then the node may knock again, as
+ * it does when it has tired of waiting for a busy coordinator.
  */
 #pragma once
 

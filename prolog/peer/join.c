@@ -91,8 +91,7 @@ static enum answer knock(const struct session *session, struct channel *channel,
 	struct header header = {.type = MESSAGE_KNOCK,
 				.length = (uint16_t)strlen(own.credential),
 				.number = (uint32_t)session->own};
-	/* Long enough for a coordinator that admits thousands, yet a silent stranger must leave time for other
-	 * ports. */
+	/* A coordinator may have thousands to admit, yet a silent stranger must leave time for other ports. */
 	int64_t answer_ms = clock_now_ms() + session_arrival_ms(session) / 2;
 
 	if (own.is_good && channel_send(channel, header, own.credential) &&
@@ -116,10 +115,13 @@ static enum answer sweep(const struct session *session, const struct sockaddr_st
 	     attempt++) {
 		int failure = call(session, *address, session_port(session, attempt), deadline_ms, channel);
 
-		if (!failure)
+		if (!failure) {
 			answer = knock(session, channel, deadline_ms, error);
-		else if (!error->text[0])
+			/* If someone else has this port, our coordinator took a later one. */
+			ports = session_port_count(session);
+		} else if (!error->text[0]) {
 			error_set(error, "port %d: %s", session_port(session, attempt), strerror(failure));
+		}
 		/* No other port of a machine that is silent or out of reach will do better. */
 		if (failure && failure != ECONNREFUSED)
 			break;
