@@ -1,4 +1,5 @@
 /* Prints this node's settings for processes that Slurm did not start: ranks started over ssh, and containers. */
+#include <glob.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -33,6 +34,18 @@ static bool read_job_settings(const char *job_id, struct variables *variables, s
 	return true;
 }
 
+/* ssh passes on no job id, but a node that runs one job leaves no doubt. NULL otherwise. */
+static const char *only_job_here(void)
+{
+	static char id[16];
+	glob_t found;
+
+	if (glob(STATE_DIRECTORY "/job.*", GLOB_NOSORT, NULL, &found) == 0 && found.gl_pathc == 1)
+		TEXT_COPY(id, strrchr(found.gl_pathv[0], '.') + 1);
+	globfree(&found);
+	return id[0] ? id : NULL;
+}
+
 /* Without the trial of UCX: this may run once for every rank. */
 static enum verdict check_afresh(const struct options *options, struct variables *variables)
 {
@@ -40,6 +53,8 @@ static enum verdict check_afresh(const struct options *options, struct variables
 	struct quick_check check;
 
 	request.skips_ucx = true;
+	if (!request.job_nodes)
+		request.job_nodes = getenv("SLURM_JOB_NODELIST");
 	quick_prepare(&check, options_policy(options), request.node);
 	quick_run(&check, &request);
 	quick_conclude(&check, LEVEL_QUICK);
@@ -108,6 +123,8 @@ int command_env(const struct options *options)
 	enum verdict verdict = VERDICT_PASS;
 	struct error error;
 
+	if (!job)
+		job = only_job_here();
 	own_environment_remove_inherited(&inherited);
 	if ((asks_afresh && !given_job) || !job || !read_job_settings(job, &variables, &error)) {
 		if (given_job) {

@@ -1,10 +1,9 @@
 #include "admin/own_environment.h"
 
 #include <stdlib.h>
-#include <sys/resource.h>
-#include <unistd.h>
 
 #include "util/expectation.h"
+#include "util/limit.h"
 #include "util/owned.h"
 
 void own_environment_remove_inherited(struct variables *removed)
@@ -41,7 +40,6 @@ bool own_environment_overrides(const char *name)
 void own_environment_check(struct quick_check *check)
 {
 	struct findings *findings = &check->judgement.findings;
-	struct rlimit limit;
 	char how[160], observed[32], expected[32];
 
 	for (size_t i = 0; i < check->expectations.count; i++) {
@@ -52,10 +50,8 @@ void own_environment_check(struct quick_check *check)
 			findings_add(findings, CODE_USER_ENV, NULL, value, ours ? ours : "unset", "your %s %s",
 				     rule->name, how);
 	}
-	/* The limit does not bind root. */
-	if (geteuid() != 0 && getrlimit(RLIMIT_MEMLOCK, &limit) == 0 &&
-	    limit.rlim_cur < (rlim_t)check->memlock_least_bytes) {
-		TEXT_FORMAT(observed, "%llu KiB", (unsigned long long)limit.rlim_cur / 1024);
+	if (limit_lockable_bytes() < check->memlock_least_bytes) {
+		TEXT_FORMAT(observed, "%lld KiB", (long long)limit_lockable_bytes() / 1024);
 		TEXT_FORMAT(expected, ">=%lld KiB", (long long)check->memlock_least_bytes / 1024);
 		findings_add(findings, CODE_MEMLOCK, NULL, observed, expected,
 			     "you may lock only %s, too little for RDMA", observed);

@@ -69,6 +69,20 @@ static bool add_group(struct agreement *agreement, const struct group *group)
 	return shares;
 }
 
+/* Holding only the others to the smaller MTU would make the very mismatch that it is meant to prevent. */
+static void find_group_beyond_reach(struct agreement *agreement)
+{
+	for (size_t i = 0; agreement->mtus_differ && i < agreement->group_count; i++) {
+		const struct group *group = agreement->groups[i];
+		struct agreement alone = *agreement;
+
+		alone.mtu_bytes = NOT_KNOWN;
+		add_group(&alone, group);
+		if (alone.mtu_bytes > agreement->mtu_bytes && group->settings.mode < MODE_EXPORT)
+			agreement->beyond_reach = group;
+	}
+}
+
 static void agree(const struct policy *policy, const bool *takes_part, bool whole_fabric,
 		  struct agreement *agreement)
 {
@@ -85,6 +99,7 @@ static void agree(const struct policy *policy, const bool *takes_part, bool whol
 		has_job_ports |= group_has_job_ports(agreement->groups[i]);
 		shares |= add_group(agreement, agreement->groups[i]);
 	}
+	find_group_beyond_reach(agreement);
 	if (has_job_ports && !shares)
 		agreement->mismatch = "fabric";
 	/* Narrowed to TCP, UCX would fail its trial on healthy nodes, for a user's choice of them. */
@@ -98,12 +113,16 @@ void agreement_for_job(const struct policy *policy, const struct group *own, str
 	bool *takes_part = memory_new(policy->groups.count, sizeof(bool));
 	char node[LONGEST_NODE_NAME];
 
+	size_t missing = policy->groups.count - 1;
+
 	takes_part[own - policy->groups.items] = true;
-	while (nodes && policy->groups.count > 1 && hosts_shift(nodes, node, sizeof(node))) {
+	while (nodes && missing && hosts_shift(nodes, node, sizeof(node))) {
 		const struct group *group = policy_group_of(policy, node);
 
-		if (group)
+		if (group && !takes_part[group - policy->groups.items]) {
 			takes_part[group - policy->groups.items] = true;
+			missing--;
+		}
 	}
 	agree(policy, takes_part, false, agreement);
 	free(takes_part);
@@ -147,7 +166,8 @@ void agreement_free(struct agreement *agreement)
 
 bool agreement_same_values(const struct agreement *a, const struct agreement *b)
 {
-	return a->mtu_bytes == b->mtu_bytes && a->mtus_differ == b->mtus_differ && a->transports == b->transports;
+	return a->mtu_bytes == b->mtu_bytes && a->mtus_differ == b->mtus_differ && a->transports == b->transports &&
+	       a->beyond_reach == b->beyond_reach;
 }
 
 bool agreement_reaches(const struct agreement *agreement, const struct port_rule *rule,
@@ -162,6 +182,12 @@ void agreement_check(const struct agreement *agreement, struct findings *finding
 {
 	char groups[160] = "", expected[32];
 
+	if (agreement->beyond_reach && !agreement->mismatch && !agreement->whole_fabric) {
+		TEXT_FORMAT(expected, "%d on every node", agreement->mtu_bytes);
+		findings_add(findings, CODE_FABRIC_MISMATCH, NULL, agreement->beyond_reach->name, expected,
+			     "the job's path MTU should be %d, but the mode of group %s exports nothing",
+			     agreement->mtu_bytes, agreement->beyond_reach->name);
+	}
 	if (!agreement->mismatch)
 		return;
 	for (size_t i = 0; i < agreement->group_count; i++)

@@ -4,6 +4,9 @@
 #include <strings.h>
 #include <sys/param.h>
 
+#include "policy/match.h"
+#include "util/array.h"
+
 enum { MINUTE_MS = 60 * 1000, HOUR_MS = 60 * MINUTE_MS, REFRESHES_PER_PERIOD = 64 };
 
 /* A switch that reboots, or a cable that is reseated, takes the link down once or twice. */
@@ -143,6 +146,24 @@ static const char *why_untold(const struct counter_facts *counter)
 	return NULL;
 }
 
+/* These count what queue pairs and traffic do, so any job can raise them. */
+static bool can_be_raised_by_a_job(const char *name)
+{
+	static const char *const globs[] = {
+		"req_*",       "resp_*",       "*rnr*",		 "*retr*",
+		"*_num_*",     "num_cqovf",    "out_of_*",	 "*seq*",
+		"local_ack_*", "duplicate_*",  "*cnp*",		 "*ecn*",
+		"roce_slow_*", "*constraint*", "port_xmit_wait", "port_xmit_discards",
+		"*_data*",     "*_packets",    "*_pkts",	 "*_bytes",
+		"*_requests",  "rdma_*",       "send_err",	 "*_relay_errors",
+	};
+
+	for (size_t i = 0; i < COUNT_OF(globs); i++)
+		if (glob_matches(globs[i], name))
+			return true;
+	return false;
+}
+
 static void check_counter(const struct counter_watch *watch, size_t index, const struct port_facts *port,
 			  struct findings *findings)
 {
@@ -159,8 +180,12 @@ static void check_counter(const struct counter_watch *watch, size_t index, const
 	if (counter->trend == TREND_TOO_FAST) {
 		TEXT_FORMAT(observed, "%lld in %lld s", (long long)counter->growth,
 			    (long long)howmany(MAX(counter->span_ms, 1), 1000));
-		findings_add(findings, code, port->label, observed, expected, "%s has %s up by %s, want %s",
-			     port->label, limit->name, observed, expected);
+		struct finding *finding =
+			findings_add(findings, code, port->label, observed, expected, "%s has %s up by %s, want %s",
+				     port->label, limit->name, observed, expected);
+
+		if (can_be_raised_by_a_job(limit->name))
+			finding->severity = SEVERITY_WARN;
 	} else {
 		findings_add(findings, code, port->label, "not known", expected, "%s of %s %s, want %s",
 			     limit->name, port->label, untold, expected)

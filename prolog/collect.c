@@ -18,6 +18,7 @@
 #include "prolog/record/turn.h"
 #include "util/file.h"
 #include "util/hash.h"
+#include "util/limit.h"
 
 enum { LEAST_PATIENCE_MS = 500 };
 
@@ -119,7 +120,7 @@ static void loop_back(const struct collection *collection, struct loopback_devic
 {
 	const struct checks *checks = &collection->group->settings.checks;
 	/* Two tries that see no completion must fit in the deadline, or the fault would pass for a timeout. */
-	struct loopback_plan plan = {(size_t)checks->max_message_bytes,
+	struct loopback_plan plan = {(size_t)MIN(checks->max_message_bytes, MAX(limit_lockable_bytes() / 4, 1)),
 				     MAX(checks->deadline.quick_ms / 4, LEAST_PATIENCE_MS)};
 	struct memo memo = {port->label, "loopback", loopback_key(&plan, port)};
 	int64_t stored_ms;

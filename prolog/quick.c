@@ -9,6 +9,7 @@
 #include "prolog/slurm/config.h"
 #include "util/clock.h"
 #include "util/contract.h"
+#include "util/limit.h"
 
 enum { SECOND_LOOK_AFTER_MS = 250, SECOND_LOOK_NEEDS_MS = 1000 };
 
@@ -122,9 +123,11 @@ static bool has_job_ports(const struct export_inputs *inputs)
 
 /* Returns whether anything was tried. */
 static bool try_middleware(struct quick_check *check, const struct quick_request *request,
-			   const struct export_inputs *inputs)
+			   const struct export_inputs *inputs, int64_t started_ms)
 {
-	bool wants_ucx = (check->group->consumers & BIT(CONSUMER_UCX)) && !request->sysroot && !request->skips_ucx;
+	bool wants_ucx =
+		(check->group->consumers & BIT(CONSUMER_UCX)) && !request->sysroot && !request->skips_ucx &&
+		!(request->is_for_user && limit_lockable_bytes() < memlock_least_bytes(&check->settings->checks));
 	bool wants_dapl = check->group->consumers & BIT(CONSUMER_DAPL);
 	bool will_stop_job = request->state.access == STATE_WRITE && check->settings->mode == MODE_ENFORCE &&
 			     findings_severity(&check->judgement.findings) == SEVERITY_FAIL;
@@ -137,7 +140,7 @@ static bool try_middleware(struct quick_check *check, const struct quick_request
 		.state = request->state,
 		.is_for_user = request->is_for_user,
 		.may_reuse = !request->is_for_user && !request->retries_middleware,
-		.started_ms = clock_now_ms(),
+		.started_ms = started_ms,
 	};
 
 	/* Middleware opens every device, so one that hangs would cost a second deadline. */
@@ -149,6 +152,46 @@ static bool try_middleware(struct quick_check *check, const struct quick_request
 	if (wants_ucx)
 		middleware_try_ucx(&stage);
 	return wants_dapl || wants_ucx;
+}
+
+static void judge_and_plan(struct quick_check *check, const struct severities *severities,
+			   const struct export_inputs *inputs)
+{
+	judgement_free(&check->judgement);
+	variables_free(&check->variables);
+	judge_node(check->group, severities, &check->facts, &check->judgement);
+	export_plan(inputs, &check->variables);
+}
+
+static bool middleware_failed(const struct node_facts *facts)
+{
+	for (size_t i = 0; i < facts->port_count; i++)
+		if (facts->ports[i].ucx.outcome == PROOF_FAILED)
+			return true;
+	return facts->dapl.proof.outcome == PROOF_FAILED;
+}
+
+/*
+ * The job's other groups narrow this node's ports and transports, and a user chooses those. So the node is at
+ * fault only if the middleware also fails with its own group's settings.
+ */
+static void try_middleware_alone(struct quick_check *check, const struct quick_request *request,
+				 const struct severities *severities, const struct export_inputs *inputs,
+				 int64_t started_ms)
+{
+	struct agreement of_job = check->agreement;
+
+	check->facts.dapl = (struct dapl_facts){0};
+	for (size_t i = 0; i < check->facts.port_count; i++)
+		check->facts.ports[i].ucx = (struct proof){0};
+	agreement_for_job(check->policy, check->group, NULL, &check->agreement);
+	judge_and_plan(check, severities, inputs);
+	try_middleware(check, request, inputs, started_ms);
+	agreement_free(&check->agreement);
+	check->agreement = of_job;
+	if (!middleware_failed(&check->facts))
+		check->agreement.mismatch = "setting that works";
+	judge_and_plan(check, severities, inputs);
 }
 
 void quick_run(struct quick_check *check, const struct quick_request *request)
@@ -164,15 +207,16 @@ void quick_run(struct quick_check *check, const struct quick_request *request)
 	samples_expect_repairs(&request->state, check->settings, &check->facts, &check->judgement);
 	agree(check, request);
 	export_plan(&inputs, &check->variables);
-	if (try_middleware(check, request, &inputs)) {
-		judgement_free(&check->judgement);
-		variables_free(&check->variables);
-		judge_node(check->group, &severities, &check->facts, &check->judgement);
-		export_plan(&inputs, &check->variables);
-	}
+
+	int64_t started_ms = clock_now_ms();
+
+	if (try_middleware(check, request, &inputs, started_ms))
+		judge_and_plan(check, &severities, &inputs);
+	if (check->agreement.group_count > 1 && middleware_failed(&check->facts))
+		try_middleware_alone(check, request, &severities, &inputs, started_ms);
 	if (severities.of[CODE_USER_ENV] != SEVERITY_IGNORE)
 		export_expectations(&inputs, &check->expectations);
-	if (severities.of[CODE_MEMLOCK] != SEVERITY_IGNORE && has_job_ports(&inputs))
+	if (severities.of[CODE_MEMLOCK] != SEVERITY_IGNORE && group_has_job_ports(check->group))
 		check->memlock_least_bytes = memlock_least_bytes(&check->settings->checks);
 	agreement_check(&check->agreement, &of_job);
 	severities_apply(&severities, &of_job);

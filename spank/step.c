@@ -1,7 +1,10 @@
 #include "spank/step.h"
 
+#include <fcntl.h>
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "spank/environment.h"
 #include "spank/option.h"
@@ -35,12 +38,23 @@ static void offer(spank_t spank, char *assignment)
 		environment_offer(spank, name, assignment);
 }
 
+/* With the user's rights, which are the effective ones here. */
+static bool user_has_file(spank_t spank, const char *below_home)
+{
+	const char *home = environment_users_value(spank, "HOME");
+	char path[PATH_MAX];
+
+	return home && TEXT_FORMAT(path, "%s%s", home, below_home) &&
+	       faccessat(AT_FDCWD, path, F_OK, AT_EACCESS) == 0;
+}
+
 static bool user_has_any(spank_t spank, const char *names)
 {
 	char name[OWNED_NAME_BYTES];
 
 	while (text_next_item(&names, ',', name, sizeof(name)))
-		if (environment_users_value(spank, name))
+		if (text_starts(name, "~/") ? user_has_file(spank, name + 1)
+					    : environment_users_value(spank, name) != NULL)
 			return true;
 	return false;
 }
@@ -79,7 +93,8 @@ static void apply_line(struct step *step, char *line)
 	} else if (text_equal(line, RESULT_SPEAKS)) {
 		warnings_speak_for_group();
 	} else if ((text = after(line, RESULT_UNLESS))) {
-		step->skips_next = user_has_any(step->spank, text);
+		/* A file is only ever named for a launcher's line, and a home may be slow to reach. */
+		step->skips_next = (step->is_launcher || text[0] != '~') && user_has_any(step->spank, text);
 	} else if ((text = after(line, RESULT_SET)) ||
 		   (text = after(line, step->is_launcher ? RESULT_LAUNCHER : RESULT_TASK))) {
 		if (step->wants_settings && !is_skipped)

@@ -20,8 +20,8 @@
 #define RESULT_SET "set "	     /* NAME=VALUE */
 #define RESULT_TASK "task "	     /* NAME=VALUE, but not for a launcher */
 #define RESULT_LAUNCHER "launcher "  /* NAME=VALUE, only for a launcher */
-#define RESULT_UNLESS "unless "	     /* NAME,NAME: skip the next line if the user has set one of these */
-#define RESULT_SPEAKS "speaks"	     /* of the user's values, though this is not the step's first node */
+#define RESULT_UNLESS "unless " /* NAME,NAME: skip the next line if the user has one of these, or a file ~/NAME */
+#define RESULT_SPEAKS "speaks"	/* of the user's values, though this is not the step's first node */
 
 /* These go on with RESULT_UNSAID, which the step that prints the warning turns into RESULT_SAID. */
 #define RESULT_WARN "warn "	  /* a line for the job's standard error */

@@ -15,3 +15,6 @@ bool is_alike_in_all_groups(const struct export_inputs *inputs, group_value *val
 
 /* Marks a list of devices as this node's own, unless the policy names the very same ports for every node. */
 void mark_device_list(const struct export_inputs *inputs, struct variables *variables, const char *name);
+
+/* Whether a job port's probe gave no answer. The job then runs, and its job-wide values must be the others'. */
+bool has_unanswered_port(const struct export_inputs *inputs);

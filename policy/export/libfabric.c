@@ -50,6 +50,10 @@ void export_libfabric(const struct export_inputs *inputs, struct variables *vari
 	for (size_t i = 0; i < inputs->facts->port_count; i++)
 		if (export_has_port(inputs, i) && count++ == 0)
 			first = &inputs->facts->ports[i];
+	for (size_t i = 0; i < inputs->facts->port_count && !first; i++)
+		if (inputs->judgement->ports[i].standing == STANDING_UNPROVEN &&
+		    inputs->judgement->ports[i].rule->use == USE_JOB)
+			first = &inputs->facts->ports[i];
 	if (!first)
 		return;
 	/* Nodes on one fabric have one kind of adapter, so they agree on the provider. */
@@ -64,6 +68,7 @@ void export_libfabric(const struct export_inputs *inputs, struct variables *vari
 		variables_set(variables, "FI_PROVIDER", "opx,psm2");
 	} else {
 		variables_set(variables, "FI_PROVIDER", "verbs");
-		select_verbs_devices(inputs, first, count, variables);
+		if (count)
+			select_verbs_devices(inputs, first, count, variables);
 	}
 }

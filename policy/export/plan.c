@@ -13,6 +13,15 @@ bool export_has_port(const struct export_inputs *inputs, size_t index)
 	       agreement_reaches(inputs->agreement, judged->rule, &inputs->facts->ports[index]);
 }
 
+bool has_unanswered_port(const struct export_inputs *inputs)
+{
+	for (size_t i = 0; i < inputs->facts->port_count; i++)
+		if (inputs->judgement->ports[i].standing == STANDING_UNPROVEN &&
+		    inputs->judgement->ports[i].rule->use == USE_JOB)
+			return true;
+	return inputs->facts->survey.progress != PROGRESS_DONE && group_has_job_ports(inputs->group);
+}
+
 bool is_alike_in_all_groups(const struct export_inputs *inputs, group_value *value, const char *name)
 {
 	char own[VALUE_BYTES] = "";
@@ -92,6 +101,10 @@ static const struct {
 	/* Any two of these switch the openib BTL off. */
 	{"OMPI_MCA_btl_openib_if_include",
 	 "OMPI_MCA_btl_openib_if_exclude,OMPI_MCA_btl_openib_ipaddr_include,OMPI_MCA_btl_openib_ipaddr_exclude"},
+	{"OMPI_MCA_mca_base_envar_file_prefix",
+	 "OMPI_MCA_btl_openib_if_exclude,OMPI_MCA_btl_openib_ipaddr_include,OMPI_MCA_btl_openib_ipaddr_exclude"},
+	/* NCCL reads the one or the other. */
+	{"NCCL_CONF_FILE", "~/.nccl.conf"},
 	/* A provider's name and the registry that holds it go together. */
 	{"I_MPI_DAPL_PROVIDER", "DAT_OVERRIDE,I_MPI_DAPL_PROVIDER_LIST"},
 	{"DAT_OVERRIDE", "I_MPI_DAPL_PROVIDER,I_MPI_DAPL_PROVIDER_LIST"},

@@ -20,15 +20,17 @@ static bool is_exported(const struct export_inputs *inputs, size_t index)
 static bool needs_path_mtu(const struct export_inputs *inputs)
 {
 	const struct agreement *agreement = inputs->agreement;
-	bool needed = agreement->mtus_differ || inputs->facts->survey.progress != PROGRESS_DONE;
+	bool needed = agreement->mtus_differ || has_unanswered_port(inputs);
 
 	for (size_t i = 0; i < inputs->facts->port_count; i++) {
-		const struct port_judgement *judged = &inputs->judgement->ports[i];
+		int own_bytes = is_exported(inputs, i) ? port_mtu_bytes(&inputs->facts->ports[i]) : NOT_KNOWN;
 
-		needed |= is_exported(inputs, i) && port_mtu_bytes(&inputs->facts->ports[i]) > agreement->mtu_bytes;
-		needed |= judged->standing == STANDING_UNPROVEN && judged->rule->use == USE_JOB;
+		/* A port whose rule gives no MTU may carry less, and UCX would not clamp it. */
+		if (own_bytes != NOT_KNOWN && own_bytes < agreement->mtu_bytes)
+			return false;
+		needed |= own_bytes > agreement->mtu_bytes;
 	}
-	return needed && agreement->mtu_bytes != NOT_KNOWN;
+	return needed && agreement->mtu_bytes != NOT_KNOWN && !agreement->beyond_reach;
 }
 
 /* UCX has one index for all devices, InfiniBand ones too, and drops a port that has nothing there. */

@@ -31,10 +31,21 @@ void ucx_report_end(enum proof_outcome outcome, const char *detail)
 static bool speaks_of_a_lack(const char *line)
 {
 	static const char *const signs[] = {
-		"cannot allocate memory",  "out of memory",	  "not enough memory",
-		"no space left",	   "too many open files", "permission denied",
-		"operation not permitted", "shared memory error", "temporarily unavailable",
-		"failed to map segment",   "max locked memory",
+		"cannot allocate memory",
+		"out of memory",
+		"not enough memory",
+		"no space left",
+		"too many open files",
+		"permission denied",
+		"operation not permitted",
+		"shared memory error",
+		"temporarily unavailable",
+		"failed to map segment",
+		"max locked memory",
+		"resource busy",
+		"no buffer space",
+		/* Any refusal by mlx5 firmware through DEVX, that for want of queue pairs included. */
+		"remote i/o error",
 	};
 
 	for (size_t i = 0; i < COUNT_OF(signs); i++)

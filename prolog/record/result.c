@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "policy/export.h"
 #include "util/array.h"
@@ -17,10 +18,13 @@ static const struct settings_file {
 	const char *prefix, *name, *pointer;
 	bool points_to_folder;
 	const char *preamble;
+	bool takes_options; /* "--mca name value", not "NAME=VALUE" */
 } settings_files[] = {
 	/* UCX would call its own UCX_CONFIG_DIR an unused variable, once for each rank. */
-	{"UCX_", "ucx.conf", "UCX_CONFIG_DIR", true, "UCX_WARN_UNUSED_ENV_VARS=n\n"},
-	{"NCCL_", "nccl.conf", "NCCL_CONF_FILE", false, ""},
+	{"UCX_", "ucx.conf", "UCX_CONFIG_DIR", true, "UCX_WARN_UNUSED_ENV_VARS=n\n", false},
+	{"NCCL_", "nccl.conf", "NCCL_CONF_FILE", false, "", false},
+	/* As mpirun --tune: each rank reads it, and the site's own files still count. */
+	{"OMPI_MCA_", "openmpi.conf", "OMPI_MCA_mca_base_envar_file_prefix", false, "", true},
 };
 
 struct draft {
@@ -78,7 +82,10 @@ static bool write_settings_file(const struct writer *writer, const struct settin
 	fputs(file->preamble, draft_open(&draft));
 	for (const struct variable *at = variables->items; at < variables->items + variables->count; at++) {
 		if (is_held_back(writer, at) && text_starts(at->name, file->prefix)) {
-			fprintf(draft.lines, "%s=%s\n", at->name, at->value);
+			if (file->takes_options)
+				fprintf(draft.lines, "--mca %s %s\n", at->name + strlen(file->prefix), at->value);
+			else
+				fprintf(draft.lines, "%s=%s\n", at->name, at->value);
 			count++;
 		}
 	}
@@ -86,6 +93,17 @@ static bool write_settings_file(const struct writer *writer, const struct settin
 	if (count && !variables_get(variables, file->pointer))
 		instruct(writer, RESULT_LAUNCHER, file->pointer, file->points_to_folder ? writer->folder : path);
 	return draft_save(&draft, path, 0644, writer->error);
+}
+
+/* Another node's DAT_OVERRIDE may be passed on to this one, and libdat takes a missing file for an empty registry.
+ */
+static void link_system_registry(const struct writer *writer)
+{
+	static const char *const places[] = {"/etc/rdma/dat.conf", "/etc/dat.conf"};
+
+	for (size_t i = 0; i < COUNT_OF(places); i++)
+		if (access(places[i], F_OK) == 0 && symlink(places[i], writer->dat_conf) == 0)
+			return;
 }
 
 static bool write_folder(const struct writer *writer)
@@ -101,6 +119,8 @@ static bool write_folder(const struct writer *writer)
 	if (dat_size && !(file_replace(writer->dat_conf, result->dat_conf, dat_size, 0644, writer->error) &&
 			  file_replace(NODE_DAT_CONF, result->dat_conf, dat_size, 0644, writer->error)))
 		return false;
+	if (!dat_size && !result->is_on_one_node)
+		link_system_registry(writer);
 	for (size_t i = 0; i < COUNT_OF(settings_files) && !result->is_on_one_node; i++)
 		if (!write_settings_file(writer, &settings_files[i]))
 			return false;

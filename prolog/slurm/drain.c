@@ -7,7 +7,7 @@
 #include "util/clock.h"
 
 /* A reason's time is in whole seconds. After this long, every drain that ranks before ours has been written. */
-enum { SETTLE_MS = 1050, TRIES = 3, RETRY_MS = 200 };
+enum { SETTLE_MS = 1050, TRIES = 3, RETRY_MS = 200, RETRYING_MS = 5000 };
 
 static bool is_drained_by_us(const node_info_t *node)
 {
@@ -16,7 +16,10 @@ static bool is_drained_by_us(const node_info_t *node)
 
 static node_info_msg_t *load_nodes(const char *only)
 {
-	for (int i = 0; i < TRIES; i++) {
+	/* A call that timed out is not tried again, so that there is time left to step back. */
+	int64_t give_up_ms = clock_now_ms() + RETRYING_MS;
+
+	for (int i = 0; i < TRIES && clock_now_ms() < give_up_ms; i++) {
 		node_info_msg_t *nodes = NULL;
 
 		if ((only ? slurm_load_node_single(&nodes, (char *)only, SHOW_ALL)
@@ -154,7 +157,11 @@ void drain_settle(const struct drain_rules *rules, struct drain *drains, size_t 
 
 		const node_info_t *own = find_node(nodes, drain->node);
 
-		if (!own || !is_drained_by_us(own))
+		/* A drain that can't be ranked may be past the budget. The next job will find the fault again. */
+		if (!nodes)
+			drain->state =
+				step_back(drain) == DRAIN_FOREIGN_REASON ? DRAIN_FOREIGN_REASON : DRAIN_UNREACHABLE;
+		else if (!own || !is_drained_by_us(own))
 			drain->state = obstacle(own) == DRAIN_NOT_TRIED ? DRAIN_UNREACHABLE : obstacle(own);
 		else if (drains_before(nodes, own) < outcome_drain_limit(rules, drain->severity, cluster))
 			drain->state = DRAIN_DONE;

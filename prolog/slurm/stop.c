@@ -63,7 +63,10 @@ static enum stop_state stop_running(const struct job_record *record, const struc
 
 	if (!info->batch_flag)
 		return cancel(record, why, requeues);
-	if (requeues < rules->max_requeues && info->restart_cnt < rules->max_requeues + OTHER_RESTARTS)
+	bool may_have_lost_count = last.site_length > 0 && last.start == 0;
+
+	if (requeues < rules->max_requeues &&
+	    !(may_have_lost_count && info->restart_cnt >= rules->max_requeues + OTHER_RESTARTS))
 		return requeue(record, false, why, requeues + 1);
 	if (rules->exhausted == EXHAUSTED_RUN)
 		return STOP_LET_RUN;
