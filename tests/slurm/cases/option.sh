@@ -95,11 +95,17 @@ test_a_bad_value_that_reaches_a_step_is_ignored() {
 	assert_eq "$(drained_nodes)" ''
 }
 
-test_full_says_once_that_quick_ran() {
+test_full_says_once_why_quick_ran() {
+	set_slurm PrologFlags=
 	start_cluster
 	run_step -N3 --fabric-check=full sh -c "$LEVEL"
-	assert_one_line full quick
-	assert_matches "$(shown)" '^n1: quick [a-z]+; n2: quick [a-z]+; n3: quick [a-z]+$'
+	assert_one_line 'the full check needs PrologFlags=Alloc, so the quick check ran'
+	assert_eq "$(shown)" 'n1: quick pass; n2: quick pass; n3: quick pass'
+
+	set_policy 'checks: {allow: [quick], deadline: {quick: 30s}}'
+	run_step -N3 --fabric-check=full sh -c "$LEVEL"
+	assert_one_line 'the policy does not allow --fabric-check=full, so the quick check ran'
+	assert_eq "$(shown)" 'n1: quick pass; n2: quick pass; n3: quick pass'
 }
 
 test_full_still_stops_a_job() {

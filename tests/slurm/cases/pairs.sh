@@ -1,0 +1,55 @@
+# shellcheck shell=bash
+# fabric-check pairs: the full check by hand, which drains nothing.
+
+. tests/slurm/rendezvous.sh
+
+# pairs_on NODE OPTION...: as clush would start it.
+pairs_on() {
+	timeout 60 "$PROGRAM" pairs --node "$1" --sysroot "$CLUSTER/$1/sysroot" \
+		--munge-socket "$CLUSTER/munge/socket" "${@:2}"
+}
+
+test_pairs_runs_under_srun_and_by_hand() {
+	local others
+
+	set_full_policy ''
+	start_cluster
+	run_step -N3 --ntasks-per-node=2 "$PROGRAM" pairs --sysroot /srv/sysroot --json
+	assert_eq "$(grep -c '^{' <<<"$output")" 1 "in '$output', the number of results"
+	assert_matches "$output" '"verdict": ?"pass", ?"pairs": ?0'
+
+	# The nodes of a list need names that resolve.
+	echo '127.0.0.1 n1' >>/etc/hosts
+	set_port down n2
+	pairs_on n2 --nodes 'n[1-2]' --all >"$TEST_TMP/others" 2>&1 &
+	others=$!
+	capture pairs_on n1 --nodes 'n[1-2]' --all
+	wait "$others"
+	assert_eq "$status" 2 "after '$output', the status"
+	assert_contains "$output" 'fail port-down on n2'
+	assert_eq "$(<"$TEST_TMP/others")" '' 'what the other node printed'
+	assert_eq "$(drained_nodes)" ''
+
+	set_policy 'checks: {deadline: {quick: 30s, full: 1s}}'
+	capture pairs_on n3 --nodes 'n[1,3]'
+	assert_eq "$status" 3 "after '$output', the status"
+	assert_contains "$output" 'no result from the first node, n1'
+	capture pairs_on n1 --nodes 'n[1,3]'
+	assert_eq "$status" 3 "after '$output', the status"
+	assert_matches "$output" 'peer-absent.*n3'
+}
+
+# assert_refused PART OPTION...
+assert_refused() {
+	capture pairs_on n1 "${@:2}"
+	assert_eq "$status" 3 "after '$output', the status"
+	assert_contains "$output" "$1"
+}
+
+test_pairs_refuses_what_it_cannot_run() {
+	assert_refused 'run this under srun'
+	assert_refused 'n1, is not in n[2-3]' --nodes 'n[2-3]'
+	assert_refused 'no two nodes' --nodes n1
+	assert_refused 'n[1-' --nodes 'n[1-'
+	assert_refused '--all is limited to 256 nodes' --nodes 'n[1-257]' --all
+}

@@ -1,0 +1,54 @@
+# shellcheck shell=bash
+# For tests of the full check. A fake tree has no rails, so the nodes meet, but no pair is tested.
+
+. tests/slurm/jobs.sh
+
+# shellcheck disable=SC2034
+LEVEL=$(show FABRIC_CHECK_LEVEL FABRIC_CHECK_VERDICT)
+SUMMARY='full check: 0 pairs tested'
+
+# set_full_policy CHECKS [LINE...]: the deadline outlasts a test's patience, so a test fails if it is waited out.
+set_full_policy() {
+	set_policy "checks: {deadline: {quick: 30s, full: 300s}${1:+, $1}}" "${@:2}"
+}
+
+# Lets a test hold one node's prolog back (delay_node), kill it (kill_prolog), or give it its own policy.
+steer_checks() {
+	before_each_check <<-EOF
+		own=$CLUSTER/\$SLURMD_NODENAME
+		while [[ -e \$own/delayed ]]; do sleep 0.1; done
+		if [[ -e \$own/doomed ]]; then
+			(while [[ -e \$own/doomed ]]; do sleep 0.1; done; kill -KILL \$\$) >/dev/null 2>&1 &
+		fi
+		[[ ! -e \$own/policy.yaml ]] || set -- prolog --policy \$own/policy.yaml --sysroot /srv/sysroot
+	EOF
+}
+
+delay_node() {
+	touch "$CLUSTER/$1/delayed"
+}
+
+release_node() {
+	rm "$CLUSTER/$1/delayed"
+}
+
+# Before the job starts.
+doom_prolog() {
+	touch "$CLUSTER/$1/doomed"
+}
+
+kill_prolog() {
+	rm "$CLUSTER/$1/doomed"
+}
+
+# connections_are PORT COUNT: established ones, at the listening end.
+connections_are() {
+	(($(awk -v port="$(printf :%04X "$1")" '$2 ~ port && $4 == "01"' /proc/net/tcp* | wc -l) == $2))
+}
+
+# assert_only_summary JOB: it ran, and all that we told it was the summary.
+assert_only_summary() {
+	wait_for_job "$1" COMPLETED
+	output=$(<"$1.out")
+	assert_matches "$(our_lines)" "^[a-z: ]*fabric-check: $SUMMARY\$"
+}

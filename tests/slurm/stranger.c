@@ -1,0 +1,93 @@
+/*
+ * Usage: stranger PORT MUNGE_SOCKET SESSION ACT
+ *
+ * Calls a full check's coordinator on the loopback as n2, does one thing wrong, and prints what became of that.
+ */
+#include <arpa/inet.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "prolog/peer/credential.h"
+#include "util/clock.h"
+
+enum { PATIENCE_MS = 30000 };
+
+static struct sockaddr_in coordinator, own;
+static struct channel channel = {.fd = -1};
+static char credential[CREDENTIAL_BYTES];
+
+static void need(bool has_worked, const char *what)
+{
+	if (!has_worked) {
+		perror(what);
+		exit(1);
+	}
+}
+
+/* Hanging up with a reset leaves the port free, so that a second call can look just like the first. */
+static void call(bool from_same_port)
+{
+	channel_close(&channel);
+	channel_open(&channel, socket(AF_INET, SOCK_STREAM, 0), PATIENCE_MS);
+	setsockopt(channel.fd, SOL_SOCKET, SO_LINGER, &(struct linger){1, 0}, sizeof(struct linger));
+	need(!from_same_port || bind(channel.fd, (struct sockaddr *)&own, sizeof(own)) == 0, "bind");
+	need(connect(channel.fd, (struct sockaddr *)&coordinator, sizeof(coordinator)) == 0, "connect");
+	getsockname(channel.fd, (struct sockaddr *)&own, &(socklen_t){sizeof(own)});
+}
+
+static void say(struct header header, const void *payload)
+{
+	channel_send(&channel, header, payload);
+	if (channel_await(&channel, clock_now_ms() + PATIENCE_MS))
+		puts(channel.header.type == MESSAGE_WELCOME ? "welcomed" : "answered");
+	else
+		puts(channel.fd < 0 ? "dropped" : "kept waiting");
+}
+
+static void knock(uint32_t seat)
+{
+	say((struct header){MESSAGE_KNOCK, 0, (uint16_t)strlen(credential), seat}, credential);
+}
+
+int main(int argc, char **argv)
+{
+	static const char filler[MOST_MESSAGE_BYTES + 1];
+	struct hello failed = {.finding_count = 1, .has_drain = 1, .stops_job = 1};
+	char claim[CLAIM_BYTES];
+	struct error error;
+	int64_t port;
+
+	if (argc != 5 || !text_to_number(argv[1], 10, UINT16_MAX, &port))
+		return 2;
+
+	const char *act = argv[4];
+	bool is_first = text_equal(act, "taken-seat");
+
+	coordinator = (struct sockaddr_in){AF_INET, htons((uint16_t)port), {htonl(INADDR_LOOPBACK)}, {0}};
+	failed.worst.severity = failed.drain_for.severity = SEVERITY_FAIL;
+	call(false);
+	credential_claim(argv[3], is_first ? "n1" : "n2",
+			 text_equal(act, "other-role") ? ROLE_COORDINATOR : ROLE_AGENT, ROLE_AGENT, &channel,
+			 claim);
+	if (!text_equal(act, "no-credential"))
+		need(credential_make(argv[2], claim, credential, &error), "munge");
+	if (text_equal(act, "other-connection"))
+		call(false);
+
+	if (text_equal(act, "hello-first"))
+		say((struct header){MESSAGE_HELLO, 0, sizeof(failed), 1}, &failed);
+	else if (text_equal(act, "oversized"))
+		say((struct header){MESSAGE_KNOCK, 0, sizeof(filler), 1}, filler);
+	else
+		knock(text_equal(act, "no-such-seat") ? UINT32_MAX : !is_first);
+
+	if (text_equal(act, "replay")) {
+		call(true);
+		knock(1);
+	} else if (text_equal(act, "bad-hello")) {
+		failed.rail_count = MOST_RAILS + 1;
+		say((struct header){MESSAGE_HELLO, 0, sizeof(failed), 0}, &failed);
+	}
+	return 0;
+}
