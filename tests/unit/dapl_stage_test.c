@@ -49,7 +49,10 @@ static void the_job_gets_only_entries_that_opened(NO_STATE)
 		if (row->registry[0])
 			expect_part(name, checked.settings, " I_MPI_DAPL_PROVIDER=a ");
 		else
-			expect_text(name, strstr(checked.settings, "I_MPI"), NULL);
+			expect_text(name, strstr(checked.settings, "I_MPI_DAPL"), NULL);
+		/* A job that runs on must use the same fabric here as on its other nodes. */
+		expect_number(name, strstr(checked.settings, " I_MPI_FABRICS=shm:dapl ") != NULL,
+			      !text_starts(row->findings, "fail"));
 	}
 }
 

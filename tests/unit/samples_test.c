@@ -62,6 +62,18 @@ static void a_named_counter_is_found_in_any_folder_and_case(NO_STATE)
 	}
 }
 
+static void a_counter_that_a_job_can_raise_only_warns(NO_STATE)
+{
+	static const char *const rows[] = {"rnr_nak_retry_err", "out_of_buffer", "req_cqe_error", "port_xmit_wait"};
+
+	foreach (rows) {
+		start_node(formatted("severity: {link-errors: fail}, counters: {%s: 1/h}", *row));
+		job_after(formatted(PORT "hw_counters/%s", *row), "0");
+		expect_text(*row, job_after(formatted(PORT "hw_counters/%s", *row), "9"),
+			    "warn link-errors mlx5_0:1");
+	}
+}
+
 static void a_failed_read_is_unknown_and_keeps_the_history(NO_STATE)
 {
 	static const char *const rows[] = {"N/A (no PMA)\n", "", "18446744073709551615\n"};
@@ -207,6 +219,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		TEST(a_named_counter_is_found_in_any_folder_and_case),
+		TEST(a_counter_that_a_job_can_raise_only_warns),
 		TEST(a_failed_read_is_unknown_and_keeps_the_history),
 		TEST(a_saturated_counter_tells_only_how_it_got_there),
 		TEST(another_card_or_a_reloaded_driver_starts_anew),

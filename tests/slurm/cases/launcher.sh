@@ -16,13 +16,14 @@ set_policy_for_all_consumers() {
 	done
 }
 
-# ./rank prints the devices that UCX, NCCL and DAPL would end up with, then any other device that a variable names.
+# ./rank prints the devices that UCX, Open MPI, NCCL and DAPL would end up with, then any other device that a variable names.
 write_rank() {
 	write_script rank <<-'EOF'
 		from_file() { sed -n "s/^$1=//p" "$2"; }
 		ucx=${UCX_NET_DEVICES-$(from_file UCX_NET_DEVICES "$UCX_CONFIG_DIR/ucx.conf")}
 		nccl=${NCCL_IB_HCA-$(from_file NCCL_IB_HCA "$NCCL_CONF_FILE")}
-		echo "$1: $UCX_TLS $ucx $nccl $(cut -d' ' -f1 "$DAT_OVERRIDE")" $(env | grep -o 'mlx5_[0-9]' | grep -v "${1#n}$")
+		openib=${OMPI_MCA_btl_openib_if_include-$(sed -n 's/^--mca btl_openib_if_include //p' "$OMPI_MCA_mca_base_envar_file_prefix")}
+		echo "$1: $UCX_TLS $ucx $openib $nccl $(cut -d' ' -f1 "$DAT_OVERRIDE")" $(env | grep -o 'mlx5_[0-9]' | grep -v "${1#n}$")
 	EOF
 }
 
@@ -32,7 +33,7 @@ ranks() {
 
 	for node; do
 		device=$(device_of "$node")
-		echo "$node: rc,self $device:1 =$device:1 ofa-$device"
+		echo "$node: rc,self $device:1 $device:1 =$device:1 ofa-$device"
 	done
 }
 
