@@ -13,7 +13,9 @@
 #include "util/error.h"
 
 enum { LARGEST_SEND_BYTES = 16384, QUEUE_DEPTH = 2, PAGE_BYTES = 4096, BYTES_PER_PATIENCE = 4 << 20 };
-enum { HUGE_PAGE_BYTES = 2 << 20, ACK_TIMEOUT = 14 };
+enum { HUGE_PAGE_BYTES = 2 << 20 };
+
+static const struct rc_retries retries = {.timeout = 14, .count = 7};
 
 struct loop {
 	const struct loopback_plan *plan;
@@ -121,10 +123,10 @@ static void release(struct loop *loop)
 static bool connect_pair(struct loop *loop, const struct rc_address *address)
 {
 	int mtu_bytes = loop->result->active_mtu_bytes;
-	int failed = rc_connect(loop->active, address, address, loop->passive->qp_num, mtu_bytes, ACK_TIMEOUT);
+	int failed = rc_connect(loop->active, address, address, loop->passive->qp_num, mtu_bytes, retries);
 
 	if (!failed)
-		failed = rc_connect(loop->passive, address, address, loop->active->qp_num, mtu_bytes, ACK_TIMEOUT);
+		failed = rc_connect(loop->passive, address, address, loop->active->qp_num, mtu_bytes, retries);
 	return !failed || call_failed(loop->result, LOOPBACK_TRANSFER_FAILED, "ibv_modify_qp", failed);
 }
 

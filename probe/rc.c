@@ -3,7 +3,7 @@
 #include <errno.h>
 
 /* The values that perftest uses. */
-enum { RETRIES = 7, RNR_TIMER = 12, HOP_LIMIT = 64 };
+enum { RNR_TIMER = 12, HOP_LIMIT = 64 };
 
 int rc_errno(int returned)
 {
@@ -59,7 +59,7 @@ struct ibv_qp *rc_create(struct ibv_pd *pd, struct ibv_cq *cq, uint32_t depth)
 }
 
 int rc_connect(struct ibv_qp *qp, const struct rc_address *local, const struct rc_address *remote,
-	       uint32_t remote_qp, int mtu_bytes, uint8_t ack_timeout)
+	       uint32_t remote_qp, int mtu_bytes, struct rc_retries retries)
 {
 	struct ibv_qp_attr init = {
 		.qp_state = IBV_QPS_INIT,
@@ -77,8 +77,8 @@ int rc_connect(struct ibv_qp *qp, const struct rc_address *local, const struct r
 	};
 	/* An rnr_retry of 7 would mean for ever. */
 	struct ibv_qp_attr sending = {.qp_state = IBV_QPS_RTS,
-				      .timeout = ack_timeout,
-				      .retry_cnt = RETRIES,
+				      .timeout = retries.timeout,
+				      .retry_cnt = retries.count,
 				      .rnr_retry = 6,
 				      .max_rd_atomic = 1};
 

@@ -16,11 +16,16 @@ struct rc_address {
 	union ibv_gid gid;
 };
 
-/* These return 0 or an errno. A packet is sent again after 4.096 us << ack_timeout, or the firmware's own floor. */
+/* A packet is sent again after 4.096 us << timeout, or the firmware's own floor. Soft-RoCE takes 7 as for ever. */
+struct rc_retries {
+	uint8_t timeout, count;
+};
+
+/* These return 0 or an errno. */
 int rc_address_of(struct ibv_context *context, const struct port_facts *port,
 		  const struct ibv_port_attr *attributes, struct rc_address *address);
 int rc_connect(struct ibv_qp *qp, const struct rc_address *local, const struct rc_address *remote,
-	       uint32_t remote_qp, int mtu_bytes, uint8_t ack_timeout);
+	       uint32_t remote_qp, int mtu_bytes, struct rc_retries retries);
 
 /* NULL, with errno, on failure. */
 struct ibv_qp *rc_create(struct ibv_pd *pd, struct ibv_cq *cq, uint32_t depth);

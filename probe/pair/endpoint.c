@@ -8,7 +8,7 @@
 #include "probe/rc.h"
 
 /* 268 ms: a slow link must not drown in retransmissions and pass for a dead one. */
-enum { ACK_TIMEOUT = 16 };
+static const struct rc_retries retries = {.timeout = 16, .count = 6};
 
 bool endpoint_register(struct endpoint *endpoint, struct ibv_context *context, struct remote_buffer *own,
 		       struct error *error)
@@ -72,11 +72,11 @@ enum connection endpoint_connect_directly(struct endpoint *endpoint, struct erro
 	own.address.is_global |= other.address.is_global;
 
 	int failed = rc_connect(endpoint->outbound, &own.address, &other.address, other.inbound,
-				endpoint->mtu_bytes, ACK_TIMEOUT);
+				endpoint->mtu_bytes, retries);
 
 	if (!failed)
 		failed = rc_connect(inbound, &own.address, &other.address, other.outbound, endpoint->mtu_bytes,
-				    ACK_TIMEOUT);
+				    retries);
 	if (!failed)
 		return CONNECTION_MADE;
 	/* On RoCE this is where the partner's hardware address is looked up. */

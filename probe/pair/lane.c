@@ -139,7 +139,7 @@ static void measure_in_turn(const struct lane_plan *plan, struct endpoint *endpo
 		plan->await_quiet(plan->line);
 
 	bool is_there = plan->leads || await_done(endpoint);
-	const char *problem = is_there ? speed_measure(endpoint, ns_per_byte, leg) : NULL;
+	const char *problem = is_there ? speed_measure(endpoint, ns_per_byte, plan->wanted_kbps, leg) : NULL;
 
 	if (!is_there || !tell_done(endpoint) || !await_done(endpoint) || (plan->leads && !tell_done(endpoint))) {
 		*leg = (struct leg){.kbps = NOT_KNOWN, .latency_ns = NOT_KNOWN};

@@ -12,7 +12,8 @@ struct lane_plan {
 	int mtu_bytes;
 	size_t largest_bytes;
 	int64_t patience_ms;
-	bool leads; /* true at one end */
+	int32_t wanted_kbps; /* may be NOT_KNOWN */
+	bool leads;	     /* true at one end */
 
 	/* At the leading end: waits until no other rail of this pair is being timed. They may share a PCIe link. */
 	void (*await_quiet)(int line);

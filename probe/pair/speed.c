@@ -4,10 +4,11 @@
 
 #include "util/clock.h"
 
-enum { PINGS = 8, WINDOWS = 3, LEAST_CHUNK_BYTES = 16384, MOST_CHUNK_BYTES = 1 << 20, LEAST_CHUNKS = 4 };
+enum { PINGS = 8, LEAST_WINDOWS = 3, MOST_WINDOWS = 10 };
+enum { LEAST_CHUNK_BYTES = 16384, MOST_CHUNK_BYTES = 1 << 20, LEAST_CHUNKS = 4 };
 
 /* A window is as many bytes as take this long, but no more than a fast link needs for a few milliseconds. */
-#define WINDOW_NS 120e6
+#define WINDOW_NS 40e6
 #define MOST_WINDOW_BYTES 256e6
 
 /* Half the quickest round trip of a small WRITE. */
@@ -28,13 +29,13 @@ static const char *measure_latency(struct endpoint *endpoint, struct leg *leg)
 	return NULL;
 }
 
-const char *speed_measure(struct endpoint *endpoint, double ns_per_byte, struct leg *leg)
+const char *speed_measure(struct endpoint *endpoint, double ns_per_byte, int32_t wanted_kbps, struct leg *leg)
 {
 	const char *problem = measure_latency(endpoint, leg);
 	double best_kbps = 0;
 
-	/* From the first post to the last completion, so that no window can seem faster than the link. */
-	for (int window = 0; window < WINDOWS && !problem; window++) {
+	for (int window = 0; window < (best_kbps < wanted_kbps ? MOST_WINDOWS : LEAST_WINDOWS) && !problem;
+	     window++) {
 		size_t total = (size_t)MIN(WINDOW_NS / MAX(ns_per_byte, 1e-3), MOST_WINDOW_BYTES);
 		size_t chunk = MIN(MAX(total / ENDPOINT_DEPTH, LEAST_CHUNK_BYTES),
 				   MIN(endpoint->source_bytes, MOST_CHUNK_BYTES));
@@ -42,8 +43,12 @@ const char *speed_measure(struct endpoint *endpoint, double ns_per_byte, struct 
 		int64_t started_ns = clock_now_ns();
 
 		problem = endpoint_write(endpoint, 0, chunk, count, 3 * endpoint->patience_ms);
-		ns_per_byte = (double)(clock_now_ns() - started_ns + 1) / (double)(chunk * count);
-		best_kbps = MAX(best_kbps, 8e6 / ns_per_byte);
+
+		/* From the first post to the last completion, so that no window can seem faster than the link. */
+		double kbps = 8e6 * (double)(chunk * count) / (double)(clock_now_ns() - started_ns + 1);
+
+		best_kbps = MAX(best_kbps, kbps);
+		ns_per_byte = 8e6 / best_kbps;
 	}
 	if (!problem)
 		leg->kbps = (int32_t)MIN(best_kbps, INT32_MAX);

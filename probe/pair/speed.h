@@ -4,5 +4,8 @@
 #include "policy/pairs/meeting.h"
 #include "probe/pair/endpoint.h"
 
-/* `ns_per_byte` is a first guess. Returns NULL, or what went wrong. */
-const char *speed_measure(struct endpoint *endpoint, double ns_per_byte, struct leg *leg);
+/*
+ * `ns_per_byte` is a first guess. Below `wanted_kbps` it tries for longer, since a passing stall looks like a slow
+ * link. Returns NULL, or what went wrong.
+ */
+const char *speed_measure(struct endpoint *endpoint, double ns_per_byte, int32_t wanted_kbps, struct leg *leg);

@@ -58,6 +58,7 @@ static void run_in_child(void *context, int out)
 		.mtu_bytes = start->mtu_bytes == NOT_KNOWN ? work->rail->mtu_bytes : start->mtu_bytes,
 		.largest_bytes = (size_t)start->largest_bytes,
 		.patience_ms = start->patience_ms,
+		.wanted_kbps = work->rail->least_kbps,
 		.leads = start->leads,
 		.await_quiet = await_quiet,
 	};

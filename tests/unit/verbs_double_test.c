@@ -26,7 +26,8 @@ static void write_to_self(const struct mistake *mistake, struct ibv_qp *qp, stru
 	if (mistake->early_mask)
 		ibv_modify_qp(qp, &(struct ibv_qp_attr){.qp_state = mistake->early_state}, mistake->early_mask);
 	if (!mistake->stays_in_reset)
-		rc_connect(qp, &mistake->address, &mistake->address, qp->qp_num, mistake->mtu_bytes);
+		rc_connect(qp, &mistake->address, &mistake->address, qp->qp_num, mistake->mtu_bytes,
+			   (struct rc_retries){14, 7});
 	ibv_post_send(qp, &request, &refused);
 }
 
