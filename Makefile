@@ -70,7 +70,7 @@ $(BUILD)/tidy/%: %.c .clang-tidy $(filter %.h,$(C_FILES))
 test demo bench:
 	contrib/install-deps build lab
 	$(MAKE) all
-	$(run_$@)
+	+$(run_$@)
 
 run_demo = contrib/demo
 run_bench = contrib/bench/scale $(BUILD)/fabric-check && contrib/bench/run

@@ -97,8 +97,7 @@ static bool add_to_list(const slurm_job_info_t *job, const char *name)
 	size_t size = strlen(old) + strlen(name) + 2;
 	job_desc_msg_t update;
 
-	slurm_init_job_desc_msg(&update);
-	update.job_id = job->job_id;
+	job_update_begin(&update, job->job_id);
 	update.exc_nodes = memory_new(size, 1);
 	text_format(update.exc_nodes, size, "%s%s%s", old, old[0] ? "," : "", name);
 

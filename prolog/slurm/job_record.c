@@ -36,6 +36,16 @@ bool job_record_is(const struct job_record *record, enum job_states state)
 	return (record->info->job_state & JOB_STATE_BASE) == state;
 }
 
+void job_update_begin(job_desc_msg_t *update, uint32_t id)
+{
+	slurm_init_job_desc_msg(update);
+#if SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(25, 11, 0)
+	update->step_id.job_id = id;
+#else
+	update->job_id = id;
+#endif
+}
+
 static int small_number(const char *text, char **end)
 {
 	long number = strtol(text, end, 10);
@@ -84,8 +94,7 @@ bool job_note_write(const struct job_record *record, const char *text, int reque
 
 	text_format(comment, size, "%.*s%s" NOTE_PREFIX "%s" NOTE_START "%d" NOTE_REQUEUES "%d]", (int)kept, old,
 		    kept && old[kept - 1] != ' ' ? " " : "", text, record->info->restart_cnt + 1, requeues);
-	slurm_init_job_desc_msg(&update);
-	update.job_id = record->info->job_id;
+	job_update_begin(&update, record->info->job_id);
 	update.admin_comment = comment;
 
 	bool written = slurm_update_job(&update) == SLURM_SUCCESS;

@@ -21,6 +21,9 @@ bool job_record_load(struct job_record *record, uint32_t id);
 void job_record_free(struct job_record *record);
 bool job_record_is(const struct job_record *record, enum job_states state);
 
+/* An update of this one job that so far changes nothing. */
+void job_update_begin(job_desc_msg_t *update, uint32_t id);
+
 struct job_note {
 	size_t site_length; /* of the site's own text, which comes before ours */
 	char text[640];	    /* empty if there is no note */
