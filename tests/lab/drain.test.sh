@@ -16,11 +16,7 @@ assert_batch_job_moves() { # BROKEN_NODE REASON_REGEX
 }
 
 assert_srun_is_refused() { # BROKEN_NODE CODE
-	capture lab user "srun -w n1,n2 touch started"
-
-	((status != 0)) || fail "srun succeeded: $output"
-	assert_told "$output" "$1" "$2"
-	assert_eq "$(lab user ls)" "" "what the tasks wrote"
+	assert_refused "-w n1,n2" "$1" "$2"
 	assert_drained "$1" "^fabric: $2 "
 }
 

@@ -1,4 +1,4 @@
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2154
 # What the lab tests share. Each starts on a healthy, idle cluster.
 
 POLICY=/etc/fabric-check/policy.yaml
@@ -20,6 +20,11 @@ on_failure() {
 # edit_policy HOST SED_SCRIPT: fails if that changes nothing.
 edit_policy() {
 	lab on "$1" "sed -i $(printf %q "$2") $POLICY && ! cmp -s $POLICY /lab/guest/policy.yaml"
+}
+
+# set_check HOST "KEY: VALUE"
+set_check() {
+	edit_policy "$1" "/^  ${2%%:*}:/d; s/^checks:\$/&\\n  $2/"
 }
 
 # check NODE: sets $report and $status from `fabric-check check --json`.
@@ -58,6 +63,27 @@ assert_none_drained() {
 assert_told() {
 	grep -F 'fabric-check: ' <<<"$1" | grep -w -- "$2" | grep -q -- "$3" ||
 		fail "no line from fabric-check about $3 on $2:"$'\n'"$1"
+}
+
+# run_job COMMAND: as the user. Sets $output to both streams, and fails if the command does.
+run_job() {
+	capture lab user "$1"
+	echo "$output"
+	((status == 0)) || fail "exit status $status from: $1"
+}
+
+# assert_refused SRUN_OPTIONS NODE CODE: no task starts, and the user is told why.
+assert_refused() {
+	capture lab user "srun $1 touch started"
+	echo "$output"
+	((status != 0)) || fail "srun succeeded"
+	assert_told "$output" "$2" "$3"
+	assert_eq "$(lab user 'find . -name started')" "" "what the tasks wrote"
+}
+
+# assert_line TEXT LINE
+assert_line() {
+	grep -qxF -- "$2" <<<"$1" || fail "no line '$2':"$'\n'"$1"
 }
 
 # submit SBATCH_OPTIONS COMMANDS: prints the job's id. Its output goes to the file "output".

@@ -1,33 +1,68 @@
 # shellcheck shell=bash disable=SC2016,SC2154
-# Open MPI over UCX, on the settings that we export.
+# Open MPI and libfabric, on the settings that we export.
 
 # A loopback never reaches the switch, so this counts only traffic between nodes.
-fabric_bytes_to() {
-	lab on head "cat /sys/class/net/$1-rail?/statistics/tx_bytes" | awk '{sum += $1} END {print sum}'
+fabric_bytes_to() { # NODE RAIL_GLOB
+	lab on head "cat /sys/class/net/$1-rail$2/statistics/tx_bytes" | awk '{sum += $1} END {print sum}'
 }
 
-test_mpi_passes_a_mebibyte_with_only_our_settings() {
-	local before
+test_mpi_ranks_get_their_own_nodes_devices_however_they_start() {
+	local job output before launch
 
 	assert_eq "$(lab user 'env | grep -E "^(UCX|OMPI)_" || true')" "" "the user's own settings"
-	before=$(fabric_bytes_to n2)
-	capture lab user 'srun -w n1,n2 --mpi=pmix pingpong'
-
-	((status == 0)) || fail "srun exited $status: $output"
-	assert_contains "$output" "1048576 ok"
-	assert_lacks "$output" "fabric-check: "
-	(($(fabric_bytes_to n2) - before >= 1048576)) || fail "the bytes did not cross the fabric"
-}
-
-test_mpi_ranks_get_their_own_nodes_device_names() {
-	local job output
-
 	lab break n2 rename 0
 	lab break n2 rename 1
-	job=$(submit "-w n1,n2" 'srun sh -c "echo \$(hostname) \$UCX_NET_DEVICES"; srun --mpi=pmix pingpong')
+	lab user <<'END'
+cat >rank <<'RANK'
+#!/bin/bash
+echo "$1 $(/usr/bin/uname -n) $(/usr/bin/ucx_info -c | /usr/bin/grep ^UCX_NET_DEVICES=)"
+/usr/local/bin/pingpong | /usr/bin/sed -n "s/^1048576/$1 &/p"
+RANK
+chmod +x rank
+END
+	before=$(fabric_bytes_to n2 '?')
+	job=$(submit "-w n1,n2" 'set -e
+		echo script ${UCX_NET_DEVICES-unset} ${UCX_CONFIG_DIR:+folder}
+		srun --mpi=pmix ./rank srun
+		mpirun ./rank mpirun
+		srun --export=NONE --mpi=pmix ./rank bare')
 	await_completion "$job"
 
 	output=$(lab user cat output)
-	assert_eq "$(grep '^n[12] ' <<<"$output" | sort)" $'n1 rxe0:1,rxe1:1\nn2 qib0:1,qib1:1' "the devices"
-	assert_contains "$output" "1048576 ok"
+	assert_line "$output" "script unset folder"
+	for launch in srun mpirun bare; do
+		assert_line "$output" "$launch n1 UCX_NET_DEVICES=rxe0:1,rxe1:1"
+		assert_line "$output" "$launch n2 UCX_NET_DEVICES=qib0:1,qib1:1"
+		assert_line "$output" "$launch 1048576 ok"
+	done
+	assert_eq "$(wc -l <<<"$output")" 10 "the number of lines in: $output"
+	(($(fabric_bytes_to n2 '?') - before >= 3 * 1048576)) || fail "the bytes did not cross the fabric"
+}
+
+test_mpi_and_libfabric_stay_off_an_active_port_that_is_not_for_jobs() {
+	local before
+
+	edit_policy nodes 's/link_layer: ethernet/name: rxe1/; s/count: 2/count: 1/; s/openmpi]/openmpi, libfabric]/'
+	lab break n2 jumbo-drop 0
+	capture lab user 'UCX_NET_DEVICES=all UCX_RC_RETRY_COUNT=1 srun -w n1,n2 --kill-on-bad-exit --mpi=pmix pingpong'
+	assert_contains "$output" "retry counter exceeded" "the output when UCX chooses by itself"
+
+	run_job "srun -w n1,n2 --mpi=pmix sh -c 'printenv OMPI_MCA_btl_openib_if_include; exec pingpong'"
+	assert_line "$output" rxe1:1
+	assert_line "$output" "1048576 ok"
+	assert_lacks "$output" "fabric-check: "
+
+	lab user <<'END'
+cat >fabric <<'RANK'
+#!/bin/bash
+ping() { fi_pingpong -e msg -c -I 4 -S 65536 "$@"; }
+[[ $(hostname) == n2 ]] || { ping; exit; }
+for _ in {1..60}; do ping n1 && exit; sleep 0.5; done
+exit 1
+RANK
+END
+	before=$(fabric_bytes_to n2 1)
+	run_job "srun -w n1,n2 bash fabric"
+	assert_matches "$output" $'\n''64k +4 +=4 '
+	(($(fabric_bytes_to n2 1) - before >= 4 * 65536)) || fail "libfabric's bytes did not cross rail 1"
 }

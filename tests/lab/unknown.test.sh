@@ -22,6 +22,7 @@ no_process_is_left() {
 test_hung_probe_costs_the_deadline_and_the_job_runs() {
 	local start
 
+	set_check n1 "deadline: {quick: 3s}"
 	lab break n1 probe-hang
 	start=$SECONDS
 	assert_job_runs_with_warning n1 probe-timeout
@@ -32,7 +33,8 @@ test_hung_probe_costs_the_deadline_and_the_job_runs() {
 test_unkillable_probe_becomes_device_stuck() {
 	local stuck
 
-	edit_policy n1 's/^checks:$/&\n  stuck_after: 1h/'
+	set_check n1 "deadline: {quick: 3s}"
+	set_check n1 "stuck_after: 1h"
 	lab break n1 probe-stuck
 	assert_job_runs_with_warning n1 probe-timeout
 	stuck=$(our_processes n1)
@@ -49,6 +51,7 @@ test_unkillable_probe_becomes_device_stuck() {
 
 	lab mend n1
 	WAIT_SECONDS=10 wait_until no_process_is_left n1
+	lab on n1 cp /lab/guest/policy.yaml "$POLICY"
 	lab on head scontrol update NodeName=n1 State=RESUME
 	assert_eq "$(lab user srun -w n1 printenv FABRIC_CHECK_VERDICT)" pass "the verdict once the driver answers"
 }
@@ -66,7 +69,7 @@ test_missing_policy_lets_the_job_run() {
 test_busy_neighbour_drains_nothing() {
 	local neighbour
 
-	edit_policy n1 's/^checks:$/&\n  reuse: 0s/'
+	set_check n1 "reuse: 0s"
 	neighbour=$(submit "-w n1" 'for i in 1 2 3 4; do while :; do :; done & done; touch busy; wait')
 	wait_until lab user test -e busy
 

@@ -10,6 +10,7 @@ port-flap    rail    the port goes down and comes back five times
 port-mtu     rail    the port's MTU is 2048 where its peers' is 4096
 loopback     rail    the port is Active, but nothing reaches it, even from itself
 rename       rail    the device is called qib0 or qib1
+iwarp        rail    sysfs calls the device an iWARP adapter
 firmware     rail    the firmware is old
 device-mode  rail    only root can open the device file
 jumbo-drop   switch  the switch port drops frames over 1500 bytes
@@ -74,6 +75,13 @@ rename_device() {
 }
 break_rename() { rename_device "qib$rail"; }
 mend_rename() { rename_device "rxe$rail"; }
+
+node_type_file() { echo "/sys/class/infiniband/$(rail_device "$rail")/node_type"; }
+break_iwarp() {
+	echo "4: RNIC" >/run/lab/rnic
+	mount --bind /run/lab/rnic "$(node_type_file)"
+}
+mend_iwarp() { umount "$(node_type_file)"; }
 
 break_firmware() { set_firmware "$rail" 20.28.1002; }
 mend_firmware() { set_firmware "$rail" "$GOOD_FIRMWARE"; }

@@ -1,6 +1,7 @@
 version: 1
 checks:
   boot_grace: 0s # the guests have always just booted
+  deadline: {quick: 10s, ucx: 30s, full: 90s} # five emulated machines share a few cores
 groups:
   - name: lab
     ports:
@@ -10,11 +11,16 @@ groups:
         firmware: ">=20.31.1014"
     stack: {ofed: ">=5.8, <6"}
     ucx: {tls: [rc, sm, self]}
+    export: [ucx, openmpi]
     env:
       # Without this, UCX's wire-up hangs on Soft-RoCE.
       UCX_UD_ETH_DGID_CHECK: "n"
-      # Open MPI uses UCX only on Mellanox adapters unless told to.
+      # The rails can't reach each other, and UCX would otherwise assume that they can.
+      UCX_IB_ROCE_LOCAL_SUBNET: "y"
+      # Smaller buffer pools: filling UCX's own takes an emulated machine half of each start.
+      UCX_IB_RX_QUEUE_LEN: "256"
+      UCX_IB_TX_BUFS_GROW: "64"
+      UCX_MM_RX_BUFS_GROW: "64"
+      # Open MPI then fails where it would fall back to TCP.
       OMPI_MCA_pml: ucx
       OMPI_MCA_btl: self
-      OMPI_MCA_opal_common_ucx_tls: any
-      OMPI_MCA_opal_common_ucx_devices: any

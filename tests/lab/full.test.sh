@@ -1,0 +1,99 @@
+# shellcheck shell=bash disable=SC2016,SC2154
+# The full check before a job, against faults that no loopback can see.
+
+FULL=--fabric-check=full
+
+# For tests that are not about the largest sizes: the ladder then ends at 64 KiB.
+use_small_messages() {
+	set_check nodes "max_message: 16KiB"
+}
+
+test_full_check_drains_only_the_node_whose_second_rail_drops_jumbo_frames() {
+	use_small_messages
+	lab break n3 jumbo-drop 1
+	assert_refused "-N4 $FULL" n3 peer-transfer
+	assert_drained n3 '^fabric: peer-transfer rxe1:1 fails with two healthy partners; .*WRITE of 2048 bytes'
+}
+
+test_full_check_mends_jumbo_drop_between_two_nodes_and_blames_neither() {
+	lab break n2 jumbo-drop 0
+	lab break n2 jumbo-drop 1
+	# Soft-RoCE retries for ever by default; a limit turns UCX's hang into an error.
+	capture lab user 'UCX_RC_RETRY_COUNT=1 srun -w n1,n2 --kill-on-bad-exit --mpi=pmix pingpong'
+	assert_contains "$output" "1024 ok"
+	assert_lacks "$output" "2048 ok"
+	assert_contains "$output" "retry counter exceeded"
+
+	run_job "srun -w n1,n2 $FULL --mpi=pmix sh -c 'echo \$(hostname) \$UCX_RC_PATH_MTU; exec pingpong'"
+	assert_contains "$output" "fabric-check: peer-mtu "
+	assert_line "$output" "n1 1024"
+	assert_line "$output" "n2 1024"
+	assert_line "$output" "1048576 ok"
+	assert_none_drained
+}
+
+test_full_check_shows_and_mends_ends_on_different_path_mtus() {
+	edit_policy nodes '/mtu: 4096/d'
+	lab break n2 port-mtu
+	run_job "srun -w n1,n2 $FULL --mpi=pmix sh -c 'echo \$(hostname) \$UCX_RC_PATH_MTU; exec pingpong'"
+	assert_matches "$output" 'peer-mtu from n. rxe0:1 to n. rxe0:1, at path MTUs .*: remote invalid request error'
+	assert_line "$output" "n1 2048"
+	assert_line "$output" "n2 2048"
+	assert_line "$output" "1048576 ok"
+	assert_none_drained
+}
+
+test_full_check_drains_the_node_behind_a_slow_link() {
+	use_small_messages
+	edit_policy nodes 's/^\( *\)count: 2/&\n\1bandwidth: 0.012/'
+	lab break n2 slow-link
+	assert_refused "-N4 $FULL" n2 peer-bandwidth
+	assert_drained n2 '^fabric: peer-bandwidth rxe0:1 is slow with two healthy partners: 0\.0[01][0-9]* Gb/s from n[134]'
+}
+
+# Four at a time, in a ring, so that each job shares both its nodes with others.
+test_full_check_passes_twenty_jobs_that_share_nodes() {
+	use_small_messages
+	LAB_TIMEOUT=400 run_job "for nodes in n1,n2 n2,n3 n3,n4 n1,n4; do
+		for _ in {1..5}; do srun -Q -w \$nodes $FULL printenv FABRIC_CHECK_VERDICT; done &
+	done 2>&1 | cat"
+	assert_eq "$(grep -cx pass <<<"$output")" 40 "the tasks that saw a pass"
+	assert_eq "$(grep -c '^fabric-check: full check: 1 pair tested on 2 rails, 1 through UCX; median' <<<"$output")" \
+		20 "the summaries"
+	assert_eq "$(wc -l <<<"$output")" 60 "the number of lines"
+	assert_none_drained
+}
+
+# A loopback never reaches the adapter, so bytes there are a partner's.
+kill_prolog_during_transfers() { # NODE
+	lab on "$1" <<'END'
+		counter=/sys/class/net/rail0/statistics/rx_bytes
+		read -r start <$counter
+		touch /run/lab/watching
+		while read -r now <$counter && ((now - start < 50000)); do sleep 0.05; done
+		kill -KILL "$(pgrep -of '^[^ ]*fabric-check prolog')"
+END
+}
+
+assert_job_outlives_prolog_on() { # NODE
+	local killer
+
+	use_small_messages
+	kill_prolog_during_transfers "$1" &
+	killer=$!
+	wait_until lab on "$1" rm /run/lab/watching
+	run_job "srun -w n1,n2,n3 $FULL printenv FABRIC_CHECK_VERDICT"
+	wait "$killer"
+	assert_eq "$(grep -cx unknown <<<"$output")" 3 "the tasks that ran with the verdict unknown"
+	assert_none_drained
+}
+
+test_full_check_outlives_a_killed_node() {
+	assert_job_outlives_prolog_on n2
+	assert_contains "$output" "peer-absent n2 did not take part to the end"
+}
+
+test_full_check_outlives_a_killed_first_node() {
+	assert_job_outlives_prolog_on n1
+	assert_contains "$output" "first node, n1: the connection was lost"
+}
