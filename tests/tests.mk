@@ -4,7 +4,7 @@ SANITIZED = $(BUILD)/sanitized
 SANITIZE = -O1 -U_FORTIFY_SOURCE -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 UNIT_TESTS = $(patsubst %.c,$(SANITIZED)/%,$(wildcard tests/unit/*_test.c))
 UNIT_SHARED = $(CORE:$(BUILD)/obj/%=$(SANITIZED)/%) \
-	$(patsubst %.c,$(SANITIZED)/%.o,tests/unit/support.c tests/unit/live_node.c $(wildcard tests/doubles/*.c))
+	$(patsubst %.c,$(SANITIZED)/%.o,$(filter-out %_test.c,$(wildcard tests/unit/*.c tests/doubles/*.c)))
 
 $(SANITIZED)/%.o: %.c
 	@mkdir -p $(@D)

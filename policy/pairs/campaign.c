@@ -5,7 +5,8 @@
 #include <sys/param.h>
 
 #include "policy/pairs/evidence.h"
-#include "policy/pairs/inquiry.h"
+#include "policy/pairs/mtus.h"
+#include "policy/pairs/retries.h"
 
 enum { LEAST_MTU_BYTES = 512 };
 
@@ -73,7 +74,17 @@ static void hold_round(struct phase *phase, const struct pairing *pairs, size_t 
 							 campaign->meeting_count - first, purpose);
 }
 
-static void hold_schedule(struct phase *phase, enum schedule schedule, const char *purpose)
+/* A node that has been blamed would spoil what its partners show of the next question. */
+static bool is_in_phase(const struct phase *phase, uint32_t member)
+{
+	const struct campaign *campaign = phase->campaign;
+
+	return takes_part(&campaign->members[member], kind_of(phase)) && !campaign->marks[member].is_blamed;
+}
+
+/* The schedule's rounds from `first` up to, but without, `end`. */
+static void hold_some_rounds(struct phase *phase, enum schedule schedule, size_t first, size_t end,
+			     const char *purpose)
 {
 	const struct campaign *campaign = phase->campaign;
 	uint32_t *places = memory_new(campaign->member_count, sizeof(*places));
@@ -81,9 +92,9 @@ static void hold_schedule(struct phase *phase, enum schedule schedule, const cha
 	size_t count = 0;
 
 	for (uint32_t i = 0; i < campaign->member_count; i++)
-		if (takes_part(&campaign->members[i], kind_of(phase)))
+		if (is_in_phase(phase, i))
 			places[count++] = i;
-	for (size_t round = 0; round < rounds_count(schedule, count); round++) {
+	for (size_t round = first; round < MIN(end, rounds_count(schedule, count)); round++) {
 		size_t pair_count = rounds_plan(schedule, count, round, pairs);
 
 		for (size_t i = 0; i < pair_count; i++)
@@ -94,39 +105,70 @@ static void hold_schedule(struct phase *phase, enum schedule schedule, const cha
 	free(places);
 }
 
+static void hold_schedule(struct phase *phase, enum schedule schedule, const char *purpose)
+{
+	hold_some_rounds(phase, schedule, 0, SIZE_MAX, purpose);
+}
+
 static void hear_from(struct phase *phase, size_t first, bool are_own_retries)
 {
 	const struct campaign *campaign = phase->campaign;
 
 	for (size_t i = first; i < campaign->meeting_count; i++) {
-		struct testimony testimony = {
-			.pair = campaign->meetings[i].pair, .is_retry = are_own_retries, .reference = i};
+		const struct meeting *meeting = &campaign->meetings[i];
+		struct testimony testimony = {.pair = meeting->pair, .is_retry = are_own_retries, .reference = i};
 
-		if (evidence_weigh(campaign->members, &campaign->meetings[i], phase->question,
-				   testimony.failed_rails))
+		for (size_t j = 0; j < 2 * meeting->lane_count; j++)
+			testimony.rails[j % 2] |= BIT(meeting->lanes[j / 2].rail[j % 2]);
+		if (!meeting->is_crowded)
+			campaign->marks[meeting->pair.a].was_alone = campaign->marks[meeting->pair.b].was_alone =
+				true;
+		if (evidence_weigh(campaign->members, meeting, phase->question, testimony.failed_rails))
 			inquiry_hear(&phase->inquiry, &testimony);
 	}
 	for (uint32_t i = 0; i < campaign->member_count; i++)
-		if (!takes_part(&campaign->members[i], kind_of(phase)))
+		if (!is_in_phase(phase, i))
 			inquiry_dismiss(&phase->inquiry, i);
+	inquiry_review(&phase->inquiry);
+}
+
+static enum fitness fitness_of(const void *context, uint32_t node, uint32_t rails, uint32_t witness)
+{
+	const struct phase *phase = context;
+	const struct campaign *campaign = phase->campaign;
+	struct lane lanes[MOST_RAILS];
+	size_t count = lanes_between(&campaign->members[node], &campaign->members[witness], kind_of(phase), lanes);
+	uint32_t shared = 0, unproven = 0;
+
+	for (size_t i = 0; i < count; i++) {
+		shared |= BIT(lanes[i].rail[0]);
+		unproven |= BIT(lanes[i].rail[1]) & ~phase->inquiry.nodes[witness].passed_rails;
+	}
+	if (!(rails ? rails & shared : shared))
+		return FITNESS_NONE;
+	return (rails & ~shared) || unproven ||
+			       (phase->question != QUESTION_TRANSFER && !campaign->marks[witness].was_alone)
+		       ? FITNESS_POOR
+		       : FITNESS_GOOD;
 }
 
 static void inquire(struct phase *phase)
 {
 	struct campaign *campaign = phase->campaign;
 	struct pairing *pairs = memory_new(campaign->member_count, sizeof(*pairs));
+	struct retries retries = {.inquiry = &phase->inquiry, .fitness = fitness_of, .context = phase};
 	size_t count;
 
 	inquiry_open(&phase->inquiry, campaign->member_count);
 	hear_from(phase, phase->first_meeting, false);
-	while (!campaign->ran_out_of_time && (count = inquiry_plan_retries(&phase->inquiry, pairs))) {
+	while (!campaign->ran_out_of_time && (count = retries_plan(&retries, pairs))) {
 		size_t first = campaign->meeting_count;
 
 		hold_round(phase, pairs, count, true,
 			   phase->question == QUESTION_SPEED ? "retrying the slow" : "retrying suspects");
 		hear_from(phase, first, true);
 	}
-	inquiry_close(&phase->inquiry);
+	retries_free(&retries);
 	free(pairs);
 }
 
@@ -156,8 +198,17 @@ static struct outcome_of_phase sum_up(const struct phase *phase)
 	return outcome;
 }
 
-/* Returns whether anything was wrong. */
-static bool press_charges(struct phase *phase)
+static void charge_pairs(struct campaign *campaign, const struct meeting *example, enum question question,
+			 size_t pair_count)
+{
+	struct findings one = {0};
+
+	evidence_against_pairs(campaign->members, example, question, pair_count, &one);
+	campaign_charge(campaign, NO_MEMBER, &one)->avoid = (int)example->pair.b;
+}
+
+/* Ends the phase. */
+static struct outcome_of_phase press_charges(struct phase *phase)
 {
 	struct campaign *campaign = phase->campaign;
 	struct outcome_of_phase outcome = sum_up(phase);
@@ -171,15 +222,13 @@ static bool press_charges(struct phase *phase)
 			evidence_against_node(campaign->members, &campaign->meetings[reference], phase->question, i,
 					      rails, &one);
 			campaign_charge(campaign, (int)i, &one);
+			campaign->marks[i].is_blamed = true;
 		}
 	}
-	if (outcome.example) {
-		evidence_against_pairs(campaign->members, outcome.example, phase->question, outcome.unexplained,
-				       &one);
-		campaign_charge(campaign, NO_MEMBER, &one)->avoid = (int)outcome.example->pair.b;
-	}
+	if (outcome.example)
+		charge_pairs(campaign, outcome.example, phase->question, outcome.unexplained);
 	inquiry_free(&phase->inquiry);
-	return outcome.blamed || outcome.unexplained;
+	return outcome;
 }
 
 static struct phase try_transfers(struct campaign *campaign, int mtu_bytes, const char *purpose)
@@ -191,74 +240,16 @@ static struct phase try_transfers(struct campaign *campaign, int mtu_bytes, cons
 	return phase;
 }
 
-static void lower_mtu(struct campaign *campaign, int mtu_bytes, const struct meeting *cause)
-{
-	struct findings one = {0};
-
-	evidence_for_lowering(campaign->members, cause, mtu_bytes, &one);
-	/* A second lowering replaces the first. */
-	campaign->charge_count -= campaign->lowered_mtu_bytes != NOT_KNOWN;
-	campaign_charge(campaign, NO_MEMBER, &one);
-	campaign->lowered_mtu_bytes = mtu_bytes;
-}
-
-struct mtu_spread {
-	int least, most;
-};
-
-static struct mtu_spread find_mtu_spread(const struct campaign *campaign)
-{
-	struct mtu_spread spread = {.least = INT32_MAX};
-
-	for (uint32_t i = 0; i < campaign->member_count; i++) {
-		for (size_t j = 0; campaign->members[i].is_present && j < campaign->members[i].rail_count; j++) {
-			int bytes = campaign->members[i].rails[j].mtu_bytes;
-
-			if (bytes > 0)
-				spread = (struct mtu_spread){MIN(spread.least, bytes), MAX(spread.most, bytes)};
-		}
-	}
-	return spread;
-}
-
-static bool find_unlike_pair(const struct campaign *campaign, struct pairing *pair)
-{
-	const struct member *members = campaign->members;
-	struct lane lanes[MOST_RAILS];
-
-	for (pair->a = 0; pair->a < campaign->member_count && !takes_part(&members[pair->a], MEETING_VERBS);)
-		pair->a++;
-	for (pair->b = pair->a + 1; pair->b < campaign->member_count; pair->b++) {
-		const struct member *a = &members[pair->a], *b = &members[pair->b];
-		size_t count = b->is_present ? lanes_between(a, b, MEETING_VERBS, lanes) : 0;
-
-		for (size_t i = 0; i < count; i++)
-			if (a->rails[lanes[i].rail[0]].mtu_bytes != b->rails[lanes[i].rail[1]].mtu_bytes)
-				return true;
-	}
-	return false;
-}
-
-/* First of all, or the one node that differs would fail with every partner and take the blame. */
-static bool settle_on_one_mtu(struct campaign *campaign, int least_bytes)
+/* Shows on one pair what differing MTUs do. The meeting has no lanes if there is no such pair. */
+static struct meeting try_unlike_pair(struct campaign *campaign)
 {
 	struct phase phase = {campaign, QUESTION_TRANSFER, NOT_KNOWN, campaign->meeting_count, {0}};
-	struct findings one = {0};
 	struct pairing pair;
 
-	if (!find_unlike_pair(campaign, &pair))
-		return true;
-	hold_round(&phase, &pair, 1, false, "ends with different MTUs");
-
-	const struct meeting *shown = &campaign->meetings[phase.first_meeting];
-
-	if (campaign->may_lower_mtu && least_bytes >= LEAST_MTU_BYTES) {
-		lower_mtu(campaign, least_bytes, shown);
-		return true;
-	}
-	evidence_against_pairs(campaign->members, shown, QUESTION_TRANSFER, 1, &one);
-	campaign_charge(campaign, NO_MEMBER, &one)->avoid = (int)pair.b;
-	return false;
+	if (mtus_find_unlike_pair(campaign->members, campaign->member_count, &pair))
+		hold_round(&phase, &pair, 1, false, "ends with different MTUs");
+	return campaign->meeting_count > phase.first_meeting ? campaign->meetings[phase.first_meeting]
+							     : (struct meeting){0};
 }
 
 static bool has_passed_again(const struct phase *phase, struct pairing pair)
@@ -274,12 +265,13 @@ static bool has_passed_again(const struct phase *phase, struct pairing pair)
 	return false;
 }
 
-/* Replaces the phase with one at a lower MTU, if that is shown to mend it. */
-static void try_to_mend(struct phase *phase, int current_bytes)
+/* Replaces the phase with one at a lower MTU, and gives the failure that it mends, if that is shown. */
+static void try_to_mend(struct phase *phase, struct mtu_spread spread, struct meeting *mended)
 {
 	struct campaign *campaign = phase->campaign;
 	struct outcome_of_phase before = sum_up(phase);
-	int mtu_bytes = current_bytes / 2;
+	int current_bytes = phase->mtu_bytes == NOT_KNOWN ? spread.most : phase->mtu_bytes;
+	int mtu_bytes = MIN(current_bytes / 2, spread.least);
 
 	while (mtu_bytes > before.good_bytes)
 		mtu_bytes /= 2;
@@ -304,47 +296,70 @@ static void try_to_mend(struct phase *phase, int current_bytes)
 		inquiry_free(&lower.inquiry);
 		return;
 	}
-	lower_mtu(campaign, mtu_bytes, &cause);
+	*mended = cause;
 	inquiry_free(&phase->inquiry);
 	*phase = lower;
 }
 
-static bool has_blamed(const struct campaign *campaign)
+/* Holds every rank to the phase's MTU if it may, and if that has worked. False if `cause` remains unmended. */
+static bool lower_mtu(const struct phase *phase, const struct meeting *cause)
 {
-	for (size_t i = 0; i < campaign->charge_count; i++)
-		if (campaign->charges[i].member != NO_MEMBER)
-			return true;
-	return false;
+	struct campaign *campaign = phase->campaign;
+	struct findings one = {0};
+
+	if (sum_up(phase).unexplained)
+		return false;
+	if (!campaign->may_lower_mtu || phase->mtu_bytes < LEAST_MTU_BYTES ||
+	    !phase->inquiry.count_of[REPUTE_WITNESS]) {
+		if (evidence_good_bytes(cause) != INT32_MAX)
+			charge_pairs(campaign, cause, QUESTION_TRANSFER, 1);
+		return false;
+	}
+	evidence_for_lowering(campaign->members, cause, phase->mtu_bytes, &one);
+	campaign_charge(campaign, NO_MEMBER, &one);
+	campaign->lowered_mtu_bytes = phase->mtu_bytes;
+	return true;
+}
+
+static void try_ucx(struct campaign *campaign)
+{
+	struct phase ucx = {campaign, QUESTION_UCX, campaign->lowered_mtu_bytes, campaign->meeting_count, {0}};
+
+	hold_schedule(&ucx, SCHEDULE_ONE_PARTNER, "UCX");
+	inquiry_open(&ucx.inquiry, campaign->member_count);
+	hear_from(&ucx, ucx.first_meeting, false);
+	/* To find a first witness, the retries count on a whole ring. This is the round that it lacks. */
+	if (ucx.inquiry.failure_count && !ucx.inquiry.count_of[REPUTE_WITNESS])
+		hold_some_rounds(&ucx, SCHEDULE_TWO_PARTNERS, 1, 2, "UCX");
+	inquiry_free(&ucx.inquiry);
+	inquire(&ucx);
+	press_charges(&ucx);
 }
 
 void campaign_run(struct campaign *campaign)
 {
-	struct mtu_spread spread = find_mtu_spread(campaign);
+	struct mtu_spread spread = mtus_spread(campaign->members, campaign->member_count);
 
 	campaign->lowered_mtu_bytes = NOT_KNOWN;
-	if (!settle_on_one_mtu(campaign, spread.least))
-		return;
+	campaign->marks = arena_new(&campaign->arena, campaign->member_count, sizeof(*campaign->marks));
 
-	struct phase transfers = try_transfers(campaign, campaign->lowered_mtu_bytes, "transfers");
+	/* One MTU first of all, or the node that differs would fail with every partner and take the blame. */
+	struct meeting cause = try_unlike_pair(campaign);
+	struct phase transfers = try_transfers(campaign, cause.lane_count ? spread.least : NOT_KNOWN, "transfers");
 
-	try_to_mend(&transfers,
-		    campaign->lowered_mtu_bytes == NOT_KNOWN ? spread.most : campaign->lowered_mtu_bytes);
+	try_to_mend(&transfers, spread, &cause);
 	campaign->first_current = transfers.first_meeting;
-	if (press_charges(&transfers))
-		return;
 
+	bool has_working_mtu = !cause.lane_count || lower_mtu(&transfers, &cause);
+	bool has_shared_cause = transfers.inquiry.has_shared_cause;
+	struct outcome_of_phase failed = press_charges(&transfers);
 	struct phase speed = {campaign, QUESTION_SPEED, transfers.mtu_bytes, transfers.first_meeting, {0}};
 
-	inquire(&speed);
-	press_charges(&speed);
-	if (has_blamed(campaign))
+	if (has_shared_cause)
 		return;
-
-	struct phase ucx = {campaign, QUESTION_UCX, transfers.mtu_bytes, campaign->meeting_count, {0}};
-
-	hold_schedule(&ucx, SCHEDULE_ONE_PARTNER, "UCX");
-	inquire(&ucx);
-	press_charges(&ucx);
+	inquire(&speed);
+	if (!press_charges(&speed).blamed && has_working_mtu && !failed.blamed && !failed.unexplained)
+		try_ucx(campaign);
 }
 
 void campaign_free(struct campaign *campaign)

@@ -1,10 +1,11 @@
 /*
  * The full check's rounds, from the first to the findings. It decides; `run_round` does the transfers.
  *
- * 1. If the nodes' middleware would choose different MTUs, show that on one pair and settle on the smallest.
+ * 1. If the nodes' middleware would choose different MTUs, show that on one pair and go on at the smallest.
  * 2. Every node meets two partners, and suspects are retried.
  * 3. If pairs fail and nobody is to blame, do step 2 again at an MTU that their small messages got through.
- * 4. Retry the slow, and then have every node exchange messages through UCX.
+ * 4. Retry the slow among those not yet blamed.
+ * 5. If no transfer failed and nobody is blamed, have every node exchange messages through UCX.
  */
 #pragma once
 
@@ -36,6 +37,9 @@ struct campaign {
 	int lowered_mtu_bytes; /* NOT_KNOWN unless every rank must be held to it */
 	struct charge *charges;
 	size_t charge_count;
+	struct marks {
+		bool is_blamed, was_alone; /* in some meeting, no other job ran on it */
+	} * marks;			   /* by member */
 	struct arena arena;
 };
 

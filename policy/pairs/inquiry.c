@@ -1,18 +1,9 @@
 #include "policy/pairs/inquiry.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "util/memory.h"
-
-enum { WITNESSES_TO_BLAME = 2, MOST_BLIND_ROUNDS = 2 };
-
-struct inquiry_node {
-	bool has_passed, is_gone, is_busy;
-	size_t first_failure; /* plus one */
-	unsigned accusers;
-	uint32_t first_accuser, accused_rails;
-	size_t last_reference;
-};
 
 void inquiry_open(struct inquiry *inquiry, size_t node_count)
 {
@@ -33,45 +24,31 @@ static struct failure *find_failure(const struct inquiry *inquiry, struct pairin
 	return NULL;
 }
 
-static void accuse(struct inquiry *inquiry, uint32_t index, uint32_t accuser, uint32_t rails, size_t reference)
+const struct failure *inquiry_failure_of(const struct inquiry *inquiry, struct pairing pair)
 {
-	struct inquiry_node *node = &inquiry->nodes[index];
-
-	if (!inquiry->nodes[accuser].has_passed || (node->accusers && node->first_accuser == accuser))
-		return;
-	node->accused_rails = node->accusers ? node->accused_rails & rails : rails;
-	node->last_reference = reference;
-	if (node->accusers++ == 0)
-		node->first_accuser = accuser;
+	return find_failure(inquiry, pair);
 }
 
 void inquiry_hear(struct inquiry *inquiry, const struct testimony *testimony)
 {
-	struct pairing pair = testimony->pair;
-	struct inquiry_node *a = &inquiry->nodes[pair.a], *b = &inquiry->nodes[pair.b];
-	struct failure *known = find_failure(inquiry, pair);
+	struct inquiry_node *a = &inquiry->nodes[testimony->pair.a], *b = &inquiry->nodes[testimony->pair.b];
+	struct failure *known = find_failure(inquiry, testimony->pair);
 
 	if (!testimony->failed_rails[0]) {
-		a->has_passed = b->has_passed = true;
+		a->passed_rails |= testimony->rails[0];
+		b->passed_rails |= testimony->rails[1];
 		if (known)
 			known->is_withdrawn = true;
-		return;
-	}
-	/* Only retries accuse: in the first rounds all pairs run at once, and may be in each other's way. */
-	if (testimony->is_retry) {
-		accuse(inquiry, pair.a, pair.b, testimony->failed_rails[0], testimony->reference);
-		accuse(inquiry, pair.b, pair.a, testimony->failed_rails[1], testimony->reference);
-	}
-	if (known) {
+	} else if (known) {
+		known->testimony = *testimony;
 		known->is_repeated = true;
 		known->is_withdrawn = false;
-		known->testimony.reference = testimony->reference;
-		return;
+	} else {
+		inquiry->failures = memory_grow(inquiry->failures, inquiry->failure_count, sizeof(*known));
+		inquiry->failures[inquiry->failure_count++] =
+			(struct failure){.testimony = *testimony, .next = {a->first_failure, b->first_failure}};
+		a->first_failure = b->first_failure = inquiry->failure_count;
 	}
-	inquiry->failures = memory_grow(inquiry->failures, inquiry->failure_count, sizeof(*known));
-	inquiry->failures[inquiry->failure_count++] =
-		(struct failure){.testimony = *testimony, .next = {a->first_failure, b->first_failure}};
-	a->first_failure = b->first_failure = inquiry->failure_count;
 }
 
 void inquiry_dismiss(struct inquiry *inquiry, uint32_t node)
@@ -79,150 +56,86 @@ void inquiry_dismiss(struct inquiry *inquiry, uint32_t node)
 	inquiry->nodes[node].is_gone = true;
 }
 
-static bool is_witness(const struct inquiry_node *node)
+static struct inquiry_node *end_of(const struct inquiry *inquiry, const struct failure *failure, int end)
 {
-	return node->has_passed && !node->is_gone;
-}
-
-static bool is_suspect(const struct inquiry_node *node)
-{
-	return node->first_failure && !node->has_passed && !node->is_gone;
+	return &inquiry->nodes[end ? failure->testimony.pair.b : failure->testimony.pair.a];
 }
 
 static bool stands(const struct inquiry *inquiry, const struct failure *failure)
 {
-	struct pairing pair = failure->testimony.pair;
-
-	return !failure->is_withdrawn && !inquiry->nodes[pair.a].is_gone && !inquiry->nodes[pair.b].is_gone;
+	return !failure->is_withdrawn && !end_of(inquiry, failure, 0)->is_gone &&
+	       !end_of(inquiry, failure, 1)->is_gone;
 }
 
-static bool is_bad_path(const struct inquiry *inquiry, const struct failure *failure)
+bool inquiry_is_bad_path(const struct inquiry *inquiry, const struct failure *failure)
 {
-	struct pairing pair = failure->testimony.pair;
-
-	return stands(inquiry, failure) && inquiry->nodes[pair.a].has_passed && inquiry->nodes[pair.b].has_passed;
+	return stands(inquiry, failure) && end_of(inquiry, failure, 0)->repute == REPUTE_WITNESS &&
+	       end_of(inquiry, failure, 1)->repute == REPUTE_WITNESS;
 }
 
-struct round {
-	struct inquiry *inquiry;
-	struct pairing *pairs;
-	size_t count;
-};
-
-static void book(struct round *round, uint32_t a, uint32_t b)
+static void find_reputes(struct inquiry *inquiry)
 {
-	round->inquiry->nodes[a].is_busy = round->inquiry->nodes[b].is_busy = true;
-	round->pairs[round->count++] = (struct pairing){a < b ? a : b, a < b ? b : a};
-}
+	struct inquiry_node *nodes = inquiry->nodes;
 
-static bool awaits_hearing(const struct inquiry_node *node)
-{
-	return is_suspect(node) && node->accusers < WITNESSES_TO_BLAME && !node->is_busy;
-}
+	for (struct inquiry_node *node = nodes; node < nodes + inquiry->node_count; node++)
+		node->doubted_rails = node->accused_rails = node->proven_rails = 0;
+	for (size_t i = 0; i < inquiry->failure_count; i++) {
+		const struct failure *failure = &inquiry->failures[i];
 
-static void book_witnesses(struct round *round)
-{
-	const struct inquiry *inquiry = round->inquiry;
-	uint32_t *free_witnesses = memory_new(inquiry->node_count, sizeof(uint32_t));
-	size_t free_count = 0;
+		for (int end = 0; end < 2 && stands(inquiry, failure); end++) {
+			struct inquiry_node *node = end_of(inquiry, failure, end);
 
-	for (uint32_t i = 0; i < inquiry->node_count; i++)
-		if (is_witness(&inquiry->nodes[i]))
-			free_witnesses[free_count++] = i;
-	/* Those not yet heard come first: the innocent among them become witnesses for the next round. */
-	for (unsigned accusers = 0; accusers < WITNESSES_TO_BLAME; accusers++) {
-		for (uint32_t i = 0; i < inquiry->node_count && free_count; i++) {
-			const struct inquiry_node *node = &inquiry->nodes[i];
-			size_t pick = free_count - 1;
-
-			if (!awaits_hearing(node) || node->accusers != accusers)
-				continue;
-			if (accusers && free_witnesses[pick] == node->first_accuser && pick-- == 0)
-				continue;
-			book(round, i, free_witnesses[pick]);
-			free_witnesses[pick] = free_witnesses[--free_count];
+			node->doubted_rails |= failure->testimony.failed_rails[end] & ~node->passed_rails;
 		}
 	}
-	free(free_witnesses);
+	memset(inquiry->count_of, 0, sizeof(inquiry->count_of));
+	for (struct inquiry_node *node = nodes; node < nodes + inquiry->node_count; node++) {
+		node->repute = node->is_gone	     ? REPUTE_GONE
+			       : node->doubted_rails ? REPUTE_SUSPECT
+			       : node->passed_rails  ? REPUTE_WITNESS
+						     : REPUTE_UNTESTED;
+		inquiry->count_of[node->repute]++;
+	}
 }
 
-/* Suspects for whom no witness is free meet each other, since two that are innocent will pass. */
-static void book_blind(struct round *round)
+/* Only retries accuse: in the first rounds all pairs run at once, and may be in each other's way. */
+static void accuse(const struct inquiry *inquiry, const struct failure *failure, int end)
 {
-	const struct inquiry *inquiry = round->inquiry;
-	uint32_t *left = memory_new(inquiry->node_count, sizeof(uint32_t));
-	size_t count = 0;
+	struct inquiry_node *node = end_of(inquiry, failure, end);
+	uint32_t rails = failure->testimony.failed_rails[end] & node->doubted_rails;
 
-	for (uint32_t i = 0; i < inquiry->node_count; i++)
-		if (awaits_hearing(&inquiry->nodes[i]))
-			left[count++] = i;
-	for (size_t i = 0, half = count / 2, shift = inquiry->retry_rounds; i < half; i++)
-		book(round, left[(i + shift) % count], left[(half + (i + shift / 2) % half + shift) % count]);
-	free(left);
+	if (!failure->testimony.is_retry || end_of(inquiry, failure, !end)->repute != REPUTE_WITNESS)
+		return;
+	if (rails & node->accused_rails)
+		node->reference = failure->testimony.reference;
+	node->proven_rails |= rails & node->accused_rails;
+	node->accused_rails |= rails;
 }
 
-static void book_paths(struct round *round)
+void inquiry_review(struct inquiry *inquiry)
 {
-	const struct inquiry *inquiry = round->inquiry;
+	unsigned *bad_paths = memory_new(inquiry->node_count, sizeof(unsigned));
+	const size_t *count_of = inquiry->count_of;
 
+	find_reputes(inquiry);
+	inquiry->has_shared_cause =
+		count_of[REPUTE_SUSPECT] && count_of[REPUTE_SUSPECT] >= count_of[REPUTE_WITNESS];
 	for (size_t i = 0; i < inquiry->failure_count; i++) {
 		const struct failure *failure = &inquiry->failures[i];
 		struct pairing pair = failure->testimony.pair;
 
-		if (is_bad_path(inquiry, failure) && !failure->is_repeated && !inquiry->nodes[pair.a].is_busy &&
-		    !inquiry->nodes[pair.b].is_busy)
-			book(round, pair.a, pair.b);
-	}
-}
-
-size_t inquiry_plan_retries(struct inquiry *inquiry, struct pairing *pairs)
-{
-	struct round round = {inquiry, pairs, 0};
-	size_t witnesses = 0, present = 0;
-
-	for (size_t i = 0; i < inquiry->node_count; i++) {
-		inquiry->nodes[i].is_busy = false;
-		witnesses += is_witness(&inquiry->nodes[i]);
-		present += !inquiry->nodes[i].is_gone;
-	}
-	/* In a job of three or fewer, every pair has already met; one more try tells a passing fault. */
-	if (inquiry->retry_rounds == MOST_RETRY_ROUNDS ||
-	    (!witnesses && inquiry->blind_rounds++ >= (present <= 3 ? 1 : MOST_BLIND_ROUNDS)))
-		return 0;
-	book_witnesses(&round);
-	book_blind(&round);
-	book_paths(&round);
-	inquiry->retry_rounds++;
-	return round.count;
-}
-
-void inquiry_close(struct inquiry *inquiry)
-{
-	unsigned *bad_paths = memory_new(inquiry->node_count, sizeof(unsigned));
-	size_t suspects = 0, witnesses = 0;
-
-	for (size_t i = 0; i < inquiry->node_count; i++) {
-		suspects += is_suspect(&inquiry->nodes[i]);
-		witnesses += is_witness(&inquiry->nodes[i]);
-	}
-	inquiry->has_shared_cause = suspects && suspects >= witnesses;
-	for (size_t i = 0; i < inquiry->failure_count; i++) {
-		struct pairing pair = inquiry->failures[i].testimony.pair;
-
-		if (is_bad_path(inquiry, &inquiry->failures[i]) && (bad_paths[pair.a]++ || bad_paths[pair.b]++))
+		for (int end = 0; end < 2 && stands(inquiry, failure); end++)
+			accuse(inquiry, failure, end);
+		if (inquiry_is_bad_path(inquiry, failure) && (bad_paths[pair.a]++ || bad_paths[pair.b]++))
 			inquiry->has_shared_cause = true;
 	}
 	free(bad_paths);
 }
 
-uint32_t inquiry_blame(const struct inquiry *inquiry, uint32_t index, size_t *reference)
+uint32_t inquiry_blame(const struct inquiry *inquiry, uint32_t node, size_t *reference)
 {
-	const struct inquiry_node *node = &inquiry->nodes[index];
-
-	*reference = node->last_reference;
-	return !inquiry->has_shared_cause && is_suspect(node) && node->accusers >= WITNESSES_TO_BLAME
-		       ? node->accused_rails
-		       : 0;
+	*reference = inquiry->nodes[node].reference;
+	return inquiry->has_shared_cause ? 0 : inquiry->nodes[node].proven_rails;
 }
 
 bool inquiry_is_unexplained(const struct inquiry *inquiry, const struct failure *failure)

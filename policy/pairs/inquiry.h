@@ -1,10 +1,10 @@
 /*
  * Finds which nodes are to blame for failed pairs.
  *
- * A node that has passed with anyone is a witness; one that has only failed is a suspect. A suspect is blamed once
- * it has failed again, on one rail, with two different witnesses. A failure between two witnesses is a bad path, if
- * it repeats. That is sound while most nodes are healthy and none has more than one bad path. Where the results
- * contradict either, the cause is shared and nobody is blamed.
+ * A node is a suspect while it has failed on a rail on which it has never passed. Any other that has passed is a
+ * witness. A suspect is blamed once it has failed retries, on one rail, with two different witnesses. A failure
+ * between two witnesses is a bad path, if it repeats. That is sound while most nodes are healthy and none has more
+ * than one bad path. Where the results contradict either, the cause is shared and nobody is blamed.
  */
 #pragma once
 
@@ -12,26 +12,41 @@
 
 #include "policy/pairs/rounds.h"
 
-enum { MOST_RETRY_ROUNDS = 8 };
-
 struct testimony {
 	struct pairing pair;
-	uint32_t failed_rails[2]; /* a bit for each of a's, and of b's; none if the pair passed */
+	uint32_t rails[2];	  /* that were tested: a bit for each of a's, and of b's */
+	uint32_t failed_rails[2]; /* none if the pair passed */
 	bool is_retry;
 	size_t reference; /* the caller's */
 };
 
 struct failure {
-	struct testimony testimony;
+	struct testimony testimony; /* the latest */
 	bool is_repeated, is_withdrawn;
 	size_t next[2]; /* in a's list and in b's, plus one */
 };
 
+enum repute { REPUTE_UNTESTED, REPUTE_WITNESS, REPUTE_SUSPECT, REPUTE_GONE, REPUTE_COUNT };
+
+struct inquiry_node {
+	bool is_gone;
+	uint32_t passed_rails;
+	size_t first_failure; /* plus one */
+
+	/* Set by inquiry_review. */
+	enum repute repute;
+	uint32_t doubted_rails, accused_rails, proven_rails;
+	size_t reference;
+};
+
 struct inquiry {
-	size_t node_count, failure_count, retry_rounds, blind_rounds;
+	size_t node_count, failure_count;
 	struct inquiry_node *nodes;
 	struct failure *failures;
-	bool has_shared_cause; /* set by inquiry_close */
+
+	/* Set by inquiry_review. */
+	size_t count_of[REPUTE_COUNT];
+	bool has_shared_cause;
 };
 
 void inquiry_open(struct inquiry *inquiry, size_t node_count);
@@ -40,15 +55,17 @@ void inquiry_hear(struct inquiry *inquiry, const struct testimony *testimony);
 /* A node that is gone is neither tested nor blamed, and what failed with it no longer counts. */
 void inquiry_dismiss(struct inquiry *inquiry, uint32_t node);
 
-/* `pairs` has room for node_count / 2. Returns 0 once there is nothing more to learn. */
-size_t inquiry_plan_retries(struct inquiry *inquiry, struct pairing *pairs);
+/* Weighs all that was heard. The questions below are answered as of the last review. */
+void inquiry_review(struct inquiry *inquiry);
 
-void inquiry_close(struct inquiry *inquiry);
+/* NULL if the two have never failed together. */
+const struct failure *inquiry_failure_of(const struct inquiry *inquiry, struct pairing pair);
+bool inquiry_is_bad_path(const struct inquiry *inquiry, const struct failure *failure);
 
-/* After closing: the rails for which a node is blamed, or 0; and the reference of its last failure. */
+/* The rails for which a node is blamed, or 0; and the reference of a failure on one of them. */
 uint32_t inquiry_blame(const struct inquiry *inquiry, uint32_t node, size_t *reference);
 
-/* After closing: whether a failure stands, with neither of its ends to blame. */
+/* Whether a failure stands, with neither of its ends to blame. */
 bool inquiry_is_unexplained(const struct inquiry *inquiry, const struct failure *failure);
 
 void inquiry_free(struct inquiry *inquiry);

@@ -72,7 +72,8 @@ size_t rails_of_node(const struct export_inputs *inputs, const struct variables 
 			.has_ucx = port->ucx.outcome == PROOF_PASSED,
 			.port_index = (int32_t)i,
 		};
-		TEXT_COPY(rails[count++].label, port->label);
+		TEXT_COPY(rails[count].label, port->label);
+		count++;
 	}
 	return count;
 }

@@ -8,10 +8,9 @@ enum { MOST_RAILS = 16 };
 
 struct rail {
 	char label[80];
-	uint64_t fabric;  /* a hash of its name */
-	int32_t position; /* in PCI order among the fabric's ports, working or not, so that a dead spare shifts none
-			   */
-	int32_t mtu_bytes;		     /* what this node's middleware would choose */
+	uint64_t fabric;   /* a hash of its name */
+	int32_t position;  /* in PCI order among the fabric's ports; a dead spare counts, and so shifts none */
+	int32_t mtu_bytes; /* what this node's middleware would choose */
 	int32_t least_kbps, most_latency_ns; /* may be NOT_KNOWN */
 	int32_t has_ucx;
 	int32_t port_index; /* in the node's own facts */

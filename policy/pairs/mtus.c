@@ -1,0 +1,59 @@
+#include "policy/pairs/mtus.h"
+
+#include <sys/param.h>
+
+enum { MOST_SAMPLES = 4 * MOST_RAILS };
+
+struct mtu_spread mtus_spread(const struct member *members, size_t count)
+{
+	struct mtu_spread spread = {.least = INT32_MAX};
+
+	for (size_t i = 0; i < count; i++) {
+		for (size_t j = 0; members[i].is_present && j < members[i].rail_count; j++) {
+			int bytes = members[i].rails[j].mtu_bytes;
+
+			if (bytes > 0)
+				spread = (struct mtu_spread){MIN(spread.least, bytes), MAX(spread.most, bytes)};
+		}
+	}
+	return spread;
+}
+
+/* Adds to `matched` those rails of b that have their like in a. */
+static bool are_unlike(const struct member *a, const struct member *b, uint32_t *matched)
+{
+	struct lane lanes[MOST_RAILS];
+	size_t count = lanes_between(a, b, MEETING_VERBS, lanes);
+
+	for (size_t i = 0; i < count; i++) {
+		const struct rail *x = &a->rails[lanes[i].rail[0]], *y = &b->rails[lanes[i].rail[1]];
+
+		if (x->mtu_bytes > 0 && y->mtu_bytes > 0 && x->mtu_bytes != y->mtu_bytes)
+			return true;
+		if (x->position == y->position)
+			*matched |= BIT(lanes[i].rail[1]);
+	}
+	return false;
+}
+
+/* The first node need not have every rail, so each is compared with all that brought a new one. */
+bool mtus_find_unlike_pair(const struct member *members, size_t count, struct pairing *pair)
+{
+	uint32_t samples[MOST_SAMPLES];
+	size_t sample_count = 0;
+
+	for (uint32_t b = 0; b < count; b++) {
+		uint32_t matched = 0;
+
+		if (!members[b].is_present)
+			continue;
+		for (size_t i = 0; i < sample_count; i++) {
+			*pair = (struct pairing){samples[i], b};
+			if (are_unlike(&members[samples[i]], &members[b], &matched))
+				return true;
+		}
+		if (matched != BIT(members[b].rail_count) - 1 && sample_count < MOST_SAMPLES)
+			samples[sample_count++] = b;
+	}
+	return false;
+}

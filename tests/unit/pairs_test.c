@@ -1,0 +1,254 @@
+/* Who meets whom and on which rails, and what a campaign says in the cases that matter most. */
+#include "policy/pairs/summary.h"
+#include "tests/unit/simulated_fabric.h"
+#include "tests/unit/support.h"
+
+enum { MOST_NODES = 17 };
+
+static void count_partners(enum schedule schedule, size_t nodes, int partners[MOST_NODES])
+{
+	uint32_t has_met[MOST_NODES] = {0};
+
+	for (size_t round = 0; round < rounds_count(schedule, nodes); round++) {
+		struct pairing *pairs = memory_new(nodes / 2, sizeof(*pairs));
+		size_t count = rounds_plan(schedule, nodes, round, pairs);
+		uint32_t busy = 0;
+
+		assert_true(count > 0);
+		for (const struct pairing *at = pairs; at < pairs + count; at++) {
+			assert_true(at->a < at->b && at->b < nodes);
+			assert_false(busy & (BIT(at->a) | BIT(at->b)));
+			assert_false(has_met[at->a] & BIT(at->b));
+			busy |= BIT(at->a) | BIT(at->b);
+			has_met[at->a] |= BIT(at->b);
+			partners[at->a]++;
+			partners[at->b]++;
+		}
+		free(pairs);
+	}
+}
+
+static void each_schedule_gives_its_partners_once_and_one_at_a_time(NO_STATE)
+{
+	assert_int_equal(rounds_count(SCHEDULE_ALL, 0) + rounds_count(SCHEDULE_TWO_PARTNERS, 1), 0);
+	assert_int_equal(rounds_count(SCHEDULE_TWO_PARTNERS, 4096), 2);
+	for (size_t nodes = 2; nodes <= MOST_NODES; nodes++) {
+		int one[MOST_NODES] = {0}, two[MOST_NODES] = {0}, all[MOST_NODES] = {0};
+
+		count_partners(SCHEDULE_ONE_PARTNER, nodes, one);
+		count_partners(SCHEDULE_TWO_PARTNERS, nodes, two);
+		count_partners(SCHEDULE_ALL, nodes, all);
+		for (size_t i = 0; i < nodes; i++) {
+			assert_int_equal(one[i], i == 0 && nodes % 2 ? 2 : 1);
+			assert_int_equal(two[i], nodes == 2 ? 1 : 2);
+			assert_int_equal(all[i], nodes - 1);
+		}
+	}
+}
+
+/* "a0 b1": a fabric's letter and a position. A capital means no UCX. */
+static struct member member_from(const char *text, struct rail *rails)
+{
+	struct member member = {.rails = rails};
+
+	for (char word[4]; text_next_item(&text, ' ', word, sizeof(word));)
+		rails[member.rail_count++] = (struct rail){
+			.fabric = (uint64_t)(word[0] | ' '), .position = word[1], .has_ucx = word[0] & ' '};
+	return member;
+}
+
+static void like_rails_meet(NO_STATE)
+{
+	static const struct {
+		const char *a, *b;
+		enum meeting_kind kind;
+		const char *lanes;
+	} rows[] = {
+		{"a0 a1", "a1 a0", MEETING_VERBS, " 0-1 1-0"},
+		{"a0 a1 a2", "a0 a2", MEETING_VERBS, " 0-0 2-1"},
+		{"a0", "a1 a2", MEETING_VERBS, " 0-0"},
+		{"a0 b0", "b1 a0", MEETING_VERBS, " 0-1 1-0"},
+		{"a0", "b0", MEETING_VERBS, ""},
+		{"A0 a1", "a0 a1", MEETING_VERBS, " 0-0 1-1"},
+		{"A0 a1", "a0 a1", MEETING_UCX, " 1-1"},
+	};
+
+	foreach (rows) {
+		struct rail rails[2][MOST_RAILS];
+		struct member a = member_from(row->a, rails[0]), b = member_from(row->b, rails[1]);
+		struct lane lanes[MOST_RAILS];
+		char seen[64] = "";
+
+		for (size_t i = 0, count = lanes_between(&a, &b, row->kind, lanes); i < count; i++)
+			TEXT_APPEND(seen, " %d-%d", lanes[i].rail[0], lanes[i].rail[1]);
+		expect_text(formatted("%s with %s", row->a, row->b), seen, row->lanes);
+	}
+}
+
+static void a_rail_keeps_its_position_and_takes_the_middlewares_mtu(NO_STATE)
+{
+	static const struct {
+		const char *rule, *ports, *forced_mtu, *rails;
+	} rows[] = {
+		{"", "ok mtu-1024", NULL, " mlx5_0:1 0 4096 -1 mlx5_1:1 1 1024 -1"},
+		{", count: 1, bandwidth: 80%", "down ok", NULL, " mlx5_1:1 1 4096 160000000"},
+		{"", "ok mtu-1024", "2048", " mlx5_0:1 0 2048 -1 mlx5_1:1 1 1024 -1"},
+		{"", "connectx3+mlx4 no-rc", NULL, " mlx5_0:1 0 2048 -1"},
+		{", use: health", "ok", NULL, ""},
+	};
+
+	foreach (rows) {
+		const struct policy *policy = policy_from(
+			formatted("{version: 1, groups: [{name: g, ports: [{match: {link_layer: infiniband}%s}]}]}",
+				  row->rule));
+		struct severities severities = policy_severities(policy, policy->groups.items, "n1", 0);
+		struct agreement agreement;
+		struct judgement judgement;
+		struct export_inputs inputs = {policy->groups.items, &agreement, node_from(row->ports), &judgement};
+		struct variables variables = {0};
+		struct rail rails[MOST_RAILS];
+		char seen[128] = "";
+
+		agreement_for_fabric(policy, inputs.group, &agreement);
+		judge_node(inputs.group, &severities, inputs.facts, &judgement);
+		variables_set(&variables, "UCX_RC_PATH_MTU", row->forced_mtu);
+		for (size_t i = 0, count = rails_of_node(&inputs, &variables, rails); i < count; i++)
+			TEXT_APPEND(seen, " %s %d %d %d", rails[i].label, rails[i].position, rails[i].mtu_bytes,
+				    rails[i].least_kbps);
+		expect_text(row->ports, seen, row->rails);
+		variables_free(&variables);
+		judgement_free(&judgement);
+		agreement_free(&agreement);
+	}
+}
+
+static struct simulated_fabric fabric;
+
+/* `findings` is like "n2 peer-transfer; peer-mtu", and `part` is in the first. Closes the fabric. */
+static void expect_campaign(const char *row, const char *findings, const char *part, int lowered_mtu_bytes)
+{
+	const struct campaign *campaign = &fabric.campaign;
+	char seen[256] = "";
+
+	campaign_run(&fabric.campaign);
+	for (size_t i = 0; i < campaign->charge_count; i++) {
+		const struct charge *at = &campaign->charges[i];
+		const char *node = at->member == NO_MEMBER ? "" : formatted("n%d ", at->member);
+
+		TEXT_JOIN(seen, "; ", formatted("%s%s", node, code_table[at->finding.code].name));
+	}
+	expect_text(row, seen, findings);
+	if (campaign->charge_count)
+		expect_part(row, campaign->charges[0].finding.message, part);
+	expect_number(row, campaign->lowered_mtu_bytes, lowered_mtu_bytes);
+	fabric_close(&fabric);
+}
+
+static void open_with_jumbo_dropper(size_t count)
+{
+	fabric_open(&fabric, count);
+	fabric.nodes[1].largest_packet_bytes = 1024;
+}
+
+static void a_port_that_drops_jumbo_frames_is_blamed_or_worked_around(NO_STATE)
+{
+	open_with_jumbo_dropper(4);
+	expect_campaign("four nodes", "n1 peer-transfer", "mlx5_0:1 fails with two healthy partners", NOT_KNOWN);
+	open_with_jumbo_dropper(2);
+	expect_campaign("two nodes", "peer-mtu", "lowered to UCX_RC_PATH_MTU=1024", 1024);
+	open_with_jumbo_dropper(2);
+	fabric.campaign.may_lower_mtu = false;
+	expect_campaign("may not lower", "peer-transfer", "neither end can be blamed", NOT_KNOWN);
+	open_with_jumbo_dropper(2);
+	fabric.last_round = 3;
+	expect_campaign("no time to show it", "peer-transfer", "neither end can be blamed", NOT_KNOWN);
+	open_with_jumbo_dropper(2);
+	fabric.nodes[1].largest_packet_bytes = 2048;
+	fabric.nodes[0].rails[1].mtu_bytes = fabric.nodes[1].rails[1].mtu_bytes = 1024;
+	expect_campaign("another rail carries less still", "peer-mtu", "lowered", 1024);
+}
+
+static void open_with_odd_mtu(size_t count)
+{
+	fabric_open(&fabric, count);
+	fabric.nodes[count - 1].rails[1].mtu_bytes = 2048;
+}
+
+static void differing_mtus_are_nobodys_fault(NO_STATE)
+{
+	open_with_odd_mtu(4);
+	expect_campaign("mended", "peer-mtu", "at path MTUs 4096 and 2048: remote invalid request error", 2048);
+	open_with_odd_mtu(6);
+	fabric.campaign.members[0].rail_count = 1;
+	expect_campaign("on a rail that the first node lacks", "peer-mtu", "to n5 mlx5_1:1", 2048);
+	open_with_odd_mtu(2);
+	fabric.nodes[0].largest_packet_bytes = 1024;
+	expect_campaign("lowered twice", "peer-mtu", "lowered to UCX_RC_PATH_MTU=1024", 1024);
+	open_with_odd_mtu(4);
+	fabric.campaign.may_lower_mtu = false;
+	expect_campaign("may not lower", "peer-transfer", "remote invalid request error", NOT_KNOWN);
+	open_with_odd_mtu(2);
+	fabric.last_round = 2;
+	expect_campaign("no time to show it", "peer-transfer", "remote invalid request error", NOT_KNOWN);
+	open_with_odd_mtu(4);
+	fabric.campaign.may_lower_mtu = false;
+	fabric.nodes[3].leaves_in_round = 1;
+	expect_campaign("never seen to fail", "", "", NOT_KNOWN);
+}
+
+static void slowness_counts_only_if_it_lasts(NO_STATE)
+{
+	fabric_open(&fabric, 4);
+	fabric.nodes[2].slow_rails = 2;
+	expect_campaign("one node", "n2 peer-bandwidth", "mlx5_1:1 is slow with two healthy partners: 9 Gb/s",
+			NOT_KNOWN);
+	fabric_open(&fabric, 8);
+	fabric.nodes[0].slow_rails = fabric.nodes[2].slow_rails = fabric.nodes[3].slow_rails = 1;
+	fabric_break_path(&fabric, 0, 4);
+	expect_campaign("a witness out of reach", "n0 peer-bandwidth; n2 peer-bandwidth; n3 peer-bandwidth", "slow",
+			NOT_KNOWN);
+	fabric_open(&fabric, 2);
+	fabric.nodes[1].slow_rails = 1;
+	expect_campaign("one of two", "peer-path", "9 Gb/s, want >=80 Gb/s", NOT_KNOWN);
+	fabric_open(&fabric, 4);
+	fabric.nodes[2].is_crowded = true;
+	expect_campaign("a neighbouring job", "", "", NOT_KNOWN);
+	for (size_t count = 2; count <= 9; count++) {
+		fabric_open(&fabric, count);
+		fabric.congested_rounds = rounds_count(SCHEDULE_TWO_PARTNERS, count);
+		expect_campaign(formatted("%zu nodes in each other's way", count), "", "", NOT_KNOWN);
+	}
+}
+
+static void the_summary_names_the_slowest(NO_STATE)
+{
+	char line[256];
+
+	fabric_open(&fabric, 5);
+	fabric.nodes[0].slow_rails = 2;
+	fabric.nodes[0].rails[1].least_kbps = NOT_KNOWN;
+	campaign_run(&fabric.campaign);
+
+	struct summary summary = summary_of(&fabric.campaign, 4 << 20);
+
+	summary_describe(&summary, line, sizeof(line));
+	expect_text("summary", line,
+		    "full check: 5 pairs tested on 2 rails, 3 through UCX; median 95 Gb/s and 1.0 us, "
+		    "slowest 9 Gb/s (n0 mlx5_1:1 to n1)");
+	fabric_close(&fabric);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		TEST(each_schedule_gives_its_partners_once_and_one_at_a_time),
+		TEST(like_rails_meet),
+		TEST(a_rail_keeps_its_position_and_takes_the_middlewares_mtu),
+		TEST(a_port_that_drops_jumbo_frames_is_blamed_or_worked_around),
+		TEST(differing_mtus_are_nobodys_fault),
+		TEST(slowness_counts_only_if_it_lasts),
+		TEST(the_summary_names_the_slowest),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,31 @@
+/* Nodes and their faults, as a campaign's run_round. It holds the campaign to the rules of a round. */
+#pragma once
+
+#include "policy/pairs/campaign.h"
+
+enum { SIMULATED_RAILS = 2, NO_PATH = -1 };
+
+struct simulated_node {
+	struct rail rails[SIMULATED_RAILS];
+	/* By the rail's position. */
+	unsigned dead_rails, slow_rails, ucx_dead_rails;
+	int largest_packet_bytes; /* 0: any */
+	int bad_paths[2];	  /* partners that it can't reach, or NO_PATH */
+	bool is_crowded;	  /* and slow for that reason */
+	size_t leaves_in_round;	  /* 0: never */
+};
+
+struct simulated_fabric {
+	struct campaign campaign;
+	struct simulated_node *nodes;
+	size_t count;
+	size_t last_round;	 /* time runs out in it; 0: never */
+	size_t congested_rounds; /* so many at the start are slow for all */
+	unsigned passed_mtus;	 /* the sum of those that were forced on a pair that passed */
+};
+
+/* Healthy, with two rails at an MTU of 4096. */
+void fabric_open(struct simulated_fabric *fabric, size_t count);
+void fabric_break_path(struct simulated_fabric *fabric, size_t a, size_t b);
+void fabric_set_mtu(struct simulated_fabric *fabric, size_t node, int mtu_bytes);
+void fabric_close(struct simulated_fabric *fabric);
