@@ -22,8 +22,7 @@ struct agent {
 bool agent_take_part(struct agent *agent, const struct addresses *coordinator, struct end *end,
 		     struct error *error);
 
-/* After a lowered MTU has been applied here: whether the coordinator has seen to it that all did, or stopped the
- * job. */
+/* Once a lowered MTU is applied here: whether the coordinator saw to it that all did, or stopped the job. */
 bool agent_confirm(struct agent *agent);
 
 void agent_leave(struct agent *agent);

@@ -108,7 +108,7 @@ static bool on_message(void *context, size_t seat, const struct header *header, 
 	switch (header->type) {
 	case MESSAGE_RELAY:
 		if (is_current && header->lane < arrival->meeting->lane_count)
-			hub_send(&assembly->hub, partner_of(arrival->meeting, seat), *header, payload);
+			hub_relay(&assembly->hub, partner_of(arrival->meeting, seat), *header, payload);
 		return true;
 	case MESSAGE_REPORT:
 		return !is_current || on_report(assembly, seat, header, payload);

@@ -34,14 +34,26 @@ void channel_close(struct channel *channel)
 	if (channel->fd >= 0)
 		close(channel->fd);
 	free(channel->payload);
+	free(channel->inbox);
 	free(channel->queue);
-	*channel = (struct channel){.fd = -1};
+	memset(channel, 0, sizeof(*channel));
+	channel->fd = -1;
 }
 
 static bool give_up(struct channel *channel)
 {
 	channel_close(channel);
 	return false;
+}
+
+static void consume(char **buffer, size_t *length, size_t bytes)
+{
+	*length -= bytes;
+	memmove(*buffer, *buffer + bytes, *length);
+	if (!*length) {
+		free(*buffer);
+		*buffer = NULL;
+	}
 }
 
 bool channel_flush(struct channel *channel)
@@ -54,16 +66,11 @@ bool channel_flush(struct channel *channel)
 
 	if (sent < 0)
 		return errno == EAGAIN || give_up(channel);
-	channel->queued -= (size_t)sent;
-	memmove(channel->queue, channel->queue + sent, channel->queued);
-	if (!channel->queued) {
-		free(channel->queue);
-		channel->queue = NULL;
-	}
+	consume(&channel->queue, &channel->queued, (size_t)sent);
 	return true;
 }
 
-bool channel_send(struct channel *channel, struct header header, const void *payload)
+bool channel_queue(struct channel *channel, struct header header, const void *payload)
 {
 	size_t total = channel->queued + sizeof(header) + header.length;
 
@@ -74,42 +81,60 @@ bool channel_send(struct channel *channel, struct header header, const void *pay
 	if (header.length)
 		memcpy(channel->queue + channel->queued + sizeof(header), payload, header.length);
 	channel->queued = total;
-	return channel_flush(channel);
+	return true;
 }
 
-/* True once `received` has reached `goal`. */
-static bool fill(struct channel *channel, char *at, size_t goal)
+bool channel_send(struct channel *channel, struct header header, const void *payload)
 {
-	if (channel->received == goal)
-		return true;
+	return channel_queue(channel, header, payload) && channel_flush(channel);
+}
 
-	ssize_t got = TEMP_FAILURE_RETRY(recv(channel->fd, at, goal - channel->received, MSG_DONTWAIT));
+/* The next message's, or one of no length while that has not arrived. */
+static struct header next_header(const struct channel *channel)
+{
+	struct header header = {0};
 
-	if (got == 0 || (got < 0 && errno != EAGAIN))
-		return give_up(channel);
-	channel->received += got > 0 ? (size_t)got : 0;
-	return channel->received == goal;
+	if (channel->unread >= sizeof(header))
+		memcpy(&header, channel->inbox, sizeof(header));
+	return header;
+}
+
+bool channel_has_message(const struct channel *channel)
+{
+	return channel->unread >= sizeof(struct header) + next_header(channel).length;
+}
+
+/* As much as there is in one call, since calls are most of what a large job costs its coordinator. */
+static void fill_inbox(struct channel *channel)
+{
+	char bytes[sizeof(struct header) + MOST_MESSAGE_BYTES];
+	ssize_t got = TEMP_FAILURE_RETRY(recv(channel->fd, bytes, sizeof(bytes), MSG_DONTWAIT));
+
+	if (got > 0) {
+		channel->inbox = memory_check(realloc(channel->inbox, channel->unread + (size_t)got));
+		memcpy(channel->inbox + channel->unread, bytes, (size_t)got);
+		channel->unread += (size_t)got;
+	} else if (got == 0 || errno != EAGAIN) {
+		channel_close(channel);
+	}
 }
 
 bool channel_receive(struct channel *channel)
 {
-	const size_t header_size = sizeof(channel->header);
+	if (channel->fd >= 0 && !channel_has_message(channel))
+		fill_inbox(channel);
 
-	if (channel->fd < 0)
+	struct header header = next_header(channel);
+
+	if (header.length > MOST_MESSAGE_BYTES)
+		return give_up(channel);
+	if (!channel_has_message(channel))
 		return false;
-	if (channel->received < header_size) {
-		free(channel->payload);
-		channel->payload = NULL;
-		if (!fill(channel, (char *)&channel->header + channel->received, header_size))
-			return false;
-		if (channel->header.length > MOST_MESSAGE_BYTES)
-			return give_up(channel);
-		channel->payload = memory_new(channel->header.length + 1U, 1);
-	}
-	if (!fill(channel, channel->payload + channel->received - header_size,
-		  header_size + channel->header.length))
-		return false;
-	channel->received = 0;
+	free(channel->payload);
+	channel->header = header;
+	channel->payload =
+		memcpy(memory_new(header.length + 1U, 1), channel->inbox + sizeof(header), header.length);
+	consume(&channel->inbox, &channel->unread, sizeof(header) + header.length);
 	return true;
 }
 

@@ -7,9 +7,8 @@ struct channel {
 	int fd; /* -1 once closed */
 	struct header header;
 	char *payload; /* terminated, for those that are text */
-	size_t received;
-	char *queue;
-	size_t queued;
+	char *inbox, *queue;
+	size_t unread, queued;
 };
 
 /* A far end whose machine has died is noticed within about `silence_ms`. */
@@ -18,10 +17,14 @@ void channel_close(struct channel *channel);
 
 /* These close the channel on an error, and then return false. What can't be written at once is queued. */
 bool channel_send(struct channel *channel, struct header header, const void *payload);
+bool channel_queue(struct channel *channel, struct header header, const void *payload);
 bool channel_flush(struct channel *channel);
 
 /* True if `header` and `payload` now hold a whole message, valid until the next call. */
 bool channel_receive(struct channel *channel);
+
+/* Whether one has been read already. Poll does not show those. */
+bool channel_has_message(const struct channel *channel);
 
 /* Flushes and waits for a message. False at the deadline, or if the channel closed. */
 bool channel_await(struct channel *channel, int64_t deadline_ms);

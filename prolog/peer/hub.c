@@ -13,13 +13,7 @@
 #include "prolog/peer/credential.h"
 #include "util/clock.h"
 
-enum {
-	EVENTS_AT_ONCE = 256,
-	MESSAGES_IN_A_ROW = 64,
-	SPARE_STRANGERS = 256,
-	SPARE_DESCRIPTORS = 64,
-	BACKLOG = 65535
-};
+enum { EVENTS_AT_ONCE = 256, SPARE_STRANGERS = 256, SPARE_DESCRIPTORS = 64, BACKLOG = 65535 };
 
 #define NO_SEAT SIZE_MAX
 
@@ -166,6 +160,26 @@ void hub_send(struct hub *hub, size_t seat, struct header header, const void *pa
 	}
 }
 
+static void send_relayed(struct hub *hub)
+{
+	struct caller *caller = hub->relaying_to;
+
+	hub->relaying_to = NULL;
+	if (caller) {
+		channel_flush(&caller->channel);
+		watch_for_room(hub, caller);
+	}
+}
+
+void hub_relay(struct hub *hub, size_t seat, struct header header, const void *payload)
+{
+	if (hub->relaying_to != hub->seats[seat])
+		send_relayed(hub);
+	hub->relaying_to = hub->seats[seat];
+	if (hub->relaying_to)
+		channel_queue(&hub->relaying_to->channel, header, payload);
+}
+
 /* Those who connect and stay silent make way, the oldest first. */
 static void accept_callers(struct hub *hub)
 {
@@ -238,10 +252,13 @@ static bool hand_over(struct hub *hub, struct caller *caller)
 static void serve_caller(struct hub *hub, struct caller *caller)
 {
 	channel_flush(&caller->channel);
-	for (int i = 0; i < MESSAGES_IN_A_ROW && channel_receive(&caller->channel); i++)
+	/* One read for each event, so that nobody can keep us from the others. */
+	for (bool has_more = true; has_more && channel_receive(&caller->channel);
+	     has_more = channel_has_message(&caller->channel))
 		if (!(caller->seat == NO_SEAT ? admit : hand_over)(hub, caller))
 			drop(hub, caller);
 	watch_for_room(hub, caller);
+	send_relayed(hub);
 }
 
 bool hub_serve(struct hub *hub, int64_t deadline_ms)

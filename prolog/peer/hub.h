@@ -23,7 +23,7 @@ struct hub {
 	int listener, epoll;
 	struct caller **seats;
 	bool *was_taken;
-	struct caller *strangers, *dropped;
+	struct caller *strangers, *dropped, *relaying_to;
 	size_t stranger_count;
 };
 
@@ -37,5 +37,8 @@ bool hub_serve(struct hub *hub, int64_t deadline_ms);
 
 /* Does nothing for an empty seat. A node whose connection fails leaves in the next hub_serve. */
 void hub_send(struct hub *hub, size_t seat, struct header header, const void *payload);
+
+/* The same from within on_message, where it is cheaper: what came in together goes out together. */
+void hub_relay(struct hub *hub, size_t seat, struct header header, const void *payload);
 
 void hub_close(struct hub *hub);

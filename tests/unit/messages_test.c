@@ -1,0 +1,205 @@
+/* The full check's messages: how they are framed, and what is refused. */
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include "prolog/peer/channel.h"
+#include "tests/unit/support.h"
+#include "util/clock.h"
+
+static struct channel near, far;
+
+static void connect_both(void)
+{
+	int ends[2];
+
+	assert_int_equal(socketpair(AF_UNIX, SOCK_STREAM, 0, ends), 0);
+	channel_open(&near, ends[0], 1000);
+	channel_open(&far, ends[1], 1000);
+}
+
+static void close_both(void)
+{
+	channel_close(&near);
+	channel_close(&far);
+}
+
+static void a_message_may_arrive_a_byte_at_a_time(NO_STATE)
+{
+	struct {
+		struct header header;
+		char text[4];
+	} message = {{MESSAGE_PROGRESS, 3, 4, 77}, {'t', 'e', 'x', 't'}};
+
+	connect_both();
+	for (size_t i = 0; i < 2 * sizeof(message); i++) {
+		assert_int_equal(write(far.fd, (char *)&message + i % sizeof(message), 1), 1);
+		assert_int_equal(channel_receive(&near), (i + 1) % sizeof(message) == 0);
+	}
+	assert_memory_equal(&near.header, &message.header, sizeof(message.header));
+	assert_string_equal(near.payload, "text");
+	assert_false(channel_await(&near, clock_now_ms() + 1));
+	assert_true(near.fd >= 0);
+	close_both();
+}
+
+static void what_is_queued_arrives_whole_and_in_order(NO_STATE)
+{
+	static char bytes[MOST_MESSAGE_BYTES + 256];
+	static const uint16_t sizes[] = {0, 1, MOST_MESSAGE_BYTES, 0, 500, 4097};
+	uint32_t sent = 0;
+
+	for (size_t i = 0; i < sizeof(bytes); i++)
+		bytes[i] = (char)(i % 251);
+	connect_both();
+	for (; far.queued < 100000; sent++)
+		assert_true(channel_send(&far,
+					 (struct header){MESSAGE_RELAY, 0, sizes[sent % COUNT_OF(sizes)], sent},
+					 bytes + sent % 256));
+	for (uint32_t i = 0; i < sent; i++) {
+		while (!channel_receive(&near))
+			assert_true(near.fd >= 0 && far.queued && channel_flush(&far));
+		assert_int_equal(near.header.number, i);
+		assert_int_equal(near.header.length, sizes[i % COUNT_OF(sizes)]);
+		assert_memory_equal(near.payload, bytes + i % 256, near.header.length);
+	}
+	close_both();
+}
+
+static void a_channel_closes_on_what_cannot_go_on(NO_STATE)
+{
+	static const char bytes[MOST_MESSAGE_BYTES + 1];
+	struct header largest = {.length = MOST_MESSAGE_BYTES};
+	int sent = 0;
+
+	connect_both();
+	channel_send(&far, (struct header){.length = sizeof(bytes)}, bytes);
+	assert_false(channel_receive(&near));
+	expect_number("too large", near.fd, -1);
+	assert_false(channel_send(&far, largest, bytes));
+	expect_number("nobody to send to", far.fd, -1);
+
+	connect_both();
+	assert_int_equal(write(far.fd, &largest, sizeof(largest)), sizeof(largest));
+	channel_close(&far);
+	assert_false(channel_await(&near, clock_now_ms() + 60000));
+	expect_number("cut short", near.fd, -1);
+
+	connect_both();
+	while (sent < 10000 && channel_send(&far, largest, bytes))
+		sent++;
+	expect_number("never read", far.fd, -1);
+	close_both();
+}
+
+union message {
+	struct hello hello;
+	struct start start;
+	struct report report;
+	struct end end;
+};
+
+static bool is_accepted(enum message_type type, const union message *message, int extra_bytes, union message *read)
+{
+	size_t size = type == MESSAGE_HELLO    ? sizeof(struct hello)
+		      : type == MESSAGE_START  ? sizeof(struct start)
+		      : type == MESSAGE_REPORT ? sizeof(struct report)
+					       : sizeof(struct end);
+	struct header header = {.length = (uint16_t)((int)size + extra_bytes)};
+
+	return type == MESSAGE_HELLO	? hello_read(&header, message, &read->hello)
+	       : type == MESSAGE_START	? start_read(&header, message, 2, &read->start)
+	       : type == MESSAGE_REPORT ? report_read(&header, message, &read->report)
+					: end_read(&header, message, &read->end);
+}
+
+static const union message sound[] = {
+	[MESSAGE_HELLO].hello = {.rail_count = 1, .rails[0].mtu_bytes = 4096},
+	[MESSAGE_START].start = {MEETING_UCX, 1, NOT_KNOWN, 1 << 20, 1000, 2, {1, 0}},
+	[MESSAGE_REPORT].report = {.legs[0] = {LEG_FAILED, 1, 5, 5, ""}},
+	[MESSAGE_END].end = {.lowered_mtu_bytes = 1024},
+};
+
+#define WITH(type, member, value) #member " " #value, type, offsetof(union message, member), value
+
+static void a_wrong_size_or_a_value_out_of_range_is_refused(NO_STATE)
+{
+	static const struct {
+		const char *name;
+		enum message_type type;
+		size_t offset;
+		int32_t value;
+	} rows[] = {
+		{WITH(MESSAGE_HELLO, hello.rail_count, MOST_RAILS + 1)},
+		{WITH(MESSAGE_HELLO, hello.rails[0].mtu_bytes, 1500)},
+		{WITH(MESSAGE_HELLO, hello.rails[0].mtu_bytes, 8192)},
+		{WITH(MESSAGE_HELLO, hello.worst.code, CODE_COUNT)},
+		{WITH(MESSAGE_HELLO, hello.drain_for.severity, -1)},
+		{WITH(MESSAGE_HELLO, hello.stops_job, 1)},
+		{WITH(MESSAGE_HELLO, hello.has_drain, 1)},
+		{WITH(MESSAGE_START, start.kind, 2)},
+		{WITH(MESSAGE_START, start.mtu_bytes, 0)},
+		{WITH(MESSAGE_START, start.largest_bytes, 0)},
+		{WITH(MESSAGE_START, start.largest_bytes, INT32_MAX)},
+		{WITH(MESSAGE_START, start.patience_ms, 0)},
+		{WITH(MESSAGE_START, start.lane_count, MOST_RAILS + 1)},
+		{WITH(MESSAGE_START, start.rails, 0x02020202)},
+		{WITH(MESSAGE_REPORT, report.legs[MOST_RAILS - 1].outcome, LEG_FAILED + 1)},
+		{WITH(MESSAGE_REPORT, report.legs[0].good_bytes, -1)},
+		{WITH(MESSAGE_END, end.lowered_mtu_bytes, 128)},
+		{WITH(MESSAGE_END, end.finding.code, -1)},
+	};
+
+	foreach (rows) {
+		union message message = sound[row->type], read;
+
+		assert_true(is_accepted(row->type, &message, 0, &read));
+		assert_false(is_accepted(row->type, &message, -1, &read));
+		assert_false(is_accepted(row->type, &message, 1, &read));
+		memcpy((char *)&message + row->offset, &row->value, sizeof(row->value));
+		expect_number(row->name, is_accepted(row->type, &message, 0, &read), false);
+	}
+}
+
+#define EXPECT_MADE_SAFE(type, member)                                                                             \
+	expect_made_safe(#member, type, offsetof(union message, member), sizeof(sound[0].member))
+
+static void expect_made_safe(const char *row, enum message_type type, size_t offset, size_t size)
+{
+	union message message = sound[type], read;
+
+	memset((char *)&message + offset, '\n', size);
+	assert_true(is_accepted(type, &message, 0, &read));
+	expect_number(row, (int64_t)strspn((char *)&read + offset, "?"), (int64_t)size - 1);
+	expect_number(row, ((char *)&read)[offset + size - 1], '\0');
+}
+
+static void text_is_ended_and_made_printable(NO_STATE)
+{
+	EXPECT_MADE_SAFE(MESSAGE_HELLO, hello.rails[0].label);
+	EXPECT_MADE_SAFE(MESSAGE_HELLO, hello.worst.port);
+	EXPECT_MADE_SAFE(MESSAGE_HELLO, hello.worst.observed);
+	EXPECT_MADE_SAFE(MESSAGE_HELLO, hello.drain_for.message);
+	EXPECT_MADE_SAFE(MESSAGE_REPORT, report.legs[1].detail);
+	EXPECT_MADE_SAFE(MESSAGE_END, end.finding.expected);
+	EXPECT_MADE_SAFE(MESSAGE_END, end.line);
+}
+
+static void a_leg_that_did_not_pass_has_no_speed(NO_STATE)
+{
+	union message read;
+
+	assert_true(is_accepted(MESSAGE_REPORT, &sound[MESSAGE_REPORT], 0, &read));
+	assert_int_equal(read.report.legs[0].kbps, NOT_KNOWN);
+	assert_int_equal(read.report.legs[0].latency_ns, NOT_KNOWN);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		TEST(a_message_may_arrive_a_byte_at_a_time), TEST(what_is_queued_arrives_whole_and_in_order),
+		TEST(a_channel_closes_on_what_cannot_go_on), TEST(a_wrong_size_or_a_value_out_of_range_is_refused),
+		TEST(text_is_ended_and_made_printable),	     TEST(a_leg_that_did_not_pass_has_no_speed),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
