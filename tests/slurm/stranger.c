@@ -2,11 +2,13 @@
  * Usage: stranger PORT MUNGE_SOCKET SESSION ACT
  *
  * Calls a full check's coordinator on the loopback as n2, does one thing wrong, and prints what became of that.
+ * The act "squat" listens on the port instead, and never answers.
  */
 #include <arpa/inet.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "prolog/peer/credential.h"
 #include "util/clock.h"
@@ -50,6 +52,17 @@ static void knock(uint32_t seat)
 	say((struct header){MESSAGE_KNOCK, 0, (uint16_t)strlen(credential), seat}, credential);
 }
 
+static int squat(void)
+{
+	int fd = socket(AF_INET, SOCK_STREAM, 0);
+
+	setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &(int){1}, sizeof(int));
+	need(bind(fd, (struct sockaddr *)&coordinator, sizeof(coordinator)) == 0 && listen(fd, 16) == 0, "listen");
+	puts("listening");
+	fflush(stdout);
+	return pause();
+}
+
 int main(int argc, char **argv)
 {
 	static const char filler[MOST_MESSAGE_BYTES + 1];
@@ -65,6 +78,8 @@ int main(int argc, char **argv)
 	bool is_first = text_equal(act, "taken-seat");
 
 	coordinator = (struct sockaddr_in){AF_INET, htons((uint16_t)port), {htonl(INADDR_LOOPBACK)}, {0}};
+	if (text_equal(act, "squat"))
+		return squat();
 	failed.worst.severity = failed.drain_for.severity = SEVERITY_FAIL;
 	call(false);
 	credential_claim(argv[3], is_first ? "n1" : "n2",

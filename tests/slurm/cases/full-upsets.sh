@@ -93,3 +93,20 @@ test_strangers_are_dropped_and_change_nothing() {
 	assert_eq "$(drained_nodes)" ''
 	exec {silent}<&-
 }
+
+# The port is the one that job 101 tries first.
+test_a_silent_listener_only_delays_the_check() {
+	local port=$((PORT + 1)) squatter
+
+	build_stranger
+	"$TEST_TMP/stranger" "$port" '' '' squat >"$TEST_TMP/squatter" &
+	squatter=$!
+	set_policy "checks: {deadline: {quick: 30s, full: 24s}, tcp_ports: $PORT-$((PORT + 1))}"
+	start_cluster
+	wait_until grep -q listening "$TEST_TMP/squatter"
+	job=$(submit "srun sh -c '$LEVEL'" -N2 --fabric-check=full)
+	wait_until connections_are "$port" 2
+	assert_only_summary "$job"
+	assert_eq "$(shown)" 'n1: full pass; n2: full pass'
+	kill "$squatter"
+}
