@@ -31,6 +31,10 @@ $(BUILD)/fabric-check: $(call objects,admin admin/*) $(CORE)
 $(BUILD)/fabric_check.so: $(call objects,spank) $(PLUGIN_UTILITIES) spank/exports.map
 	$(CC) $(CFLAGS) $(LDFLAGS) -shared -Wl,--version-script=spank/exports.map -o $@ $(filter %.o,$^)
 
+$(BUILD)/bench/coordinator: $(BUILD)/obj/contrib/bench/coordinator.o $(CORE)
+	@mkdir -p $(@D)
+	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBS) $(VERBS_LIBS) $(LDLIBS)
+
 $(BUILD)/obj/%.o: %.c
 	@mkdir -p $(@D)
 	$(COMPILE) -c -o $@ $<
@@ -73,7 +77,8 @@ test demo bench:
 	+$(run_$@)
 
 run_demo = contrib/demo
-run_bench = contrib/bench/scale $(BUILD)/fabric-check && contrib/bench/run
+run_bench = $(MAKE) $(BUILD)/bench/coordinator && contrib/bench/scale $(BUILD)/fabric-check && \
+	contrib/bench/coordinator $(BUILD)/bench/coordinator && contrib/bench/run
 run_test = $(MAKE) check && tests/slurm/run && tests/lab/run
 
 -include tests/tests.mk

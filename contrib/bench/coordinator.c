@@ -1,0 +1,246 @@
+/*
+ * Usage: coordinator MUNGE_SOCKET PEERS RAILS
+ *
+ * Runs the real coordinator in a child, on the loopback, and plays all of its peers. Prints the microseconds from
+ * its start to its exit, its microseconds of CPU, and its peak memory in KiB.
+ *
+ * The peers' lanes trade as many words as real ones, each waiting for its partner's, but move no data. All peers
+ * knock at once. They make their credentials beforehand and do not verify the coordinator's, as that is work for
+ * their own nodes.
+ */
+#include <arpa/inet.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/epoll.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "prolog/peer/coordinator.h"
+#include "prolog/peer/credential.h"
+#include "util/array.h"
+#include "util/clock.h"
+
+enum { PATIENCE_MS = 60000, MOST_PEERS = 16384 };
+
+/* The bytes of each word, as in probe/pair and probe/ucx/trial.c. An empty one ends the lane. */
+static const uint16_t verbs_words[] = {64, 4, 8, 4, 1, 1, 0}, ucx_words[] = {400, 1, 0};
+
+struct peer {
+	struct channel channel;
+	struct start start;
+	uint8_t words_heard[MOST_RAILS];
+	uint32_t lanes_ended;
+};
+
+static struct session session;
+static const struct policy *policy;
+static uint32_t rail_count;
+
+static void need(bool has_worked, const char *what)
+{
+	if (!has_worked) {
+		fprintf(stderr, "coordinator: %s\n", what);
+		exit(2);
+	}
+}
+
+static bool everyone(const void *context, const struct group *group)
+{
+	(void)context;
+	return group != NULL;
+}
+
+static struct deeds refuse_to_act(const void *context, const struct action *action)
+{
+	(void)context;
+	need(false, action->stop_why ? action->stop_why : "a node was to be drained");
+	return (struct deeds){0};
+}
+
+/* Forked early, so that the peers' memory is not counted as its own. It starts when `go` closes. */
+static pid_t fork_coordinator(int listener, int *go)
+{
+	struct coordinator_plan plan = {&session, policy, SCHEDULE_TWO_PARTNERS, true, .act = refuse_to_act};
+	int ends[2];
+
+	need(pipe(ends) == 0, "no pipe");
+
+	pid_t pid = fork();
+
+	need(pid >= 0, "no child");
+	if (pid == 0) {
+		prctl(PR_SET_PDEATHSIG, SIGKILL);
+		close(ends[1]);
+		if (read(ends[0], &(char){0}, 1) == 0)
+			coordinator_run(&plan, listener, -1);
+		_exit(0);
+	}
+	*go = ends[1];
+	return pid;
+}
+
+static void knock(struct peer *peer, uint32_t seat, const struct sockaddr_in *address)
+{
+	char claim[CLAIM_BYTES], credential[CREDENTIAL_BYTES];
+	struct error error;
+	int fd = socket(AF_INET, SOCK_STREAM, 0);
+
+	channel_open(&peer->channel, fd, PATIENCE_MS);
+	/* Or repeated runs would leave no port that is not in TIME_WAIT. */
+	setsockopt(fd, SOL_SOCKET, SO_LINGER, &(struct linger){1, 0}, sizeof(struct linger));
+	need(connect(fd, (const struct sockaddr *)address, sizeof(*address)) == 0,
+	     "no connection; net.core.somaxconn and the limit on open files must allow one for each peer");
+	credential_claim(session.name, session.nodes[seat], ROLE_AGENT, ROLE_AGENT, &peer->channel, claim);
+	need(credential_make(session.munge_socket, claim, credential, &error), error.text);
+	channel_send(&peer->channel, (struct header){MESSAGE_KNOCK, 0, (uint16_t)strlen(credential), seat},
+		     credential);
+}
+
+static void say_hello(struct peer *peer)
+{
+	struct hello hello = {.policy_hash = policy->hash, .rail_count = rail_count};
+
+	for (uint32_t i = 0; i < rail_count; i++)
+		hello.rails[i] =
+			(struct rail){"mlx5_0:1", 1, (int32_t)i, 4096, 160000000, NOT_KNOWN, true, (int32_t)i};
+	channel_send(&peer->channel, (struct header){.type = MESSAGE_HELLO, .length = sizeof(hello)}, &hello);
+}
+
+static void say_next_word(struct peer *peer, uint8_t lane, uint32_t round)
+{
+	static const char filler[MOST_MESSAGE_BYTES];
+	uint16_t size = (peer->start.kind == MEETING_UCX ? ucx_words : verbs_words)[peer->words_heard[lane]];
+	struct report report = {0};
+
+	channel_send(&peer->channel, (struct header){MESSAGE_RELAY, lane, size, round}, filler);
+	if (size || ++peer->lanes_ended < peer->start.lane_count)
+		return;
+	for (uint32_t i = 0; i < peer->start.lane_count; i++)
+		report.legs[i] = (struct leg){LEG_PASSED, peer->start.largest_bytes, 190000000, 1000, ""};
+	channel_send(&peer->channel, (struct header){MESSAGE_REPORT, 0, sizeof(report), round}, &report);
+}
+
+/* False at the end. */
+static bool obey(struct peer *peer)
+{
+	struct header header = peer->channel.header;
+	struct end end;
+	char tested[64];
+
+	switch (header.type) {
+	case MESSAGE_WELCOME:
+		say_hello(peer);
+		return true;
+	case MESSAGE_START:
+		need(start_read(&header, peer->channel.payload, rail_count, &peer->start), "a malformed start");
+		memset(peer->words_heard, 0, sizeof(peer->words_heard));
+		peer->lanes_ended = 0;
+		for (uint32_t lane = 0; lane < peer->start.lane_count; lane++)
+			say_next_word(peer, (uint8_t)lane, header.number);
+		return true;
+	case MESSAGE_RELAY:
+		if (header.length) {
+			peer->words_heard[header.lane]++;
+			say_next_word(peer, header.lane, header.number);
+		}
+		return true;
+	case MESSAGE_END:
+		need(end_read(&header, peer->channel.payload, &end), "a malformed end");
+		TEXT_FORMAT(tested, "full check: %zu pairs tested on %u rail", session.node_count, rail_count);
+		need(text_starts(end.line, tested), end.line);
+		return false;
+	default:
+		return true;
+	}
+}
+
+static void play_peers(int epoll)
+{
+	struct epoll_event events[256];
+
+	for (size_t left = session.node_count; left;) {
+		int count = epoll_wait(epoll, events, COUNT_OF(events), PATIENCE_MS);
+
+		need(count > 0, "the coordinator fell silent");
+		for (int i = 0; i < count; i++) {
+			struct peer *peer = events[i].data.ptr;
+			bool goes_on = !channel_receive(&peer->channel) || obey(peer);
+
+			while (goes_on && channel_has_message(&peer->channel) && channel_receive(&peer->channel))
+				goes_on = obey(peer);
+			need(peer->channel.fd >= 0 && !peer->channel.queued,
+			     "a peer was dropped, or not listened to");
+			if (!goes_on) {
+				channel_close(&peer->channel);
+				left--;
+			}
+		}
+	}
+}
+
+static void open_session(const char *munge_socket, int64_t peer_count)
+{
+	static const char text[] =
+		"{version: 1, groups: [{name: all, ports: [{match: {link_layer: infiniband}}]}]}";
+	struct error error;
+	char list[32];
+
+	TEXT_FORMAT(list, "cn[1-%d]", (int)peer_count);
+	policy = policy_parse("policy", text, strlen(text), &error);
+	need(policy && session_open(&session, list, "cn1", policy, everyone, NULL, &error), error.text);
+	TEXT_FORMAT(session.name, "benchmark %d", getpid());
+	TEXT_COPY(session.munge_socket, munge_socket);
+}
+
+static long long microseconds(struct timeval time)
+{
+	return time.tv_sec * 1000000LL + time.tv_usec;
+}
+
+int main(int argc, char **argv)
+{
+	struct sockaddr_in address;
+	struct rlimit files;
+	struct rusage usage;
+	struct error error;
+	int64_t peer_count = 0, rails = 0;
+	int go, status;
+
+	need(argc == 4 && text_to_number(argv[2], 10, MOST_PEERS, &peer_count) && peer_count > 2 &&
+		     text_to_number(argv[3], 10, MOST_RAILS, &rails) && rails,
+	     "usage: coordinator MUNGE_SOCKET PEERS RAILS");
+	rail_count = (uint32_t)rails;
+	open_session(argv[1], peer_count);
+
+	int listener = hub_listen(&session, "127.0.0.1", &error);
+
+	need(listener >= 0, error.text);
+	getsockname(listener, (struct sockaddr *)&address, &(socklen_t){sizeof(address)});
+
+	pid_t coordinator = fork_coordinator(listener, &go);
+	struct peer *peers = memory_new(session.node_count, sizeof(*peers));
+	int epoll = epoll_create1(0);
+
+	close(listener);
+	getrlimit(RLIMIT_NOFILE, &files);
+	setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
+	for (uint32_t i = 0; i < session.node_count; i++) {
+		knock(&peers[i], i, &address);
+		epoll_ctl(epoll, EPOLL_CTL_ADD, peers[i].channel.fd,
+			  &(struct epoll_event){.events = EPOLLIN, .data.ptr = &peers[i]});
+	}
+
+	int64_t started_ns = clock_now_ns();
+
+	close(go);
+	play_peers(epoll);
+	need(wait4(coordinator, &status, 0, &usage) == coordinator && status == 0, "the coordinator failed");
+	printf("%lld %lld %ld\n", (long long)(clock_now_ns() - started_ns) / 1000,
+	       microseconds(usage.ru_utime) + microseconds(usage.ru_stime), usage.ru_maxrss);
+	free(peers);
+	return 0;
+}
