@@ -17,17 +17,23 @@ bool gid_is_ipv4(const uint8_t address[16])
 	return memcmp(address, mapped, sizeof(mapped)) == 0;
 }
 
+bool gid_is_link_local(const uint8_t address[16])
+{
+	if (gid_is_ipv4(address))
+		return address[12] == 169 && address[13] == 254;
+	return address[0] == 0xfe && (address[1] & 0xc0) == 0x80;
+}
+
 int gid_grade(const uint8_t address[16], bool is_roce_v2, const struct subnet *subnet)
 {
 	static const uint8_t zeros[14];
-	bool is_link_local = address[0] == 0xfe && (address[1] & 0xc0) == 0x80;
+	bool is_link_local = gid_is_link_local(address);
 	bool is_empty =
 		(is_link_local || !(address[0] | address[1])) && memcmp(address + 2, zeros, sizeof(zeros)) == 0;
-	int family_grade = gid_is_ipv4(address) ? 3 : is_link_local ? 1 : 2;
 
 	if (is_empty || (subnet->text && !is_in_subnet(address, subnet)))
 		return GRADE_UNUSABLE;
-	return family_grade + (is_roce_v2 ? 3 : 0);
+	return 1 + 4 * is_roce_v2 + 2 * !is_link_local + gid_is_ipv4(address);
 }
 
 int pkey_grade(int pkey, int wanted)

@@ -150,12 +150,11 @@ static const char *why_untold(const struct counter_facts *counter)
 static bool can_be_raised_by_a_job(const char *name)
 {
 	static const char *const globs[] = {
-		"req_*",       "resp_*",       "*rnr*",		 "*retr*",
-		"*_num_*",     "num_cqovf",    "out_of_*",	 "*seq*",
-		"local_ack_*", "duplicate_*",  "*cnp*",		 "*ecn*",
-		"roce_slow_*", "*constraint*", "port_xmit_wait", "port_xmit_discards",
-		"*_data*",     "*_packets",    "*_pkts",	 "*_bytes",
-		"*_requests",  "rdma_*",       "send_err",	 "*_relay_errors",
+		"req_*",       "resp_*",       "*rnr*",		 "*retr*",	"*_num_*",	  "num_cqovf",
+		"out_of_*",    "*seq*",	       "local_ack_*",	 "duplicate_*", "*cnp*",	  "*ecn*",
+		"roce_slow_*", "*constraint*", "port_xmit_wait", "*discard*",	"*drops",	  "reg_mr_err",
+		"create_*",    "cmds_err",     "*rsts",		 "*_data*",	"*_packets",	  "*_pkts",
+		"*_bytes",     "*_requests",   "rdma_*",	 "send_err",	"*_relay_errors",
 	};
 
 	for (size_t i = 0; i < COUNT_OF(globs); i++)

@@ -14,6 +14,7 @@ enum distance { MEETS, MAY_MEET, OUT_OF_POLICY, FAILS, IS_TRAINED, IS_DOWN };
 struct candidate {
 	size_t index;
 	enum distance distance;
+	bool is_dead;
 	struct findings findings;
 };
 
@@ -51,6 +52,9 @@ static int compare_candidates(const void *left, const void *right)
 {
 	const struct candidate *a = left, *b = right;
 
+	/* Whatever a site lets pass, a dead port must not take the place of a live one and hide its faults. */
+	if (a->is_dead != b->is_dead)
+		return a->is_dead ? 1 : -1;
 	if (a->distance != b->distance)
 		return a->distance < b->distance ? -1 : 1;
 	if (a->findings.count != b->findings.count)
@@ -93,6 +97,8 @@ static void judge_rule(const struct trial *trial, const struct port_rule *rule)
 		struct candidate *candidate = &candidates[found++];
 
 		candidate->index = i;
+		candidate->is_dead = facts->ports[i].link_known && facts->ports[i].link.state != NOT_KNOWN &&
+				     !port_is_active(&facts->ports[i]);
 		port_check(rule, &facts->ports[i], &candidate->findings);
 		counters_check(&trial->watch, &facts->ports[i], &candidate->findings);
 		severities_apply(trial->severities, &candidate->findings);

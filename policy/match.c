@@ -43,8 +43,13 @@ enum match_answer match_port(const struct match *match, const struct port_facts 
 	    !glob_matches(match->board_id, device->board_id))
 		return MATCH_NO;
 
-	bool driver_fits =
-		glob_matches(match->driver, device->driver) || glob_matches(match->driver, device_family(device));
+	/* lsmod shows the RDMA half of a Mellanox driver as mlx5_ib. */
+	char module[48];
+
+	TEXT_FORMAT(module, "%s_ib", device_family(device));
+
+	bool driver_fits = glob_matches(match->driver, module) || glob_matches(match->driver, device->driver) ||
+			   glob_matches(match->driver, device_family(device));
 
 	if (driver_fits && pci_matches(match->pci, device->pci))
 		return MATCH_YES;

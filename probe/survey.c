@@ -78,23 +78,23 @@ static bool share_a_slot(const struct device_facts *a, const struct device_facts
 
 /*
  * The card that manages NVSwitches shows four InfiniBand functions in one slot, and says so in the product data
- * of some of them. That data is slow to read, so only a slot with a fourth function is asked.
+ * of some of them. That data is slow to read, so only a slot with more than two is asked.
  */
 static void mark_management_functions(struct sysfs *sysfs, struct node_facts *facts)
 {
 	for (size_t i = 0; i < facts->port_count; i++) {
-		const struct device_facts *fourth = &facts->ports[i].device;
+		const struct device_facts *extra = &facts->ports[i].device;
 		bool manages = false;
 
-		if (fourth->kind != DEVICE_PHYSICAL || !glob_matches("*.3", fourth->pci) ||
+		if (extra->kind != DEVICE_PHYSICAL || !glob_matches("*.[23]", extra->pci) ||
 		    facts->ports[i].link_layer != LINK_LAYER_INFINIBAND)
 			continue;
 		for (size_t j = 0; j < facts->port_count && !manages; j++)
-			manages = share_a_slot(fourth, &facts->ports[j].device) &&
+			manages = share_a_slot(extra, &facts->ports[j].device) &&
 				  sysfs_contains(sysfs, "SW_MNG", DEVICE_PATH "/device/vpd",
 						 facts->ports[j].device.name);
 		for (size_t j = 0; j < facts->port_count && manages; j++)
-			if (share_a_slot(fourth, &facts->ports[j].device))
+			if (share_a_slot(extra, &facts->ports[j].device))
 				facts->ports[j].device.kind = DEVICE_MANAGEMENT;
 	}
 }

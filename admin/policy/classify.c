@@ -107,11 +107,23 @@ static bool lost_its_card(const struct census *census, const struct member *memb
 	       !is_common(count_alike(census, member, SAME_IN_ALL), count_alike(census, member, SAME_STEM));
 }
 
+/* Most of its namesakes are better, and neither its numbers nor others with its card make it a kind. */
+static bool falls_short_of_its_family(const struct census *census, const struct member *member,
+				      const struct member *namesake)
+{
+	size_t family = count_alike(census, member, SAME_STEM);
+
+	return is_better(&namesake->profile, &member->profile) &&
+	       2 * count_alike(census, namesake, SAME_STEM | SAME_PROFILE) > family &&
+	       !is_common(count_alike(census, member, SAME_STEM | SAME_PROFILE), family) &&
+	       (are_alike(member, namesake, SAME_MODEL) || count_alike(census, member, SAME_MODEL) == 1);
+}
+
 static struct kind kind_for(const struct census *census, const struct member *member)
 {
 	const struct member *namesake = typical(census, member, SAME_STEM);
 
-	if (lost_its_card(census, member, namesake))
+	if (lost_its_card(census, member, namesake) || falls_short_of_its_family(census, member, namesake))
 		member = namesake;
 
 	const struct member *usual = typical(census, member, SAME_MODEL);

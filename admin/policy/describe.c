@@ -2,20 +2,30 @@
 #include <stdlib.h>
 
 #include "admin/policy/firmware.h"
+#include "policy/address.h"
 #include "policy/judge.h"
 
 /* What a kind's nodes have beside the ports that jobs get. */
 struct surroundings {
 	struct names all;
-	struct names slower, idle_infiniband;
-	bool has_spares, has_side_ethernet, mtu_was_seen;
+	struct names slower, idle_infiniband, link_local;
+	bool has_routable, has_spares, has_side_ethernet, mtu_was_seen;
 };
 
 static void look_at_port(const struct member *member, const struct port_facts *port, struct surroundings *around)
 {
+	const struct gid_facts *gid = &port->link.gid;
+	bool is_roce = port_is_active(port) && port->link_layer == LINK_LAYER_ETHERNET && gid->table_known;
+
+	if (is_roce && profile_takes(&member->profile, port)) {
+		around->has_routable |= !gid_is_link_local(gid->address);
+		if (gid_is_link_local(gid->address))
+			names_add(&around->link_local, member->name);
+	}
 	if (port->device.kind == DEVICE_MANAGEMENT || profile_takes(&member->profile, port))
 		return;
-	if (port->link_layer == member->profile.link_layer && port_is_active(port))
+	if (port->link_layer == member->profile.link_layer && port_is_active(port) &&
+	    !(is_roce && gid->index == NOT_KNOWN))
 		names_add(&around->slower, member->name);
 	else if (port->link_layer == member->profile.link_layer)
 		around->has_spares = true;
@@ -120,12 +130,17 @@ static void describe_kind(struct fleet *fleet, size_t kind, bool names_nodes, st
 	if (around.idle_infiniband.count)
 		draft_remark(draft, 4, "look at %s: no InfiniBand port is up, so jobs get the others",
 			     names_fold(&around.idle_infiniband, &fleet->arena));
+	if (around.link_local.count && around.has_routable)
+		draft_remark(draft, 4,
+			     "look at %s: a port has only a link-local address; a subnet rule would catch that",
+			     names_fold(&around.link_local, &fleet->arena));
 	if (fleet->kinds[kind].profile.has_ports)
 		describe_rules(fleet, kind, &around, draft);
 	else
 		fputs("    ports: []\n", draft->out);
 	names_free(&around.all);
 	names_free(&around.slower);
+	names_free(&around.link_local);
 	names_free(&around.idle_infiniband);
 }
 

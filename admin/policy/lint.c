@@ -20,8 +20,37 @@ struct lint {
 	struct problems problems;
 	struct tried_node *nodes;
 	size_t count, unread;
+	struct rule_use {
+		size_t group, rule, line;
+		bool owned_a_port;
+	} * optional_rules; /* those whose miss fails no node */
+	size_t optional_count;
 	struct arena arena;
 };
+
+static void note_optional_rules(struct lint *lint, const struct quick_check *check)
+{
+	size_t group = (size_t)(check->group - check->policy->groups.items);
+
+	for (size_t i = 0; i < check->group->rules.count; i++) {
+		const struct port_rule *rule = &check->group->rules.items[i];
+		size_t slot = 0;
+
+		if (rule->use != USE_IGNORE && rule->count != 0)
+			continue;
+		while (slot < lint->optional_count &&
+		       (lint->optional_rules[slot].group != group || lint->optional_rules[slot].rule != i))
+			slot++;
+		if (slot == lint->optional_count) {
+			lint->optional_rules =
+				memory_grow(lint->optional_rules, slot, sizeof(*lint->optional_rules));
+			lint->optional_rules[lint->optional_count++] =
+				(struct rule_use){group, i, rule->line, false};
+		}
+		for (size_t j = 0; j < check->facts.port_count; j++)
+			lint->optional_rules[slot].owned_a_port |= check->judgement.ports[j].rule == rule;
+	}
+}
 
 static void try_capture(void *context, const struct source *source)
 {
@@ -39,6 +68,8 @@ static void try_capture(void *context, const struct source *source)
 						       : NULL,
 				  .is_enforced = check.settings->mode == MODE_ENFORCE};
 
+	if (check.group)
+		note_optional_rules(lint, &check);
 	findings_append(&node.findings, &check.judgement.findings);
 	lint->nodes = memory_grow(lint->nodes, lint->count, sizeof(*lint->nodes));
 	lint->nodes[lint->count++] = node;
@@ -175,6 +206,11 @@ int command_policy_lint(const struct options *options)
 	if (problems_find(lint.path, &lint.problems) && captures &&
 	    !sources_visit(captures, try_capture, &lint, &lint.unread) && lint.unread == 0)
 		lint.unread = 1;
+	for (size_t i = 0; i < lint.optional_count; i++)
+		if (!lint.optional_rules[i].owned_a_port)
+			problems_add(&lint.problems, false, "unused-rule", lint.optional_rules[i].line,
+				     "this rule matches no port in the captures of its group");
+	free(lint.optional_rules);
 	(options->value[OPTION_JSON] ? print_json : print_text)(&lint);
 
 	enum verdict verdict = verdict_of(&lint);

@@ -7,9 +7,7 @@
 
 #include "policy/match.h"
 
-PRINTF_LIKE(5)
-static void problems_add(struct problems *problems, bool is_error, const char *code, size_t line,
-			 const char *format, ...)
+void problems_add(struct problems *problems, bool is_error, const char *code, size_t line, const char *format, ...)
 {
 	va_list values;
 
@@ -76,6 +74,11 @@ static void check_rule(const struct group *group, const struct port_rule *rule, 
 	const struct firmware_rule *boards = rule->firmware.items;
 
 	check_rule_order(group, rule, problems);
+	if (is_literal(rule->match.pci) &&
+	    !glob_matches("*[0-9a-f][0-9a-f]:[0-9a-f][0-9a-f].[0-7]", rule->match.pci))
+		problems_add(problems, rule->use != USE_IGNORE, "impossible-match", rule->line,
+			     "in group %s, '%s' is neither a whole PCI address, like 0000:e1:00.0, nor a glob",
+			     group->name, rule->match.pci);
 	if (rule->use != USE_IGNORE && rule->count > 1 && is_literal(rule->match.name) &&
 	    rule->match.port != NOT_KNOWN)
 		problems_add(problems, true, "impossible-count", rule->line,

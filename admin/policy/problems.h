@@ -15,5 +15,8 @@ struct problems {
 	size_t count;
 };
 
+void problems_add(struct problems *problems, bool is_error, const char *code, size_t line, const char *format, ...)
+	PRINTF_LIKE(5);
+
 /* False if the policy does not load, which is then the only problem. */
 bool problems_find(const char *path, struct problems *problems);

@@ -6,7 +6,11 @@
 
 static bool is_candidate(const struct port_facts *port)
 {
-	return port->device.kind != DEVICE_VIRTUAL_FUNCTION && port->device.kind != DEVICE_MANAGEMENT;
+	bool has_no_address =
+		port_is_active(port) && port->link.gid.table_known && port->link.gid.index == NOT_KNOWN;
+
+	return port->device.kind != DEVICE_VIRTUAL_FUNCTION && port->device.kind != DEVICE_MANAGEMENT &&
+	       !has_no_address;
 }
 
 /* Beside another fabric, Ethernet is for storage or management. */

@@ -50,7 +50,7 @@ static void a_named_counter_is_found_in_any_folder_and_case(NO_STATE)
 		{"symbol_error", SYMBOLS},
 		{"vl15_dropped", PORT "counters/VL15_dropped"},
 		{"rx_icrc_encapsulated", PORT "hw_counters/rx_icrc_encapsulated"},
-		{"cmds_err", DEVICE "hw_counters/cmds_err"},
+		{"no_completion_cmds", DEVICE "hw_counters/no_completion_cmds"},
 	};
 
 	foreach (rows) {
@@ -64,7 +64,8 @@ static void a_named_counter_is_found_in_any_folder_and_case(NO_STATE)
 
 static void a_counter_that_a_job_can_raise_only_warns(NO_STATE)
 {
-	static const char *const rows[] = {"rnr_nak_retry_err", "out_of_buffer", "req_cqe_error", "port_xmit_wait"};
+	static const char *const rows[] = {"rnr_nak_retry_err", "out_of_buffer", "req_cqe_error",
+					   "port_xmit_wait",	"reg_mr_err",	 "rx_roce_discards"};
 
 	foreach (rows) {
 		start_node(formatted("severity: {link-errors: fail}, counters: {%s: 1/h}", *row));
