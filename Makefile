@@ -14,7 +14,7 @@ WARNINGS = -Wall -Wextra -Wconversion -Wshadow $(WERROR)
 DIALECT = -std=c11 -D_GNU_SOURCE -DSLURM_BACKWARD_COMPAT -I. \
 	-DVERSION='"$(VERSION)"' -DPROGRAM_PATH='"$(BINDIR)/fabric-check"'
 COMPILE = $(CC) $(DIALECT) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) -fPIC -MMD -MP
-LIBS = -lslurm -lyaml -ldl
+LIBS = -lslurm -lyaml -ljson-c -ldl
 VERBS_LIBS = -libverbs
 
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard $(addsuffix /*.c,$(1))))
@@ -26,7 +26,7 @@ PLUGIN_UTILITIES = $(patsubst %,$(BUILD)/obj/util/%.o,expectation job_files owne
 all: $(BUILD)/fabric-check $(BUILD)/fabric_check.so
 
 $(BUILD)/fabric-check: $(call objects,admin admin/*) $(CORE)
-	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBS) $(VERBS_LIBS) -ljson-c $(LDLIBS)
+	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBS) $(VERBS_LIBS) $(LDLIBS)
 
 $(BUILD)/fabric_check.so: $(call objects,spank) $(PLUGIN_UTILITIES) spank/exports.map
 	$(CC) $(CFLAGS) $(LDFLAGS) -shared -Wl,--version-script=spank/exports.map -o $@ $(filter %.o,$^)
@@ -44,7 +44,7 @@ $(BUILD)/bindir: FORCE
 install: all
 	install -D -m 755 $(BUILD)/fabric-check '$(DESTDIR)$(BINDIR)/fabric-check'
 	install -D -m 644 $(BUILD)/fabric_check.so '$(DESTDIR)$(PLUGINDIR)/fabric_check.so'
-	for hook in prolog epilog; do \
+	for hook in prolog epilog health; do \
 		sed "s|@BINDIR@|$(BINDIR)|; s|@COMMAND@|$$hook|" etc/hook.in >$(BUILD)/$$hook && \
 		install -D -m 755 $(BUILD)/$$hook '$(DESTDIR)$(HOOKDIR)'/$$hook || exit; \
 	done

@@ -65,8 +65,6 @@ static void list_not_run(const struct quick_check *check, bool is_capture, struc
 		not_run->items[not_run->count++] = "mtu: only an open device shows it";
 	if (has_bandwidth)
 		not_run->items[not_run->count++] = "bandwidth and latency: fabric-check pairs measures them";
-	if (check->policy->drain.resume.given && !check->policy->drain.resume.never)
-		not_run->items[not_run->count++] = "drain.resume: this version resumes no node";
 }
 
 int command_check(const struct options *options)

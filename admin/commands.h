@@ -9,5 +9,7 @@ int command_pairs(const struct options *options);
 int command_capture(const struct options *options);
 int command_policy_init(const struct options *options);
 int command_policy_lint(const struct options *options);
+int command_health(const struct options *options);
+int command_resume(const struct options *options);
 int command_prolog(const struct options *options);
 int command_epilog(const struct options *options);

@@ -29,10 +29,9 @@ int command_epilog(const struct options *options)
 {
 	struct job job;
 
-	(void)options;
 	if (!find_job(&job))
 		return EXIT_USAGE;
-	epilog_run(&job);
+	epilog_run(&job, options_policy(options), options->value[OPTION_SYSROOT]);
 	job_free(&job);
 	return 0;
 }

@@ -28,8 +28,12 @@ static const struct command commands[] = {
 	 "Print a first policy, from this node, from captures or from an nhc.conf."},
 	{"policy lint", command_policy_lint, BIT(OPTION_POLICY) | BIT(OPTION_CAPTURES) | BIT(OPTION_JSON),
 	 "Find a policy's mistakes, and the nodes it would drain. Exits 0, 1, 2 or 3 as check does."},
+	{"health", command_health, ON_A_NODE | BIT(OPTION_NODE),
+	 "For HealthCheckProgram or NHC: check this node if it is idle, and resume it by the policy's rule."},
+	{"resume", command_resume, ON_A_NODE | BIT(OPTION_NODE),
+	 "Check this node again and, if it passes, lift our drain."},
 	{"prolog", command_prolog, ON_A_NODE, "For slurmd: check the node before a job, and act on the result."},
-	{"epilog", command_epilog, ON_A_NODE, "For slurmd: clean up after a job."},
+	{"epilog", command_epilog, ON_A_NODE, "For slurmd: see whether a link went bad under a job, and clean up."},
 };
 
 static void print_usage(FILE *to)

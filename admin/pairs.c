@@ -9,6 +9,7 @@
 #include "admin/own_environment.h"
 #include "admin/pairs_view.h"
 #include "prolog/full.h"
+#include "prolog/hook.h"
 #include "prolog/slurm/config.h"
 #include "util/hash.h"
 #include "util/job_files.h"
@@ -102,6 +103,18 @@ static bool open_session(struct run *run, struct error *error)
 	return true;
 }
 
+static void record_standing(const struct run *run, size_t own_findings)
+{
+	struct chronicle chronicle = {.event = EVENT_PAIRS,
+				      .level = LEVEL_FULL,
+				      .own_findings = own_findings,
+				      .standing = &run->full.agent.standing.of_node};
+	struct job job = {.id = run->job_id};
+
+	if (TEXT_COPY(job.node, run->request.node) && !strchr(job.node, '/'))
+		hook_record(&job, &run->request.state, &run->check, &chronicle);
+}
+
 static int take_part(struct run *run)
 {
 	struct full_check *full = &run->full;
@@ -123,8 +136,13 @@ static int take_part(struct run *run)
 				     .on_progress = print_progress,
 				     .context = run,
 				     .channel.fd = -1};
+	size_t own_findings = run->check.judgement.findings.count;
+
 	full_take_part(full, &run->check);
 	full_finish(full);
+	/* The proof that a node which was drained for a fault between nodes needs. */
+	if (geteuid() == 0 && full->agent.has_standing)
+		record_standing(run, own_findings);
 
 	bool has_result = coordinator->end == CHILD_EXITED && coordinator->length > 0 && full->has_end;
 	/* The others stay quiet and succeed, so that srun neither repeats the verdict nor ends the first too soon.

@@ -4,6 +4,7 @@
 
 #define REASON_PREFIX "fabric: "
 #define REASON_JOB " (job "
+#define REASON_HEALTH " (health check)"
 
 enum { LONGEST_MESSAGE_IN_REASON = 200 };
 
@@ -40,26 +41,41 @@ size_t outcome_drain_limit(const struct drain_rules *rules, enum severity severi
 
 void reason_format(const struct finding *finding, uint32_t job_id, char *buffer, size_t size)
 {
-	text_format(buffer, size, REASON_PREFIX "%s %.*s" REASON_JOB "%u)", code_table[finding->code].name,
-		    LONGEST_MESSAGE_IN_REASON, finding->message, job_id);
+	text_format(buffer, size, REASON_PREFIX "%s %.*s", code_table[finding->code].name,
+		    LONGEST_MESSAGE_IN_REASON, finding->message);
+	if (job_id)
+		text_append(buffer, size, REASON_JOB "%u)", job_id);
+	else
+		text_append(buffer, size, REASON_HEALTH);
+}
+
+static bool is_our_ending(const char *ending)
+{
+	if (!text_starts(ending, REASON_JOB))
+		return text_equal(ending, REASON_HEALTH);
+
+	const char *id = ending + strlen(REASON_JOB);
+	size_t digits = strspn(id, "0123456789");
+
+	return digits > 0 && text_equal(id + digits, ")");
+}
+
+enum code reason_code(const char *reason)
+{
+	if (!reason || !text_starts(reason, REASON_PREFIX))
+		return CODE_COUNT;
+
+	const char *name = reason + strlen(REASON_PREFIX), *bracket = strrchr(reason, '(');
+	size_t length = strcspn(name, " ");
+	enum code code = 0;
+
+	while (code < CODE_COUNT &&
+	       (strlen(code_table[code].name) != length || !text_starts(name, code_table[code].name)))
+		code++;
+	return bracket && is_our_ending(bracket - 1) ? code : CODE_COUNT;
 }
 
 bool reason_is_ours(const char *reason)
 {
-	if (!reason || !text_starts(reason, REASON_PREFIX))
-		return false;
-
-	const char *code = reason + strlen(REASON_PREFIX), *bracket = strrchr(reason, '(');
-	size_t length = strcspn(code, " ");
-
-	if (!bracket || !text_starts(bracket - 1, REASON_JOB))
-		return false;
-
-	const char *id = bracket - 1 + strlen(REASON_JOB);
-	size_t digits = strspn(id, "0123456789");
-
-	for (size_t i = 0; i < CODE_COUNT; i++)
-		if (strlen(code_table[i].name) == length && text_starts(code, code_table[i].name))
-			return digits > 0 && text_equal(id + digits, ")");
-	return false;
+	return reason_code(reason) != CODE_COUNT;
 }

@@ -66,7 +66,7 @@ struct drain_rules {
 	int max_requeues;
 	enum exhausted exhausted;
 	struct resume_rule {
-		bool given, never;
+		bool never;
 		int passes;
 		int64_t hold_ms;
 	} resume;

@@ -128,6 +128,14 @@ void stack_read(struct sysfs *sysfs, const struct stack_rules *rules, struct sta
 					  is_built_in(sysfs, rules->modules.items[i]);
 }
 
+void stack_read_versions(struct sysfs *sysfs, struct stack_facts *stack)
+{
+	if (!stack->ofed[0])
+		read_ofed(sysfs, stack->ofed, sizeof(stack->ofed));
+	if (!stack->rdma_core[0])
+		read_rdma_core(sysfs, stack->rdma_core, sizeof(stack->rdma_core));
+}
+
 bool stack_openib_is_filtered(struct sysfs *sysfs)
 {
 	static const char *const folders[] = {"etc/openmpi", "etc/openmpi-x86_64", "etc/openmpi-aarch64",

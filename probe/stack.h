@@ -6,6 +6,9 @@
 
 void stack_read(struct sysfs *sysfs, const struct stack_rules *rules, struct stack_facts *stack);
 
+/* For the records: those that no rule asked about, too. */
+void stack_read_versions(struct sysfs *sysfs, struct stack_facts *stack);
+
 /* The version of MLNX_OFED or DOCA-OFED that ofed_info gives. False for no OFED, or another. */
 bool stack_read_mellanox_ofed(struct sysfs *sysfs, char *version, size_t size);
 

@@ -14,8 +14,8 @@ enum { MOST_EXCLUSIONS = 32 };
 
 void act_describe(const char *node, const struct finding *finding, char *buffer, size_t size)
 {
-	text_format(buffer, size, "%s%s%s %s", node ? node : "", node ? ": " : "", code_table[finding->code].name,
-		    finding->message);
+	text_format(buffer, size, "%s%s%s %s", node ? node : "", node && node[0] ? ": " : "",
+		    code_table[finding->code].name, finding->message);
 }
 
 /* Another job's prolog on this node must not take our drain for settled while we may yet step back. */

@@ -64,6 +64,8 @@ static void survey_in_child(void *context, int out)
 			if (collection->group->rules.count)
 				survey_ports(&sysfs, collection->group, &facts);
 			stack_read(&sysfs, &collection->group->stack, &facts.stack);
+			if (collection->reads_all_versions)
+				stack_read_versions(&sysfs, &facts.stack);
 			stack_parts_read(&sysfs, collection->group, &facts);
 			if (collection->group->consumers & BIT(CONSUMER_OPENMPI))
 				facts.stack.openib_is_filtered = stack_openib_is_filtered(&sysfs);
@@ -193,7 +195,7 @@ static void probe_in_child(void *context, int out)
 
 		if (is_usable)
 			read_health(work, &sysfs, port);
-		if (is_usable && sysfs.is_live)
+		if (is_usable && sysfs.is_live && !collection->opens_no_device)
 			loop_back(collection, &device, port);
 		port->attempt = attempt;
 		file_write_all(out, port, sizeof(*port));

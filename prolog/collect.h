@@ -10,6 +10,7 @@ struct collection {
 	const char *sysroot; /* NULL on a live node; otherwise no device is opened */
 	struct state state;
 	int64_t started_ms, deadline_ms;
+	bool opens_no_device, reads_all_versions;
 	bool may_reuse; /* a recent pass stands for a new loopback */
 };
 

@@ -58,6 +58,8 @@ bool job_from_environment(struct job *job, struct error *error)
 	int64_t id = number_from("SLURM_JOB_ID", UINT32_MAX),
 		leader_id = number_from("SLURM_HET_JOB_ID", UINT32_MAX);
 
+	const char *partition = getenv("SLURM_JOB_PARTITION");
+
 	*job = (struct job){0};
 	if (!node || !node[0] || strchr(node, '/') || !TEXT_COPY(job->node, node) || id <= 0)
 		return error_set(error, "this command is for slurmd, which sets SLURMD_NODENAME and SLURM_JOB_ID; "
@@ -69,6 +71,7 @@ bool job_from_environment(struct job *job, struct error *error)
 	job->asked_level = asked_level();
 	job->wants_settings = !settings || strcasecmp(settings, "off") != 0;
 	job->most_cpus = most_cpus();
+	TEXT_COPY(job->partition, partition ? partition : "");
 	read_nodes(job);
 	return true;
 }

@@ -8,6 +8,7 @@ struct job {
 	uint32_t id;
 	uint32_t leader_id; /* of a heterogeneous job; otherwise the same as id */
 	bool is_heterogeneous;
+	char partition[64];
 	int restarts; /* may be NOT_KNOWN */
 	char *nodes;  /* a host list, or NULL */
 	size_t node_count;

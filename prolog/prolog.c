@@ -1,20 +1,14 @@
 #include "prolog/prolog.h"
 
-#include <signal.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-#include <sys/stat.h>
-#include <syslog.h>
-#include <unistd.h>
-
 #include "prolog/full.h"
+#include "prolog/hook.h"
 #include "prolog/level.h"
+#include "prolog/record/baseline.h"
 #include "prolog/record/result.h"
 #include "prolog/slurm/config.h"
 #include "util/job_files.h"
 
-enum { LINE_BYTES = 1280, SLACK_SECONDS = 30 };
+enum { LINE_BYTES = 1280 };
 
 struct prolog {
 	const struct job *job;
@@ -26,43 +20,8 @@ struct prolog {
 	bool meets_others;
 	struct full_check full;
 	char warning[LINE_BYTES];
+	struct chronicle chronicle;
 };
-
-/* libibverbs and UCX take orders from the environment and from the working directory. */
-static void isolate(void)
-{
-	const char *given = getenv("SLURM_CONF");
-	char *slurm_conf = given ? strdup(given) : NULL;
-
-	clearenv();
-	if (slurm_conf)
-		setenv("SLURM_CONF", slurm_conf, 1);
-	free(slurm_conf);
-	if (chdir("/") < 0)
-		perror("fabric-check: /");
-	umask(022);
-	/* Under RunInJob, stopping the job signals us too, while our drain may still have to step back. */
-	signal(SIGTERM, SIG_IGN);
-	signal(SIGPIPE, SIG_IGN);
-}
-
-/* The plugin passes our standard error on to slurmd's log. */
-static void record(const struct job *job, const char *line)
-{
-	fprintf(stderr, "job %u: %s\n", job->id, line);
-	openlog("fabric-check", 0, LOG_DAEMON);
-	syslog(LOG_WARNING, "job %u: %s", job->id, line);
-}
-
-/* Behind each stage's own deadline stands an alarm, which ends the process. */
-static void arm(const struct deadlines *own, const struct deadlines *first)
-{
-	int64_t ms = own->quick_ms + own->ucx_ms + ACT_DEADLINE_MS;
-
-	if (first)
-		ms += first->quick_ms + first->ucx_ms + first->full_ms + 2 * ACT_DEADLINE_MS;
-	alarm((unsigned)(ms / 1000) + SLACK_SECONDS);
-}
 
 static bool takes_part(const void *job, const struct group *group)
 {
@@ -126,7 +85,7 @@ static void begin_full(struct prolog *prolog)
 		.act = act_for_all,
 		.context = &prolog->actor,
 	};
-	arm(&prolog->check.settings->checks.deadline, &full->session.checks->deadline);
+	hook_arm(&prolog->check.settings->checks.deadline, &full->session.checks->deadline);
 	full_begin(full);
 }
 
@@ -166,12 +125,12 @@ static void respond(struct prolog *prolog)
 	struct action action = {outcome.stop_for ? why : NULL, &culprit, outcome.drain_for || outcome.stop_for};
 	struct deeds deeds = act(&prolog->actor, &action);
 
-	TEXT_COPY(line, why);
-	if (findings->count > 1)
-		TEXT_APPEND(line, " (and %zu more)", findings->count - 1);
+	prolog->chronicle.drained = deeds.drain == DRAIN_DONE;
+	prolog->chronicle.job_stopped = deeds_stopped_job(&deeds);
+	hook_describe(job, findings, line, sizeof(line));
 	deeds_describe(&deeds, done, sizeof(done));
 	TEXT_APPEND(line, "%s", done);
-	record(job, line);
+	hook_log(job, line);
 
 	bool runs = deeds.stop == STOP_NOT_TRIED || deeds.stop == STOP_LET_RUN;
 
@@ -221,7 +180,7 @@ static bool leave_result(const struct prolog *prolog)
 		return false;
 	if (result_write(&result, &error))
 		return true;
-	record(prolog->job, error.text);
+	hook_log(prolog->job, error.text);
 	return false;
 }
 
@@ -233,7 +192,7 @@ static void meet_others(struct prolog *prolog)
 
 	if (own) {
 		act_describe(prolog->job->node, own, line, sizeof(line));
-		record(prolog->job, line);
+		hook_log(prolog->job, line);
 	}
 	/* An empty file is no result, but shows another job's full check that it is not alone here. */
 	if (prolog->state.access == STATE_WRITE)
@@ -242,15 +201,19 @@ static void meet_others(struct prolog *prolog)
 				     .is_crowded = has_neighbours,
 				     .context = prolog->job,
 				     .channel.fd = -1};
+	prolog->chronicle.own_findings = prolog->check.judgement.findings.count;
 	full_take_part(full, &prolog->check);
 	if (!full->has_end) {
 		respond(prolog);
 		return;
 	}
+	prolog->chronicle.standing = full->agent.has_standing ? &full->agent.standing.of_node : NULL;
+	prolog->chronicle.drained = full->agent.standing.was_drained;
+	prolog->chronicle.job_stopped = full->end.job_is_stopped;
 	if (full->end.lowered_mtu_bytes != NOT_KNOWN)
 		quick_lower_mtu(&prolog->check, full->end.lowered_mtu_bytes);
 	if (full_is_coordinated_here(full)) {
-		record(prolog->job, full->end.line);
+		hook_log(prolog->job, full->end.line);
 		if (prolog->check.settings->mode >= MODE_EXPORT)
 			TEXT_COPY(prolog->warning, full->end.line);
 	}
@@ -267,7 +230,7 @@ static void part_from_others(struct prolog *prolog, bool has_left_result)
 	    !agent_confirm(&full->agent)) {
 		TEXT_FORMAT(why, "%s: peer-absent the first node was lost before every node had UCX_RC_PATH_MTU=%d",
 			    prolog->job->node, full->end.lowered_mtu_bytes);
-		record(prolog->job, why);
+		hook_log(prolog->job, why);
 		if (prolog->check.settings->mode == MODE_ENFORCE)
 			act(&prolog->actor, &(struct action){.stop_why = why});
 	}
@@ -278,25 +241,27 @@ static void part_from_others(struct prolog *prolog, bool has_left_result)
 static void prepare(struct prolog *prolog, const char *policy_path)
 {
 	const struct job *job = prolog->job;
-	struct error error;
 
-	alarm(PROGRAM_START_SECONDS);
 	job_files_remove(job->node, job->id);
-	quick_prepare(&prolog->check, policy_path, job->node);
-	arm(&prolog->check.settings->checks.deadline, NULL);
-	isolate();
-	if (!state_prepare(&prolog->state, &error)) {
-		record(job, error.text);
-		prolog->state.access = STATE_NONE;
-	}
+	hook_begin(job, policy_path, &prolog->check, &prolog->state);
 	prolog->actor =
 		(struct actor){job, &prolog->state, prolog->check.policy ? &prolog->check.policy->drain : NULL};
 	prolog->level = level_choose(job, prolog->check.settings, &prolog->remark);
 }
 
+static void remember(struct prolog *prolog)
+{
+	const struct quick_check *check = &prolog->check;
+
+	if (check->group && prolog->state.access == STATE_WRITE && !prolog->chronicle.job_stopped)
+		baseline_store(prolog->job, &check->facts, &check->judgement);
+	prolog->chronicle.level = prolog->level;
+	hook_record(prolog->job, &prolog->state, check, &prolog->chronicle);
+}
+
 void prolog_run(const struct job *job, const char *policy_path, const char *sysroot)
 {
-	struct prolog prolog = {.job = job, .state = {STATE_WRITE, STATE_DIRECTORY, job->node}};
+	struct prolog prolog = {.job = job, .chronicle = {.event = EVENT_PROLOG, .own_findings = SIZE_MAX}};
 
 	prepare(&prolog, policy_path);
 	if (prolog.level == LEVEL_FULL)
@@ -317,11 +282,8 @@ void prolog_run(const struct job *job, const char *policy_path, const char *sysr
 
 	if (prolog.meets_others)
 		part_from_others(&prolog, has_left_result);
+	if (prolog.level != LEVEL_OFF)
+		remember(&prolog);
 	session_close(&prolog.full.session);
 	quick_free(&prolog.check);
-}
-
-void epilog_run(const struct job *job)
-{
-	job_files_remove(job->node, job->id);
 }

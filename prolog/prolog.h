@@ -4,4 +4,4 @@
 #include "prolog/job.h"
 
 void prolog_run(const struct job *job, const char *policy_path, const char *sysroot);
-void epilog_run(const struct job *job);
+void epilog_run(const struct job *job, const char *policy_path, const char *sysroot);

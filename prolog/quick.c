@@ -67,6 +67,8 @@ static void collect_and_judge(struct quick_check *check, const struct quick_requ
 		.state = request->state,
 		.started_ms = now_ms,
 		.deadline_ms = now_ms + check->settings->checks.deadline.quick_ms,
+		.opens_no_device = request->opens_no_device,
+		.reads_all_versions = request->reads_all_versions,
 		.may_reuse = request->may_reuse,
 	};
 	struct node_facts again;
@@ -178,6 +180,14 @@ void quick_run(struct quick_check *check, const struct quick_request *request)
 	severities_apply(&severities, &of_job);
 	findings_append(&check->judgement.findings, &of_job);
 	findings_free(&of_job);
+}
+
+void quick_look(struct quick_check *check, const struct quick_request *request)
+{
+	struct severities severities = severities_on(check, request->node);
+
+	collect_and_judge(check, request, &severities);
+	samples_expect_repairs(&request->state, check->settings, &check->facts, &check->judgement);
 }
 
 void quick_lower_mtu(struct quick_check *check, int mtu_bytes)

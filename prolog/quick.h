@@ -20,6 +20,8 @@ struct quick_request {
 	bool retries_middleware; /* though a stored pass still holds */
 	bool is_for_user;	 /* try the caller's libraries and environment, not the site's */
 	bool skips_ucx;
+	bool opens_no_device;
+	bool reads_all_versions; /* for the records */
 };
 
 struct quick_check {
@@ -39,6 +41,9 @@ void quick_prepare(struct quick_check *check, const char *policy_path, const cha
 
 /* Probes, judges, and plans the fabric settings. */
 void quick_run(struct quick_check *check, const struct quick_request *request);
+
+/* Reads and judges the facts, and no more. Needs a group. */
+void quick_look(struct quick_check *check, const struct quick_request *request);
 
 /* To what the full check showed to work. */
 void quick_lower_mtu(struct quick_check *check, int mtu_bytes);

@@ -4,12 +4,12 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
+#include <slurm/spank.h>
 #include <stdbool.h>
 #include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "spank/result_file.h"
 #include "util/array.h"
 #include "util/contract.h"
 
@@ -26,7 +26,7 @@ static const char *value_of(const char *argument, const char *key)
 	return strncmp(argument, key, strlen(key)) == 0 ? argument + strlen(key) : NULL;
 }
 
-static struct command_line build_command_line(int argc, char **argv)
+static struct command_line build_command_line(const char *command, int argc, char **argv)
 {
 	const char *program = PROGRAM_PATH, *policy = NULL, *sysroot = NULL, *value;
 
@@ -42,7 +42,7 @@ static struct command_line build_command_line(int argc, char **argv)
 				    argv[i]);
 	}
 
-	struct command_line line = {{program, "prolog"}, 2};
+	struct command_line line = {{program, command}, 2};
 	const char *options[][2] = {{"--policy", policy}, {"--sysroot", sysroot}};
 
 	for (size_t i = 0; i < COUNT_OF(options); i++) {
@@ -107,13 +107,11 @@ static void await_program(const char *program, pid_t pid, int output)
 		slurm_error("fabric-check: %s exited with status %d", program, WEXITSTATUS(status));
 }
 
-void launch_prolog(spank_t spank, int argc, char **argv)
+void launch_program(const char *command, int argc, char **argv)
 {
-	struct command_line line = build_command_line(argc, argv);
+	struct command_line line = build_command_line(command, argc, argv);
 	int ends[2];
 
-	/* If the program never gets to run, an earlier start's result must not stand for this one. */
-	result_file_remove(spank);
 	if (pipe2(ends, O_CLOEXEC) < 0) {
 		slurm_error("fabric-check: pipe: %s", strerror(errno));
 		return;

@@ -1,7 +1,5 @@
-/* Runs the program for job_prolog, and copies what it says to slurmd's log. */
+/* Runs the program for job_prolog or job_epilog, and copies what it says to slurmd's log. */
 #pragma once
 
-#include <slurm/spank.h>
-
 /* The arguments are those of the plugin's line in plugstack.conf. */
-void launch_prolog(spank_t spank, int argc, char **argv);
+void launch_program(const char *command, int argc, char **argv);

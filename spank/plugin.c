@@ -33,7 +33,9 @@ int slurm_spank_init_post_opt(spank_t spank, int argc, char **argv)
 int slurm_spank_job_prolog(spank_t spank, int argc, char **argv)
 {
 	option_pass_to_program(spank);
-	launch_prolog(spank, argc, argv);
+	/* If the program never gets to run, an earlier start's result must not stand for this one. */
+	result_file_remove(spank);
+	launch_program("prolog", argc, argv);
 	return ESPANK_SUCCESS;
 }
 
@@ -48,8 +50,8 @@ int slurm_spank_user_init(spank_t spank, int argc, char **argv)
 
 int slurm_spank_job_epilog(spank_t spank, int argc, char **argv)
 {
-	(void)argc;
-	(void)argv;
+	launch_program("epilog", argc, argv);
+	/* In case the program could not. */
 	result_file_remove(spank);
 	return ESPANK_SUCCESS;
 }

@@ -3,8 +3,9 @@
 
 #define STATE_DIRECTORY "/run/fabric-check"
 
-/* Takes the node's name and the job's id. */
+/* These take the node's name and the job's id. */
 #define RESULT_PATH_FORMAT STATE_DIRECTORY "/%s.%u.result"
+#define BASELINE_PATH_FORMAT STATE_DIRECTORY "/%s.%u.baseline"
 
 /* Takes the job's id. Holds files that differ from node to node under a path that is the same on all. */
 #define JOB_FOLDER_FORMAT STATE_DIRECTORY "/job.%u"

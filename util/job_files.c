@@ -16,6 +16,8 @@ void job_files_remove(const char *node, uint32_t job_id)
 
 	TEXT_FORMAT(path, RESULT_PATH_FORMAT, node, job_id);
 	unlink(path);
+	TEXT_FORMAT(path, BASELINE_PATH_FORMAT, node, job_id);
+	unlink(path);
 	TEXT_FORMAT(path, JOB_FOLDER_FORMAT, job_id);
 
 	int fd = open(path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);

@@ -201,7 +201,6 @@ static bool read_resume(struct reader *reader, yaml_node_t *node, const struct k
 	struct resume_rule *resume = out;
 
 	(void)key;
-	resume->given = true;
 	resume->never = node->type == YAML_SCALAR_NODE;
 	return resume->never ? reader_choose(reader, node, never) >= 0
 			     : reader_mapping(reader, node, resume_keys, out);

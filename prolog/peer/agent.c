@@ -71,6 +71,9 @@ static bool obey(struct service *service)
 		service->was_crowded = agent->is_crowded(agent->context);
 		lanes_start(&service->lanes, header->number, &start);
 		return true;
+	case MESSAGE_STANDING:
+		agent->has_standing = standing_read(header, agent->channel.payload, &agent->standing);
+		return agent->has_standing;
 	case MESSAGE_RELAY:
 		lanes_deliver(&service->lanes, header, agent->channel.payload);
 		return true;

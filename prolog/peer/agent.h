@@ -16,6 +16,8 @@ struct agent {
 
 	struct channel channel;
 	int64_t deadline_ms;
+	bool has_standing;
+	struct standing_message standing;
 };
 
 /* False if the coordinator could not be reached, or was lost before the end. */

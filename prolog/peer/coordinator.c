@@ -14,6 +14,7 @@ struct coordinator {
 	struct campaign campaign;
 	struct end end;
 	char deeds[200];
+	bool *was_drained; /* for each node */
 };
 
 static void charge(struct coordinator *self, int member, const struct finding *finding)
@@ -142,6 +143,14 @@ static void take_up_charges(struct coordinator *self, struct verdicts *verdicts)
 	}
 }
 
+/* Only the first drain's fate is told. If the budget ran out after it, the others' next records say so. */
+static void note_drains(struct coordinator *self, const struct verdicts *verdicts, const struct deeds *deeds)
+{
+	for (size_t i = 0; deeds->drain == DRAIN_DONE && i < verdicts->count; i++)
+		for (size_t seat = 0; verdicts->culprits[i].drain_for && seat < self->session->node_count; seat++)
+			self->was_drained[seat] |= self->session->nodes[seat] == verdicts->culprits[i].node;
+}
+
 static void carry_out(struct coordinator *self, struct verdicts *verdicts)
 {
 	struct action action = {.stop_why = verdicts->why[0] ? verdicts->why : NULL,
@@ -153,6 +162,8 @@ static void carry_out(struct coordinator *self, struct verdicts *verdicts)
 				   (struct header){.type = MESSAGE_WAIT, .number = ACT_DEADLINE_MS}, NULL);
 
 		struct deeds deeds = self->plan->act(self->plan->context, &action);
+
+		note_drains(self, verdicts, &deeds);
 
 		self->end.job_is_stopped |= deeds_stopped_job(&deeds);
 		if (!self->deeds[0])
@@ -240,6 +251,21 @@ static void announce(struct coordinator *self)
 	}
 }
 
+/* Before the nodes' own findings join the charges. */
+static void send_standings(struct coordinator *self)
+{
+	struct node_standing *standings = standings_of(&self->campaign);
+
+	for (size_t seat = 0; seat < self->session->node_count; seat++) {
+		struct standing_message message = {self->was_drained[seat], standings[seat]};
+
+		if (self->assembly.arrivals[seat].has_arrived)
+			hub_send(&self->assembly.hub, seat,
+				 (struct header){.type = MESSAGE_STANDING, .length = sizeof(message)}, &message);
+	}
+	free(standings);
+}
+
 void coordinator_run(const struct coordinator_plan *plan, int listener, int out)
 {
 	struct coordinator self = {.plan = plan, .session = plan->session};
@@ -247,6 +273,7 @@ void coordinator_run(const struct coordinator_plan *plan, int listener, int out)
 	struct verdicts verdicts = {0};
 
 	assembly_open(assembly, plan->session, listener);
+	self.was_drained = arena_new(&assembly->arena, plan->session->node_count, sizeof(bool));
 	assembly->shows_progress = assembly->deadline_is_per_round = !plan->act;
 	self.campaign = (struct campaign){
 		.members = assembly->members,
@@ -271,6 +298,7 @@ void coordinator_run(const struct coordinator_plan *plan, int listener, int out)
 	take_up_charges(&self, &verdicts);
 	take_up_quick_checks(&self, &verdicts);
 	carry_out(&self, &verdicts);
+	send_standings(&self);
 	write_end(&self, &summary);
 	announce(&self);
 	if (plan->conclude)

@@ -66,6 +66,11 @@ bool report_read(const struct header *header, const void *payload, struct report
 	return true;
 }
 
+bool standing_read(const struct header *header, const void *payload, struct standing_message *standing)
+{
+	return copy(header, payload, standing, sizeof(*standing)) && finding_is_sound(&standing->of_node.finding);
+}
+
 bool end_read(const struct header *header, const void *payload, struct end *end)
 {
 	if (!copy(header, payload, end, sizeof(*end)))

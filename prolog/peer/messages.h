@@ -9,13 +9,14 @@
  *                          <-    START          \
  *     RELAY               <->                    | once for each round
  *     REPORT               ->                   /
+ *                          <-    STANDING
  *                          <-    END
  *     APPLIED              ->                   \  only where the MTU was lowered
  *                          <-    COMMIT         /
  */
 #pragma once
 
-#include "policy/pairs/meeting.h"
+#include "policy/pairs/standing.h"
 
 enum { PROTOCOL_VERSION = 1, MOST_MESSAGE_BYTES = 8192 };
 
@@ -32,6 +33,7 @@ enum message_type {
 	MESSAGE_END,
 	MESSAGE_APPLIED,
 	MESSAGE_COMMIT,
+	MESSAGE_STANDING,
 };
 
 struct header {
@@ -59,6 +61,12 @@ struct report {
 	struct leg legs[MOST_RAILS];
 };
 
+/* For the node's own records. */
+struct standing_message {
+	uint32_t was_drained;
+	struct node_standing of_node;
+};
+
 struct end {
 	int32_t job_is_stopped;
 	int32_t lowered_mtu_bytes; /* may be NOT_KNOWN */
@@ -71,4 +79,5 @@ struct end {
 bool hello_read(const struct header *header, const void *payload, struct hello *hello);
 bool start_read(const struct header *header, const void *payload, size_t own_rails, struct start *start);
 bool report_read(const struct header *header, const void *payload, struct report *report);
+bool standing_read(const struct header *header, const void *payload, struct standing_message *standing);
 bool end_read(const struct header *header, const void *payload, struct end *end);

@@ -1,0 +1,41 @@
+/* The commands that may bring a node back. */
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "admin/commands.h"
+#include "prolog/health.h"
+
+static enum verdict run(const struct options *options, bool is_admins_word)
+{
+	const char *sysroot = options->value[OPTION_SYSROOT];
+	char line[1400], resolved[PATH_MAX];
+	struct health_request request = {options_node(options), options_policy(options),
+					 sysroot && realpath(sysroot, resolved) ? resolved : sysroot,
+					 is_admins_word};
+
+	if (geteuid() != 0 || strchr(request.node, '/')) {
+		fputs("fabric-check: run this as root, on the node itself; fabric-check check is for any user\n",
+		      stderr);
+		return VERDICT_UNKNOWN;
+	}
+
+	enum verdict verdict = health_run(&request, line, sizeof(line));
+
+	puts(line);
+	return verdict;
+}
+
+/* NHC would take any other status for its cue to drain the node, outside our budget and under its own reason. */
+int command_health(const struct options *options)
+{
+	run(options, false);
+	return geteuid() == 0 ? 0 : EXIT_USAGE;
+}
+
+int command_resume(const struct options *options)
+{
+	return (int)run(options, true);
+}

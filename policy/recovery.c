@@ -1,0 +1,23 @@
+#include "policy/recovery.h"
+
+enum recovery recovery_decide(const struct resume_rule *rule, const struct recovery_facts *facts)
+{
+	if (rule->never)
+		return RECOVERY_NEVER;
+	if (facts->earlier_resumes >= MOST_RESUMES_IN_WINDOW)
+		return RECOVERY_KEEPS_RELAPSING;
+	/* The node passed its own checks all along, so they show nothing. */
+	if (text_starts(code_table[facts->cause].name, "peer-") && !facts->is_proved)
+		return RECOVERY_NEEDS_PROOF;
+	return facts->passes >= rule->passes && facts->healthy_ms >= rule->hold_ms ? RECOVERY_NOW
+										   : RECOVERY_TOO_SOON;
+}
+
+bool recovery_is_pass(const struct findings *findings)
+{
+	for (const struct finding *at = findings->items; at < findings->items + findings->count; at++)
+		if (at->severity >= SEVERITY_DRAIN || code_table[at->code].severity == SEVERITY_UNKNOWN ||
+		    at->code == CODE_PORT_DOWN || at->code == CODE_PORT_MISSING)
+			return false;
+	return true;
+}

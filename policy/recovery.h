@@ -1,0 +1,27 @@
+/* When a node that we drained may return by itself. */
+#pragma once
+
+#include "policy/policy.h"
+
+enum { RELAPSE_WINDOW_S = 24 * 3600, MOST_RESUMES_IN_WINDOW = 2 };
+
+struct recovery_facts {
+	enum code cause;
+	int passes;	     /* in a row, this one included */
+	int64_t healthy_ms;  /* since the first of them */
+	int earlier_resumes; /* by us, in the day before this drain and since an admin's last */
+	bool is_proved;	     /* between nodes, since the drain */
+};
+
+enum recovery {
+	RECOVERY_NOW,
+	RECOVERY_TOO_SOON,
+	RECOVERY_NEEDS_PROOF,
+	RECOVERY_KEEPS_RELAPSING,
+	RECOVERY_NEVER,
+};
+
+enum recovery recovery_decide(const struct resume_rule *rule, const struct recovery_facts *facts);
+
+/* Whether a check counts as a pass: no fault, and every probe answered. A rule that can't be judged is no bar. */
+bool recovery_is_pass(const struct findings *findings);

@@ -1,0 +1,130 @@
+/* After a job: did a link go bad under it? It opens no device, and never touches the job. */
+#include <stdlib.h>
+
+#include "policy/counters.h"
+#include "prolog/hook.h"
+#include "prolog/prolog.h"
+#include "prolog/record/baseline.h"
+#include "util/clock.h"
+#include "util/job_files.h"
+
+/* One drop may be a switch's reboot. */
+enum { DROPS_THAT_ARE_A_FLAP = 2 };
+
+/* The rest was the prolog's to find, and has been dealt with. */
+static void keep_link_findings(struct findings *findings)
+{
+	static const bool of_the_link[CODE_COUNT] = {
+		[CODE_PORT_MISSING] = true,  [CODE_PORT_DOWN] = true,  [CODE_PORT_INIT] = true,
+		[CODE_PORT_RATE] = true,     [CODE_PORT_WIDTH] = true, [CODE_LINK_ERRORS] = true,
+		[CODE_LINK_FLAP] = true,     [CODE_PCIE] = true,       [CODE_DEVICE_STUCK] = true,
+		[CODE_PROBE_TIMEOUT] = true, [CODE_INTERNAL] = true,
+	};
+	size_t kept = 0;
+
+	for (size_t i = 0; i < findings->count; i++)
+		if (of_the_link[findings->items[i].code])
+			findings->items[kept++] = findings->items[i];
+	findings->count = kept;
+}
+
+static bool has_flap_finding(const struct findings *findings, const char *port)
+{
+	for (size_t i = 0; i < findings->count; i++)
+		if (findings->items[i].code == CODE_LINK_FLAP && text_equal(findings->items[i].port, port))
+			return true;
+	return false;
+}
+
+/* Where the policy gives its own limit for flaps, only that drains. */
+static void report_drops(const struct counter_watch *watch, const struct port_facts *port, int64_t drops,
+			 bool is_spare, struct findings *findings)
+{
+	char observed[32];
+
+	TEXT_FORMAT(observed, "%lld", (long long)drops);
+
+	struct finding *finding = findings_add(findings, CODE_LINK_FLAP, port->label, observed, "0",
+					       "%s went down %lld time%s during the job", port->label,
+					       (long long)drops, drops == 1 ? "" : "s");
+
+	if (watch->flap_is_named || drops < DROPS_THAT_ARE_A_FLAP || is_spare)
+		finding->severity = SEVERITY_WARN;
+}
+
+/* Whether enough other ports meet the rule of this one, had it none of its own. */
+static bool can_be_spared(const struct quick_check *check, size_t index)
+{
+	const struct port_rule *rule = check->judgement.ports[index].rule;
+	int others = 0;
+
+	for (size_t i = 0; i < check->facts.port_count; i++)
+		others += i != index && check->judgement.ports[i].rule == rule &&
+			  check->judgement.ports[i].standing == STANDING_WORKING;
+	return rule->count != NOT_KNOWN && others >= rule->count;
+}
+
+static struct record_port *compare(struct quick_check *check, const struct job *job,
+				   const struct baseline *baseline, struct arena *arena)
+{
+	struct record_port *ports = arena_new(arena, check->facts.port_count, sizeof(*ports));
+	struct severities severities = policy_severities(check->policy, check->group, job->node, clock_today());
+	struct findings drops = {0};
+	struct counter_watch watch;
+
+	counter_watch_plan(check->settings, &watch);
+	for (size_t i = 0; i < check->facts.port_count; i++) {
+		const struct port_facts *port = &check->facts.ports[i];
+		const struct baseline_port *before = baseline_find(baseline, port->label);
+
+		ports[i].growths = arena_new(arena, watch.count, sizeof(*ports[i].growths));
+		for (size_t j = 0; before && j < watch.count; j++) {
+			int64_t growth = counter_growth(&before->readings[j], &port->counters[j].reading);
+
+			if (growth <= 0 || !watch.items[j].name)
+				continue;
+			ports[i].growths[ports[i].growth_count++] =
+				(struct record_growth){watch.items[j].name, growth};
+			if (j == FLAP_INDEX && before->was_working &&
+			    !has_flap_finding(&check->judgement.findings, port->label))
+				report_drops(&watch, port, growth, can_be_spared(check, i), &drops);
+		}
+	}
+	severities_apply(&severities, &drops);
+	findings_append(&check->judgement.findings, &drops);
+	findings_free(&drops);
+	return ports;
+}
+
+void epilog_run(const struct job *job, const char *policy_path, const char *sysroot)
+{
+	struct baseline baseline;
+	bool has_run = baseline_load(job, &baseline);
+	struct quick_check check;
+	struct state state;
+	struct arena arena = {0};
+
+	job_files_remove(job->node, job->id);
+	if (!has_run) {
+		free(baseline.ports);
+		return;
+	}
+	hook_begin(job, policy_path, &check, &state);
+	if (check.group && check.settings->mode != MODE_OFF) {
+		struct chronicle chronicle = {
+			.event = EVENT_EPILOG, .level = LEVEL_QUICK, .own_findings = SIZE_MAX};
+
+		quick_look(&check, &(struct quick_request){.node = job->node,
+							   .sysroot = sysroot,
+							   .state = state,
+							   .opens_no_device = true,
+							   .reads_all_versions = true});
+		keep_link_findings(&check.judgement.findings);
+		chronicle.growths = compare(&check, job, &baseline, &arena);
+		chronicle.drained = hook_drain_if_due(job, &state, &check);
+		hook_record(job, &state, &check, &chronicle);
+	}
+	arena_free(&arena);
+	free(baseline.ports);
+	quick_free(&check);
+}

@@ -1,0 +1,189 @@
+#include "prolog/health.h"
+
+#include <string.h>
+
+#include "policy/recovery.h"
+#include "prolog/hook.h"
+#include "prolog/record/memo.h"
+#include "prolog/slurm/node_status.h"
+#include "util/clock.h"
+#include "util/hash.h"
+
+struct health {
+	const struct health_request *request;
+	struct job job;
+	struct state state;
+	struct quick_check check;
+	struct node_status status;
+	struct chronicle chronicle;
+	char line[1024];
+};
+
+#define conclude(health, verdict, ...) (TEXT_FORMAT((health)->line, __VA_ARGS__), (verdict))
+
+/* For this one drain. A reboot starts the count anew. */
+static void count_passes(const struct health *health, bool has_passed, struct recovery_facts *facts)
+{
+	uint64_t key = hash_add(HASH_START, health->status.reason, strlen(health->status.reason));
+	struct memo memo = {"health", "passes", key + (uint64_t)health->status.reason_time};
+	struct {
+		int64_t count, since_ms;
+	} run;
+	int64_t stored_ms;
+
+	if (!memo_recall(&health->state, &memo, &run, sizeof(run), &stored_ms) || run.count == 0 || !has_passed) {
+		run.count = 0;
+		run.since_ms = clock_now_ms();
+	}
+	run.count += has_passed;
+	memo_store(&health->state, &memo, &run, sizeof(run));
+	facts->passes = (int)run.count;
+	facts->healthy_ms = clock_now_ms() - run.since_ms;
+}
+
+struct past {
+	int64_t drained_at;
+	struct recovery_facts *facts;
+};
+
+/* Resumes and proofs are all among the events, so they come in order. */
+static void learn_from(void *context, const struct record *record)
+{
+	const struct past *past = context;
+
+	if (record->resumed && record->event == EVENT_RESUME)
+		past->facts->earlier_resumes = 0;
+	else if (record->resumed && record->time >= past->drained_at - RELAPSE_WINDOW_S &&
+		 record->time <= past->drained_at)
+		past->facts->earlier_resumes++;
+	if (record->event == EVENT_PAIRS && record->time > past->drained_at)
+		past->facts->is_proved = record->proved;
+}
+
+static enum verdict bring_back(struct health *health)
+{
+	if (!node_lift_drain(health->job.node, &health->status))
+		return conclude(health, VERDICT_UNKNOWN,
+				"passes, but its drain could not be lifted, or has changed meanwhile");
+	health->chronicle.resumed = true;
+	TEXT_FORMAT(health->line, "%s: resumed; it was drained for '%s'", health->job.node, health->status.reason);
+	hook_log(&health->job, health->line);
+	return conclude(health, VERDICT_PASS, "passes, and is resumed");
+}
+
+static enum verdict consider_return(struct health *health, bool has_passed)
+{
+	const struct resume_rule *rule = &health->check.policy->drain.resume;
+	struct recovery_facts facts = {.cause = reason_code(health->status.reason)};
+	struct journal_tally tally = {0};
+
+	count_passes(health, has_passed, &facts);
+	if (!has_passed)
+		return VERDICT_FAIL;
+	if (health->request->is_admins_word)
+		return bring_back(health);
+	if (health->check.settings->mode != MODE_ENFORCE)
+		return conclude(health, VERDICT_WARN, "passes, but only mode: enforce resumes a node");
+	journal_read_node(JOURNAL_DIRECTORY, health->job.node, learn_from,
+			  &(struct past){health->status.reason_time, &facts}, &tally);
+	switch (recovery_decide(rule, &facts)) {
+	case RECOVERY_NEVER:
+		return conclude(health, VERDICT_WARN, "passes, but the policy says resume: never");
+	case RECOVERY_KEEPS_RELAPSING:
+		return conclude(health, VERDICT_WARN,
+				"passes, but was resumed %d times in the day before this drain, and stays out "
+				"until fabric-check resume",
+				facts.earlier_resumes);
+	case RECOVERY_NEEDS_PROOF:
+		return conclude(health, VERDICT_WARN,
+				"passes alone, but was drained for %s: run fabric-check pairs --nodes as root, on "
+				"it and a healthy node",
+				code_table[facts.cause].name);
+	case RECOVERY_TOO_SOON:
+		return conclude(health, VERDICT_WARN, "has passed %d of %d times, over %lld of %lld s",
+				facts.passes, rule->passes, (long long)(facts.healthy_ms / 1000),
+				(long long)(rule->hold_ms / 1000));
+	default:
+		break;
+	}
+	/* A resume that left no record could not be held against the node when it comes back. */
+	if (!hook_record(&health->job, &health->state, &health->check, &health->chronicle))
+		return conclude(health, VERDICT_UNKNOWN,
+				"passes, but stays out while its records can't be written");
+	return bring_back(health);
+}
+
+static enum verdict examine(struct health *health)
+{
+	const struct health_request *request = health->request;
+	const struct findings *findings = &health->check.judgement.findings;
+	/* On a drained node, a stored pass of UCX is from before the fault. */
+	struct quick_request quick = {.node = request->node,
+				      .sysroot = request->sysroot,
+				      .state = health->state,
+				      .retries_middleware = health->status.is_ours,
+				      .reads_all_versions = true};
+
+	quick_run(&health->check, &quick);
+	TEXT_COPY(health->line, "passes");
+	if (findings->count)
+		hook_describe(&(struct job){0}, findings, health->line, sizeof(health->line));
+
+	enum verdict verdict = findings_verdict(findings);
+
+	if (health->status.is_ours && health->check.policy)
+		verdict = consider_return(health, recovery_is_pass(findings));
+	else
+		health->chronicle.drained = hook_drain_if_due(&health->job, &health->state, &health->check);
+	if (health->status.is_ours && !recovery_is_pass(findings)) {
+		char line[sizeof(health->line)];
+
+		hook_describe(&health->job, findings, line, sizeof(line));
+		hook_log(&health->job, line);
+		TEXT_APPEND(health->line, "; it stays drained");
+		verdict = findings_verdict(findings) == VERDICT_UNKNOWN ? VERDICT_UNKNOWN : VERDICT_FAIL;
+	} else if (health->chronicle.drained) {
+		TEXT_APPEND(health->line, "; it is drained");
+	}
+	hook_record(&health->job, &health->state, &health->check, &health->chronicle);
+	return verdict;
+}
+
+static enum verdict attend(struct health *health)
+{
+	const struct node_status *status = &health->status;
+	bool is_admins_word = health->request->is_admins_word;
+
+	if (health->check.settings->mode == MODE_OFF && !is_admins_word)
+		return conclude(health, VERDICT_PASS, "is not checked, as its mode is off");
+	health->status = node_status_read(health->job.node);
+	if (!status->is_known)
+		return conclude(health, VERDICT_UNKNOWN, "is left alone, as the controller did not give its state");
+	if (status->is_down || (status->is_drained && !status->is_ours))
+		return conclude(health, VERDICT_UNKNOWN,
+				"is left alone, as it is out of service for a reason that is not ours: '%s'",
+				status->reason);
+	if (is_admins_word && !status->is_drained)
+		return conclude(health, VERDICT_PASS, "is not drained");
+	/* Its jobs' prologs and epilogs look after it. */
+	if (status->is_busy && !is_admins_word)
+		return conclude(health, VERDICT_PASS, "is left alone, as it runs a job");
+	return examine(health);
+}
+
+enum verdict health_run(const struct health_request *request, char *line, size_t size)
+{
+	struct health health = {.request = request};
+
+	health.chronicle = (struct chronicle){.event = request->is_admins_word ? EVENT_RESUME : EVENT_HEALTH,
+					      .level = LEVEL_QUICK,
+					      .own_findings = SIZE_MAX};
+	TEXT_COPY(health.job.node, request->node);
+	hook_begin(&health.job, request->policy_path, &health.check, &health.state);
+
+	enum verdict verdict = attend(&health);
+
+	text_format(line, size, "%s: %s", request->node, health.line);
+	quick_free(&health.check);
+	return verdict;
+}

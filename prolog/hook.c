@@ -1,0 +1,194 @@
+#include "prolog/hook.h"
+
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <syslog.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "prolog/record/memo.h"
+
+enum { SLACK_SECONDS = 30, RECORD_SECONDS = 3 };
+
+/* libibverbs and UCX take orders from the environment and from the working directory. */
+static void isolate(void)
+{
+	const char *given = getenv("SLURM_CONF");
+	char *slurm_conf = given ? realpath(given, NULL) : NULL;
+
+	clearenv();
+	if (slurm_conf)
+		setenv("SLURM_CONF", slurm_conf, 1);
+	free(slurm_conf);
+	if (chdir("/") < 0)
+		perror("fabric-check: /");
+	umask(022);
+	/* Under RunInJob, stopping the job signals us too, while our drain may still have to step back. */
+	signal(SIGTERM, SIG_IGN);
+	signal(SIGPIPE, SIG_IGN);
+}
+
+void hook_arm(const struct deadlines *own, const struct deadlines *first)
+{
+	int64_t ms = own->quick_ms + own->ucx_ms + ACT_DEADLINE_MS;
+
+	if (first)
+		ms += first->quick_ms + first->ucx_ms + first->full_ms + 2 * (int64_t)ACT_DEADLINE_MS;
+	alarm((unsigned)(ms / 1000) + SLACK_SECONDS);
+}
+
+void hook_begin(const struct job *job, const char *policy_path, struct quick_check *check, struct state *state)
+{
+	struct error error;
+
+	alarm(PROGRAM_START_SECONDS);
+	quick_prepare(check, policy_path, job->node);
+	hook_arm(&check->settings->checks.deadline, NULL);
+	isolate();
+	*state = (struct state){STATE_WRITE, STATE_DIRECTORY, job->node};
+	if (!state_prepare(state, &error)) {
+		hook_log(job, error.text);
+		state->access = STATE_NONE;
+	}
+}
+
+void hook_log(const struct job *job, const char *line)
+{
+	char prefix[32] = "";
+
+	if (job->id)
+		TEXT_FORMAT(prefix, "job %u: ", job->id);
+	fprintf(stderr, "%s%s\n", prefix, line);
+	openlog("fabric-check", 0, LOG_DAEMON);
+	syslog(LOG_WARNING, "%s%s", prefix, line);
+}
+
+void hook_describe(const struct job *job, const struct findings *findings, char *buffer, size_t size)
+{
+	act_describe(job->node, findings_worst(findings), buffer, size);
+	if (findings->count > 1)
+		text_append(buffer, size, " (and %zu more)", findings->count - 1);
+}
+
+bool hook_drain_if_due(const struct job *job, const struct state *state, const struct quick_check *check)
+{
+	const struct findings *findings = &check->judgement.findings;
+	struct outcome outcome = outcome_decide(check->settings, findings, check->facts.stack.uptime_ms);
+	struct culprit culprit = {job->node, outcome.drain_for, false};
+	struct actor actor = {job, state, check->policy ? &check->policy->drain : NULL};
+	struct deeds deeds = act(&actor, &(struct action){NULL, &culprit, outcome.drain_for != NULL});
+	char line[1024];
+
+	if (findings->count == 0)
+		return false;
+	hook_describe(job, findings, line, sizeof(line));
+	if (outcome.drain_for)
+		TEXT_APPEND(line, "; the node is %s", drain_state_text(deeds.drain));
+	hook_log(job, line);
+	return deeds.drain == DRAIN_DONE;
+}
+
+static void list_findings(const struct quick_check *check, const struct chronicle *chronicle, struct arena *arena,
+			  struct record *record)
+{
+	const struct findings *findings = &check->judgement.findings;
+	bool is_blamed = chronicle->standing && chronicle->standing->is_blamed;
+	struct findings own = {0};
+
+	record->findings = arena_new(arena, findings->count + 1, sizeof(*record->findings));
+	for (size_t i = 0; i < findings->count + is_blamed; i++) {
+		const struct finding *at =
+			i < findings->count ? &findings->items[i] : &chronicle->standing->finding;
+		bool is_shared =
+			i < findings->count && (i >= chronicle->own_findings || at->code == CODE_FABRIC_MISMATCH);
+
+		if (is_shared && is_blamed)
+			continue;
+		record->findings[record->finding_count++] = (struct record_finding){
+			code_table[at->code].name, severity_name(at->severity), at->port, at->message, is_shared};
+		if (!is_shared)
+			findings_append(&own, &(struct findings){(struct finding *)at, 1});
+	}
+	record->verdict = findings_verdict(&own);
+	findings_free(&own);
+}
+
+static void list_ports(const struct quick_check *check, const struct chronicle *chronicle, struct arena *arena,
+		       struct record *record)
+{
+	struct export_inputs inputs = {check->group, &check->agreement, &check->facts, &check->judgement};
+	struct rail rails[MOST_RAILS];
+	size_t rail_count =
+		chronicle->standing && check->group ? rails_of_node(&inputs, &check->variables, rails) : 0;
+
+	record->ports = arena_new(arena, check->facts.port_count, sizeof(*record->ports));
+	for (size_t i = 0; i < check->facts.port_count; i++) {
+		const struct port_facts *port = &check->facts.ports[i];
+		struct record_port *entry = &record->ports[record->port_count];
+
+		if (check->judgement.ports[i].standing == STANDING_UNJUDGED)
+			continue;
+		*entry = chronicle->growths ? chronicle->growths[i] : (struct record_port){0};
+		entry->port = port->label;
+		entry->state = port->link_known ? port_state_name(port->link.state) : "";
+		entry->board_id = port->device.board_id;
+		entry->firmware = port->device.firmware;
+		entry->kbps = NOT_KNOWN;
+		for (size_t j = 0; j < rail_count; j++)
+			if ((size_t)rails[j].port_index == i)
+				entry->kbps = chronicle->standing->kbps[j];
+		record->port_count++;
+	}
+}
+
+/* Also remembers this one, for the next. */
+static bool says_nothing_new(const struct state *state, const struct record *record)
+{
+	struct memo memo = {"journal", event_names[record->event], record_hash(record)};
+	bool is_notable = record->drained || record->resumed || record->job_stopped || record->proved;
+	int64_t stored_ms;
+	char nothing = 0;
+
+	for (size_t i = 0; i < record->port_count; i++)
+		is_notable |= record->ports[i].kbps != NOT_KNOWN || record->ports[i].growth_count;
+	if (memo_recall(state, &memo, &nothing, sizeof(nothing), &stored_ms))
+		return !is_notable;
+	memo_store(state, &memo, &nothing, sizeof(nothing));
+	return false;
+}
+
+bool hook_record(const struct job *job, const struct state *state, const struct quick_check *check,
+		 const struct chronicle *chronicle)
+{
+	struct record record = {
+		.time = time(NULL),
+		.node = job->node,
+		.group = check->group ? check->group->name : "",
+		.partition = job->partition,
+		.event = chronicle->event,
+		.job = job->id,
+		.level = level_names[chronicle->level],
+		.drained = chronicle->drained,
+		.resumed = chronicle->resumed,
+		.job_stopped = chronicle->job_stopped,
+		.proved = chronicle->standing && chronicle->standing->is_proved,
+		.ofed = check->facts.stack.ofed,
+		.rdma_core = check->facts.stack.rdma_core,
+	};
+	struct arena arena = {0};
+	struct error error;
+	unsigned seconds_left = alarm(RECORD_SECONDS);
+
+	list_findings(check, chronicle, &arena, &record);
+	list_ports(check, chronicle, &arena, &record);
+
+	bool is_written = journal_append(JOURNAL_DIRECTORY, &record, says_nothing_new(state, &record), &error);
+
+	alarm(seconds_left);
+	if (!is_written)
+		hook_log(job, error.text);
+	arena_free(&arena);
+	return is_written;
+}

@@ -1,0 +1,36 @@
+/* What the prolog, the epilog and the health check share: all run as root for slurmd, and none may hang. */
+#pragma once
+
+#include "policy/pairs/standing.h"
+#include "prolog/act.h"
+#include "prolog/quick.h"
+#include "prolog/record/journal.h"
+
+/* Loads the policy, leaves the caller's environment behind, and readies the state folder, or sets no access. */
+void hook_begin(const struct job *job, const char *policy_path, struct quick_check *check, struct state *state);
+
+/* Behind each stage's own deadline stands an alarm, which ends the process. `first` is NULL but in a full check. */
+void hook_arm(const struct deadlines *own, const struct deadlines *first);
+
+/* To syslog, and to standard error, which the plugin passes on to slurmd's log. A job with id 0 is no job. */
+void hook_log(const struct job *job, const char *line);
+
+/* "NODE: CODE MESSAGE (and 2 more)" */
+void hook_describe(const struct job *job, const struct findings *findings, char *buffer, size_t size);
+
+/* Drains this node if its findings and the mode ask for it, touches no job, and logs. Returns whether it did drain.
+ */
+bool hook_drain_if_due(const struct job *job, const struct state *state, const struct quick_check *check);
+
+struct chronicle {
+	enum event event;
+	enum level level;
+	bool drained, resumed, job_stopped;
+	size_t own_findings;		      /* those after them are the job's; SIZE_MAX for all */
+	const struct node_standing *standing; /* may be NULL */
+	const struct record_port *growths;    /* NULL, or one for each port, with only its growths filled */
+};
+
+/* Writes the check's record. Call it last: the disk may be slow, and then an alarm ends the process. */
+bool hook_record(const struct job *job, const struct state *state, const struct quick_check *check,
+		 const struct chronicle *chronicle);
