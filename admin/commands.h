@@ -11,5 +11,6 @@ int command_policy_init(const struct options *options);
 int command_policy_lint(const struct options *options);
 int command_health(const struct options *options);
 int command_resume(const struct options *options);
+int command_explain(const struct options *options);
 int command_prolog(const struct options *options);
 int command_epilog(const struct options *options);

@@ -32,6 +32,8 @@ static const struct command commands[] = {
 	 "For HealthCheckProgram or NHC: check this node if it is idle, and resume it by the policy's rule."},
 	{"resume", command_resume, ON_A_NODE | BIT(OPTION_NODE),
 	 "Check this node again and, if it passes, lift our drain."},
+	{"explain", command_explain, TAKES_CODE,
+	 "Say what a finding's code means, what causes it and what to try. Without a code, list them."},
 	{"prolog", command_prolog, ON_A_NODE, "For slurmd: check the node before a job, and act on the result."},
 	{"epilog", command_epilog, ON_A_NODE, "For slurmd: see whether a link went bad under a job, and clean up."},
 };

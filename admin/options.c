@@ -33,7 +33,8 @@ static const struct {
 
 static void print_help(const struct command *command)
 {
-	printf("Usage: fabric-check %s [OPTION]...\n%s\n\n", command->name, command->summary);
+	printf("Usage: fabric-check %s %s\n%s\n\n", command->name,
+	       command->accepted_options & TAKES_CODE ? "[CODE]" : "[OPTION]...", command->summary);
 	for (unsigned i = 0; i < OPTION_COUNT; i++) {
 		char usage[48];
 
@@ -89,6 +90,8 @@ int options_parse(const struct command *command, int argc, char **argv, struct o
 			return refuse(command, "an empty value for the option", option_table[found].name);
 		options->value[found] = optarg ? optarg : "";
 	}
+	if (optind < argc && (command->accepted_options & TAKES_CODE))
+		options->operand = argv[optind++];
 	if (optind < argc)
 		return refuse(command, "unexpected argument", argv[optind]);
 	return job_nodes_are_valid(options->value[OPTION_JOB_NODES]) ? -1 : EXIT_USAGE;

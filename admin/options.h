@@ -26,7 +26,11 @@ enum option_name {
 	OPTION_COUNT
 };
 
+/* Among a command's accepted options: it takes one argument that is no option. */
+#define TAKES_CODE BIT(OPTION_COUNT)
+
 struct options {
+	const char *operand;		 /* NULL if not given */
 	const char *value[OPTION_COUNT]; /* NULL if not given; empty for a flag that was */
 };
 
