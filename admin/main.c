@@ -34,6 +34,19 @@ static const struct command commands[] = {
 	 "Check this node again and, if it passes, lift our drain."},
 	{"explain", command_explain, TAKES_CODE,
 	 "Say what a finding's code means, what causes it and what to try. Without a code, list them."},
+	{"report", command_report,
+	 BIT(OPTION_POLICY) | BIT(OPTION_RECORDS) | BIT(OPTION_NO_SLURM) | BIT(OPTION_SINCE) | BIT(OPTION_UNTIL) |
+		 BIT(OPTION_PARTITION) | BIT(OPTION_CODE) | BIT(OPTION_JSON) | BIT(OPTION_HTML) |
+		 BIT(OPTION_METRICS) | BIT(OPTION_OUTPUT),
+	 "Show our drains by cause and, from the nodes' records, what stands out and what it cost."},
+	{"history", command_history,
+	 BIT(OPTION_NODE) | BIT(OPTION_RECORDS) | BIT(OPTION_SINCE) | BIT(OPTION_UNTIL) | BIT(OPTION_JSON) |
+		 BIT(OPTION_RAW),
+	 "Show this node's verdicts, bandwidth and changes of version over time."},
+	{"metrics", command_metrics, BIT(OPTION_NODE) | BIT(OPTION_RECORDS) | BIT(OPTION_OUTPUT),
+	 "Print this node's last verdict, findings and bandwidth for Prometheus."},
+	{"doctor", command_doctor, BIT(OPTION_POLICY) | BIT(OPTION_NODE),
+	 "Find mistakes in how we are installed on this node, and say what to change. Exits as check does."},
 	{"prolog", command_prolog, ON_A_NODE, "For slurmd: check the node before a job, and act on the result."},
 	{"epilog", command_epilog, ON_A_NODE, "For slurmd: see whether a link went bad under a job, and clean up."},
 };

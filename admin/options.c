@@ -23,12 +23,21 @@ static const struct {
 	[OPTION_PLAIN] = {"plain", NULL, "print NAME=VALUE lines, as for a container's --env-file"},
 	[OPTION_JSON] = {"json", NULL, "print one JSON object on one line"},
 	[OPTION_OUTPUT] = {"output", "FILE",
-			   "the archive to write, or - for standard output; by default NODE.tar.gz"},
+			   "the file to write, or - for standard output; a capture's default is NODE.tar.gz"},
 	[OPTION_ANONYMIZE] = {"anonymize", NULL,
 			      "replace host names, GUIDs and addresses; --policy keeps its subnets"},
 	[OPTION_DEADLINE] = {"deadline", "SECONDS", "how long a device may take to be read; by default 20"},
 	[OPTION_CAPTURES] = {"captures", "DIR", "a folder of captures, as archives or unpacked"},
 	[OPTION_FROM_NHC] = {"from-nhc", "FILE", "take the rules from the fabric lines of an nhc.conf"},
+	[OPTION_RECORDS] = {"records", "PATH", "read records from a file, a folder, or - for standard input"},
+	[OPTION_NO_SLURM] = {"no-slurm", NULL, "go by the records alone"},
+	[OPTION_SINCE] = {"since", "TIME", "from a time like 2026-03-01 or 2026-03-01T14:00, or an age like 7d"},
+	[OPTION_UNTIL] = {"until", "TIME", "up to such a time; a date includes its day"},
+	[OPTION_PARTITION] = {"partition", "NAME", "only this partition's nodes and jobs"},
+	[OPTION_CODE] = {"code", "CODE,...", "only drains, faults and jobs with these findings"},
+	[OPTION_HTML] = {"html", NULL, "print one self-contained page, with a map and plots"},
+	[OPTION_METRICS] = {"metrics", NULL, "print the drains and the budget for Prometheus"},
+	[OPTION_RAW] = {"raw", NULL, "print the stored lines, for report --records"},
 };
 
 static void print_help(const struct command *command)

@@ -61,6 +61,11 @@ typedef void record_visitor(void *context, const struct record *record);
 
 void journal_read_stream(FILE *stream, record_visitor *visit, void *context, struct journal_tally *tally);
 
+typedef void journal_file_visitor(void *context, FILE *stream);
+
+/* Opens those of one node's files that exist. */
+void journal_visit_files(const char *folder, const char *node, journal_file_visitor *visit, void *context);
+
 /* All of one node's files. Each is in order of time, but the routine ones come after the events. */
 void journal_read_node(const char *folder, const char *node, record_visitor *visit, void *context,
 		       struct journal_tally *tally);

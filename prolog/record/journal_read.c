@@ -157,8 +157,7 @@ void journal_read_stream(FILE *stream, record_visitor *visit, void *context, str
 	json_tokener_free(tokener);
 }
 
-void journal_read_node(const char *folder, const char *node, record_visitor *visit, void *context,
-		       struct journal_tally *tally)
+void journal_visit_files(const char *folder, const char *node, journal_file_visitor *visit, void *context)
 {
 	static const char *const files[] = {"events.jsonl.1", "events.jsonl", "routine.jsonl.1", "routine.jsonl"};
 
@@ -170,8 +169,27 @@ void journal_read_node(const char *folder, const char *node, record_visitor *vis
 		FILE *stream = fopen(path, "re");
 
 		if (stream) {
-			journal_read_stream(stream, visit, context, tally);
+			visit(context, stream);
 			fclose(stream);
 		}
 	}
+}
+
+struct reading {
+	record_visitor *visit;
+	void *context;
+	struct journal_tally *tally;
+};
+
+static void read_file(void *context, FILE *stream)
+{
+	const struct reading *reading = context;
+
+	journal_read_stream(stream, reading->visit, reading->context, reading->tally);
+}
+
+void journal_read_node(const char *folder, const char *node, record_visitor *visit, void *context,
+		       struct journal_tally *tally)
+{
+	journal_visit_files(folder, node, read_file, &(struct reading){visit, context, tally});
 }

@@ -1,0 +1,139 @@
+/* fabric-check report */
+#include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
+#include <time.h>
+
+#include "admin/commands.h"
+#include "admin/complain.h"
+#include "admin/report/output.h"
+#include "admin/report/report.h"
+#include "policy/outcome.h"
+#include "prolog/slurm/census.h"
+
+static bool choose_codes(struct report_filter *filter, struct error *error)
+{
+	const char *list = filter->code_list;
+	char name[64];
+
+	for (size_t i = 0; i < CODE_PLACES; i++)
+		filter->codes[i] = !list;
+	while (list && text_next_item(&list, ',', name, sizeof(name))) {
+		struct suggestion suggestion = {.word = name};
+
+		filter->codes[code_place(name)] = true;
+		if (text_equal(code_name(code_place(name)), name))
+			continue;
+		for (size_t i = 0; i < CODE_COUNT; i++)
+			suggestion_offer(&suggestion, code_table[i].name);
+		return error_set(error, "--code: there is no code '%s'%s%s", name, suggestion.best ? "; try " : "",
+				 suggestion.best ? suggestion.best : "");
+	}
+	return true;
+}
+
+static const char *keep_clean(struct report *report, const char *text)
+{
+	return text ? text_clean(arena_text(&report->arena, text)) : NULL;
+}
+
+static bool read_filter(struct report *report, const struct options *options, struct error *error)
+{
+	report->filter.partition = keep_clean(report, options->value[OPTION_PARTITION]);
+	report->filter.code_list = options->value[OPTION_CODE];
+	return period_from_options(options, report->now, &report->filter.period, error) &&
+	       choose_codes(&report->filter, error);
+}
+
+static void find_budget(struct report *report, const char *policy_path)
+{
+	struct error error;
+	struct policy *policy = policy_load(policy_path, &error);
+
+	if (!policy) {
+		report->budget_problem = keep_clean(report, error.text);
+		return;
+	}
+	report->budget = outcome_drain_limit(&policy->drain, SEVERITY_FAIL, report->cluster_size);
+	policy_free(policy);
+}
+
+static void ask_slurm(struct report *report, const char *policy_path)
+{
+	struct census census;
+	struct error error;
+
+	report->has_slurm = census_take(report->filter.partition, &census, &error);
+	if (!report->has_slurm) {
+		report->slurm_problem = keep_clean(report, error.text);
+		return;
+	}
+	for (size_t i = 0; i < census.count; i++) {
+		const struct census_node *seen = &census.nodes[i];
+		struct report_node *node = report_add_node(report, seen->name);
+
+		node->is_out = seen->is_out;
+		node->is_selected |= seen->is_in_partition;
+		if (seen->cause != CODE_COUNT)
+			node->drain = (struct node_drain){MAX(seen->reason_time, 1), seen->cause,
+							  keep_clean(report, seen->reason)};
+	}
+	report->cluster_size = census.count;
+	free(census.nodes);
+	find_budget(report, policy_path);
+}
+
+static bool gather(struct report *report, const struct options *options, struct error *error)
+{
+	const char *records = options->value[OPTION_RECORDS];
+
+	if (options->value[OPTION_NO_SLURM] && !records)
+		return error_set(error, "--no-slurm needs --records");
+	if (!options->value[OPTION_NO_SLURM])
+		ask_slurm(report, options_policy(options));
+	/* The metrics say so themselves, which a stale file would not. */
+	if (!report->has_slurm && !records && !options->value[OPTION_METRICS])
+		return error_set(error, "%s; with --records, a report needs no Slurm", report->slurm_problem);
+	if (records && !report_survey(report, records, error))
+		return false;
+	report_conclude(report);
+	if (report->filter.partition && !report->selected && (report->has_slurm || records))
+		return error_set(error, "--partition: no node is known to be in '%.80s'", report->filter.partition);
+	return true;
+}
+
+static int print(const struct report *report, const struct options *options)
+{
+	struct output output;
+
+	output_open(&output, options->value[OPTION_OUTPUT]);
+	if (options->value[OPTION_JSON])
+		report_write_json(report, output.stream);
+	else if (options->value[OPTION_HTML])
+		report_write_html(report, output.stream);
+	else if (options->value[OPTION_METRICS])
+		report_write_metrics(report, output.stream);
+	else
+		report_print_text(report);
+	return output_close(&output);
+}
+
+int command_report(const struct options *options)
+{
+	int formats =
+		!!options->value[OPTION_JSON] + !!options->value[OPTION_HTML] + !!options->value[OPTION_METRICS];
+	struct report report = {.now = time(NULL)};
+	struct error error;
+
+	if (formats > 1)
+		return complain("give only one of --json, --html and --metrics");
+	if (!formats && options->value[OPTION_OUTPUT])
+		return complain("--output needs --json, --html or --metrics");
+
+	int status = read_filter(&report, options, &error) && gather(&report, options, &error)
+			     ? print(&report, options)
+			     : complain("%s", error.text);
+
+	report_free(&report);
+	return status;
+}

@@ -1,0 +1,98 @@
+/* Every node in order of name: named tiles while they are few, then a grid whose rows are named. */
+#include <sys/param.h>
+
+#include "admin/report/html.h"
+
+enum { MOST_TILES = 48, GRID_WIDTH = 1000, LABEL_WIDTH = 110, LABEL_HEIGHT = 18, LABEL_BYTES = 15 };
+
+static const char *meaning(const struct report *report, enum node_condition condition)
+{
+	static const char *const meanings[CONDITION_COUNT] = {
+		[CONDITION_DRAINED] = "drained",
+		[CONDITION_FAIL] = "failing, in service",
+		[CONDITION_WARN] = "warning",
+		[CONDITION_UNKNOWN] = "could not tell",
+		[CONDITION_OUT] = "out for another reason",
+		[CONDITION_PASS] = "passing",
+		[CONDITION_NO_RECORD] = "no records",
+	};
+
+	return condition == CONDITION_NO_RECORD && !report->has_records ? "in service" : meanings[condition];
+}
+
+static void describe(const struct report *report, const struct report_node *node, FILE *out)
+{
+	fputs(meaning(report, node->condition), out);
+	if (node->condition == CONDITION_DRAINED)
+		fprintf(out, ": %s", code_name(node->drain.code));
+	else if (node->condition <= CONDITION_UNKNOWN)
+		fprintf(out, ": %s", code_name(node->last_code));
+}
+
+static void write_tiles(const struct report *report, FILE *out)
+{
+	fputs("<div class=\"tiles\">\n", out);
+	for (size_t i = 0; i < report->node_count; i++) {
+		const struct report_node *node = &report->nodes[i];
+
+		if (!node->is_selected)
+			continue;
+		fprintf(out, "<div class=\"tile %s\"><b>", condition_name(node->condition));
+		html_text(out, "%s", node->name);
+		fputs("</b><small>", out);
+		describe(report, node, out);
+		fputs("</small></div>\n", out);
+	}
+	fputs("</div>\n", out);
+}
+
+/* A round number, so that a cell's name can be counted from its row's. */
+static size_t columns_for(size_t count)
+{
+	return count <= 800 ? 40 : count <= 1500 ? 50 : count <= 5000 ? 100 : 200;
+}
+
+static void write_grid(const struct report *report, FILE *out)
+{
+	size_t columns = columns_for(report->selected), pitch = GRID_WIDTH / columns, height = MAX(pitch, 9);
+	size_t rows_per_label = height >= LABEL_HEIGHT ? 1 : 5, gap = pitch > 10 ? 2 : 1, place = 0;
+
+	fprintf(out, "<svg role=\"img\" aria-label=\"Map of the nodes\" viewBox=\"0 -3 %d %zu\">\n",
+		LABEL_WIDTH + GRID_WIDTH, howmany(report->selected, columns) * height + 6);
+	for (size_t i = 0; i < report->node_count; i++) {
+		const struct report_node *node = &report->nodes[i];
+		size_t row = place / columns, column = place % columns;
+
+		if (!node->is_selected)
+			continue;
+		if (column == 0 && row % rows_per_label == 0) {
+			fprintf(out, "<text text-anchor=\"end\" x=\"%d\" y=\"%zu\">", LABEL_WIDTH - 8,
+				row * height + height / 2 + 4);
+			html_text(out, "%.*s", LABEL_BYTES, node->name);
+			fputs("</text>\n", out);
+		}
+		fprintf(out, "<rect class=\"%s\" x=\"%zu\" y=\"%zu\" width=\"%zu\" height=\"%zu\"><title>",
+			condition_name(node->condition), LABEL_WIDTH + column * pitch, row * height, pitch - gap,
+			height - gap);
+		html_text(out, "%s, ", node->name);
+		describe(report, node, out);
+		fputs("</title></rect>\n", out);
+		place++;
+	}
+	fprintf(out, "</svg>\n<small>%zu nodes a row. Point at one for its name.</small>\n", columns);
+}
+
+void html_write_map(const struct report *report, FILE *out)
+{
+	fputs("<section id=\"map\"><h2>Nodes</h2>\n<div class=\"legend\">", out);
+	for (enum node_condition condition = 0; condition < CONDITION_COUNT; condition++)
+		if (report->conditions[condition])
+			fprintf(out, "<span><i class=\"%s\"></i>%zu %s</span>", condition_name(condition),
+				report->conditions[condition], meaning(report, condition));
+	fputs("</div>\n", out);
+	if (report->selected <= MOST_TILES)
+		write_tiles(report, out);
+	else
+		write_grid(report, out);
+	fputs("</section>\n", out);
+}

@@ -1,0 +1,138 @@
+/*
+ * What a report knows. The census fills it from Slurm, `survey` adds the records, `conclude` compares the nodes,
+ * and each view only prints. Texts are printable ASCII. Its size follows the nodes, never the records.
+ */
+#pragma once
+
+#include "admin/report/period.h"
+#include "prolog/record/journal.h"
+
+/* A code from a later version takes the place after the known ones. */
+enum { CODE_OTHER = CODE_COUNT, CODE_PLACES };
+enum { MOST_STEPS = 72, TOGETHER_S = 10 * MINUTE_S, OUTLIER_PERCENT = 80, KBPS_PER_GBPS = 1000000 };
+
+struct report_filter {
+	struct period period;
+	const char *partition, *code_list; /* may be NULL */
+	bool codes[CODE_PLACES];
+};
+
+enum node_condition {
+	CONDITION_DRAINED,
+	CONDITION_FAIL,
+	CONDITION_WARN,
+	CONDITION_UNKNOWN,
+	CONDITION_OUT, /* for a reason that is not ours */
+	CONDITION_PASS,
+	CONDITION_NO_RECORD,
+	CONDITION_COUNT
+};
+
+struct node_drain {
+	int64_t since; /* 0 for none */
+	size_t code;
+	const char *reason;
+};
+
+struct report_node {
+	const char *name;
+	bool has_records, is_out, is_selected;
+	struct node_drain drain; /* ours, and now */
+	enum node_condition condition;
+	size_t last_code; /* behind a last verdict that is no pass */
+
+	size_t faults, drains;
+	int64_t lost_s, last_fault;
+	bool fault_codes[CODE_PLACES];
+
+	const char *group, *ofed, *rdma_core; /* the latest known, or NULL */
+	struct node_port {
+		const char *name, *board_id, *firmware;
+		int kbps;
+		int64_t measured;
+	} * ports;
+	size_t port_count;
+};
+
+struct report_cause {
+	size_t code, count;
+	const char *nodes;
+	const struct report_node *const *members, *oldest, *newest;
+	size_t together; /* the most that were drained within TOGETHER_S */
+	bool is_one_cause;
+};
+
+struct report_version {
+	const char *part, *board_id, *version, *nodes;
+	size_t count;
+	bool is_usual;
+};
+
+struct report_outlier {
+	const struct report_node *node;
+	const struct node_port *port;
+	int median_kbps;
+};
+
+struct report_step {
+	size_t drains, failed_checks, measurements;
+	int64_t lost_s, sum_kbps, least_kbps;
+};
+
+enum job_fate { JOB_STOPPED, JOB_HIT, JOB_WARNED, JOB_FATES };
+
+struct report {
+	int64_t now;
+	struct report_filter filter;
+	struct report_node *nodes;
+	size_t node_count;
+	struct arena arena;
+
+	bool has_slurm;
+	const char *slurm_problem;  /* why not; NULL if it was not asked */
+	const char *budget_problem; /* with Slurm; NULL if the budget is known */
+	size_t cluster_size, budget;
+
+	size_t drained, drained_shown; /* before the filters, and after */
+	size_t conditions[CONDITION_COUNT], selected;
+	struct report_cause *causes;
+	size_t cause_count;
+
+	bool has_records;
+	struct journal_tally tally;
+	size_t repeated, checks, drains, jobs[JOB_FATES];
+	int64_t lost_s;
+	struct code_total {
+		size_t faults, drains;
+		int64_t lost_s;
+	} totals[CODE_PLACES];
+	int64_t start, end, steps_start, step_s;
+	struct report_step steps[MOST_STEPS];
+	size_t step_count;
+
+	const struct report_node **offenders;
+	size_t offender_count;
+	struct report_version *versions; /* only of parts that have several */
+	size_t version_count;
+	struct report_outlier *outliers;
+	size_t outlier_count;
+};
+
+struct report_node *report_add_node(struct report *report, const char *name);
+size_t report_budget_left(const struct report *report);
+size_t report_jobs_affected(const struct report *report);
+void report_free(struct report *report);
+
+size_t code_place(const char *name);
+const char *code_name(size_t place);
+const char *code_remedy(size_t place);
+const char *condition_name(enum node_condition condition);
+
+/* The nodes so far must be Slurm's, in strcmp's order. */
+bool report_survey(struct report *report, const char *path, struct error *error);
+void report_conclude(struct report *report);
+
+void report_print_text(const struct report *report);
+void report_write_json(const struct report *report, FILE *out);
+void report_write_html(const struct report *report, FILE *out);
+void report_write_metrics(const struct report *report, FILE *out);

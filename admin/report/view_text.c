@@ -1,0 +1,49 @@
+/* The report on one screen. The drains' host lists are whole, for pasting; other lists are cut. */
+#include "admin/report/wording.h"
+
+enum { MOST_ROWS = 3, LIST_BYTES = 36 };
+
+static void print_if_any(const char *line)
+{
+	if (line[0])
+		puts(line);
+}
+
+static void print_cause(const struct report *report, const struct report_cause *cause)
+{
+	struct sentence pattern = say_pattern(cause);
+
+	printf("\n%s: %zu node%s, %s%s%s\n", code_name(cause->code), cause->count, plural(cause->count),
+	       say_age(report, cause).text, pattern.text[0] ? "; " : "", pattern.text);
+	printf("  nodes   %s\n", cause->nodes);
+	printf("  reason  %s: %s\n", cause->oldest->name, cause->oldest->drain.reason);
+	printf("  remedy  %s\n", code_remedy(cause->code));
+}
+
+void report_print_text(const struct report *report)
+{
+	puts(say_headline(report).text);
+	print_if_any(say_gaps(report).text);
+	print_if_any(say_filters(report).text);
+	for (size_t i = 0; i < report->cause_count; i++)
+		print_cause(report, &report->causes[i]);
+	if (!report->has_records)
+		return;
+	printf("\n%s\n", say_records(report).text);
+	printf("%zu drain%s, %.1f node-hours lost. %zu job%s affected: %s.\n", report->drains,
+	       plural(report->drains), in_hours(report->lost_s), report_jobs_affected(report),
+	       plural(report_jobs_affected(report)), say_jobs(report).text);
+	for (enum section_name name = SECTION_OFFENDERS; name < SECTION_COUNT; name++) {
+		struct section section = section_make(report, name, (struct section_limits){MOST_ROWS, LIST_BYTES});
+
+		if (!section.rows) {
+			section_free(&section);
+			continue;
+		}
+		printf("\n%s", section.title);
+		if (section.rows > MOST_ROWS)
+			printf(" (%d of %zu; --json has all)", MOST_ROWS, section.rows);
+		putchar('\n');
+		table_print(&section.table);
+	}
+}
