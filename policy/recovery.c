@@ -13,11 +13,12 @@ enum recovery recovery_decide(const struct resume_rule *rule, const struct recov
 										   : RECOVERY_TOO_SOON;
 }
 
-bool recovery_is_pass(const struct findings *findings)
+bool recovery_is_pass(const struct findings *findings, enum code cause)
 {
 	for (const struct finding *at = findings->items; at < findings->items + findings->count; at++)
 		if (at->severity >= SEVERITY_DRAIN || code_table[at->code].severity == SEVERITY_UNKNOWN ||
-		    at->code == CODE_PORT_DOWN || at->code == CODE_PORT_MISSING)
+		    at->code == CODE_PORT_DOWN || at->code == CODE_PORT_MISSING ||
+		    (at->code == cause && at->severity == SEVERITY_UNKNOWN))
 			return false;
 	return true;
 }

@@ -23,5 +23,8 @@ enum recovery {
 
 enum recovery recovery_decide(const struct resume_rule *rule, const struct recovery_facts *facts);
 
-/* Whether a check counts as a pass: no fault, and every probe answered. A rule that can't be judged is no bar. */
-bool recovery_is_pass(const struct findings *findings);
+/*
+ * Whether a check counts as a pass: no fault, and every probe answered. A rule that can't be judged is no bar,
+ * unless it is the drain's cause: a counter that a bad cable drove to its maximum shows no repair.
+ */
+bool recovery_is_pass(const struct findings *findings, enum code cause);

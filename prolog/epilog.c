@@ -1,5 +1,6 @@
 /* After a job: did a link go bad under it? It opens no device, and never touches the job. */
 #include <stdlib.h>
+#include <sys/param.h>
 
 #include "policy/counters.h"
 #include "prolog/hook.h"
@@ -36,23 +37,20 @@ static bool has_flap_finding(const struct findings *findings, const char *port)
 	return false;
 }
 
-/* Where the policy gives its own limit for flaps, only that drains. */
-static void report_drops(const struct counter_watch *watch, const struct port_facts *port, int64_t drops,
-			 bool is_spare, struct findings *findings)
+static void report_drops(const struct port_facts *port, int64_t drops, enum severity severity,
+			 struct findings *findings)
 {
 	char observed[32];
 
 	TEXT_FORMAT(observed, "%lld", (long long)drops);
-
-	struct finding *finding = findings_add(findings, CODE_LINK_FLAP, port->label, observed, "0",
-					       "%s went down %lld time%s during the job", port->label,
-					       (long long)drops, drops == 1 ? "" : "s");
-
-	if (watch->flap_is_named || drops < DROPS_THAT_ARE_A_FLAP || is_spare)
-		finding->severity = SEVERITY_WARN;
+	if (severity != SEVERITY_IGNORE)
+		findings_add(findings, CODE_LINK_FLAP, port->label, observed, "0",
+			     "%s went down %lld time%s during the job", port->label, (long long)drops,
+			     drops == 1 ? "" : "s")
+			->severity = severity;
 }
 
-/* Whether enough other ports meet the rule of this one, had it none of its own. */
+/* Whether enough other ports meet its rule. A policy that changed under the job may have none for it. */
 static bool can_be_spared(const struct quick_check *check, size_t index)
 {
 	const struct port_rule *rule = check->judgement.ports[index].rule;
@@ -61,15 +59,16 @@ static bool can_be_spared(const struct quick_check *check, size_t index)
 	for (size_t i = 0; i < check->facts.port_count; i++)
 		others += i != index && check->judgement.ports[i].rule == rule &&
 			  check->judgement.ports[i].standing == STANDING_WORKING;
-	return rule->count != NOT_KNOWN && others >= rule->count;
+	return !rule || (rule->count != NOT_KNOWN && others >= rule->count);
 }
 
 static struct record_port *compare(struct quick_check *check, const struct job *job,
 				   const struct baseline *baseline, struct arena *arena)
 {
 	struct record_port *ports = arena_new(arena, check->facts.port_count, sizeof(*ports));
-	struct severities severities = policy_severities(check->policy, check->group, job->node, clock_today());
-	struct findings drops = {0};
+	enum severity of_flap =
+		policy_severities(check->policy, check->group, job->node, clock_today()).of[CODE_LINK_FLAP];
+	struct findings *findings = &check->judgement.findings;
 	struct counter_watch watch;
 
 	counter_watch_plan(check->settings, &watch);
@@ -85,14 +84,16 @@ static struct record_port *compare(struct quick_check *check, const struct job *
 				continue;
 			ports[i].growths[ports[i].growth_count++] =
 				(struct record_growth){watch.items[j].name, growth};
-			if (j == FLAP_INDEX && before->was_working &&
-			    !has_flap_finding(&check->judgement.findings, port->label))
-				report_drops(&watch, port, growth, can_be_spared(check, i), &drops);
+			if (j != FLAP_INDEX || !before->was_working || has_flap_finding(findings, port->label))
+				continue;
+
+			/* Where the policy gives its own limit for flaps, only that drains. */
+			bool is_fault =
+				!watch.flap_is_named && growth >= DROPS_THAT_ARE_A_FLAP && !can_be_spared(check, i);
+
+			report_drops(port, growth, is_fault ? of_flap : MIN(of_flap, SEVERITY_WARN), findings);
 		}
 	}
-	severities_apply(&severities, &drops);
-	findings_append(&check->judgement.findings, &drops);
-	findings_free(&drops);
 	return ports;
 }
 

@@ -53,8 +53,7 @@ static void learn_from(void *context, const struct record *record)
 
 	if (record->resumed && record->event == EVENT_RESUME)
 		past->facts->earlier_resumes = 0;
-	else if (record->resumed && record->time >= past->drained_at - RELAPSE_WINDOW_S &&
-		 record->time <= past->drained_at)
+	else if (record->resumed && record->time >= past->drained_at - RELAPSE_WINDOW_S)
 		past->facts->earlier_resumes++;
 	if (record->event == EVENT_PAIRS && record->time > past->drained_at)
 		past->facts->is_proved = record->proved;
@@ -71,21 +70,27 @@ static enum verdict bring_back(struct health *health)
 	return conclude(health, VERDICT_PASS, "passes, and is resumed");
 }
 
-static enum verdict consider_return(struct health *health, bool has_passed)
+static enum verdict consider_return(struct health *health)
 {
-	const struct resume_rule *rule = &health->check.policy->drain.resume;
+	const struct findings *findings = &health->check.judgement.findings;
 	struct recovery_facts facts = {.cause = reason_code(health->status.reason)};
+	bool has_passed = health->check.policy && recovery_is_pass(findings, facts.cause);
 	struct journal_tally tally = {0};
 
 	count_passes(health, has_passed, &facts);
-	if (!has_passed)
-		return VERDICT_FAIL;
+	if (!has_passed) {
+		TEXT_APPEND(health->line, "; it stays drained");
+		return findings_verdict(findings) == VERDICT_UNKNOWN ? VERDICT_UNKNOWN : VERDICT_FAIL;
+	}
 	if (health->request->is_admins_word)
 		return bring_back(health);
 	if (health->check.settings->mode != MODE_ENFORCE)
 		return conclude(health, VERDICT_WARN, "passes, but only mode: enforce resumes a node");
 	journal_read_node(JOURNAL_DIRECTORY, health->job.node, learn_from,
 			  &(struct past){health->status.reason_time, &facts}, &tally);
+
+	const struct resume_rule *rule = &health->check.policy->drain.resume;
+
 	switch (recovery_decide(rule, &facts)) {
 	case RECOVERY_NEVER:
 		return conclude(health, VERDICT_WARN, "passes, but the policy says resume: never");
@@ -113,6 +118,17 @@ static enum verdict consider_return(struct health *health, bool has_passed)
 	return bring_back(health);
 }
 
+static void log_findings(const struct health *health)
+{
+	const struct findings *findings = &health->check.judgement.findings;
+	char line[sizeof(health->line)];
+
+	if (findings->count == 0)
+		return;
+	hook_describe(&health->job, findings, line, sizeof(line));
+	hook_log(&health->job, line);
+}
+
 static enum verdict examine(struct health *health)
 {
 	const struct health_request *request = health->request;
@@ -131,19 +147,12 @@ static enum verdict examine(struct health *health)
 
 	enum verdict verdict = findings_verdict(findings);
 
-	if (health->status.is_ours && health->check.policy)
-		verdict = consider_return(health, recovery_is_pass(findings));
-	else
+	if (health->status.is_ours) {
+		verdict = consider_return(health);
+		log_findings(health);
+	} else {
 		health->chronicle.drained = hook_drain_if_due(&health->job, &health->state, &health->check);
-	if (health->status.is_ours && !recovery_is_pass(findings)) {
-		char line[sizeof(health->line)];
-
-		hook_describe(&health->job, findings, line, sizeof(line));
-		hook_log(&health->job, line);
-		TEXT_APPEND(health->line, "; it stays drained");
-		verdict = findings_verdict(findings) == VERDICT_UNKNOWN ? VERDICT_UNKNOWN : VERDICT_FAIL;
-	} else if (health->chronicle.drained) {
-		TEXT_APPEND(health->line, "; it is drained");
+		TEXT_APPEND(health->line, "%s", health->chronicle.drained ? "; it is drained" : "");
 	}
 	hook_record(&health->job, &health->state, &health->check, &health->chronicle);
 	return verdict;

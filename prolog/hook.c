@@ -9,8 +9,10 @@
 #include <unistd.h>
 
 #include "prolog/record/memo.h"
+#include "util/child.h"
+#include "util/file.h"
 
-enum { SLACK_SECONDS = 30, RECORD_SECONDS = 3 };
+enum { SLACK_SECONDS = 30, RECORD_MS = 3000 };
 
 /* libibverbs and UCX take orders from the environment and from the working directory. */
 static void isolate(void)
@@ -143,20 +145,35 @@ static void list_ports(const struct quick_check *check, const struct chronicle *
 	}
 }
 
-/* Also remembers this one, for the next. */
-static bool says_nothing_new(const struct state *state, const struct record *record)
+static bool is_notable(const struct record *record)
 {
-	struct memo memo = {"journal", event_names[record->event], record_hash(record)};
-	bool is_notable = record->drained || record->resumed || record->job_stopped || record->proved;
-	int64_t stored_ms;
-	char nothing = 0;
+	bool notable = record->drained || record->resumed || record->job_stopped || record->proved;
 
 	for (size_t i = 0; i < record->port_count; i++)
-		is_notable |= record->ports[i].kbps != NOT_KNOWN || record->ports[i].growth_count;
-	if (memo_recall(state, &memo, &nothing, sizeof(nothing), &stored_ms))
-		return !is_notable;
-	memo_store(state, &memo, &nothing, sizeof(nothing));
-	return false;
+		notable |= record->ports[i].kbps != NOT_KNOWN || record->ports[i].growth_count;
+	return notable;
+}
+
+struct entry {
+	const struct state *state;
+	const struct record *record;
+};
+
+/* Answers with an error, which is empty if all went well. */
+static void append_in_child(void *context, int out)
+{
+	const struct entry *entry = context;
+	struct memo memo = {"journal", event_names[entry->record->event], record_hash(entry->record)};
+	struct error error = {""};
+	int64_t stored_ms;
+	char nothing = 0;
+	bool is_repeat = memo_recall(entry->state, &memo, &nothing, sizeof(nothing), &stored_ms);
+
+	/* News that could not be written is still news the next time. */
+	if (journal_append(JOURNAL_DIRECTORY, entry->record, is_repeat && !is_notable(entry->record), &error) &&
+	    !is_repeat)
+		memo_store(entry->state, &memo, &nothing, sizeof(nothing));
+	file_write_all(out, &error, sizeof(error));
 }
 
 bool hook_record(const struct job *job, const struct state *state, const struct quick_check *check,
@@ -178,17 +195,13 @@ bool hook_record(const struct job *job, const struct state *state, const struct 
 		.rdma_core = check->facts.stack.rdma_core,
 	};
 	struct arena arena = {0};
-	struct error error;
-	unsigned seconds_left = alarm(RECORD_SECONDS);
+	struct error error = {JOURNAL_DIRECTORY ": the record was not written in time"};
 
 	list_findings(check, chronicle, &arena, &record);
 	list_ports(check, chronicle, &arena, &record);
-
-	bool is_written = journal_append(JOURNAL_DIRECTORY, &record, says_nothing_new(state, &record), &error);
-
-	alarm(seconds_left);
-	if (!is_written)
+	child_ask(append_in_child, &(struct entry){state, &record}, RECORD_MS, &error, sizeof(error));
+	if (error.text[0])
 		hook_log(job, error.text);
 	arena_free(&arena);
-	return is_written;
+	return !error.text[0];
 }

@@ -18,8 +18,7 @@ void hook_log(const struct job *job, const char *line);
 /* "NODE: CODE MESSAGE (and 2 more)" */
 void hook_describe(const struct job *job, const struct findings *findings, char *buffer, size_t size);
 
-/* Drains this node if its findings and the mode ask for it, touches no job, and logs. Returns whether it did drain.
- */
+/* Drains this node if its findings and the mode ask for it, touches no job, and logs. True if it did drain. */
 bool hook_drain_if_due(const struct job *job, const struct state *state, const struct quick_check *check);
 
 struct chronicle {
@@ -31,6 +30,6 @@ struct chronicle {
 	const struct record_port *growths;    /* NULL, or one for each port, with only its growths filled */
 };
 
-/* Writes the check's record. Call it last: the disk may be slow, and then an alarm ends the process. */
+/* Writes the check's record, in a child, as the disk may hang. Logs a failure. */
 bool hook_record(const struct job *job, const struct state *state, const struct quick_check *check,
 		 const struct chronicle *chronicle);

@@ -4,6 +4,7 @@
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/file.h>
 #include <sys/param.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -28,7 +29,8 @@ uint64_t record_hash(const struct record *record)
 	uint64_t hash = hash_text(hash_text(HASH_START, record->ofed), record->rdma_core);
 
 	for (size_t i = 0; i < record->finding_count; i++)
-		hash = hash_text(hash_text(hash, record->findings[i].code), record->findings[i].port);
+		hash = hash_text(hash_text(hash_text(hash, record->findings[i].code), record->findings[i].severity),
+				 record->findings[i].port);
 	for (const struct record_port *at = record->ports; at < record->ports + record->port_count; at++)
 		hash = hash_text(hash_text(hash_text(hash_text(hash, at->port), at->state), at->board_id),
 				 at->firmware);
@@ -111,31 +113,49 @@ static json_object *record_json(const struct record *record)
 	return root;
 }
 
-/* Two writers may both find it full. The second then sees that the name is already another file's. */
-static int open_with_room(const char *path, struct stat *status)
+/*
+ * Two writers may both find it full, and the second must not put the new file over the history. The lock is a file
+ * of its own, since any user could lock a record file, and hold us up.
+ */
+static bool set_aside(const char *folder, const char *path)
+{
+	char lock_path[PATH_MAX], older[PATH_MAX];
+	struct stat status;
+
+	TEXT_FORMAT(lock_path, "%s/.lock", folder);
+	TEXT_FORMAT(older, "%s.1", path);
+
+	int lock = open(lock_path, O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0600);
+
+	/* A disk without room for the lock needs the older file gone all the more. */
+	if (lock >= 0)
+		flock(lock, LOCK_EX);
+
+	bool has_room = stat(path, &status) < 0 || status.st_size < JOURNAL_FILE_BYTES || rename(path, older) == 0;
+
+	if (lock >= 0)
+		close(lock);
+	return has_room;
+}
+
+static int open_with_room(const char *folder, const char *path, struct stat *status)
 {
 	const int flags = O_RDWR | O_CREAT | O_APPEND | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK;
 	int fd = open(path, flags, 0644);
-	char older[PATH_MAX];
-	struct stat named;
 
 	if (fd < 0 || fstat(fd, status) < 0 || status->st_size < JOURNAL_FILE_BYTES)
 		return fd;
-	TEXT_FORMAT(older, "%s.1", path);
-
-	bool has_room = stat(path, &named) < 0 || named.st_ino != status->st_ino || rename(path, older) == 0;
-
 	close(fd);
-	fd = has_room ? open(path, flags, 0644) : -1;
+	fd = set_aside(folder, path) ? open(path, flags, 0644) : -1;
 	if (fd >= 0)
 		fstat(fd, status);
 	return fd;
 }
 
-static bool append_line(const char *path, const char *text, struct error *error)
+static bool append_line(const char *folder, const char *path, const char *text, struct error *error)
 {
 	struct stat status = {0};
-	int fd = open_with_room(path, &status);
+	int fd = open_with_room(folder, path, &status);
 	char last = '\n', *line;
 
 	if (fd < 0)
@@ -167,7 +187,8 @@ bool journal_append(const char *folder, const struct record *record, bool is_rou
 
 	json_object *root = record_json(record);
 	bool written = append_line(
-		path, json_object_to_json_string_ext(root, JSON_C_TO_STRING_PLAIN | JSON_C_TO_STRING_NOSLASHESCAPE),
+		folder, path,
+		json_object_to_json_string_ext(root, JSON_C_TO_STRING_PLAIN | JSON_C_TO_STRING_NOSLASHESCAPE),
 		error);
 
 	json_object_put(root);

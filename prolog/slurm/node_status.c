@@ -26,10 +26,12 @@ static struct node_status load(const char *name)
 			.is_down = base == NODE_STATE_DOWN || (node->node_state & NODE_STATE_FAIL),
 			.reason_time = node->reason_time,
 		};
+
+		bool is_whole = TEXT_COPY(status.reason, node->reason ? node->reason : "");
+
 		/* Slurm drains a node for a reboot, too, and leaves a reason that it already has. */
-		status.is_ours = status.is_drained && reason_is_ours(node->reason) &&
+		status.is_ours = status.is_drained && is_whole && reason_is_ours(status.reason) &&
 				 !(node->node_state & (NODE_STATE_REBOOT_REQUESTED | NODE_STATE_REBOOT_ISSUED));
-		TEXT_COPY(status.reason, node->reason ? node->reason : "");
 		text_clean(status.reason);
 	}
 	slurm_free_node_info_msg(nodes);

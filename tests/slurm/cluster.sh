@@ -13,6 +13,7 @@ CLUSTER=/srv/cluster
 CLUSTER_USER=alice
 POLICY=/etc/fabric-check/policy.yaml
 PROGRAM=/usr/local/bin/fabric-check
+RECORDS=/var/lib/fabric-check
 
 add_cluster_user() {
 	echo "$CLUSTER_USER:x:1000:1000::/home/$CLUSTER_USER:/bin/bash" >>/etc/passwd
@@ -26,7 +27,8 @@ slurm_is_at_least() {
 configure_cluster() {
 	local node
 
-	rm -rf "$CLUSTER" "/home/${CLUSTER_USER:?}"
+	rm -rf "$CLUSTER" "/home/${CLUSTER_USER:?}" "${RECORDS:?}"/*
+	chmod 755 "$RECORDS"
 	cp -a --remove-destination /opt/stage/usr/local/. /usr/local
 	mkdir -p "$CLUSTER/munge" /srv/sysroot "${POLICY%/*}"
 	install -d -o slurm "$CLUSTER/state"
@@ -188,6 +190,33 @@ set_old_firmware() {
 	for node; do
 		fake_firmware "$CLUSTER/$node/sysroot" "$(device_of "$node")" 20.28.1002
 	done
+}
+
+# set_drops COUNT NODE...: how often the link has gone down.
+set_drops() {
+	local node counters
+
+	for node in "${@:2}"; do
+		counters=$CLUSTER/$node/sysroot/sys/class/infiniband/$(device_of "$node")/ports/1/counters
+		fake_write "$counters/link_downed" "$1"
+	done
+}
+
+# on_node NODE COMMAND [OPTION]...: runs that command of ours as root on the node; sets $output and $status.
+on_node() {
+	capture unshare --mount sh -c "mount --bind $CLUSTER/$1/run /run &&
+		mount --bind $CLUSTER/$1/sysroot /srv/sysroot && exec \"\$@\"" sh \
+		"$PROGRAM" "${@:2}" --node "$1" --sysroot /srv/sysroot
+}
+
+# records_of NODE EVENT
+records_of() {
+	grep -hs "\"event\":\"$2\"" "$RECORDS/$1".{events,routine}.jsonl || true
+}
+
+# logged_by NODE: our lines in its slurmd's log.
+logged_by() {
+	sed -n 's/.*fabric-check: //p' "$CLUSTER/$1.log"
 }
 
 # port_down_reason NODE JOB: the reason that a down port must leave on its node.

@@ -1,0 +1,119 @@
+# shellcheck shell=bash disable=SC2154 # capture sets $status
+# `health` and `resume`: which nodes come back, and when.
+
+. tests/slurm/jobs.sh
+
+set_resume() {
+	set_policy "drain: {budget: 4, resume: $1}"
+}
+
+# assert_says NODE COMMAND STATUS PART DRAINED_NODES
+assert_says() {
+	on_node "$1" "$2"
+	assert_contains "$output" "$4" "what $2 said"
+	assert_eq "$status" "$3" "the status of $2"
+	assert_eq "$(drained_nodes)" "$5" "after '$output', the drained nodes"
+}
+
+# drain_and_mend NODE: leaves it healthy, with a drain of ours.
+drain_and_mend() {
+	set_port down "$1"
+	on_node "$1" health
+	assert_contains "$output" '; it is drained'
+	set_port active "$1"
+}
+
+drained_nodes_are() {
+	[[ $(drained_nodes) == "$1" ]]
+}
+
+test_slurms_health_check_drains_an_idle_node_and_resumes_it() {
+	write_script /etc/slurm/health <<<'exec /usr/local/libexec/fabric-check/health --sysroot /srv/sysroot'
+	# At 1, the controller never gets to the ping that a resumed node waits for.
+	set_slurm HealthCheckProgram=/etc/slurm/health HealthCheckInterval=2
+	set_resume '{passes: 2, hold: 0s}'
+	start_cluster
+	set_port down n2
+	wait_until drained_nodes_are n2
+	assert_eq "$(node_reason n2)" 'fabric: port-down mlx5_2:1 is Down/Polling, want Active (health check)'
+	# Until then, the check that drained it may still be running.
+	wait_until grep -qs '"drained":true' "$RECORDS/n2.events.jsonl"
+	set_port active n2
+	wait_until drained_nodes_are ''
+	run_step -w n2 sh -c "$(show FABRIC_CHECK_VERDICT)"
+	assert_eq "$output" 'n2: pass'
+	wait_until grep -q '"resumed":true' "$RECORDS/n2.events.jsonl"
+}
+
+test_a_node_returns_by_the_rule_until_it_keeps_coming_back() {
+	set_resume '{passes: 2, hold: 0s}'
+	start_cluster
+	drain_and_mend n1
+	assert_says n1 health 0 'has passed 1 of 2 times' n1
+	set_port down n1
+	assert_says n1 health 0 'it stays drained' n1
+	assert_eq "$(grep -c . <<<"$output")" 2 'the number of lines, one logged and one printed'
+	assert_says n1 resume 2 'it stays drained' n1
+	set_port active n1
+	assert_says n1 health 0 'has passed 1 of 2 times' n1
+
+	set_resume '{passes: 2, hold: 1h}'
+	assert_says n1 health 0 'of 3600 s' n1
+	set_resume never
+	assert_says n1 health 0 'resume: never' n1
+	set_policy 'mode: observe' 'drain: {resume: {passes: 1, hold: 0s}}'
+	assert_says n1 health 0 'only mode: enforce' n1
+	echo 'version: [' >"$POLICY"
+	assert_says n1 resume 3 'it stays drained' n1
+	assert_eq "$(grep -c . <<<"$output")" 2 'the number of lines, one logged and one printed'
+
+	set_resume '{passes: 1, hold: 0s}'
+	chmod 777 "$RECORDS"
+	assert_says n1 health 0 "while its records can't be written" n1
+	chmod 755 "$RECORDS"
+	assert_says n1 health 0 'is resumed' ''
+
+	drain_and_mend n1
+	assert_says n1 health 0 'is resumed' ''
+	drain_and_mend n1
+	assert_says n1 health 0 'was resumed 2 times' n1
+	assert_says n1 resume 0 'is resumed' ''
+	drain_and_mend n1
+	assert_says n1 health 0 'is resumed' ''
+}
+
+# add_pairs_record NODE SECONDS_FROM_NOW true|false: fake trees have no device that could pass a transfer.
+add_pairs_record() {
+	printf '{"format":1,"time":%d,"node":"%s","event":"pairs","verdict":"pass","proved":%s}\n' \
+		$((EPOCHSECONDS + $2)) "$1" "$3" >>"$RECORDS/$1.events.jsonl"
+}
+
+test_busy_nodes_admins_drains_and_unproved_nodes_are_left_alone() {
+	local ours command
+
+	set_resume '{passes: 1, hold: 0s}'
+	start_cluster
+	job=$(submit 'touch started; sleep 600' -w n4)
+	wait_until test -e started
+	set_port down n4
+	assert_says n4 health 0 'as it runs a job' ''
+
+	scontrol update NodeName=n1 State=DRAIN Reason='fabric: recabling leaf 7'
+	drain_and_mend n2
+	ours=$(node_reason n2)
+	scontrol update NodeName=n2 State=DRAIN Reason="$ours, and keep it out"
+	for command in 'health 0' 'resume 3'; do
+		assert_says n1 "${command% *}" "${command#* }" 'not ours' 'n1 n2'
+		assert_says n2 "${command% *}" "${command#* }" 'not ours' 'n1 n2'
+	done
+	assert_eq "$(node_reason n2)" "$ours, and keep it out"
+
+	add_pairs_record n3 -60 true
+	scontrol update NodeName=n3 State=DRAIN Reason='fabric: peer-bandwidth mlx5_3:1 is slow (job 7)'
+	assert_says n3 health 0 'run fabric-check pairs' 'n1 n2 n3'
+	add_pairs_record n3 1 true
+	add_pairs_record n3 2 false
+	assert_says n3 health 0 'run fabric-check pairs' 'n1 n2 n3'
+	add_pairs_record n3 3 true
+	assert_says n3 health 0 'is resumed' 'n1 n2'
+}
