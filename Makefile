@@ -12,7 +12,8 @@ LDFLAGS ?= -Wl,-z,relro
 WARNINGS = -Wall -Wextra -Wconversion -Wshadow $(WERROR)
 # SLURM_BACKWARD_COMPAT keeps job ids as numbers in the API of Slurm 26.05.
 DIALECT = -std=c11 -D_GNU_SOURCE -DSLURM_BACKWARD_COMPAT -I. \
-	-DVERSION='"$(VERSION)"' -DPROGRAM_PATH='"$(BINDIR)/fabric-check"'
+	-DVERSION='"$(VERSION)"' -DPROGRAM_PATH='"$(BINDIR)/fabric-check"' \
+	-DPLUGIN_PATH='"$(PLUGINDIR)/fabric_check.so"' -DHOOK_FOLDER='"$(HOOKDIR)"'
 COMPILE = $(CC) $(DIALECT) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) -fPIC -MMD -MP
 LIBS = -lslurm -lyaml -ljson-c -ldl
 VERBS_LIBS = -libverbs
@@ -35,11 +36,11 @@ $(BUILD)/obj/%.o: %.c
 	@mkdir -p $(@D)
 	$(COMPILE) -c -o $@ $<
 
-# The program's path is compiled into the plugin, so a new PREFIX must rebuild it.
-$(BUILD)/obj/spank/launch.o: $(BUILD)/bindir
+# Installed paths are compiled into the plugin and into doctor, so a new PREFIX must rebuild them.
+$(BUILD)/obj/spank/launch.o $(call objects,admin/doctor): $(BUILD)/bindir
 $(BUILD)/bindir: FORCE
 	@mkdir -p $(@D)
-	@echo '$(BINDIR)' | cmp -s - $@ || echo '$(BINDIR)' >$@
+	@paths='$(BINDIR) $(PLUGINDIR) $(HOOKDIR)'; echo "$$paths" | cmp -s - $@ || echo "$$paths" >$@
 
 install: all
 	install -D -m 755 $(BUILD)/fabric-check '$(DESTDIR)$(BINDIR)/fabric-check'

@@ -1,0 +1,57 @@
+/* An examination runs in a child, since any path may lie on a hung file system, and sends its notes to the parent.
+ */
+#pragma once
+
+#include "policy/policy.h"
+#include "prolog/slurm/installation.h"
+
+/* Our line in plugstack.conf. Without one, the program and the policy are the defaults. */
+struct plugin_line {
+	bool is_found, is_required;
+	char place[PATH_MAX];  /* FILE:LINE */
+	char plugin[PATH_MAX]; /* as Slurm resolves it */
+	char arguments[1024];  /* each after a space */
+	char program[PATH_MAX], policy[PATH_MAX];
+	char sysroot[PATH_MAX], stray_argument[128]; /* may be empty */
+};
+
+struct patient {
+	const char *node;
+	struct installation slurm;
+	struct plugin_line line;
+	int out;
+};
+
+struct note {
+	enum verdict verdict;
+	char text[1024];
+	char change[1024]; /* "FILE: LINE" or a command; empty where all is well */
+};
+
+void doctor_note(const struct patient *patient, enum verdict verdict, const char *change, const char *format, ...)
+	PRINTF_LIKE(4);
+
+/* A change for doctor_note, which lasts until the next call. */
+const char *doctor_change(const char *format, ...) PRINTF_LIKE(1);
+
+/* Fills what it finds in the file, and in those that it includes. It may block. */
+void plugstack_find(const struct installation *slurm, struct plugin_line *line);
+
+/* Whether the path exists, and only root can change what it leads to. Notes a failure if not. */
+bool path_is_trusted(const struct patient *patient, const char *path);
+
+/* The same for a folder of ours, which is made on first use. */
+bool folder_is_trusted(const struct patient *patient, const char *path);
+
+void examine_plugin(const struct patient *patient);
+void examine_program(const struct patient *patient);
+void examine_policy(const struct patient *patient);
+void examine_folders(const struct patient *patient);
+
+void examine_flags(const struct patient *patient);
+void examine_timeouts(const struct patient *patient);
+void examine_health(const struct patient *patient);
+void examine_memlock(const struct patient *patient);
+
+void examine_munge(const struct patient *patient);
+void examine_controller(const struct patient *patient);

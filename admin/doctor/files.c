@@ -1,0 +1,148 @@
+/* Our own files: are they there, safe, and do they load? One that is not safe is never loaded or run. */
+#include <dlfcn.h>
+#include <slurm/slurm_version.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/statvfs.h>
+#include <unistd.h>
+
+#include "admin/doctor/doctor.h"
+#include "prolog/record/journal.h"
+#include "util/array.h"
+#include "util/child.h"
+#include "util/clock.h"
+#include "util/contract.h"
+
+#define REBUILD "make clean install, with this Slurm's headers"
+
+static void examine_release(const struct patient *patient)
+{
+	const struct plugin_line *line = &patient->line;
+	/* Lazily, as its calls are into the Slurm program that loads it. */
+	void *plugin = dlopen(line->plugin, RTLD_LAZY);
+	const uint32_t *built = plugin ? dlsym(plugin, "plugin_version") : NULL;
+	unsigned wanted = patient->slurm.release;
+
+	if (!built)
+		doctor_note(patient, VERDICT_FAIL, REBUILD, "does not load: %s", dlerror());
+	else if (*built >> 8 != wanted >> 8)
+		doctor_note(patient, VERDICT_FAIL, REBUILD, "%s is built for Slurm %u.%02u, want %u.%02u",
+			    line->plugin, SLURM_VERSION_MAJOR(*built), SLURM_VERSION_MINOR(*built),
+			    SLURM_VERSION_MAJOR(wanted), SLURM_VERSION_MINOR(wanted));
+	else
+		doctor_note(patient, VERDICT_PASS, NULL, "%s, from %s, is built for Slurm %u.%02u", line->plugin,
+			    line->place, SLURM_VERSION_MAJOR(wanted), SLURM_VERSION_MINOR(wanted));
+}
+
+void examine_plugin(const struct patient *patient)
+{
+	const struct plugin_line *line = &patient->line;
+
+	if (!line->is_found) {
+		doctor_note(patient, VERDICT_FAIL,
+			    doctor_change("%s: required " PLUGIN_PATH, patient->slurm.plugstack),
+			    "is not in %s, nor in a file that it includes", patient->slurm.plugstack);
+		return;
+	}
+	if (!line->is_required)
+		doctor_note(patient, VERDICT_WARN,
+			    doctor_change("%s: required %s%s", line->place, line->plugin, line->arguments),
+			    "is optional, so if it does not load, jobs run unchecked and nobody is told");
+	if (line->stray_argument[0])
+		doctor_note(patient, VERDICT_WARN,
+			    doctor_change("%s: remove %s", line->place, line->stray_argument),
+			    "'%s' is not policy=, program= or sysroot=", line->stray_argument);
+	if (line->sysroot[0])
+		doctor_note(patient, VERDICT_WARN,
+			    doctor_change("%s: remove sysroot=%s", line->place, line->sysroot),
+			    "judges the tree in %s, and not this node", line->sysroot);
+	if (line->plugin[0] != '/')
+		doctor_note(patient, VERDICT_FAIL,
+			    doctor_change("%s: required " PLUGIN_PATH "%s", line->place, line->arguments),
+			    "%s is not in PluginDir, %s", line->plugin, patient->slurm.plugin_folders);
+	else if (path_is_trusted(patient, line->plugin))
+		examine_release(patient);
+}
+
+static void ask_version(void *program, int out)
+{
+	dup2(out, STDOUT_FILENO);
+	dup2(out, STDERR_FILENO);
+	execle(program, program, "--version", (char *)NULL, (char *[]){NULL});
+	perror(program);
+}
+
+void examine_program(const struct patient *patient)
+{
+	const char *program = patient->line.program;
+	struct child child;
+	char answer[300];
+
+	if (!path_is_trusted(patient, program))
+		return;
+	child_start(&child, ask_version, (void *)program);
+	child_await(&child, 1, clock_now_ms() + PROGRAM_START_SECONDS * INT64_C(1000));
+	TEXT_FORMAT(answer, "%.*s", (int)child.length, child.output ? child.output : "");
+	child_free(&child);
+	if (text_equal(text_trim(answer), "fabric-check " VERSION))
+		doctor_note(patient, VERDICT_PASS, NULL, "%s is %s", program, answer);
+	else
+		doctor_note(patient, text_starts(answer, "fabric-check ") ? VERDICT_WARN : VERDICT_FAIL, REBUILD,
+			    "%s --version says '%s', want 'fabric-check " VERSION "'", program, answer);
+}
+
+static void examine_ucx_builds(const struct patient *patient, const struct texts *folders)
+{
+	for (size_t i = 0; i < folders->count; i++) {
+		char library[PATH_MAX];
+
+		TEXT_FORMAT(library, "%s/libucp.so.0", folders->items[i]);
+		if (path_is_trusted(patient, library))
+			doctor_note(patient, VERDICT_PASS, NULL, "only root can change %s", library);
+	}
+}
+
+void examine_policy(const struct patient *patient)
+{
+	const char *path = patient->line.policy;
+	struct error error;
+
+	if (!path_is_trusted(patient, path))
+		return;
+
+	struct policy *policy = policy_load(path, &error);
+	const struct group *group = policy ? policy_group_of(policy, patient->node) : NULL;
+
+	if (!policy) {
+		doctor_note(patient, VERDICT_FAIL, doctor_change("fabric-check policy lint --policy %s", path),
+			    "%s", error.text);
+	} else if (!group) {
+		doctor_note(patient, VERDICT_WARN,
+			    doctor_change("%s: add it to a group's nodes, if it runs jobs", path),
+			    "%s is in no group", patient->node);
+	} else {
+		doctor_note(patient, VERDICT_PASS, NULL, "%s has %s in group %s, with mode %s", path, patient->node,
+			    group->name, mode_names[group->settings.mode]);
+		examine_ucx_builds(patient, &group->ucx.libraries);
+	}
+	policy_free(policy);
+}
+
+void examine_folders(const struct patient *patient)
+{
+	static const char *const folders[] = {STATE_DIRECTORY, JOURNAL_DIRECTORY};
+
+	for (size_t i = 0; i < COUNT_OF(folders); i++) {
+		struct statvfs disk;
+
+		if (!folder_is_trusted(patient, folders[i]))
+			continue;
+		if (statvfs(folders[i], &disk) == 0 &&
+		    ((disk.f_flag & ST_RDONLY) || (disk.f_blocks && !disk.f_bfree)))
+			doctor_note(patient, VERDICT_FAIL,
+				    doctor_change("make room in %s, or mount a disk there", folders[i]),
+				    "%s is full or read-only", folders[i]);
+		else
+			doctor_note(patient, VERDICT_PASS, NULL, "only root can change %s", folders[i]);
+	}
+}
