@@ -1,0 +1,200 @@
+#include <signal.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "prolog/record/journal.h"
+#include "tests/unit/support.h"
+
+#define EVENTS "cn1.events.jsonl"
+
+static struct record_growth growth = {"link_downed", 5};
+static struct record_port port = {"mlx5_0:1", "Active", "MT_228", "20.31.1014", 97000, &growth, 1};
+static struct record_finding finding = {"link-flap", "fail", "mlx5_0:1", "a \"b\"\n\033[2J\\", true};
+static const struct record sample = {.time = 1800000000,
+				     .node = "cn1",
+				     .group = "hdr",
+				     .partition = "batch",
+				     .event = EVENT_EPILOG,
+				     .level = "quick",
+				     .verdict = VERDICT_FAIL,
+				     .drained = true,
+				     .proved = true,
+				     .ofed = "5.8",
+				     .rdma_core = "",
+				     .findings = &finding,
+				     .finding_count = 1,
+				     .ports = &port,
+				     .port_count = 1};
+
+static bool append(uint32_t job, bool is_routine)
+{
+	struct record record = sample;
+	struct error error;
+
+	record.job = job;
+	return journal_append(scratch_folder(), &record, is_routine, &error);
+}
+
+static off_t size_of(const char *name)
+{
+	struct stat status;
+
+	return stat(scratch_path(name), &status) == 0 ? status.st_size : 0;
+}
+
+struct seen {
+	struct journal_tally tally;
+	char jobs[64]; /* the first of them */
+	uint32_t last_job;
+};
+
+static void note_job(void *context, const struct record *record)
+{
+	struct seen *seen = context;
+
+	TEXT_APPEND(seen->jobs, "%u ", record->job);
+	seen->last_job = record->job;
+}
+
+static struct seen read_all(void)
+{
+	struct seen seen = {0};
+
+	journal_read_node(scratch_folder(), "cn1", note_job, &seen, &seen.tally);
+	return seen;
+}
+
+static void compare_with_sample(void *context, const struct record *got)
+{
+	(void)context;
+	expect_text("head",
+		    formatted("%lld %s %s %s %s %u %s %s %d%d%d%d", (long long)got->time, got->node, got->group,
+			      got->partition, event_names[got->event], got->job, got->level,
+			      verdict_name(got->verdict), got->drained, got->resumed, got->job_stopped,
+			      got->proved),
+		    "1800000000 cn1 hdr batch epilog 4000000000 quick fail 1001");
+	assert_int_equal(record_hash(got), record_hash(&sample));
+	expect_text("message", got->findings[0].message, "a \"b\"??[2J\\");
+	assert_true(got->findings[0].is_shared);
+	assert_int_equal(got->ports[0].kbps, 97000);
+	assert_int_equal(got->ports[0].growth_count, 1);
+	expect_text("counter", got->ports[0].growths[0].counter, "link_downed");
+	assert_int_equal(got->ports[0].growths[0].growth, 5);
+}
+
+static void a_record_comes_back_as_written(NO_STATE)
+{
+	struct journal_tally tally = {0};
+
+	assert_true(append(4000000000, false));
+	journal_read_node(scratch_folder(), "cn1", compare_with_sample, NULL, &tally);
+	assert_int_equal(tally.read, 1);
+}
+
+static void the_hash_is_of_what_was_found(NO_STATE)
+{
+	struct record other = sample;
+	struct record_finding milder = finding;
+	struct record_port updated = port;
+
+	other.time++;
+	other.job++;
+	assert_int_equal(record_hash(&other), record_hash(&sample));
+	milder.severity = "warn";
+	other.findings = &milder;
+	assert_int_not_equal(record_hash(&other), record_hash(&sample));
+	other = sample;
+	updated.firmware = "20.32.1010";
+	other.ports = &updated;
+	assert_int_not_equal(record_hash(&other), record_hash(&sample));
+}
+
+static void routine_is_bounded_and_pushes_out_no_event(NO_STATE)
+{
+	assert_true(append(1, false));
+
+	off_t line = size_of(EVENTS);
+	uint32_t count = (uint32_t)(JOURNAL_FILE_BYTES / line) * 5 / 2;
+
+	for (uint32_t job = 2; job <= count; job++)
+		assert_true(append(job, true));
+
+	struct seen seen = read_all();
+
+	assert_in_range(size_of("cn1.routine.jsonl.1"), JOURNAL_FILE_BYTES, JOURNAL_FILE_BYTES + 2 * line);
+	assert_in_range(size_of("cn1.routine.jsonl"), 1, JOURNAL_FILE_BYTES);
+	assert_true(text_starts(seen.jobs, "1 ") && !text_starts(seen.jobs, "1 2 "));
+	assert_int_equal(seen.last_job, count);
+	assert_int_equal(seen.tally.skipped, 0);
+}
+
+static void a_full_disk_costs_only_the_line_that_it_tore(NO_STATE)
+{
+	struct rlimit before, tight;
+
+	assert_true(append(1, false));
+	getrlimit(RLIMIT_FSIZE, &before);
+	tight = (struct rlimit){(rlim_t)size_of(EVENTS) + 40, before.rlim_max};
+	signal(SIGXFSZ, SIG_IGN);
+	setrlimit(RLIMIT_FSIZE, &tight);
+
+	bool torn = append(2, false), refused = append(3, false);
+
+	setrlimit(RLIMIT_FSIZE, &before);
+	assert_false(torn || refused);
+	assert_true(append(4, false));
+
+	struct seen seen = read_all();
+
+	expect_text("jobs", seen.jobs, "1 4 ");
+	assert_int_equal(seen.tally.skipped, 1);
+}
+
+static void a_link_is_not_followed(NO_STATE)
+{
+	scratch_write("other", "");
+	scratch_link(EVENTS, "other");
+	assert_false(append(1, false));
+	assert_int_equal(size_of("other"), 0);
+}
+
+/* They fill one file and half of the next, so all of them meet the rotation and nothing may be lost. */
+static void writers_side_by_side_lose_nothing(NO_STATE)
+{
+	enum { WRITERS = 8 };
+
+	assert_true(append(1, false));
+
+	size_t each = (size_t)(JOURNAL_FILE_BYTES / size_of(EVENTS)) * 3 / 2 / WRITERS;
+
+	for (int i = 0; i < WRITERS; i++) {
+		if (fork() != 0)
+			continue;
+		for (size_t j = 0; j < each; j++)
+			append(1, false);
+		_exit(0);
+	}
+	while (wait(NULL) > 0)
+		continue;
+
+	struct seen seen = read_all();
+
+	assert_int_equal(seen.tally.read, 1 + WRITERS * each);
+	assert_int_equal(seen.tally.skipped, 0);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		TEST(a_record_comes_back_as_written),
+		TEST(the_hash_is_of_what_was_found),
+		TEST(routine_is_bounded_and_pushes_out_no_event),
+		TEST(a_full_disk_costs_only_the_line_that_it_tore),
+		TEST(a_link_is_not_followed),
+		TEST(writers_side_by_side_lose_nothing),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}

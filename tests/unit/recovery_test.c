@@ -1,0 +1,100 @@
+#include "policy/outcome.h"
+#include "policy/recovery.h"
+#include "tests/unit/support.h"
+
+static void a_node_returns_only_by_the_whole_rule(NO_STATE)
+{
+	static const struct {
+		const char *name;
+		struct recovery_facts facts;
+		enum recovery wanted;
+	} rows[] = {
+		{"just enough", {CODE_PORT_DOWN, 3, 600, 0, false}, RECOVERY_NOW},
+		{"a pass short", {CODE_PORT_DOWN, 2, 9000, 0, false}, RECOVERY_TOO_SOON},
+		{"a moment short", {CODE_PORT_DOWN, 9, 599, 0, false}, RECOVERY_TOO_SOON},
+		{"second return", {CODE_LINK_FLAP, 3, 600, 1, false}, RECOVERY_NOW},
+		{"third return", {CODE_LINK_FLAP, 3, 600, 2, true}, RECOVERY_KEEPS_RELAPSING},
+		{"transfer, unproved", {CODE_PEER_TRANSFER, 3, 600, 0, false}, RECOVERY_NEEDS_PROOF},
+		{"bandwidth, unproved", {CODE_PEER_BANDWIDTH, 3, 600, 0, false}, RECOVERY_NEEDS_PROOF},
+		{"proved", {CODE_PEER_BANDWIDTH, 3, 600, 0, true}, RECOVERY_NOW},
+		{"proved, but early", {CODE_PEER_BANDWIDTH, 1, 0, 0, true}, RECOVERY_TOO_SOON},
+	};
+
+	foreach (rows) {
+		expect_number(row->name, recovery_decide(&(struct resume_rule){false, 3, 600}, &row->facts),
+			      row->wanted);
+		expect_number(row->name, recovery_decide(&(struct resume_rule){true, 3, 600}, &row->facts),
+			      RECOVERY_NEVER);
+	}
+}
+
+static void a_pass_needs_an_answer_about_the_cause(NO_STATE)
+{
+	static const struct {
+		enum code code;
+		enum severity severity;
+		bool is_pass;
+	} rows[] = {
+		{CODE_PCIE, SEVERITY_WARN, true},
+		{CODE_FIRMWARE, SEVERITY_UNKNOWN, true},
+		{CODE_FIRMWARE, SEVERITY_DRAIN, false},
+		{CODE_UCX, SEVERITY_FAIL, false},
+		{CODE_PROBE_TIMEOUT, SEVERITY_UNKNOWN, false},
+		{CODE_PROBE_TIMEOUT, SEVERITY_WARN, false},
+		{CODE_PORT_DOWN, SEVERITY_UNKNOWN, false},
+		{CODE_LINK_ERRORS, SEVERITY_UNKNOWN, false},
+	};
+
+	assert_true(recovery_is_pass(&(struct findings){0}, CODE_LINK_ERRORS));
+	foreach (rows) {
+		struct finding finding = {.code = row->code, .severity = row->severity};
+
+		expect_number(formatted("%s %s", severity_name(row->severity), code_table[row->code].name),
+			      recovery_is_pass(&(struct findings){&finding, 1}, CODE_LINK_ERRORS), row->is_pass);
+	}
+}
+
+static void every_reason_of_ours_gives_its_code_back(NO_STATE)
+{
+	for (enum code code = 0; code < CODE_COUNT; code++) {
+		for (uint32_t job = 0; job < 2; job++) {
+			char reason[320];
+
+			reason_format(&(struct finding){.code = code, .message = "is (job 1) odd ("}, job, reason,
+				      sizeof(reason));
+			expect_number(reason, reason_code(reason), code);
+		}
+	}
+}
+
+static void no_other_reason_has_a_code(NO_STATE)
+{
+	static const char *const reasons[] = {
+		"",
+		"fabric: ",
+		"fabric: (health check)",
+		"fabric: port (job 7)",
+		"fabric: port-downs x (job 7)",
+		"fabric: port-down x",
+		"fabric: port-down x (job )",
+		"fabric: port-down x (job 7), keep it out",
+		"fabric: port-down x (health check) (ticket 9)",
+		"NHC: fabric: port-down x (health check)",
+	};
+
+	assert_int_equal(reason_code(NULL), CODE_COUNT);
+	foreach (reasons)
+		expect_number(*row, reason_code(*row), CODE_COUNT);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		TEST(a_node_returns_only_by_the_whole_rule),
+		TEST(a_pass_needs_an_answer_about_the_cause),
+		TEST(every_reason_of_ours_gives_its_code_back),
+		TEST(no_other_reason_has_a_code),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
