@@ -41,7 +41,8 @@ static off_t size_of(const char *name)
 {
 	struct stat status;
 
-	return stat(scratch_path(name), &status) == 0 ? status.st_size : 0;
+	assert_int_equal(stat(scratch_path(name), &status), 0);
+	return status.st_size;
 }
 
 struct seen {
