@@ -12,9 +12,10 @@ LDFLAGS ?= -Wl,-z,relro
 WARNINGS = -Wall -Wextra -Wconversion -Wshadow $(WERROR)
 # SLURM_BACKWARD_COMPAT keeps job ids as numbers in the API of Slurm 26.05.
 DIALECT = -std=c11 -D_GNU_SOURCE -DSLURM_BACKWARD_COMPAT -I. \
-	-DVERSION='"$(VERSION)"' -DPROGRAM_PATH='"$(BINDIR)/fabric-check"'
+	-DVERSION='"$(VERSION)"' -DPROGRAM_PATH='"$(BINDIR)/fabric-check"' \
+	-DPLUGIN_PATH='"$(PLUGINDIR)/fabric_check.so"' -DHOOK_FOLDER='"$(HOOKDIR)"'
 COMPILE = $(CC) $(DIALECT) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) -fPIC -MMD -MP
-LIBS = -lslurm -lyaml -ldl
+LIBS = -lslurm -lyaml -ljson-c -ldl
 VERBS_LIBS = -libverbs
 
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard $(addsuffix /*.c,$(1))))
@@ -26,7 +27,7 @@ PLUGIN_UTILITIES = $(patsubst %,$(BUILD)/obj/util/%.o,expectation job_files owne
 all: $(BUILD)/fabric-check $(BUILD)/fabric_check.so
 
 $(BUILD)/fabric-check: $(call objects,admin admin/*) $(CORE)
-	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBS) $(VERBS_LIBS) -ljson-c $(LDLIBS)
+	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBS) $(VERBS_LIBS) $(LDLIBS)
 
 $(BUILD)/fabric_check.so: $(call objects,spank) $(PLUGIN_UTILITIES) spank/exports.map
 	$(CC) $(CFLAGS) $(LDFLAGS) -shared -Wl,--version-script=spank/exports.map -o $@ $(filter %.o,$^)
@@ -39,16 +40,16 @@ $(BUILD)/obj/%.o: %.c
 	@mkdir -p $(@D)
 	$(COMPILE) -c -o $@ $<
 
-# The program's path is compiled into the plugin, so a new PREFIX must rebuild it.
-$(BUILD)/obj/spank/launch.o: $(BUILD)/bindir
+# Installed paths are compiled into the plugin and into doctor, so a new PREFIX must rebuild them.
+$(BUILD)/obj/spank/launch.o $(call objects,admin/doctor): $(BUILD)/bindir
 $(BUILD)/bindir: FORCE
 	@mkdir -p $(@D)
-	@echo '$(BINDIR)' | cmp -s - $@ || echo '$(BINDIR)' >$@
+	@paths='$(BINDIR) $(PLUGINDIR) $(HOOKDIR)'; echo "$$paths" | cmp -s - $@ || echo "$$paths" >$@
 
 install: all
 	install -D -m 755 $(BUILD)/fabric-check '$(DESTDIR)$(BINDIR)/fabric-check'
 	install -D -m 644 $(BUILD)/fabric_check.so '$(DESTDIR)$(PLUGINDIR)/fabric_check.so'
-	for hook in prolog epilog; do \
+	for hook in prolog epilog health; do \
 		sed "s|@BINDIR@|$(BINDIR)|; s|@COMMAND@|$$hook|" etc/hook.in >$(BUILD)/$$hook && \
 		install -D -m 755 $(BUILD)/$$hook '$(DESTDIR)$(HOOKDIR)'/$$hook || exit; \
 	done

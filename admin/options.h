@@ -23,10 +23,23 @@ enum option_name {
 	OPTION_DEADLINE,
 	OPTION_CAPTURES,
 	OPTION_FROM_NHC,
+	OPTION_RECORDS,
+	OPTION_NO_SLURM,
+	OPTION_SINCE,
+	OPTION_UNTIL,
+	OPTION_PARTITION,
+	OPTION_CODE,
+	OPTION_HTML,
+	OPTION_METRICS,
+	OPTION_RAW,
 	OPTION_COUNT
 };
 
+/* Among a command's accepted options: it takes one argument that is no option. */
+#define TAKES_CODE BIT(OPTION_COUNT)
+
 struct options {
+	const char *operand;		 /* NULL if not given */
 	const char *value[OPTION_COUNT]; /* NULL if not given; empty for a flag that was */
 };
 
