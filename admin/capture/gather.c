@@ -95,7 +95,7 @@ static void take_pcie_hops(struct walk *walk, const char *card)
 			  TAKE_CONTENT);
 }
 
-/* Product data is slow to read, so as in a check, only a slot with a fourth function is asked. */
+/* Product data is slow to read, so as in a check, only a slot with more than two functions is asked. */
 static bool take_switch_marks(struct walk *walk, const char *card)
 {
 	char function[PATH_MAX];
@@ -103,7 +103,8 @@ static bool take_switch_marks(struct walk *walk, const char *card)
 
 	TEXT_COPY(function, card);
 	if (fnmatch(PCI_ADDRESS, card, 0) != 0 || sysfs_exists(&walk->sysfs, "%s/physfn", card) ||
-	    !sysfs_exists(&walk->sysfs, "%.*s3", (int)strlen(card) - 1, card))
+	    !(sysfs_exists(&walk->sysfs, "%.*s2", (int)strlen(card) - 1, card) ||
+	      sysfs_exists(&walk->sysfs, "%.*s3", (int)strlen(card) - 1, card)))
 		return false;
 	walk_take(walk, card, "vpd", TAKE_SWITCH_MARK);
 	for (char *digit = function + strlen(card) - 1, number = '0'; number <= '7' && !manages; number++) {

@@ -1,9 +1,9 @@
-#include <json-c/json.h>
 #include <stdio.h>
 #include <stdlib.h>
 
 #include "admin/capture/source.h"
 #include "admin/commands.h"
+#include "admin/json.h"
 #include "admin/policy/names.h"
 #include "admin/policy/problems.h"
 
@@ -135,67 +135,49 @@ static void print_text(struct lint *lint)
 		       drains, lint->count, drains ? ": " : "", folded_drains(lint));
 }
 
-static json_object *add(json_object *object, const char *key, json_object *child)
+static json_object *node_json(const struct tried_node *node)
 {
-	if (key)
-		json_object_object_add(object, key, child);
-	else
-		json_object_array_add(object, child);
-	return child;
+	json_object *object = json_object_new_object();
+
+	json_add_text(object, "node", node->name);
+	json_add_text(object, "group", node->group);
+	json_add_text(object, "verdict", verdict_name(findings_verdict(&node->findings)));
+	json_add_child(object, "would_drain", json_object_new_boolean(would_drain(node)));
+	json_add_child(object, "enforced", json_object_new_boolean(node->is_enforced));
+
+	json_object *findings = json_add_child(object, "findings", json_object_new_array());
+
+	for (size_t i = 0; i < node->findings.count; i++)
+		json_object_array_add(findings, json_of_finding(&node->findings.items[i]));
+	return object;
 }
 
-static void add_text(json_object *object, const char *key, const char *text)
+static json_object *problem_json(const struct problem *problem)
 {
-	add(object, key, text ? json_object_new_string(text) : NULL);
-}
+	json_object *object = json_object_new_object();
 
-static void add_node(json_object *nodes, const struct tried_node *node)
-{
-	json_object *object = add(nodes, NULL, json_object_new_object());
-
-	add_text(object, "node", node->name);
-	add_text(object, "group", node->group);
-	add_text(object, "verdict", verdict_name(findings_verdict(&node->findings)));
-	add(object, "would_drain", json_object_new_boolean(would_drain(node)));
-	add(object, "enforced", json_object_new_boolean(node->is_enforced));
-
-	json_object *findings = add(object, "findings", json_object_new_array());
-
-	for (const struct finding *at = node->findings.items; at < node->findings.items + node->findings.count;
-	     at++) {
-		json_object *finding = add(findings, NULL, json_object_new_object());
-
-		add_text(finding, "code", code_table[at->code].name);
-		add_text(finding, "severity", severity_name(at->severity));
-		if (at->port[0])
-			add_text(finding, "port", at->port);
-		add_text(finding, "message", at->message);
-	}
+	json_add_text(object, "code", problem->code);
+	json_add_text(object, "severity", problem->is_error ? "error" : "warning");
+	json_add_number(object, "line", problem->line ? (int)problem->line : NOT_KNOWN);
+	json_add_text(object, "message", problem->message);
+	return object;
 }
 
 static void print_json(struct lint *lint)
 {
 	json_object *root = json_object_new_object(), *list;
 
-	add(root, "format", json_object_new_int(LINT_JSON_FORMAT));
-	add_text(root, "verdict", verdict_name(verdict_of(lint)));
-	list = add(root, "problems", json_object_new_array());
-	for (const struct problem *at = lint->problems.items; at < lint->problems.items + lint->problems.count;
-	     at++) {
-		json_object *problem = add(list, NULL, json_object_new_object());
-
-		add_text(problem, "code", at->code);
-		add_text(problem, "severity", at->is_error ? "error" : "warning");
-		add(problem, "line", at->line ? json_object_new_int64((int64_t)at->line) : NULL);
-		add_text(problem, "message", at->message);
-	}
-	list = add(root, "nodes", json_object_new_array());
+	json_add_number(root, "format", LINT_JSON_FORMAT);
+	json_add_text(root, "verdict", verdict_name(verdict_of(lint)));
+	list = json_add_child(root, "problems", json_object_new_array());
+	for (size_t i = 0; i < lint->problems.count; i++)
+		json_object_array_add(list, problem_json(&lint->problems.items[i]));
+	list = json_add_child(root, "nodes", json_object_new_array());
 	for (size_t i = 0; i < lint->count; i++)
-		add_node(list, &lint->nodes[i]);
-	add_text(root, "would_drain", folded_drains(lint));
-	add(root, "unread_captures", json_object_new_int64((int64_t)lint->unread));
-	puts(json_object_to_json_string_ext(root, JSON_C_TO_STRING_PLAIN | JSON_C_TO_STRING_NOSLASHESCAPE));
-	json_object_put(root);
+		json_object_array_add(list, node_json(&lint->nodes[i]));
+	json_add_child(root, "would_drain", json_object_new_string(folded_drains(lint)));
+	json_add_number(root, "unread_captures", (int)lint->unread);
+	json_print(root);
 }
 
 int command_policy_lint(const struct options *options)
