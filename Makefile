@@ -50,7 +50,8 @@ install: all
 		install -D -m 755 $(BUILD)/$$hook '$(DESTDIR)$(HOOKDIR)'/$$hook || exit; \
 	done
 	install -D -m 644 -t '$(DESTDIR)$(DOCDIR)' LICENSE $(wildcard README.md docs/*.md)
-	install -D -m 644 -t '$(DESTDIR)$(DOCDIR)/examples' $(wildcard etc/*.yaml etc/*.conf)
+	install -D -m 644 -t '$(DESTDIR)$(DOCDIR)/examples' $(wildcard etc/*.yaml etc/*.conf) \
+		contrib/prometheus/alerts.yaml
 
 clean:
 	rm -rf $(BUILD)
@@ -69,12 +70,12 @@ $(BUILD)/tidy/%: %.c .clang-tidy $(filter %.h,$(C_FILES))
 
 # Installing comes first and apart, since the build needs what it brings.
 test demo bench:
-	contrib/install-deps build lab
+	contrib/install-deps build lab $(if $(filter test,$@),check)
 	$(MAKE) all
 	$(run_$@)
 
 run_demo = contrib/demo
-run_bench = contrib/bench/scale $(BUILD)/fabric-check && contrib/bench/run
+run_bench = contrib/bench/scale $(BUILD)/fabric-check && contrib/bench/report $(BUILD)/fabric-check && contrib/bench/run
 run_test = $(MAKE) check && tests/slurm/run && tests/lab/run
 
 -include tests/tests.mk

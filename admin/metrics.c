@@ -84,7 +84,7 @@ static void write_latest(const struct latest *latest, const char *node, FILE *ou
 	gauge_declare(out, "finding", "1 for each finding behind that verdict.");
 	for (size_t i = 0; i < latest->finding_count; i++)
 		gauge_sample(out, "finding",
-			     (const char *[]){"node", node, "code", latest->findings[i].code, "level",
+			     (const char *[]){"node", node, "code", latest->findings[i].code, "severity",
 					      latest->findings[i].severity, "port", latest->findings[i].port, NULL},
 			     1);
 	gauge_declare(out, "bandwidth_bytes_per_second", "What a port last carried to another node.");

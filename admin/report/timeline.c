@@ -123,8 +123,10 @@ static void unpack(void *context, const char *at, size_t size)
 static void arrive(void *context, const struct record *record)
 {
 	struct timeline *timeline = context;
+	char node[LONGEST_TEXT + 1];
 
-	if (timeline->only_node && !text_equal(record->node, timeline->only_node))
+	put_text(node, record->node);
+	if (timeline->only_node && !text_equal(node, timeline->only_node))
 		return;
 	timeline_add(timeline, record);
 	if (timeline->on_arrival)

@@ -69,8 +69,8 @@ struct sentence say_jobs(const struct report *report)
 {
 	struct sentence said;
 
-	TEXT_FORMAT(said.text, "%zu stopped before launch, %zu hit while running, %zu warned",
-		    report->jobs[JOB_STOPPED], report->jobs[JOB_HIT], report->jobs[JOB_WARNED]);
+	TEXT_FORMAT(said.text, "%zu stopped, %zu hit while running, %zu warned", report->jobs[JOB_STOPPED],
+		    report->jobs[JOB_HIT], report->jobs[JOB_WARNED]);
 	return said;
 }
 
