@@ -1,0 +1,61 @@
+# shellcheck shell=bash
+# What the report takes from the controller, and how it joins that with the nodes' records.
+
+. tests/slurm/jobs.sh
+
+# report [OPTION]...: as an ordinary user. Sets $output.
+report() {
+	output=$(as_user "$PROGRAM" report "$@")
+}
+
+test_our_drains_are_grouped_by_cause_and_no_others() {
+	set_policy 'drain: {budget: 3}'
+	echo 'PartitionName=second Nodes=n[2-3] State=UP' >>/etc/slurm/slurm.conf
+	start_cluster
+	report
+	assert_eq "$output" '0 of 4 nodes drained by fabric-check. Budget: 3 of 3 left.'
+
+	scontrol update NodeName='n[1-2]' State=DRAIN Reason=$'fabric: port-down <b>\e[2J\nx (job 7)'
+	scontrol update NodeName=n3 State=DRAIN Reason='fabric: port-down, the cable is ordered'
+	report
+	assert_contains "$output" '2 of 4 nodes drained by fabric-check. Budget: 1 of 3 left.'
+	assert_matches "$output" 'port-down: 2 nodes, for [0-9][^,]*, since '
+	assert_contains "$output" $'  nodes   n[1-2]\n  reason  n1: fabric: port-down <b>?[2J?x (job 7)\n  remedy  Check'
+	report --partition second
+	assert_contains "$output" 'That leaves out 1 drained node.'
+	assert_contains "$output" $'  nodes   n2\n'
+	report --html
+	assert_contains "$output" '<div class="tile out"><b>n3</b>'
+	assert_contains "$output" 'port-down &#60;b&#62;?[2J?x'
+	report --metrics
+	assert_contains "$output" $'\nfabric_check_budget_left_nodes 1\n'
+	report --json --policy /absent
+	assert_matches "$output" '"note":"The budget is not known: /absent.*"drained":2,"budget":null'
+
+	# n1 and n4 were drained two hours ago, and n4 was resumed by hand some time after it last failed.
+	local now=$EPOCHSECONDS line='{"format":1,"time":%d,"node":"%s","event":"health","verdict":"fail","drained":%s}\n'
+	# shellcheck disable=SC2059
+	printf "$line" $((now - 7200)) n1 true $((now - 7200)) n4 true $((now - 5400)) n4 false >records
+	report --json --records records --until "$(date -d "@$((now - 3600))" +%FT%T)"
+	assert_contains "$output" '"drains":2,"node_hours_lost":1.50,'
+}
+
+test_what_the_prolog_wrote_is_what_the_report_reads() {
+	set_port down n1
+	start_cluster
+	job=$(submit true -w n1)
+	wait_until job_waits_after "$job" 1
+	wait_until grep -qs '"drained":true' "$RECORDS/n1.events.jsonl"
+	as_user "$PROGRAM" history --node n1 --raw | sed 's/^/n1: /' >gathered
+	report --records gathered
+	assert_contains "$output" "reason  n1: $(port_down_reason n1 "$job")"
+	assert_matches "$output" '1 drain, 0.[0-9] node-hours lost. 1 job affected: 1 stopped,'
+	assert_contains "$(as_user "$PROGRAM" history --node n1)" 'drained: port-down mlx5_1:1 is Down/Polling'
+	assert_contains "$(as_user "$PROGRAM" metrics --node n1)" 'verdict{node="n1",verdict="fail"} 1'
+
+	set_slurm MessageTimeout=1
+	stop_cluster
+	report --records gathered
+	assert_contains "$output" 'From the records alone (Slurm did not answer'
+	assert_contains "$output" '  nodes   n1'
+}
