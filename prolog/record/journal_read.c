@@ -121,7 +121,7 @@ static bool read_line(FILE *stream, char line[JOURNAL_LINE_BYTES])
 	/* A crash can leave a run of zeros before the next line. */
 	while ((c = getc_unlocked(stream)) != EOF && c != '\n')
 		if (length < JOURNAL_LINE_BYTES - 1)
-			line[length++] = c ? (char)c : '?';
+			line[length++] = (char)(c ? c : '?');
 	line[length] = '\0';
 	return c != EOF || length > 0;
 }
