@@ -188,12 +188,10 @@ static void meet_others(struct prolog *prolog)
 {
 	struct full_check *full = &prolog->full;
 	const struct finding *own = findings_worst(&prolog->check.judgement.findings);
-	char line[700];
+	char line[700] = "";
 
-	if (own) {
+	if (own)
 		act_describe(prolog->job->node, own, line, sizeof(line));
-		hook_log(prolog->job, line);
-	}
 	/* An empty file is no result, but shows another job's full check that it is not alone here. */
 	if (prolog->state.access == STATE_WRITE)
 		result_reserve(prolog->job->node, prolog->job->id);
@@ -207,6 +205,8 @@ static void meet_others(struct prolog *prolog)
 		respond(prolog);
 		return;
 	}
+	if (line[0])
+		hook_log(prolog->job, line);
 	prolog->chronicle.standing = full->agent.has_standing ? &full->agent.standing.of_node : NULL;
 	prolog->chronicle.drained = full->agent.standing.was_drained;
 	prolog->chronicle.job_stopped = full->end.job_is_stopped;
