@@ -13,7 +13,7 @@ start_job() {
 finish_job() {
 	touch finish
 	wait_for_job "$job" COMPLETED
-	assert_eq "$(job_field "$job" RestartCnt) $(job_field "$job" exit_code)" '0 0' "the job's restarts and status"
+	assert_matches "$(scontrol -o show job "$job")" ' Restarts=0 .* ExitCode=0:0 ' 'the job'
 	assert_eq "$(<"$job.out")" '' "the job's output"
 	assert_eq "$(files_of_job "$job")" '' 'what is left under /run'
 }

@@ -42,10 +42,13 @@ test_run_lets_the_job_try_with_a_warning() {
 
 test_the_users_own_requeues_do_not_count() {
 	set_policy 'drain: {budget: 4, max_requeues: 1, exhausted: cancel}'
+	# Any earlier, and the first start's epilog would drain n1.
+	before_each_check <<-'EOF'
+		[[ $SLURM_JOB_RESTART_COUNT != 1 ]] || echo '1: DOWN' >/srv/sysroot/sys/class/infiniband/mlx5_1/ports/1/state
+	EOF
 	start_cluster
 	job=$(submit "$RECORD_START; [ -n \"\$SLURM_RESTART_COUNT\" ] || sleep 100")
 	wait_until test -s starts
-	set_port down n1
 	as_user scontrol requeue "$job"
 	wait_for_job "$job" COMPLETED
 	assert_eq "$(starts)" 'n1 n2'

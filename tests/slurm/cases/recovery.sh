@@ -31,7 +31,7 @@ test_slurms_health_check_drains_an_idle_node_and_resumes_it() {
 	write_script /etc/slurm/health <<<'exec /usr/local/libexec/fabric-check/health --sysroot /srv/sysroot'
 	# At 1, the controller never gets to the ping that a resumed node waits for.
 	set_slurm HealthCheckProgram=/etc/slurm/health HealthCheckInterval=2
-	set_resume '{passes: 2, hold: 0s}'
+	set_resume '{passes: 2, hold: 1s}'
 	start_cluster
 	set_port down n2
 	wait_until drained_nodes_are n2
@@ -40,6 +40,7 @@ test_slurms_health_check_drains_an_idle_node_and_resumes_it() {
 	wait_until grep -qs '"drained":true' "$RECORDS/n2.events.jsonl"
 	set_port active n2
 	wait_until drained_nodes_are ''
+	WAIT_INTERVAL=0.2 wait_until all_nodes_idle
 	run_step -w n2 sh -c "$(show FABRIC_CHECK_VERDICT)"
 	assert_eq "$output" 'n2: pass'
 	wait_until grep -q '"resumed":true' "$RECORDS/n2.events.jsonl"
