@@ -54,7 +54,8 @@ install: all
 		install -D -m 755 $(BUILD)/$$hook '$(DESTDIR)$(HOOKDIR)'/$$hook || exit; \
 	done
 	install -D -m 644 -t '$(DESTDIR)$(DOCDIR)' LICENSE $(wildcard README.md docs/*.md)
-	install -D -m 644 -t '$(DESTDIR)$(DOCDIR)/examples' $(wildcard etc/*.yaml etc/*.conf)
+	install -D -m 644 -t '$(DESTDIR)$(DOCDIR)/examples' $(wildcard etc/*.yaml etc/*.conf) \
+		contrib/prometheus/alerts.yaml
 
 clean:
 	rm -rf $(BUILD)
@@ -73,13 +74,17 @@ $(BUILD)/tidy/%: %.c .clang-tidy $(filter %.h,$(C_FILES))
 
 # Installing comes first and apart, since the build needs what it brings.
 test demo bench:
-	contrib/install-deps build lab
+	contrib/install-deps build lab $(if $(filter test,$@),check)
 	$(MAKE) all
 	+$(run_$@)
 
 run_demo = contrib/demo
-run_bench = $(MAKE) $(BUILD)/bench/coordinator && contrib/bench/scale $(BUILD)/fabric-check && \
-	contrib/bench/coordinator $(BUILD)/bench/coordinator && contrib/bench/run
+# A miss in one does not keep the others from being measured.
+run_bench = $(MAKE) $(BUILD)/bench/coordinator && { missed=0; \
+	contrib/bench/scale $(BUILD)/fabric-check || missed=1; \
+	contrib/bench/report $(BUILD)/fabric-check || missed=1; \
+	contrib/bench/coordinator $(BUILD)/bench/coordinator || missed=1; \
+	contrib/bench/run && exit $$missed; }
 run_test = $(MAKE) check && tests/slurm/run && tests/lab/run
 
 -include tests/tests.mk

@@ -94,6 +94,20 @@ static struct counter_reading read_carrier_losses(struct sysfs *sysfs, uint64_t 
 	return reading;
 }
 
+/* A driver's own count comes first: an interface that is set down may keep its carrier. */
+static struct counter_reading read_drops(struct sysfs *sysfs, uint64_t card, const struct port_facts *port)
+{
+	struct counter_reading reading = {.state = READING_ABSENT};
+	char folder[PATH_BYTES];
+
+	TEXT_FORMAT(folder, PORT_PATH "/hw_counters", port->device.name, port->number);
+	if (port->link_layer == LINK_LAYER_ETHERNET)
+		reading = read_file(sysfs, card, folder, FLAP_COUNTER);
+	if (reading.state == READING_ABSENT)
+		reading = read_carrier_losses(sysfs, card, port);
+	return reading.state == READING_ABSENT ? read_named(sysfs, card, port, FLAP_COUNTER, false) : reading;
+}
+
 static uint64_t card_identity(struct sysfs *sysfs, const struct device_facts *device)
 {
 	char guid[32];
@@ -120,8 +134,6 @@ void counters_read(struct sysfs *sysfs, const struct counter_watch *watch, struc
 			*reading = read_named(sysfs, card, port, watch->items[i].name, true);
 			continue;
 		}
-		*reading = read_carrier_losses(sysfs, card, port);
-		if (reading->state == READING_ABSENT)
-			*reading = read_named(sysfs, card, port, FLAP_COUNTER, false);
+		*reading = read_drops(sysfs, card, port);
 	}
 }

@@ -191,6 +191,10 @@ static void on_ethernet_a_flap_is_two_changes_of_carrier(NO_STATE)
 	job_after("sys/class/net/eth0/carrier_changes", "1");
 	assert_string_equal(job_after("sys/class/net/eth0/carrier_changes", "7"), "");
 	assert_string_equal(job_after("sys/class/net/eth0/carrier_changes", "9"), FLAPS);
+
+	/* Soft-RoCE counts for itself, and its carrier may never change. */
+	assert_string_equal(job_after(PORT "hw_counters/link_downed", "0"), "");
+	assert_string_equal(job_after(PORT "hw_counters/link_downed", "5"), FLAPS);
 }
 
 /* Reading a FIFO hangs. */
