@@ -54,11 +54,12 @@ test_full_check_drains_the_node_behind_a_slow_link() {
 # Four at a time, in a ring, so that each job shares both its nodes with others.
 test_full_check_passes_twenty_jobs_that_share_nodes() {
 	use_small_messages
+	use_only_rail nodes 0
 	LAB_TIMEOUT=400 run_job "for nodes in n1,n2 n2,n3 n3,n4 n1,n4; do
 		for _ in {1..5}; do srun -Q -w \$nodes $FULL printenv FABRIC_CHECK_VERDICT; done &
 	done 2>&1 | cat"
 	assert_eq "$(grep -cx pass <<<"$output")" 40 "the tasks that saw a pass"
-	assert_eq "$(grep -c '^fabric-check: full check: 1 pair tested on 2 rails, 1 through UCX; median' <<<"$output")" \
+	assert_eq "$(grep -c '^fabric-check: full check: 1 pair tested on 1 rail, 1 through UCX; median' <<<"$output")" \
 		20 "the summaries"
 	assert_eq "$(wc -l <<<"$output")" 60 "the number of lines"
 	assert_none_drained

@@ -27,6 +27,10 @@ set_check() {
 	edit_policy "$1" "/^  ${2%%:*}:/d; s/^checks:\$/&\\n  $2/"
 }
 
+use_only_rail() { # HOST RAIL
+	edit_policy "$1" "s/link_layer: ethernet/name: rxe$2/; s/count: 2/count: 1/"
+}
+
 # check NODE: sets $report and $status from `fabric-check check --json`.
 # shellcheck disable=SC2034
 check() {

@@ -42,7 +42,8 @@ END
 test_mpi_and_libfabric_stay_off_an_active_port_that_is_not_for_jobs() {
 	local before
 
-	edit_policy nodes 's/link_layer: ethernet/name: rxe1/; s/count: 2/count: 1/; s/openmpi]/openmpi, libfabric]/'
+	use_only_rail nodes 1
+	edit_policy nodes 's/openmpi]/openmpi, libfabric]/'
 	lab break n2 jumbo-drop 0
 	capture lab user 'UCX_NET_DEVICES=all UCX_RC_RETRY_COUNT=1 srun -w n1,n2 --kill-on-bad-exit --mpi=pmix pingpong'
 	assert_contains "$output" "retry counter exceeded" "the output when UCX chooses by itself"
