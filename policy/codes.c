@@ -41,7 +41,7 @@ const struct code_info code_table[CODE_COUNT] = {
 		      "Use a UCX built for the installed verbs stack, and check the policy's ucx and env values."},
 	[CODE_DAPL] = {"dapl", SEVERITY_FAIL, CODE_NORMAL_AT_BOOT,
 		       "Add an entry for this port to dat.conf, and install its provider library."},
-	[CODE_PEER_TRANSFER] = {"peer-transfer", SEVERITY_FAIL, 0,
+	[CODE_PEER_TRANSFER] = {"peer-transfer", SEVERITY_FAIL, CODE_NORMAL_AT_BOOT,
 				"Check the cable, and the switch port and its MTU."},
 	[CODE_PEER_BANDWIDTH] = {"peer-bandwidth", SEVERITY_FAIL, 0,
 				 "Check this node's cable, switch port and PCIe link."},

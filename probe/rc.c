@@ -73,7 +73,10 @@ int rc_connect(struct ibv_qp *qp, const struct rc_address *local, const struct r
 		.dest_qp_num = remote_qp,
 		.max_dest_rd_atomic = 1,
 		.min_rnr_timer = RNR_TIMER,
-		.ah_attr = {.dlid = remote->lid, .port_num = local->port, .is_global = local->is_global},
+		.ah_attr = {.dlid = remote->lid,
+			    .sl = local->service_level,
+			    .port_num = local->port,
+			    .is_global = local->is_global},
 	};
 	/* An rnr_retry of 7 would mean for ever. */
 	struct ibv_qp_attr sending = {.qp_state = IBV_QPS_RTS,
@@ -83,8 +86,10 @@ int rc_connect(struct ibv_qp *qp, const struct rc_address *local, const struct r
 				      .max_rd_atomic = 1};
 
 	if (local->is_global)
-		receiving.ah_attr.grh = (struct ibv_global_route){
-			.dgid = remote->gid, .sgid_index = local->gid_index, .hop_limit = HOP_LIMIT};
+		receiving.ah_attr.grh = (struct ibv_global_route){.dgid = remote->gid,
+								  .sgid_index = local->gid_index,
+								  .hop_limit = HOP_LIMIT,
+								  .traffic_class = local->traffic_class};
 
 	int failed = ibv_modify_qp(qp, &init, IBV_QP_STATE | IBV_QP_PKEY_INDEX | IBV_QP_PORT | IBV_QP_ACCESS_FLAGS);
 

@@ -13,6 +13,7 @@ struct rc_address {
 	uint16_t lid, pkey_index;
 	bool is_global; /* needs a GRH: RoCE always, InfiniBand where the port says so */
 	uint8_t gid_index;
+	uint8_t service_level, traffic_class; /* of what this end sends */
 	union ibv_gid gid;
 };
 

@@ -100,6 +100,11 @@ static void act_in_child(void *context, int out)
 	file_write_all(out, &deeds, sizeof(deeds));
 	drain_settle(actor->rules, drains, count);
 	deeds.drain = drains[0].state;
+	for (size_t i = 0; i < count; i++)
+		for (size_t j = 0;
+		     drains[i].state == DRAIN_DONE && j < errand->action->culprit_count && j < MOST_DRAINS_TOLD;
+		     j++)
+			deeds.was_drained[j] |= errand->action->culprits[j].node == drains[i].node;
 	deeds.excluded = exclude_the_rest(errand, drains, count);
 	file_write_all(out, &deeds, sizeof(deeds));
 	free(drains);

@@ -7,7 +7,7 @@
 #include "prolog/slurm/drain.h"
 #include "prolog/slurm/stop.h"
 
-enum { ACT_DEADLINE_MS = 45000 };
+enum { ACT_DEADLINE_MS = 45000, MOST_DRAINS_TOLD = 1024 };
 
 struct culprit {
 	const char *node;
@@ -31,6 +31,7 @@ struct deeds {
 	enum drain_state drain; /* of the first node that was to be drained */
 	enum stop_state stop;
 	bool excluded;
+	bool was_drained[MOST_DRAINS_TOLD]; /* in the order of the culprits */
 };
 
 /* Makes no call where the action asks for nothing. */

@@ -9,8 +9,8 @@
 #include "util/clock.h"
 #include "util/job_files.h"
 
-/* One drop may be a switch's reboot. */
-enum { DROPS_THAT_ARE_A_FLAP = 2 };
+/* A switch that reboots takes a link down once or twice. */
+enum { DROPS_THAT_ARE_A_FLAP = 3 };
 
 /* The rest was the prolog's to find, and has been dealt with. */
 static void keep_link_findings(struct findings *findings)

@@ -190,7 +190,8 @@ bool hook_record(const struct job *job, const struct state *state, const struct 
 		.drained = chronicle->drained,
 		.resumed = chronicle->resumed,
 		.job_stopped = chronicle->job_stopped,
-		.proved = chronicle->standing && chronicle->standing->is_proved,
+		.proved = chronicle->standing && chronicle->standing->is_proved &&
+			  findings_severity(&check->judgement.findings) < SEVERITY_FAIL,
 		.ofed = check->facts.stack.ofed,
 		.rdma_core = check->facts.stack.rdma_core,
 	};

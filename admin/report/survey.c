@@ -180,11 +180,14 @@ static void begin_node(struct survey *survey, const char *name)
 	survey->course.node = node ? node : report_add_node(report, name);
 }
 
-/* Not a prolog that failed: it may be that of a job which got the node just before the drain. */
-static bool shows_node_in_service(const struct record *record)
+/* Not a prolog that failed, or one soon after: it may be that of a job which got the node just before the drain. */
+static bool shows_node_in_service(const struct record *record, int64_t out_since)
 {
+	enum { PROLOGS_UNDER_WAY_S = 30 };
+
 	return record->resumed || record->drained ||
-	       (record->event == EVENT_PROLOG && record->verdict != VERDICT_FAIL && !record->job_stopped);
+	       (record->event == EVENT_PROLOG && record->time - out_since > PROLOGS_UNDER_WAY_S &&
+		record->verdict != VERDICT_FAIL && !record->job_stopped);
 }
 
 /* One fault lasts from a check that fails to one that passes, however many checks see it. */
@@ -193,7 +196,7 @@ static void follow_service(struct report *report, struct course *course, const s
 	const struct record_finding *worst = record_worst(record);
 	size_t code = worst ? code_place(worst->code) : CODE_OTHER;
 
-	if (course->out_since && shows_node_in_service(record)) {
+	if (course->out_since && shows_node_in_service(record, course->out_since)) {
 		count_outage(report, course->node, course->out_code, course->out_since, record->time);
 		course->out_since = 0;
 		course->back_since = record->time;

@@ -33,6 +33,10 @@ struct node_standing *standings_of(const struct campaign *campaign)
 	for (size_t i = campaign->first_current; i < campaign->meeting_count; i++)
 		if (campaign->meetings[i].kind == MEETING_VERBS)
 			note_meeting(campaign, &campaign->meetings[i], standings, passed_rails);
+	/* Beside another job a failure blames nobody, but it is no proof either. */
+	for (size_t i = campaign->first_current; i < campaign->meeting_count; i++)
+		is_in_doubt |= evidence_good_bytes(&campaign->meetings[i]) != INT32_MAX &&
+			       campaign->meetings[i].is_crowded;
 	for (const struct charge *at = campaign->charges; at < campaign->charges + campaign->charge_count; at++) {
 		is_in_doubt = true;
 		if (at->member != NO_MEMBER) {

@@ -68,6 +68,8 @@ enum connection endpoint_connect_directly(struct endpoint *endpoint, struct erro
 	if (!prepare(endpoint, &own, &inbound, error) || !partner_swap(endpoint->line, &own, &other, sizeof(own)))
 		return CONNECTION_NOT_TRIED;
 	endpoint->remote = other.buffer;
+	own.address.service_level = endpoint->service_level;
+	own.address.traffic_class = endpoint->traffic_class;
 	/* On InfiniBand one end may need a GRH, such as a virtual function's; then both must send one. */
 	own.address.is_global |= other.address.is_global;
 

@@ -15,6 +15,7 @@ struct endpoint {
 	const struct port_facts *port;
 	int line;
 	int mtu_bytes;
+	uint8_t service_level, traffic_class;
 	int64_t patience_ms;
 	char *source, *target; /* the two parts of one buffer */
 	size_t source_bytes, target_bytes;

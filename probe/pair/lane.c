@@ -154,6 +154,8 @@ struct leg lane_run(const struct lane_plan *plan)
 	struct endpoint endpoint = {.port = plan->port,
 				    .line = plan->line,
 				    .mtu_bytes = plan->mtu_bytes,
+				    .service_level = plan->service_level,
+				    .traffic_class = plan->traffic_class,
 				    .patience_ms = plan->patience_ms};
 	struct leg leg = {.outcome = LEG_UNKNOWN, .kbps = NOT_KNOWN, .latency_ns = NOT_KNOWN};
 	struct ladder ladder = plan_ladder(plan->largest_bytes);

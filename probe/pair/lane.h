@@ -10,6 +10,7 @@ struct lane_plan {
 	const struct port_facts *port;
 	int line; /* see partner.h */
 	int mtu_bytes;
+	uint8_t service_level, traffic_class; /* the job's: another class may be another queue, and a lossy one */
 	size_t largest_bytes;
 	int64_t patience_ms;
 	int32_t wanted_kbps; /* may be NOT_KNOWN */

@@ -17,6 +17,8 @@ static void write_hello(const struct agent *agent, struct hello *hello)
 		.finding_count = (uint32_t)findings->count,
 		.has_drain = agent->outcome.drain_for != NULL,
 		.stops_job = agent->outcome.stop_for != NULL,
+		.is_booting = check->facts.stack.uptime_ms != NOT_KNOWN &&
+			      check->facts.stack.uptime_ms < check->settings->checks.boot_grace_ms,
 	};
 	if (check->group)
 		hello->rail_count = (uint32_t)rails_of_node(&inputs, &check->variables, hello->rails);

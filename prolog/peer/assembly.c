@@ -46,6 +46,7 @@ static bool on_hello(struct assembly *assembly, size_t seat, const struct header
 		.worst = hello.finding_count ? keep(assembly, &hello.worst, sizeof(hello.worst)) : NULL,
 		.drain_for = hello.has_drain ? keep(assembly, &hello.drain_for, sizeof(hello.drain_for)) : NULL,
 		.stops_job = hello.stops_job,
+		.is_booting = hello.is_booting,
 	};
 	/* One that comes after the rounds have begun is told the result, but not tested. */
 	member->is_present = !assembly->has_begun;

@@ -10,7 +10,7 @@ struct arrival {
 	uint64_t policy_hash;
 	size_t finding_count;
 	struct finding *worst, *drain_for; /* may be NULL */
-	bool stops_job;
+	bool stops_job, is_booting;
 
 	struct meeting *meeting; /* of the current round */
 	bool has_reported;

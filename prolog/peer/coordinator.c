@@ -125,13 +125,53 @@ static void take_up_quick_checks(struct coordinator *self, struct verdicts *verd
 	}
 }
 
+static bool has_healthy_like(const struct coordinator *self, const struct group *group, const bool *is_blamed)
+{
+	for (size_t i = 0; i < self->session->node_count; i++)
+		if (self->assembly.members[i].is_present && !is_blamed[i] &&
+		    policy_group_of(self->plan->policy, self->session->nodes[i]) == group)
+			return true;
+	return false;
+}
+
+/*
+ * Groups may be unable to talk by design, in other partitions or subnets, and a user chooses a job's nodes. So a
+ * node keeps the blame only if another of its own group fared better.
+ */
+static void acquit_lone_groups(struct coordinator *self)
+{
+	struct campaign *campaign = &self->campaign;
+	bool *is_blamed = arena_new(&self->assembly.arena, self->session->node_count, sizeof(bool));
+
+	for (size_t i = 0; i < campaign->charge_count; i++)
+		if (campaign->charges[i].member != NO_MEMBER)
+			is_blamed[campaign->charges[i].member] = true;
+	for (struct charge *at = campaign->charges; at < campaign->charges + campaign->charge_count; at++) {
+		struct finding *finding = &at->finding;
+		char message[sizeof(finding->message)];
+
+		if (at->member == NO_MEMBER ||
+		    has_healthy_like(self, policy_group_of(self->plan->policy, node_of(self, at)), is_blamed))
+			continue;
+		TEXT_FORMAT(message, "%s %s; but no other node of its group shows that it should do better",
+			    node_of(self, at), finding->message);
+		TEXT_COPY(finding->message, message);
+		finding->code = finding->code == CODE_PEER_BANDWIDTH ? CODE_PEER_PATH : finding->code;
+		finding->severity = code_table[finding->code].severity;
+		at->avoid = at->member;
+		at->member = NO_MEMBER;
+	}
+}
+
 static void take_up_charges(struct coordinator *self, struct verdicts *verdicts)
 {
 	for (size_t i = 0; self->plan->policy && i < self->campaign.charge_count; i++) {
 		struct charge *at = &self->campaign.charges[i];
 		const struct group *group = policy_group_of(self->plan->policy, node_of(self, at));
-		struct outcome outcome = outcome_decide(group ? &group->settings : &self->plan->policy->settings,
-							&(struct findings){&at->finding, 1}, NOT_KNOWN);
+		bool is_booting = at->member != NO_MEMBER && self->assembly.arrivals[at->member].is_booting;
+		struct outcome outcome =
+			outcome_decide(group ? &group->settings : &self->plan->policy->settings,
+				       &(struct findings){&at->finding, 1}, is_booting ? 0 : NOT_KNOWN);
 
 		if (at->member != NO_MEMBER && (outcome.drain_for || outcome.stop_for))
 			add_culprit(verdicts, node_of(self, at), outcome.drain_for, outcome.stop_for != NULL);
@@ -143,11 +183,10 @@ static void take_up_charges(struct coordinator *self, struct verdicts *verdicts)
 	}
 }
 
-/* Only the first drain's fate is told. If the budget ran out after it, the others' next records say so. */
 static void note_drains(struct coordinator *self, const struct verdicts *verdicts, const struct deeds *deeds)
 {
-	for (size_t i = 0; deeds->drain == DRAIN_DONE && i < verdicts->count; i++)
-		for (size_t seat = 0; verdicts->culprits[i].drain_for && seat < self->session->node_count; seat++)
+	for (size_t i = 0; i < verdicts->count && i < MOST_DRAINS_TOLD; i++)
+		for (size_t seat = 0; deeds->was_drained[i] && seat < self->session->node_count; seat++)
 			self->was_drained[seat] |= self->session->nodes[seat] == verdicts->culprits[i].node;
 }
 
@@ -295,6 +334,7 @@ void coordinator_run(const struct coordinator_plan *plan, int listener, int out)
 		/* An absent node would keep its MTU, and it may be that nothing can then stop the job. */
 		self.campaign.may_lower_mtu &= !plan->act || !assembly->awaited || may_stop_job(&self);
 		campaign_run(&self.campaign);
+		acquit_lone_groups(&self);
 	}
 
 	struct summary summary =

@@ -48,6 +48,16 @@ static _Noreturn void become_ucx_lane(const struct lanes *lanes, const struct po
 	ucx_trial_become(&trial, out);
 }
 
+/* 0 unless the job's settings give one. */
+static uint8_t site_number(const struct quick_check *check, const char *name, const char *other_name, int64_t most)
+{
+	const char *first = variables_get(&check->variables, name),
+		   *text = first ? first : variables_get(&check->variables, other_name);
+	int64_t number;
+
+	return text && text_to_number(text, 10, most, &number) ? (uint8_t)number : 0;
+}
+
 static void run_in_child(void *context, int out)
 {
 	const struct lane_work *work = context;
@@ -56,6 +66,8 @@ static void run_in_child(void *context, int out)
 		.port = &work->lanes->check->facts.ports[work->rail->port_index],
 		.line = CHILD_EXTRA_FD,
 		.mtu_bytes = start->mtu_bytes == NOT_KNOWN ? work->rail->mtu_bytes : start->mtu_bytes,
+		.service_level = site_number(work->lanes->check, "UCX_IB_SL", "NCCL_IB_SL", 15),
+		.traffic_class = site_number(work->lanes->check, "UCX_IB_TRAFFIC_CLASS", "NCCL_IB_TC", UINT8_MAX),
 		.largest_bytes = (size_t)start->largest_bytes,
 		.patience_ms = start->patience_ms,
 		.wanted_kbps = work->rail->least_kbps,

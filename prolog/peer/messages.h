@@ -44,7 +44,7 @@ struct header {
 
 struct hello {
 	uint64_t policy_hash;
-	uint32_t finding_count, has_drain, stops_job, rail_count;
+	uint32_t finding_count, has_drain, stops_job, is_booting, rail_count;
 	struct finding worst, drain_for;
 	struct rail rails[MOST_RAILS];
 };

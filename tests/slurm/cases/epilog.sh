@@ -18,26 +18,26 @@ finish_job() {
 	assert_eq "$(files_of_job "$job")" '' 'what is left under /run'
 }
 
-test_a_flap_or_a_dead_link_drains_but_one_drop_only_warns() {
+test_a_flap_or_a_dead_link_drains_but_two_drops_only_warn() {
 	set_drops 40 "${NODES[@]}"
 	start_cluster
 	start_job -N4
-	set_drops 42 n1
+	set_drops 43 n1
 	set_port down n2
-	set_drops 41 n3
+	set_drops 42 n3
 	finish_job
 
 	assert_eq "$(drained_nodes)" 'n1 n2'
-	assert_eq "$(node_reason n1)" "fabric: link-flap mlx5_1:1 went down 2 times during the job (job $job)"
+	assert_eq "$(node_reason n1)" "fabric: link-flap mlx5_1:1 went down 3 times during the job (job $job)"
 	assert_eq "$(node_reason n2)" "$(port_down_reason n2 "$job")"
 	assert_matches "$(records_of n1 epilog)" \
-		"\"fail\",\"job\":$job,.*\"drained\":true.*\"link-flap\".*\"growth\":\{\"link_downed\":2\}"
+		"\"fail\",\"job\":$job,.*\"drained\":true.*\"link-flap\".*\"growth\":\{\"link_downed\":3\}"
 	assert_matches "$(records_of n2 epilog)" "\"fail\",\"job\":$job,.*\"drained\":true.*\"port-down\""
-	assert_matches "$(records_of n3 epilog)" "\"warn\",\"job\":$job,.*\"growth\":\{\"link_downed\":1\}"
+	assert_matches "$(records_of n3 epilog)" "\"warn\",\"job\":$job,.*\"growth\":\{\"link_downed\":2\}"
 	assert_contains "$(records_of n4 epilog)" "\"pass\",\"job\":$job,"
 	assert_eq "$(logged_by n1)" \
-		"job $job: n1: link-flap mlx5_1:1 went down 2 times during the job; the node is drained"
-	assert_eq "$(logged_by n3)" "job $job: n3: link-flap mlx5_3:1 went down 1 time during the job"
+		"job $job: n1: link-flap mlx5_1:1 went down 3 times during the job; the node is drained"
+	assert_eq "$(logged_by n3)" "job $job: n3: link-flap mlx5_3:1 went down 2 times during the job"
 	assert_eq "$(logged_by n4)" ''
 
 	# This job never starts, so its epilog has nothing to add to what its prolog said.
