@@ -15,6 +15,15 @@ test_full_check_drains_only_the_node_whose_second_rail_drops_jumbo_frames() {
 	assert_drained n3 '^fabric: peer-transfer rxe1:1 fails with two healthy partners; .*WRITE of 2048 bytes'
 }
 
+test_full_check_blames_no_node_that_is_alone_in_its_group() {
+	use_small_messages
+	use_only_rail nodes 0
+	edit_policy nodes 's/^  - name: lab/  - \&lab\n    nodes: n[1-2]/; $a\  - {<<: *lab, nodes: n3}'
+	lab break n3 jumbo-drop
+	assert_refused "-w n1,n2,n3 $FULL" peer-transfer "no other node of its group"
+	assert_none_drained
+}
+
 test_full_check_mends_jumbo_drop_between_two_nodes_and_blames_neither() {
 	lab break n2 jumbo-drop 0
 	lab break n2 jumbo-drop 1

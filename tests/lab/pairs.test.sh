@@ -12,6 +12,9 @@ test_pairs_tests_every_pair_outside_slurm() {
 	assert_report "$LADDERS" "pass 65536"
 	assert_report '[.transfers[] | select(.kbps > 0) | .from + .from_port + .to] | unique | length' 24
 	assert_report '[.transfers[] | select(.through == "ucx" and .result == "pass") | .from] | unique | length' 4
+	# What a node that was drained for a fault between nodes needs in order to return.
+	report=$(lab on n2 fabric-check history --raw | jq -c 'select(.event == "pairs")' | tail -n 1)
+	assert_report '"\(.proved) \([.ports[] | select(.kbps > 0)] | length)"' "true 2"
 }
 
 test_pairs_shows_a_user_a_matrix_and_drains_nothing() {
