@@ -12,6 +12,7 @@
 
 #include "util/array.h"
 #include "util/contract.h"
+#include "util/text.h"
 
 /* The program ends itself by an alarm. This is for one that not even a signal can end. */
 enum { LAST_RESORT_MS = 900 * 1000, EXIT_NOT_STARTED = 127 };
@@ -21,21 +22,16 @@ struct command_line {
 	size_t count;
 };
 
-static const char *value_of(const char *argument, const char *key)
-{
-	return strncmp(argument, key, strlen(key)) == 0 ? argument + strlen(key) : NULL;
-}
-
 static struct command_line build_command_line(const char *command, int argc, char **argv)
 {
 	const char *program = PROGRAM_PATH, *policy = NULL, *sysroot = NULL, *value;
 
 	for (int i = 0; i < argc; i++) {
-		if ((value = value_of(argv[i], "program=")))
+		if ((value = text_after_prefix(argv[i], "program=")))
 			program = value;
-		else if ((value = value_of(argv[i], "policy=")))
+		else if ((value = text_after_prefix(argv[i], "policy=")))
 			policy = value;
-		else if ((value = value_of(argv[i], "sysroot=")))
+		else if ((value = text_after_prefix(argv[i], "sysroot=")))
 			sysroot = value;
 		else
 			slurm_error("fabric-check: plugstack.conf: '%s' is not policy=, program= or sysroot=",

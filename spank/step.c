@@ -25,11 +25,6 @@ struct step {
 	bool is_launcher, wants_settings, skips_next, has_passed, has_cause_to_warn;
 };
 
-static char *after(char *line, const char *instruction)
-{
-	return text_starts(line, instruction) ? line + strlen(instruction) : NULL;
-}
-
 static void offer(spank_t spank, char *assignment)
 {
 	char *name = strsep(&assignment, "=");
@@ -69,7 +64,7 @@ static void apply_warning(struct step *step, char *line)
 			{RESULT_MEMLOCK, warn_of_memlock}};
 
 	for (size_t i = 0; i < COUNT_OF(warnings); i++) {
-		char *mark = after(line, warnings[i].instruction);
+		char *mark = text_after_prefix(line, warnings[i].instruction);
 
 		if (mark && (text_starts(mark, RESULT_UNSAID) || text_starts(mark, RESULT_SAID))) {
 			step->has_cause_to_warn |=
@@ -85,18 +80,18 @@ static void apply_line(struct step *step, char *line)
 	char *text;
 
 	step->skips_next = false;
-	if ((text = after(line, RESULT_OWN))) {
+	if ((text = text_after_prefix(line, RESULT_OWN))) {
 		step->has_passed |= text_equal(text, VERDICT_VARIABLE "=pass");
 		offer(step->spank, text);
 	} else if (text_equal(line, RESULT_NO_SETTINGS)) {
 		step->wants_settings = option_env_is("on");
 	} else if (text_equal(line, RESULT_SPEAKS)) {
 		warnings_speak_for_group();
-	} else if ((text = after(line, RESULT_UNLESS))) {
+	} else if ((text = text_after_prefix(line, RESULT_UNLESS))) {
 		/* A file is only ever named for a launcher's line, and a home may be slow to reach. */
 		step->skips_next = (step->is_launcher || text[0] != '~') && user_has_any(step->spank, text);
-	} else if ((text = after(line, RESULT_SET)) ||
-		   (text = after(line, step->is_launcher ? RESULT_LAUNCHER : RESULT_TASK))) {
+	} else if ((text = text_after_prefix(line, RESULT_SET)) ||
+		   (text = text_after_prefix(line, step->is_launcher ? RESULT_LAUNCHER : RESULT_TASK))) {
 		if (step->wants_settings && !is_skipped)
 			offer(step->spank, text);
 	} else if (!is_skipped) {

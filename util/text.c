@@ -67,6 +67,11 @@ bool text_starts(const char *text, const char *prefix)
 	return strncmp(text, prefix, strlen(prefix)) == 0;
 }
 
+char *text_after_prefix(char *text, const char *prefix)
+{
+	return text_starts(text, prefix) ? text + strlen(prefix) : NULL;
+}
+
 bool text_is_identifier(const char *text)
 {
 	for (const char *at = text; *at; at++)

@@ -24,6 +24,9 @@ char *text_lower(char *text);
 bool text_equal(const char *a, const char *b);
 bool text_starts(const char *text, const char *prefix);
 
+/* What follows the prefix, or NULL if the text starts otherwise. */
+char *text_after_prefix(char *text, const char *prefix);
+
 /* Letters, digits and underscores. */
 bool text_is_identifier(const char *text);
 
