@@ -29,7 +29,7 @@ static json_object *port_json(const struct port_facts *port, const struct port_j
 	add_device_text(object, "firmware", port->device.firmware);
 	json_add_text(object, "loopback", loopback_name(port));
 	json_add_text(object, "ucx", proof_name(&port->ucx));
-	json_add_child(object, "ucx_reused", json_object_new_boolean(port->ucx.is_reused));
+	json_add_flag(object, "ucx_reused", port->ucx.is_reused);
 	return object;
 }
 

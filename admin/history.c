@@ -5,9 +5,9 @@
 
 #include "admin/commands.h"
 #include "admin/complain.h"
+#include "admin/json.h"
 #include "admin/report/record_files.h"
 #include "admin/report/timeline.h"
-#include "admin/report/view_json.h"
 #include "admin/report/wording.h"
 
 static void add_change_row(struct table *table, const struct history_change *change)

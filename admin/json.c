@@ -20,6 +20,29 @@ json_object *json_add_child(json_object *object, const char *key, json_object *c
 	return child;
 }
 
+void json_add_integer(json_object *object, const char *key, int64_t number)
+{
+	json_add_child(object, key, json_object_new_int64(number));
+}
+
+void json_add_count(json_object *object, const char *key, size_t count)
+{
+	json_add_integer(object, key, (int64_t)count);
+}
+
+void json_add_flag(json_object *object, const char *key, bool flag)
+{
+	json_add_child(object, key, json_object_new_boolean(flag));
+}
+
+json_object *json_add_item(json_object *list)
+{
+	json_object *item = json_object_new_object();
+
+	json_object_array_add(list, item);
+	return item;
+}
+
 json_object *json_of_finding(const struct finding *finding)
 {
 	json_object *object = json_object_new_object();

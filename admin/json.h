@@ -9,8 +9,15 @@
 void json_add_text(json_object *object, const char *key, const char *text);
 void json_add_number(json_object *object, const char *key, int number);
 
+void json_add_integer(json_object *object, const char *key, int64_t number);
+void json_add_count(json_object *object, const char *key, size_t count);
+void json_add_flag(json_object *object, const char *key, bool flag);
+
 /* Returns the child. */
 json_object *json_add_child(json_object *object, const char *key, json_object *child);
+
+/* Appends an object to a list, and returns it. */
+json_object *json_add_item(json_object *list);
 
 json_object *json_of_finding(const struct finding *finding);
 

@@ -20,7 +20,7 @@ static json_object *leg_json(const struct campaign *campaign, const struct meeti
 	json_add_text(object, "to_port", ends[!sender]->rails[lane->rail[!sender]].label);
 	json_add_text(object, "through", meeting->kind == MEETING_UCX ? "ucx" : "verbs");
 	json_add_number(object, "mtu", meeting->mtu_bytes == NOT_KNOWN ? rail->mtu_bytes : meeting->mtu_bytes);
-	json_add_child(object, "retry", json_object_new_boolean(meeting->is_retry));
+	json_add_flag(object, "retry", meeting->is_retry);
 	json_add_text(object, "result", outcomes[leg->outcome]);
 	json_add_number(object, "largest_bytes", meeting->kind == MEETING_UCX ? NOT_KNOWN : leg->good_bytes);
 	json_add_number(object, "kbps", leg->kbps);

@@ -142,8 +142,8 @@ static json_object *node_json(const struct tried_node *node)
 	json_add_text(object, "node", node->name);
 	json_add_text(object, "group", node->group);
 	json_add_text(object, "verdict", verdict_name(findings_verdict(&node->findings)));
-	json_add_child(object, "would_drain", json_object_new_boolean(would_drain(node)));
-	json_add_child(object, "enforced", json_object_new_boolean(node->is_enforced));
+	json_add_flag(object, "would_drain", would_drain(node));
+	json_add_flag(object, "enforced", node->is_enforced);
 
 	json_object *findings = json_add_child(object, "findings", json_object_new_array());
 

@@ -1,5 +1,4 @@
-#include "admin/report/view_json.h"
-
+#include "admin/json.h"
 #include "admin/report/wording.h"
 
 static void add_hours(json_object *object, int64_t seconds)
