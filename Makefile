@@ -23,7 +23,7 @@ CORE = $(call objects,util policy policy/* probe probe/* prolog prolog/*)
 
 PLUGIN_UTILITIES = $(patsubst %,$(BUILD)/obj/util/%.o,expectation job_files owned text)
 
-.PHONY: all install clean lint test check demo bench FORCE
+.PHONY: all clean lint test check demo bench FORCE
 all: $(BUILD)/fabric-check $(BUILD)/fabric_check.so
 
 $(BUILD)/fabric-check: $(call objects,admin admin/*) $(CORE)
@@ -45,17 +45,6 @@ $(BUILD)/obj/spank/launch.o $(call objects,admin/doctor): $(BUILD)/bindir
 $(BUILD)/bindir: FORCE
 	@mkdir -p $(@D)
 	@paths='$(BINDIR) $(PLUGINDIR) $(HOOKDIR)'; echo "$$paths" | cmp -s - $@ || echo "$$paths" >$@
-
-install: all
-	install -D -m 755 $(BUILD)/fabric-check '$(DESTDIR)$(BINDIR)/fabric-check'
-	install -D -m 644 $(BUILD)/fabric_check.so '$(DESTDIR)$(PLUGINDIR)/fabric_check.so'
-	for hook in prolog epilog health; do \
-		sed "s|@BINDIR@|$(BINDIR)|; s|@COMMAND@|$$hook|" etc/hook.in >$(BUILD)/$$hook && \
-		install -D -m 755 $(BUILD)/$$hook '$(DESTDIR)$(HOOKDIR)'/$$hook || exit; \
-	done
-	install -D -m 644 -t '$(DESTDIR)$(DOCDIR)' LICENSE $(wildcard README.md docs/*.md)
-	install -D -m 644 -t '$(DESTDIR)$(DOCDIR)/examples' $(wildcard etc/*.yaml etc/*.conf) \
-		contrib/prometheus/alerts.yaml
 
 clean:
 	rm -rf $(BUILD)
@@ -87,5 +76,6 @@ run_bench = $(MAKE) $(BUILD)/bench/coordinator && { missed=0; \
 	contrib/bench/run && exit $$missed; }
 run_test = $(MAKE) check && tests/slurm/run && tests/lab/run
 
--include tests/tests.mk
+include contrib/package/install.mk
+-include tests/tests.mk $(wildcard tests/*/*.mk)
 -include $(wildcard $(BUILD)/obj/*/*.d $(BUILD)/obj/*/*/*.d)
