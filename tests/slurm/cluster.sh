@@ -77,6 +77,8 @@ set_policy() {
 			[[ $lines == *$'\n'"${default%%:*}:"* ]] || echo "$default"
 		done
 	} >"$POLICY.new"
+	# Checks wait for a policy that has only just been written.
+	touch -d '1 minute ago' "$POLICY.new"
 	mv "$POLICY.new" "$POLICY"
 }
 
@@ -143,6 +145,29 @@ start_cluster() {
 	WAIT_INTERVAL=0.2 wait_until all_nodes_idle
 }
 
+# among_daemons COMMAND...: in their namespaces.
+among_daemons() {
+	local pid
+	pid=$(<"$CLUSTER/pid")
+
+	nsenter --target "$pid" --root --mount --pid="/proc/$pid/ns/pid_for_children" --wd "$@"
+}
+
+# signal_daemon munged|slurmctld|NODE SIGNAL
+signal_daemon() {
+	among_daemons bash -c "kill -$2 $(<"$CLUSTER/$1.id")"
+}
+
+daemon_has_ended() {
+	! signal_daemon "$1" 0 2>/dev/null
+}
+
+# A slurmd that was told to stop first waits for its prologs.
+start_daemon_again() {
+	wait_until daemon_has_ended "$1"
+	among_daemons /mnt/tests/slurm/daemons --one "$CLUSTER" "$1"
+}
+
 all_nodes_idle() {
 	[[ $(sinfo -h -o %T) == idle ]]
 }
@@ -202,11 +227,15 @@ set_drops() {
 	done
 }
 
+# in_node NODE COMMAND...: with that node's /run and /srv/sysroot.
+in_node() {
+	unshare --mount sh -c "mount --bind $CLUSTER/$1/run /run &&
+		mount --bind $CLUSTER/$1/sysroot /srv/sysroot && exec \"\$@\"" sh "${@:2}"
+}
+
 # on_node NODE COMMAND [OPTION]...: runs that command of ours as root on the node; sets $output and $status.
 on_node() {
-	capture unshare --mount sh -c "mount --bind $CLUSTER/$1/run /run &&
-		mount --bind $CLUSTER/$1/sysroot /srv/sysroot && exec \"\$@\"" sh \
-		"$PROGRAM" "${@:2}" --node "$1" --sysroot /srv/sysroot
+	capture in_node "$1" "$PROGRAM" "${@:2}" --node "$1" --sysroot /srv/sysroot
 }
 
 # records_of NODE EVENT

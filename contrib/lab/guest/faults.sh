@@ -17,6 +17,7 @@ jumbo-drop   switch  the switch port drops frames over 1500 bytes
 slow-link    switch  the switch port carries 10 Mb/s towards the node
 provider     node    libibverbs cannot find the provider for its devices
 probe-hang   node    whatever uses libibverbs hangs until it is killed
+probe-crash  node    whatever uses libibverbs crashes
 probe-stuck  node    whatever uses libibverbs hangs in state D and cannot be killed
 ofed         node    the OFED release is old
 ucx-hang     node    the policy lacks the setting without which UCX hangs
@@ -117,6 +118,13 @@ mend_probe_hang() {
 	# shellcheck disable=SC2094
 	rm "$fifo" 3<>"$fifo"
 }
+
+# Here the provider is cut short, so loading it is a bus error.
+break_probe_crash() {
+	head -c 8192 /usr/lib/*/libibverbs/librxe-rdmav*.so >"$(provider_file /run/lab/libcrash)"
+	echo driver /run/lab/libcrash >/etc/libibverbs.d/crash.driver
+}
+mend_probe_crash() { rm /etc/libibverbs.d/crash.driver; }
 
 # Here the provider is on a suspended disk. Looking it up waits for I/O
 # uninterruptibly, as a call into a wedged driver does.
