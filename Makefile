@@ -21,7 +21,7 @@ VERBS_LIBS = -libverbs
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard $(addsuffix /*.c,$(1))))
 CORE = $(call objects,util policy policy/* probe probe/* prolog prolog/*)
 
-PLUGIN_UTILITIES = $(patsubst %,$(BUILD)/obj/util/%.o,expectation job_files owned text)
+PLUGIN_UTILITIES = $(patsubst %,$(BUILD)/obj/util/%.o,expectation job_files owned text trust)
 
 .PHONY: all clean lint test check demo bench FORCE
 all: $(BUILD)/fabric-check $(BUILD)/fabric_check.so

@@ -37,7 +37,7 @@ const char *proof_name(const struct proof *proof)
 		[PROOF_NOT_RUN] = "not run",   [PROOF_ABSENT] = "not installed",
 		[PROOF_PASSED] = "pass",       [PROOF_UNSUPPORTED] = "not possible",
 		[PROOF_FAILED] = "fail",       [PROOF_INCONCLUSIVE] = "unknown",
-		[PROOF_TIMED_OUT] = "unknown",
+		[PROOF_TIMED_OUT] = "unknown", [PROOF_REFUSED] = "unknown",
 	};
 
 	return names[proof->outcome];

@@ -19,6 +19,8 @@ static bool read_job_settings(const char *job_id, struct variables *variables, s
 
 	if (!text_to_number(job_id, 10, UINT32_MAX, &id))
 		return error_set(error, "'%s' is no job id", job_id);
+	if (!state_may_read(STATE_DIRECTORY, error))
+		return false;
 	TEXT_FORMAT(path, JOB_FOLDER_FORMAT "/" JOB_SETTINGS_FILE, (unsigned)id);
 
 	char *content = file_read_whole(path, RESULT_MOST_BYTES, &size, error);

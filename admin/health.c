@@ -7,6 +7,8 @@
 
 #include "admin/commands.h"
 #include "prolog/health.h"
+#include "prolog/hook.h"
+#include "util/trust.h"
 
 static enum verdict run(const struct options *options, bool is_admins_word)
 {
@@ -15,10 +17,15 @@ static enum verdict run(const struct options *options, bool is_admins_word)
 	struct health_request request = {options_node(options), options_policy(options),
 					 sysroot && realpath(sysroot, resolved) ? resolved : sysroot,
 					 is_admins_word};
+	struct distrust why;
 
 	if (geteuid() != 0 || strchr(request.node, '/')) {
 		fputs("fabric-check: run this as root, on the node itself; fabric-check check is for any user\n",
 		      stderr);
+		return VERDICT_UNKNOWN;
+	}
+	if (!trust_own_program(&why)) {
+		hook_log(&(struct job){0}, why.error.text);
 		return VERDICT_UNKNOWN;
 	}
 

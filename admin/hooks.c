@@ -2,36 +2,35 @@
 #include <stdio.h>
 
 #include "admin/commands.h"
+#include "prolog/hook.h"
 #include "prolog/prolog.h"
+#include "util/trust.h"
 
-static bool find_job(struct job *job)
+static int run(const struct options *options,
+	       void (*hook)(const struct job *, const char *policy, const char *sysroot))
 {
+	struct distrust why;
 	struct error error;
+	struct job job;
 
-	if (job_from_environment(job, &error))
-		return true;
-	fprintf(stderr, "fabric-check: %s\n", error.text);
-	return false;
+	if (!job_from_environment(&job, &error)) {
+		fprintf(stderr, "fabric-check: %s\n", error.text);
+		return EXIT_USAGE;
+	}
+	if (trust_own_program(&why))
+		hook(&job, options_policy(options), options->value[OPTION_SYSROOT]);
+	else
+		hook_log(&job, why.error.text);
+	job_free(&job);
+	return 0;
 }
 
 int command_prolog(const struct options *options)
 {
-	struct job job;
-
-	if (!find_job(&job))
-		return EXIT_USAGE;
-	prolog_run(&job, options_policy(options), options->value[OPTION_SYSROOT]);
-	job_free(&job);
-	return 0;
+	return run(options, prolog_run);
 }
 
 int command_epilog(const struct options *options)
 {
-	struct job job;
-
-	if (!find_job(&job))
-		return EXIT_USAGE;
-	epilog_run(&job, options_policy(options), options->value[OPTION_SYSROOT]);
-	job_free(&job);
-	return 0;
+	return run(options, epilog_run);
 }

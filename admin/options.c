@@ -126,12 +126,14 @@ const char *options_node(const struct options *options)
 struct quick_request options_quick_request(const struct options *options)
 {
 	const char *node = options_node(options), *sysroot = options->value[OPTION_SYSROOT];
+	struct error ignored;
 
 	return (struct quick_request){
 		.node = node,
 		.sysroot = sysroot,
 		.job_nodes = options->value[OPTION_JOB_NODES],
-		.state = {sysroot ? STATE_NONE : STATE_READ, STATE_DIRECTORY, node},
+		.state = {sysroot || !state_may_read(STATE_DIRECTORY, &ignored) ? STATE_NONE : STATE_READ,
+			  STATE_DIRECTORY, node},
 		.retries_middleware = options->value[OPTION_FRESH] != NULL,
 		.is_for_user = geteuid() != 0 && !sysroot,
 	};

@@ -78,5 +78,5 @@ int device_middleware_mtu_bytes(const struct device_facts *device)
 
 int proof_weight(enum proof_outcome outcome)
 {
-	return outcome == PROOF_FAILED ? PROOF_TIMED_OUT + 1 : (int)outcome;
+	return outcome == PROOF_FAILED ? PROOF_REFUSED + 1 : (int)outcome;
 }

@@ -130,6 +130,7 @@ enum proof_outcome {
 	PROOF_FAILED,
 	PROOF_INCONCLUSIVE,
 	PROOF_TIMED_OUT,
+	PROOF_REFUSED, /* others can change what root would load */
 };
 
 struct proof {

@@ -1,5 +1,9 @@
 #include "policy/middleware_checks.h"
 
+static const enum code code_of_doubt[] = {[PROOF_INCONCLUSIVE] = CODE_INTERNAL,
+					  [PROOF_TIMED_OUT] = CODE_PROBE_TIMEOUT,
+					  [PROOF_REFUSED] = CODE_POLICY};
+
 void ucx_check(const struct port_facts *port, struct findings *findings)
 {
 	const struct proof *ucx = &port->ucx;
@@ -7,10 +11,9 @@ void ucx_check(const struct port_facts *port, struct findings *findings)
 	if (ucx->outcome == PROOF_FAILED)
 		findings_add(findings, CODE_UCX, port->label, ucx->detail, "bytes over an RDMA lane",
 			     "%s fails with %s", port->label, ucx->detail);
-	else if (ucx->outcome == PROOF_INCONCLUSIVE || ucx->outcome == PROOF_TIMED_OUT)
-		findings_add(findings, ucx->outcome == PROOF_TIMED_OUT ? CODE_PROBE_TIMEOUT : CODE_INTERNAL,
-			     port->label, ucx->detail, "bytes over an RDMA lane", "%s could not be tested with %s",
-			     port->label, ucx->detail);
+	else if (ucx->outcome > PROOF_FAILED)
+		findings_add(findings, code_of_doubt[ucx->outcome], port->label, ucx->detail,
+			     "bytes over an RDMA lane", "%s could not be tested with %s", port->label, ucx->detail);
 }
 
 static void check_staleness(const struct dapl_facts *dapl, struct findings *findings)
@@ -31,14 +34,11 @@ static void check_staleness(const struct dapl_facts *dapl, struct findings *find
 
 void dapl_check(const struct dapl_facts *dapl, struct findings *findings)
 {
-	static const enum code codes[] = {[PROOF_FAILED] = CODE_DAPL,
-					  [PROOF_INCONCLUSIVE] = CODE_INTERNAL,
-					  [PROOF_TIMED_OUT] = CODE_PROBE_TIMEOUT};
 	const struct proof *proof = &dapl->proof;
 
 	if (proof->outcome >= PROOF_FAILED)
-		findings_add(findings, codes[proof->outcome], NULL, proof->detail,
-			     "an entry that opens on a job port", "DAPL: %s", proof->detail);
+		findings_add(findings, proof->outcome == PROOF_FAILED ? CODE_DAPL : code_of_doubt[proof->outcome],
+			     NULL, proof->detail, "an entry that opens on a job port", "DAPL: %s", proof->detail);
 	check_staleness(dapl, findings);
 }
 

@@ -10,6 +10,7 @@
 #include "util/clock.h"
 #include "util/contract.h"
 #include "util/limit.h"
+#include "util/trust.h"
 
 enum { SECOND_LOOK_AFTER_MS = 250, SECOND_LOOK_NEEDS_MS = 1000 };
 
@@ -19,15 +20,32 @@ static struct severities severities_on(const struct quick_check *check, const ch
 				 check->policy->exceptions.count ? clock_today() : 0);
 }
 
+static void begin_without_policy(struct quick_check *check, const struct error *error)
+{
+	*check = (struct quick_check){.settings = &default_settings, .facts.stack.uptime_ms = NOT_KNOWN};
+	findings_add(&check->judgement.findings, CODE_POLICY, NULL, error->text, "a valid policy", "%s",
+		     error->text);
+}
+
 void quick_prepare(struct quick_check *check, const char *policy_path, const char *node)
+{
+	struct distrust why;
+
+	if (trust_is_needed() && !trust_path(policy_path, &why))
+		begin_without_policy(check, &why.error);
+	else
+		quick_prepare_draft(check, policy_path, node);
+}
+
+void quick_prepare_draft(struct quick_check *check, const char *policy_path, const char *node)
 {
 	struct findings *findings = &check->judgement.findings;
 	struct error error;
 
-	*check = (struct quick_check){.settings = &default_settings, .facts.stack.uptime_ms = NOT_KNOWN};
-	check->policy = policy_load(policy_path, &error);
+	*check = (struct quick_check){.policy = policy_load(policy_path, &error),
+				      .facts.stack.uptime_ms = NOT_KNOWN};
 	if (!check->policy) {
-		findings_add(findings, CODE_POLICY, NULL, error.text, "a valid policy", "%s", error.text);
+		begin_without_policy(check, &error);
 		return;
 	}
 	check->group = policy_group_of(check->policy, node);

@@ -36,8 +36,12 @@ struct quick_check {
 	int64_t memlock_least_bytes;   /* 0 where it does not matter */
 };
 
-/* Loads the policy and finds the node's group. What goes wrong is a finding. */
+/* Loads the policy and finds the node's group. What goes wrong is a finding, as is, for root, a policy that others
+ * can change. */
 void quick_prepare(struct quick_check *check, const char *policy_path, const char *node);
+
+/* The same whoever can change it. Only for judging a capture, and acting on nothing. */
+void quick_prepare_draft(struct quick_check *check, const char *policy_path, const char *node);
 
 /* Probes, judges, and plans the fabric settings. */
 void quick_run(struct quick_check *check, const struct quick_request *request);

@@ -6,6 +6,7 @@
 #include <signal.h>
 #include <slurm/spank.h>
 #include <stdbool.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -13,9 +14,10 @@
 #include "util/array.h"
 #include "util/contract.h"
 #include "util/text.h"
+#include "util/trust.h"
 
 /* The program ends itself by an alarm. This is for one that not even a signal can end. */
-enum { LAST_RESORT_MS = 900 * 1000, EXIT_NOT_STARTED = 127 };
+enum { LAST_RESORT_MS = 900 * 1000, EXIT_REFUSED = 126, EXIT_NOT_STARTED = 127, MOST_KEPT = 32 };
 
 struct command_line {
 	const char *words[8];
@@ -50,8 +52,24 @@ static struct command_line build_command_line(const char *command, int argc, cha
 	return line;
 }
 
+/* Slurm also gives us the job's name, comment and directory, and whatever its owner set with the prefix SPANK_. */
+static void keep_job_variables(char *kept[MOST_KEPT + 1])
+{
+	size_t count = 0;
+	char name[64];
+
+	for (char **entry = environ; *entry && count < MOST_KEPT; entry++) {
+		TEXT_FORMAT(name, "%.*s", (int)strcspn(*entry, "="), *entry);
+		if (text_list_holds(PROGRAM_VARIABLES, ' ', name))
+			kept[count++] = *entry;
+	}
+	kept[count] = NULL;
+}
+
 static _Noreturn void become_program(const struct command_line *line, int output)
 {
+	char *environment[MOST_KEPT + 1];
+	struct distrust why;
 	sigset_t none;
 
 	/* An alarm outlives exec, so it also bounds a program that lies on a hung file system. */
@@ -62,8 +80,14 @@ static _Noreturn void become_program(const struct command_line *line, int output
 	dup2(output, STDOUT_FILENO);
 	dup2(output, STDERR_FILENO);
 	/* The user chooses the job's directory, and a relative path must not lead there. */
-	if (chdir("/") == 0)
-		execv(line->words[0], (char *const *)line->words);
+	if (chdir("/") < 0)
+		_exit(EXIT_NOT_STARTED);
+	if (trust_is_needed() && !trust_path(line->words[0], &why)) {
+		dprintf(STDERR_FILENO, "%s\n", why.error.text);
+		_exit(why.cause == ENOENT ? EXIT_NOT_STARTED : EXIT_REFUSED);
+	}
+	keep_job_variables(environment);
+	execve(line->words[0], (char *const *)line->words, environment);
 	_exit(EXIT_NOT_STARTED);
 }
 
@@ -99,6 +123,8 @@ static void await_program(const char *program, pid_t pid, int output)
 		slurm_error("fabric-check: %s ended by a signal: %s", program, strsignal(WTERMSIG(status)));
 	else if (WEXITSTATUS(status) == EXIT_NOT_STARTED)
 		slurm_error("fabric-check: %s, or a library that it needs, is missing", program);
+	else if (WEXITSTATUS(status) == EXIT_REFUSED)
+		slurm_error("fabric-check: %s is not safe for root to run; see fabric-check doctor", program);
 	else if (WEXITSTATUS(status) != 0)
 		slurm_error("fabric-check: %s exited with status %d", program, WEXITSTATUS(status));
 }

@@ -69,10 +69,13 @@ void option_pass_to_program(spank_t spank)
 
 		spank_option_getopt(spank, &options[i].spank, &value);
 
-		const char *choice = find_choice(&options[i], value);
+		/* The variable may be there already, and then holds whatever a submitter's own client put in it. */
+		const char *choice = find_choice(&options[i], value ? value : getenv(options[i].control));
 
 		if (choice)
 			setenv(options[i].control, choice, 1);
+		else
+			unsetenv(options[i].control);
 	}
 }
 

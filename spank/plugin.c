@@ -50,6 +50,7 @@ int slurm_spank_user_init(spank_t spank, int argc, char **argv)
 
 int slurm_spank_job_epilog(spank_t spank, int argc, char **argv)
 {
+	option_pass_to_program(spank);
 	launch_program("epilog", argc, argv);
 	/* In case the program could not. */
 	result_file_remove(spank);

@@ -11,6 +11,9 @@
 #
 # TEST_TMP is an empty directory of the test's own.
 
+# Root refuses a policy that the group can write.
+umask 022
+
 fail() {
 	printf 'failed: %s\n' "$*" >&2
 	exit 1

@@ -39,5 +39,11 @@
 #define CONTROL_LEVEL "FABRIC_CHECK_LEVEL"
 #define CONTROL_ENV "FABRIC_CHECK_ENV"
 
+/* All of the prolog's and the epilog's environment that the plugin passes on. */
+#define PROGRAM_VARIABLES                                                                                          \
+	"SLURM_CONF SLURMD_NODENAME SLURM_JOB_ID SLURM_HET_JOB_ID SLURM_JOB_RESTART_COUNT SLURM_JOB_PARTITION "    \
+	"SLURM_JOB_NODELIST SLURM_NODELIST SLURM_JOB_NUM_NODES SLURM_JOB_CPUS_PER_NODE " CONTROL_PREFIX            \
+		CONTROL_LEVEL " " CONTROL_PREFIX CONTROL_ENV
+
 /* The program must load and read its policy within this time; an alarm ends it otherwise. */
 #define PROGRAM_START_SECONDS 10

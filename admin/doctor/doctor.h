@@ -40,9 +40,6 @@ void plugstack_find(const struct installation *slurm, struct plugin_line *line);
 /* Whether the path exists, and only root can change what it leads to. Notes a failure if not. */
 bool path_is_trusted(const struct patient *patient, const char *path);
 
-/* The same for a folder of ours, which is made on first use. */
-bool folder_is_trusted(const struct patient *patient, const char *path);
-
 void examine_plugin(const struct patient *patient);
 void examine_program(const struct patient *patient);
 void examine_policy(const struct patient *patient);

@@ -1,5 +1,6 @@
 /* Our own files: are they there, safe, and do they load? One that is not safe is never loaded or run. */
 #include <dlfcn.h>
+#include <errno.h>
 #include <slurm/slurm_version.h>
 #include <stdio.h>
 #include <string.h>
@@ -7,6 +8,8 @@
 #include <unistd.h>
 
 #include "admin/doctor/doctor.h"
+#include "probe/ucx/session.h"
+#include "probe/ucx/trust.h"
 #include "prolog/record/journal.h"
 #include "util/array.h"
 #include "util/child.h"
@@ -14,6 +17,23 @@
 #include "util/contract.h"
 
 #define REBUILD "make clean install, with this Slurm's headers"
+
+static bool note_distrust(const struct patient *patient, const char *path, const struct distrust *why)
+{
+	if (why->cause == EACCES)
+		doctor_note(patient, VERDICT_UNKNOWN, "run this as root", "%s", why->error.text);
+	else
+		doctor_note(patient, VERDICT_FAIL, why->cause ? doctor_change("install %s", path) : why->remedy,
+			    "%s", why->error.text);
+	return false;
+}
+
+bool path_is_trusted(const struct patient *patient, const char *path)
+{
+	struct distrust why;
+
+	return trust_path(path, &why) || note_distrust(patient, path, &why);
+}
 
 static void examine_release(const struct patient *patient)
 {
@@ -91,15 +111,26 @@ void examine_program(const struct patient *patient)
 			    "%s --version says '%s', want 'fabric-check " VERSION "'", program, answer);
 }
 
-static void examine_ucx_builds(const struct patient *patient, const struct texts *folders)
+static void examine_ucx_builds(const struct patient *patient, const struct group *group)
 {
-	for (size_t i = 0; i < folders->count; i++) {
-		char library[PATH_MAX];
+	const struct texts *folders = &group->ucx.libraries;
+	struct variables variables = {0};
+	struct distrust why;
+	char library[PATH_MAX];
 
-		TEXT_FORMAT(library, "%s/libucp.so.0", folders->items[i]);
-		if (path_is_trusted(patient, library))
-			doctor_note(patient, VERDICT_PASS, NULL, "only root can change %s", library);
+	for (size_t i = 0; i < group->env.count; i++)
+		variables_set(&variables, group->env.items[i].name, group->env.items[i].value);
+	if (folders->count == 0 && !ucx_is_trusted(NULL, &variables, &why))
+		note_distrust(patient, UCX_LIBRARY, &why);
+	for (size_t i = 0; i < folders->count; i++) {
+		TEXT_FORMAT(library, "%s/" UCX_LIBRARY, folders->items[i]);
+		if (trust_path(library, &why) && ucx_is_trusted(folders->items[i], &variables, &why))
+			doctor_note(patient, VERDICT_PASS, NULL, "only root can change the UCX in %s",
+				    folders->items[i]);
+		else
+			note_distrust(patient, library, &why);
 	}
+	variables_free(&variables);
 }
 
 void examine_policy(const struct patient *patient)
@@ -123,7 +154,7 @@ void examine_policy(const struct patient *patient)
 	} else {
 		doctor_note(patient, VERDICT_PASS, NULL, "%s has %s in group %s, with mode %s", path, patient->node,
 			    group->name, mode_names[group->settings.mode]);
-		examine_ucx_builds(patient, &group->ucx.libraries);
+		examine_ucx_builds(patient, group);
 	}
 	policy_free(policy);
 }
@@ -133,12 +164,13 @@ void examine_folders(const struct patient *patient)
 	static const char *const folders[] = {STATE_DIRECTORY, JOURNAL_DIRECTORY};
 
 	for (size_t i = 0; i < COUNT_OF(folders); i++) {
+		struct distrust why;
 		struct statvfs disk;
 
-		if (!folder_is_trusted(patient, folders[i]))
-			continue;
-		if (statvfs(folders[i], &disk) == 0 &&
-		    ((disk.f_flag & ST_RDONLY) || (disk.f_blocks && !disk.f_bfree)))
+		if (!trust_path_if_present(folders[i], &why))
+			note_distrust(patient, folders[i], &why);
+		else if (statvfs(folders[i], &disk) == 0 &&
+			 ((disk.f_flag & ST_RDONLY) || (disk.f_blocks && !disk.f_bfree)))
 			doctor_note(patient, VERDICT_FAIL,
 				    doctor_change("make room in %s, or mount a disk there", folders[i]),
 				    "%s is full or read-only", folders[i]);

@@ -60,7 +60,7 @@ static void try_capture(void *context, const struct source *source)
 					.state = {.access = STATE_NONE, .node = source->node}};
 	struct quick_check check;
 
-	quick_prepare(&check, lint->path, request.node);
+	quick_prepare_draft(&check, lint->path, request.node);
 	quick_run(&check, &request);
 
 	struct tried_node node = {.name = arena_text(&lint->arena, source->node),

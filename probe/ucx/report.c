@@ -107,7 +107,8 @@ struct proof ucx_report_read(const struct child *child)
 	if (said.ending) {
 		long outcome = strtol(said.ending, &detail, 10);
 
-		proof.outcome = outcome == PROOF_PASSED || outcome == PROOF_ABSENT || outcome == PROOF_INCONCLUSIVE
+		proof.outcome = outcome == PROOF_PASSED || outcome == PROOF_ABSENT ||
+						outcome == PROOF_INCONCLUSIVE || outcome == PROOF_REFUSED
 					? (enum proof_outcome)outcome
 					: PROOF_FAILED;
 	} else if (said.started && (is_its_own_crash(child) || (child->end == CHILD_EXITED && said.error))) {
@@ -120,7 +121,7 @@ struct proof ucx_report_read(const struct child *child)
 			TEXT_FORMAT(proof.detail, "%.160s (%s)", quote, detail);
 		else
 			TEXT_COPY(proof.detail, detail);
-		if (said.lacked)
+		if (said.lacked && proof.outcome == PROOF_FAILED)
 			proof.outcome = PROOF_INCONCLUSIVE;
 	}
 	free(text);

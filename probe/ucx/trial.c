@@ -11,6 +11,7 @@
 #include "probe/pattern.h"
 #include "probe/ucx/report.h"
 #include "probe/ucx/session.h"
+#include "probe/ucx/trust.h"
 #include "util/array.h"
 #include "util/hash.h"
 #include "util/libraries.h"
@@ -50,6 +51,7 @@ void ucx_trial_set_environment(const struct ucx_trial *trial)
 void ucx_trial_become(const struct ucx_trial *trial, int out)
 {
 	char library[PATH_MAX], bytes[24], patience_ms[24];
+	struct distrust why;
 
 	TEXT_FORMAT(library, "%s%s" UCX_LIBRARY, trial->folder ? trial->folder : "", trial->folder ? "/" : "");
 	TEXT_FORMAT(bytes, "%lld", (long long)trial->max_message_bytes);
@@ -57,6 +59,8 @@ void ucx_trial_become(const struct ucx_trial *trial, int out)
 	ucx_trial_set_environment(trial);
 	dup2(out, STDOUT_FILENO);
 	dup2(out, STDERR_FILENO);
+	if (trust_is_needed() && !ucx_is_trusted(trial->folder, trial->variables, &why))
+		ucx_report_end(PROOF_REFUSED, why.error.text);
 	execl("/proc/self/exe", "fabric-check", UCX_TRIAL_COMMAND, library, trial->port, bytes, patience_ms,
 	      trial->has_partner ? "pair" : "alone", NULL);
 	_exit(1);
@@ -159,8 +163,8 @@ static uint64_t hash_file(uint64_t hash, const char *folder, const char *name)
 
 static uint64_t hash_build(uint64_t hash, const char *folder)
 {
-	static const char *const files[] = {UCX_LIBRARY, "libuct.so.0",	       "libucs.so.0",
-					    "ucx",	 "ucx/libuct_ib.so.0", "../etc/ucx/ucx.conf"};
+	static const char *const files[] = {".",   UCX_LIBRARY,		 "libuct.so.0",	       "libucs.so.0",
+					    "ucx", "ucx/libuct_ib.so.0", "../etc/ucx/ucx.conf"};
 
 	for (size_t i = 0; i < COUNT_OF(files); i++)
 		hash = hash_file(hash, folder, files[i]);

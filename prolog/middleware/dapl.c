@@ -9,6 +9,7 @@
 #include "prolog/record/turn.h"
 #include "util/file.h"
 #include "util/hash.h"
+#include "util/trust.h"
 
 enum { MOST_CANDIDATES = 64 };
 
@@ -58,6 +59,17 @@ static void choose(const struct middleware_stage *stage, const struct dat_conf *
 			consider(stage, &conf->entries[i], candidates);
 	for (size_t i = 0; i < conf->count; i++)
 		consider(stage, &conf->entries[i], candidates);
+}
+
+static bool is_trusted(const char *registry, const struct candidates *candidates, struct distrust *why)
+{
+	bool trusted = trust_path_if_present(registry, why);
+
+	/* A bare name is the loader's to find, among the system's libraries. */
+	for (size_t i = 0; trusted && i < candidates->count; i++)
+		trusted = !strchr(candidates->entries[i]->library, '/') ||
+			  trust_path_if_present(candidates->entries[i]->library, why);
+	return trusted;
 }
 
 static void open_all(const struct middleware_stage *stage, const struct candidates *candidates,
@@ -125,6 +137,7 @@ static void try_in_child(void *context, int out)
 	struct candidates candidates = {.key = HASH_START};
 	struct opened opened = {0};
 	struct dat_conf conf;
+	struct distrust why;
 	struct sysfs sysfs;
 
 	if (!sysfs_open(&sysfs, stage->sysroot))
@@ -135,6 +148,9 @@ static void try_in_child(void *context, int out)
 		opened.proof.outcome = PROOF_INCONCLUSIVE;
 		TEXT_FORMAT(opened.proof.detail, "%s: %s", dapl->path,
 			    sysfs.trouble == EFBIG ? "larger than the limit of 1 MiB" : strerror(sysfs.trouble));
+	} else if (sysfs.is_live && trust_is_needed() && !is_trusted(dapl->path, &candidates, &why)) {
+		opened.proof.outcome = PROOF_REFUSED;
+		TEXT_COPY(opened.proof.detail, why.error.text);
 	} else if (candidates.count == 0) {
 		opened.proof.outcome = PROOF_FAILED;
 		TEXT_FORMAT(opened.proof.detail, "%s %s", dapl->path,

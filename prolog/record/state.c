@@ -3,18 +3,22 @@
 #include <errno.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <unistd.h>
+
+#include "util/trust.h"
+
+bool state_may_read(const char *folder, struct error *error)
+{
+	struct distrust why;
+
+	return !trust_is_needed() || trust_path(folder, &why) || why.is_safely_absent ||
+	       error_set(error, "%s", why.error.text);
+}
 
 bool state_prepare(const struct state *state, struct error *error)
 {
-	struct stat status;
-
-	if ((mkdir(state->folder, 0755) < 0 && errno != EEXIST) || lstat(state->folder, &status) < 0)
+	if (mkdir(state->folder, 0755) < 0 && errno != EEXIST)
 		return error_set(error, "%s: %s", state->folder, strerror(errno));
-	if (!S_ISDIR(status.st_mode) || status.st_uid != geteuid() || (status.st_mode & (S_IWGRP | S_IWOTH)))
-		return error_set(error, "%s: must be a folder that only its owner, uid %u, can write to",
-				 state->folder, geteuid());
-	return true;
+	return state_may_read(state->folder, error);
 }
 
 void state_path(const struct state *state, const char *subject, const char *kind, char path[PATH_MAX])

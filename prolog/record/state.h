@@ -14,7 +14,10 @@ struct state {
 	const char *node;
 };
 
-/* Makes the folder, and refuses one that anyone but us could write to. */
+/* Root refuses a folder that others can change. */
+bool state_may_read(const char *folder, struct error *error);
+
+/* Makes the folder first. */
 bool state_prepare(const struct state *state, struct error *error);
 
 /* FOLDER/NODE.SUBJECT.KIND */

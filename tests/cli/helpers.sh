@@ -12,6 +12,12 @@ write_policy() {
 	printf '%s\n' 'version: 1' "groups: [{name: all, $1}]" "${@:2}" >"$policy"
 }
 
+# Sets $examples. Root would refuse the policies in a checkout that belongs to a user.
+copy_examples() {
+	examples=$TEST_TMP/examples
+	install -D -m 644 -t "$examples" "$repository"/etc/*.yaml
+}
+
 # check [OPTION]...: sets $output and $status.
 check() {
 	capture timeout 60 "$program" check --policy "$policy" --sysroot "$root" --node cn007 "$@"

@@ -66,6 +66,17 @@ test_missing_policy_lets_the_job_run() {
 	assert_job_runs_with_warning n1 policy
 }
 
+test_a_ucx_that_others_can_change_is_not_loaded() {
+	local modules=/usr/lib/x86_64-linux-gnu/ucx output
+
+	lab on n1 chmod o+w "$modules"
+	output=$(lab user "srun -w n1 printenv FABRIC_CHECK_VERDICT" 2>&1) || true
+	lab on n1 chmod o-w "$modules"
+	assert_line "$output" unknown
+	assert_told "$output" n1 "others can write to $modules,"
+	assert_none_drained
+}
+
 test_busy_neighbour_drains_nothing() {
 	local neighbour
 

@@ -19,6 +19,13 @@ submit() {
 		as_user sbatch --parsable --output=%j.out --open-mode=append "${@:2}"
 }
 
+# With SLURM_CONF=$TEST_TMP/slurm.conf, $UNCHECKED_LEVEL then goes to the prolog as it is.
+write_config_that_checks_no_value() {
+	gcc -shared -fPIC -o "$TEST_TMP/plugin.so" /mnt/tests/slurm/unchecked-option.c
+	echo "required $TEST_TMP/plugin.so" >"$TEST_TMP/plugstack.conf"
+	cp /etc/slurm/slurm.conf "$TEST_TMP"
+}
+
 # Slurm passes over a node whose last job is still in its epilog.
 no_job_is_completing() {
 	[[ -z $(squeue -h -t COMPLETING) ]]

@@ -1,5 +1,6 @@
 /* The DAPL stage from dat.conf to the findings, on doubles of libdat and of the verbs. */
 #include <dlfcn.h>
+#include <unistd.h>
 
 #include "tests/unit/live_node.h"
 #include "tests/unit/support.h"
@@ -102,6 +103,22 @@ static void only_a_users_check_follows_dat_override(NO_STATE)
 	unsetenv("DAT_OVERRIDE");
 }
 
+static void root_opens_no_provider_that_others_can_change(NO_STATE)
+{
+	if (geteuid() != 0)
+		skip();
+	start(NULL, "60s");
+	scratch_write("libdaploucm.so.2", "");
+	scratch_write("etc/dat.conf", formatted(ENTRY_OF("a", "%s", "mlx5_0 1"), scratch_path("libdaploucm.so.2")));
+	assert_int_equal(chown(scratch_path("libdaploucm.so.2"), 1, 1), 0);
+
+	struct checked checked = live_node_check(live_node_request());
+
+	expect_text("findings", checked.findings, "unknown policy");
+	expect_part("message", checked.message, "libdaploucm.so.2 belongs to uid 1");
+	expect_text("opened", take_log(), "");
+}
+
 /* Once it is loaded, the loader gives it to whoever asks for libdat by name. */
 static int load_double(NO_STATE)
 {
@@ -115,6 +132,7 @@ int main(void)
 		TEST(a_job_across_groups_prefers_the_provider_that_all_have),
 		TEST(only_a_sure_pass_of_the_same_entries_is_reused),
 		TEST(only_a_users_check_follows_dat_override),
+		TEST(root_opens_no_provider_that_others_can_change),
 	};
 
 	return cmocka_run_group_tests(tests, load_double, NULL);

@@ -56,12 +56,23 @@ struct checked live_node_check(struct quick_request request)
 	return checked;
 }
 
+/* A copy, since root would refuse a library in a checkout that belongs to a user. */
 const char *double_path(const char *name)
 {
 	char self[PATH_MAX];
+	struct error error;
+	size_t size;
 
 	assert_non_null(realpath("/proc/self/exe", self));
-	return formatted("%s/doubles/%s", dirname(dirname(dirname(dirname(self)))), name);
+
+	const char *copy = scratch_path(formatted("doubles/%s", name));
+	char *content = file_read_whole(formatted("%s/doubles/%s", dirname(dirname(dirname(dirname(self)))), name),
+					SIZE_MAX, &size, &error);
+
+	if (content && access(copy, F_OK) < 0)
+		assert_true(file_replace(copy, content, size, 0644, &error));
+	free(content);
+	return copy;
 }
 
 const char *take_log(void)

@@ -39,25 +39,11 @@ static void a_check_by_hand_recalls_but_never_stores(NO_STATE)
 	expect_text("prolog", recalled(&prolog, memo, 4), "pass");
 }
 
-static void the_folder_must_be_ours_alone(NO_STATE)
-{
-	struct state state = {STATE_WRITE, scratch_path("state"), "cn1"},
-		     linked = {STATE_WRITE, scratch_path("link"), "cn1"};
-	struct error error;
-
-	assert_true(state_prepare(&state, &error));
-	scratch_link("link", "state");
-	assert_false(state_prepare(&linked, &error));
-	assert_int_equal(chmod(state.folder, 0775), 0);
-	assert_false(state_prepare(&state, &error));
-}
-
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		TEST(recalls_only_the_very_same_question),
 		TEST(a_check_by_hand_recalls_but_never_stores),
-		TEST(the_folder_must_be_ours_alone),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,6 +1,7 @@
 /* The UCX stage from the policy to the findings, on doubles of UCX and of the verbs. */
 #include <stdio.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "probe/ucx/trial.h"
 #include "tests/doubles/verbs.h"
@@ -17,7 +18,8 @@ enum { AMPLE_MS = 60000, JOBS = 4 };
 
 static const char *build(const char *variant)
 {
-	return double_path(formatted("ucx-%s", variant));
+	double_path(formatted("ucx-%s/libucp.so.0", variant));
+	return scratch_path(formatted("doubles/ucx-%s", variant));
 }
 
 static void use_builds(const char *folders, const char *more_keys)
@@ -207,6 +209,41 @@ static void ucx_is_blamed_only_where_it_should_work(NO_STATE)
 	assert_null(strstr(checked.settings, "UCX_"));
 }
 
+static void root_loads_no_build_that_others_can_change(NO_STATE)
+{
+	static const struct {
+		const char *made, *opened;
+	} rows[] = {
+		{"site/lib/libuct.so.0", "site"},
+		{"site/lib/libuct.so.0", "site/lib"},
+		{"site/lib/libibverbs.so.1", "site/lib/libibverbs.so.1"},
+		{"site/lib/ucx/libuct_ib.so.0", "site/lib/ucx"},
+		{"site/lib/ucx/libuct_ib.so.0", "site/lib/ucx/libuct_ib.so.0"},
+		{"site/etc/ucx/ucx.conf", "site/etc/ucx/ucx.conf"},
+		{"site/lib/libuct.so.0", "doubles/ucx-pass/libucp.so.0"},
+		{"more/libcuda.so.1", "more"},
+	};
+
+	if (geteuid() != 0)
+		skip();
+	foreach (rows) {
+		live_node_start();
+		scratch_link("site/lib/libucp.so.0", formatted("%s/libucp.so.0", build("pass")));
+		scratch_write(row->made, "");
+		assert_int_equal(chmod(scratch_path(row->opened), 0757), 0);
+		live_node_policy(formatted(
+			"ucx: {libraries: [%s]}, env: {LIBUCP_DOUBLE_LOG: %s, LD_LIBRARY_PATH: '/usr/lib:%s'}",
+			scratch_path("site/lib"), scratch_path("log"), scratch_path("more")));
+
+		struct checked checked = check();
+
+		expect_text(row->opened, checked.findings, "unknown policy mlx5_0:1");
+		expect_part(row->opened, checked.message,
+			    formatted("%s, so root refuses", strrchr(formatted("/%s", row->opened), '/')));
+		expect_text(row->opened, take_log(), "");
+	}
+}
+
 int main(int argc, char **argv)
 {
 	const struct CMUnitTest tests[] = {
@@ -218,6 +255,7 @@ int main(int argc, char **argv)
 		TEST(checks_that_overlap_share_one_trial),
 		TEST(a_site_without_ucx_needs_none),
 		TEST(ucx_is_blamed_only_where_it_should_work),
+		TEST(root_loads_no_build_that_others_can_change),
 	};
 
 	/* A trial is this program, started afresh. */

@@ -59,12 +59,6 @@ test_a_bad_value_is_refused_at_submission() {
 	assert_eq "$(squeue -h -t all)" '' 'the queue'
 }
 
-write_config_that_checks_no_value() {
-	gcc -shared -fPIC -o "$TEST_TMP/plugin.so" /mnt/tests/slurm/unchecked-option.c
-	echo "required $TEST_TMP/plugin.so" >"$TEST_TMP/plugstack.conf"
-	cp /etc/slurm/slurm.conf "$TEST_TMP"
-}
-
 run_with_unchecked_level() {
 	SLURM_CONF=$TEST_TMP/slurm.conf UNCHECKED_LEVEL=$1 run_batch "$LEVEL" -w n1
 }
