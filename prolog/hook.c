@@ -10,6 +10,7 @@
 
 #include "prolog/record/memo.h"
 #include "util/child.h"
+#include "util/contract.h"
 #include "util/file.h"
 
 enum { SLACK_SECONDS = 30, RECORD_MS = 3000 };
@@ -41,12 +42,24 @@ void hook_arm(const struct deadlines *own, const struct deadlines *first)
 	alarm((unsigned)(ms / 1000) + SLACK_SECONDS);
 }
 
+static void obey_off_switch(struct quick_check *check)
+{
+	static struct settings off;
+
+	if (access(OFF_SWITCH, F_OK) != 0)
+		return;
+	off = *check->settings;
+	off.mode = MODE_OFF;
+	check->settings = &off;
+}
+
 void hook_begin(const struct job *job, const char *policy_path, struct quick_check *check, struct state *state)
 {
 	struct error error;
 
 	alarm(PROGRAM_START_SECONDS);
 	quick_prepare(check, policy_path, job->node);
+	obey_off_switch(check);
 	hook_arm(&check->settings->checks.deadline, NULL);
 	isolate();
 	*state = (struct state){STATE_WRITE, STATE_DIRECTORY, job->node};

@@ -134,6 +134,8 @@ void launch_program(const char *command, int argc, char **argv)
 	struct command_line line = build_command_line(command, argc, argv);
 	int ends[2];
 
+	if (access(OFF_SWITCH, F_OK) == 0)
+		return;
 	if (pipe2(ends, O_CLOEXEC) < 0) {
 		slurm_error("fabric-check: pipe: %s", strerror(errno));
 		return;

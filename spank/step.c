@@ -117,7 +117,7 @@ void step_apply_result(spank_t spank)
 {
 	char *content = result_file_read();
 
-	if (!content)
+	if (!content && access(OFF_SWITCH, F_OK) != 0)
 		warn_of_no_result(spank);
 	environment_remove_inherited(spank);
 	spank_unsetenv(spank, VERDICT_VARIABLE);

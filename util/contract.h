@@ -3,6 +3,9 @@
 
 #define STATE_DIRECTORY "/run/fabric-check"
 
+/* While it exists, the plugin starts no program, and a program started otherwise takes the mode to be off. */
+#define OFF_SWITCH "/etc/fabric-check/off"
+
 /* These take the node's name and the job's id. */
 #define RESULT_PATH_FORMAT STATE_DIRECTORY "/%s.%u.result"
 #define BASELINE_PATH_FORMAT STATE_DIRECTORY "/%s.%u.baseline"

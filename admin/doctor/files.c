@@ -138,6 +138,9 @@ void examine_policy(const struct patient *patient)
 	const char *path = patient->line.policy;
 	struct error error;
 
+	if (access(OFF_SWITCH, F_OK) == 0)
+		doctor_note(patient, VERDICT_WARN, "rm " OFF_SWITCH,
+			    OFF_SWITCH " exists, so no job is checked here");
 	if (!path_is_trusted(patient, path))
 		return;
 

@@ -103,3 +103,27 @@ test_a_group_overrides_the_mode() {
 	assert_eq "$(starts)" n2
 	assert_eq "$(drained_nodes)" n1
 }
+
+test_the_off_switch_beats_every_group_and_a_broken_program() {
+	set_policy 'groups: [{mode: enforce, ports: [{}]}]'
+	set_port down n1
+	touch /etc/fabric-check/off
+	start_cluster
+	on_node n1 health
+	assert_eq "$output" 'n1: is not checked, as its mode is off'
+	capture "$PROGRAM" doctor --node n1
+	assert_contains "$output" '-> rm /etc/fabric-check/off'
+
+	mv "$PROGRAM" "$PROGRAM.real"
+	write_script "$PROGRAM" <<<"touch $CLUSTER/ran"
+	run_step -w n1 sh -c "$SETTINGS"
+	assert_eq "$output" 'n1: off unknown unset'
+	wait_until no_job_is_completing
+	[[ ! -e $CLUSTER/ran ]] || fail 'the program was started'
+	assert_eq "$(drained_nodes)" ''
+
+	mv "$PROGRAM.real" "$PROGRAM"
+	rm /etc/fabric-check/off
+	capture as_user srun -w n1 true
+	assert_eq "$(drained_nodes)" n1
+}
