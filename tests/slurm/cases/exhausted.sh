@@ -23,6 +23,20 @@ test_hold_keeps_the_job_for_an_admin() {
 	assert_eq "$(starts)" n3
 }
 
+test_the_manuals_commands_give_back_only_our_nodes_and_jobs() {
+	local users
+
+	submit_until_exhausted hold
+	users=$(submit true --hold)
+	scontrol update NodeName=n4 State=DRAIN Reason='new fabric: soon'
+	wait_until job_is_held "$job"
+	touch /etc/fabric-check/off
+	grep -E '^(sinfo|squeue) .* scontrol ' /mnt/docs/rollout.md | bash -e -o pipefail
+	wait_for_job "$job" COMPLETED
+	assert_eq "$(drained_nodes)" n4
+	job_is_held "$users" || fail "a job that its owner held was released"
+}
+
 test_cancel_ends_the_job_with_the_reason() {
 	submit_until_exhausted cancel
 	wait_for_job "$job" CANCELLED
