@@ -10,7 +10,7 @@
 #define DIGITS "0123456789"
 
 enum { NAME, API, THREADING, DEFAULT, LIBRARY, PROVIDER, ADAPTER, PLATFORM, FIELD_COUNT };
-enum { LONGEST_NAME = 255 };
+enum { LONGEST_NAME = 255, LEAST_ENTRY_BYTES = sizeof("threadsafe default") };
 
 /* Blanks separate; # starts a comment only where a field would start; quotes group, with \ as the escape. */
 static size_t split(const char *line, char *storage, char *fields[FIELD_COUNT])
@@ -66,6 +66,10 @@ static bool is_well_formed(char *const fields[FIELD_COUNT], struct dat_entry *en
 static bool add_line(struct dat_conf *conf, const char *line)
 {
 	char *fields[FIELD_COUNT];
+
+	if (strlen(line) < LEAST_ENTRY_BYTES)
+		return split(line, (char[LEAST_ENTRY_BYTES + FIELD_COUNT]){0}, fields) == 0;
+
 	size_t count = split(line, arena_new(&conf->arena, strlen(line) + FIELD_COUNT + 1, 1), fields);
 	struct dat_entry entry = {.line = line};
 
@@ -85,7 +89,6 @@ static bool add_line(struct dat_conf *conf, const char *line)
 	entry.is_thread_safe = !text_starts(fields[THREADING], "non");
 	entry.device = fields[ADAPTER];
 	entry.port = (int)(strtoul(space + 1, NULL, 0) & UINT16_MAX);
-	conf->entries = memory_grow(conf->entries, conf->count, sizeof(entry));
 	conf->entries[conf->count++] = entry;
 	return true;
 }
@@ -96,6 +99,7 @@ void dat_conf_parse(const char *text, struct dat_conf *conf)
 
 	char *rest = arena_text(&conf->arena, text + (conf->has_windows_form ? strlen(BYTE_ORDER_MARK) : 0));
 
+	conf->entries = arena_new(&conf->arena, strlen(text) / LEAST_ENTRY_BYTES, sizeof(*conf->entries));
 	for (size_t number = 1; rest; number++) {
 		char *line = strsep(&rest, "\n");
 		size_t length = strlen(line);
@@ -107,12 +111,6 @@ void dat_conf_parse(const char *text, struct dat_conf *conf)
 		if (!add_line(conf, line) && !conf->first_bad_line)
 			conf->first_bad_line = number;
 	}
-}
-
-void dat_conf_free(struct dat_conf *conf)
-{
-	free(conf->entries);
-	arena_free(&conf->arena);
 }
 
 bool dat_entry_uses_rdma_cm(const struct dat_entry *entry)

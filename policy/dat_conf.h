@@ -18,11 +18,10 @@ struct dat_conf {
 	size_t count;
 	size_t first_bad_line; /* 0 if libdat would refuse none */
 	bool has_windows_form; /* CRLF or a byte order mark, which libdat can't read, though we do */
-	struct arena arena;
+	struct arena arena;    /* holds all of it */
 };
 
 void dat_conf_parse(const char *text, struct dat_conf *conf);
-void dat_conf_free(struct dat_conf *conf);
 
 bool dat_entry_uses_rdma_cm(const struct dat_entry *entry);
 bool dat_entry_fits(const struct dat_entry *entry, const struct port_facts *port);

@@ -4,63 +4,115 @@
 #include <slurm/slurm.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
-/* The size of "1-4,7]", or 0 if it is malformed. Sets `end` to the closing bracket. */
-static double bracket_size(const char *text, const char **end)
+#include "util/memory.h"
+
+#define SEPARATORS ", \t\r\n"
+
+enum { MOST_PIECES = 65536 };
+
+/* Slurm keeps one piece for each range of a name's last brackets, and spells out the brackets before those. */
+struct extent {
+	double names, pieces;
+	size_t length; /* of the longest name */
+};
+
+/* Of "1-4,7]"; no names if it is malformed. Sets `end` to the closing bracket. */
+static struct extent measure_brackets(const char *text, const char **end)
 {
-	double size = 0;
+	struct extent extent = {0};
 
-	for (char *after;; text = after + 1) {
-		if (!isdigit((unsigned char)*text))
-			return 0;
-
+	for (char *after; isdigit((unsigned char)*text); text = after + 1) {
 		double low = (double)strtoul(text, &after, 10), high = low;
 
+		extent.length = MAX(extent.length, (size_t)(after - text));
 		if (after[0] == '-' && isdigit((unsigned char)after[1]))
-			high = (double)strtoul(after + 1, &after, 10);
+			high = (double)strtoul(text = after + 1, &after, 10);
+		extent.length = MAX(extent.length, (size_t)(after - text));
 		if (high < low || (*after != ',' && *after != ']'))
-			return 0;
-		size += high - low + 1;
+			break;
+		extent.names += high - low + 1;
+		extent.pieces++;
 		*end = after;
 		if (*after == ']')
-			return size;
+			return extent;
 	}
+	return (struct extent){0};
+}
+
+/* Of the name at `*at`, which it moves past. No names if its brackets are malformed. */
+static struct extent measure_name(const char **at)
+{
+	struct extent name = {.names = 1, .pieces = 1};
+
+	for (; name.names > 0 && !strchr(SEPARATORS, **at); ++*at) {
+		if (**at != '[') {
+			name.names = **at == ']' ? 0 : name.names;
+			name.length++;
+			continue;
+		}
+
+		struct extent brackets = measure_brackets(*at + 1, at);
+
+		name = (struct extent){name.names * brackets.names, name.names * brackets.pieces,
+				       name.length + brackets.length};
+	}
+	return name;
 }
 
 /* Slurm takes an unclosed bracket as part of a name, and expands nested ranges until memory ends. */
-static bool is_safe_to_expand(const char *text, struct error *error)
+static bool measure(const char *text, struct extent *all, struct error *error)
 {
-	double total = 0, in_name = 1;
-
-	for (const char *at = text; *at; at++) {
-		if (*at == '[')
-			in_name *= bracket_size(at + 1, &at);
-		else if (*at == ']')
-			in_name = 0;
-		else if (strchr(", \t\n", *at))
-			total += in_name, in_name = 1;
-		else if (!isalnum((unsigned char)*at) && !strchr("-_.", *at))
+	for (const char *at = text; *at; at++)
+		if (!isalnum((unsigned char)*at) && !strchr("-_.[]" SEPARATORS, *at))
 			return error_set(error, "'%.80s' is no Slurm host list like cn[001-064,100]: it has a '%c'",
 					 text, *at);
-		if (in_name == 0)
+	for (const char *at = text; *(at += strspn(at, SEPARATORS));) {
+		struct extent name = measure_name(&at);
+
+		if (!(name.names > 0))
 			return error_set(error,
 					 "'%.80s' is no Slurm host list like cn[001-064,100]: see its brackets",
 					 text);
-		if (total + in_name > MOST_HOSTS)
+		if (name.length >= LONGEST_NODE_NAME)
+			return error_set(error, "a node's name is limited to %d characters", LONGEST_NODE_NAME - 1);
+		if ((all->names += name.names) > MOST_HOSTS)
 			return error_set(error, "a host list is limited to %d names", MOST_HOSTS);
+		if ((all->pieces += name.pieces) > MOST_PIECES)
+			return error_set(error, "a host list is limited to %d separate names and ranges",
+					 MOST_PIECES);
 	}
 	return true;
 }
 
+size_t hosts_pieces(const char *text)
+{
+	struct extent extent = {0};
+	struct error ignored;
+
+	return measure(text, &extent, &ignored) ? (size_t)extent.pieces : 0;
+}
+
 struct hosts *hosts_parse(const char *text, struct error *error)
 {
-	if (!is_safe_to_expand(text, error))
+	if (!measure(text, &(struct extent){0}, error))
 		return NULL;
 
-	void *list = slurm_hostlist_create(text);
+	char *one_line = memory_check(strdup(text));
 
+	/* Slurm 22.05 takes a line's end as part of a name. */
+	for (char *end = one_line; (end = strpbrk(end, "\r\n"));)
+		*end = ',';
+
+	void *list = slurm_hostlist_create(one_line);
+
+	free(one_line);
 	if (!list)
-		error_set(error, "Slurm refuses the host list '%.80s'", text);
+		error_set(error,
+			  "Slurm refuses the host list '%.80s': a range is limited to 65536 names, and no "
+			  "text may follow a name's last brackets",
+			  text);
 	return list;
 }
 

@@ -3,13 +3,16 @@
 
 #include "util/error.h"
 
-enum { MOST_HOSTS = 1000000 };
+enum { MOST_HOSTS = 1000000, LONGEST_NODE_NAME = 256 };
 
 struct hosts;
 
-/* NULL if the text is no host list or names more than MOST_HOSTS. An empty text is an empty list. */
+/* NULL if the text is no host list or is past a limit. An empty text is an empty list. */
 struct hosts *hosts_parse(const char *text, struct error *error);
 void hosts_free(struct hosts *hosts);
+
+/* The names and ranges that Slurm would keep for this text: what its memory grows with. */
+size_t hosts_pieces(const char *text);
 
 size_t hosts_count(struct hosts *hosts);
 

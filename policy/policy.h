@@ -9,7 +9,7 @@
 
 #define DEFAULT_POLICY_PATH "/etc/fabric-check/policy.yaml"
 
-enum { POLICY_FORMAT = 1, POLICY_MOST_BYTES = 1024 * 1024, LONGEST_NODE_NAME = 256, MOST_UCX_BUILDS = 16 };
+enum { POLICY_FORMAT = 1, POLICY_MOST_MIB = 4, POLICY_MOST_BYTES = POLICY_MOST_MIB << 20, MOST_UCX_BUILDS = 16 };
 
 /* The full check goes to this many times checks.max_message. */
 enum { FULL_MESSAGE_FACTOR = 4 };

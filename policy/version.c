@@ -89,24 +89,25 @@ static bool is_glob(const char *text)
 	return strpbrk(text, "*?[") != NULL;
 }
 
-/* Such a range would put every node out of policy. */
+static bool meets(const struct version *version, const struct range *range)
+{
+	for (size_t i = 0; i < range->count; i++)
+		if (!(compare(version, &range->bounds[i].version) & range->bounds[i].accepts))
+			return false;
+	return true;
+}
+
+/* Such a range would put every node out of policy. The least version in any other is 0, a bound, or its next. */
 static bool is_empty(const struct range *range)
 {
 	for (size_t i = 0; i < range->count; i++) {
-		for (size_t j = 0; j < range->count; j++) {
-			const struct bound *lower = &range->bounds[i], *upper = &range->bounds[j];
-			unsigned order = compare(&lower->version, &upper->version);
+		struct version next = range->bounds[i].version;
 
-			bool both_hold_there =
-				(upper->accepts & SAME) &&
-				((lower->accepts & SAME) || lower->version.count > upper->version.count);
-
-			if (i != j && !(lower->accepts & BELOW) && !(upper->accepts & ABOVE) &&
-			    (order == ABOVE || (order == SAME && !both_hold_there)))
-				return true;
-		}
+		next.parts[next.count - 1]++;
+		if (meets(&range->bounds[i].version, range) || meets(&next, range))
+			return false;
 	}
-	return false;
+	return !meets(&(struct version){0}, range);
 }
 
 bool version_rule_is_valid(const char *alternative, struct error *error)
@@ -128,7 +129,9 @@ bool version_rule_is_valid(const char *alternative, struct error *error)
 				 "'%s' is no version; write 5.8, a glob like 5.8*, or a range like \">=5.8, <6\"",
 				 alternative);
 	if (is_empty(&range))
-		return error_set(error, "no version can meet all of '%s'; for alternatives, write a list",
+		return error_set(error,
+				 "no version can meet all of '%s' (>5 starts at 6, and >=5 at 5.0); for "
+				 "alternatives, write a list",
 				 alternative);
 	return true;
 }
@@ -146,7 +149,7 @@ static enum version_fit judge_glob(const char *glob, const char *text, bool majo
 
 static enum version_fit judge_range(const char *rule, const char *text, bool major_is_family)
 {
-	bool fits = true, names_family = false, has_lower = false, has_upper = false;
+	bool names_family = false, has_lower = false, has_upper = false;
 	struct version observed;
 	struct range range;
 
@@ -155,11 +158,13 @@ static enum version_fit judge_range(const char *rule, const char *text, bool maj
 	for (size_t i = 0; i < range.count; i++) {
 		const struct bound *bound = &range.bounds[i];
 
-		fits &= (compare(&observed, &bound->version) & bound->accepts) != 0;
 		has_lower |= !(bound->accepts & BELOW);
 		has_upper |= !(bound->accepts & ABOVE);
 		names_family |= bound->version.parts[0] == observed.parts[0];
 	}
+
+	bool fits = meets(&observed, &range);
+
 	/* A range closed at both ends means every family within it. */
 	if (major_is_family && !names_family && !(fits && has_lower && has_upper))
 		return VERSION_OTHER_FAMILY;

@@ -40,7 +40,7 @@ static bool is_readable_whole(int fd, const char *path, size_t most, struct stat
 	if (!S_ISREG(status->st_mode))
 		return error_set(error, "%s: not a regular file", path);
 	if ((size_t)status->st_size > most)
-		return error_set(error, "%s: larger than the limit of %zu KiB", path, most / 1024);
+		return error_set(error, "%s: larger than the limit of %zu MiB", path, most >> 20);
 	return true;
 }
 

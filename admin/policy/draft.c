@@ -22,9 +22,10 @@ void draft_open(struct draft *draft, const char *origin)
 
 struct policy *draft_load(struct draft *draft)
 {
-	struct error error = {"it is larger than the limit of 1 MiB"};
 	struct policy *policy = NULL;
+	struct error error;
 
+	error_set(&error, "it is larger than the limit of %d MiB", POLICY_MOST_MIB);
 	if (fflush(draft->out) == 0 && draft->size <= POLICY_MOST_BYTES)
 		policy = policy_parse("the draft", draft->text, draft->size, &error);
 	if (!policy)

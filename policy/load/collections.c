@@ -69,7 +69,7 @@ bool read_counters(struct reader *reader, yaml_node_t *node, const struct key *k
 	size_t count;
 	struct entry *entries = reader_entries(reader, node, &count);
 
-	if (!entries)
+	if (!entries || !reader_spend(reader, node, inherited.count * sizeof(*limits->items)))
 		return false;
 	limits->items = arena_new(reader->arena, inherited.count + count, sizeof(*limits->items));
 	for (size_t i = 0; i < inherited.count; i++)

@@ -1,8 +1,15 @@
 #include "policy/load/document.h"
 
+#include <ctype.h>
 #include <string.h>
 
-enum { MOST_DEPTH = 32, MOST_ANCHORS = 4096, MOST_EVENTS = 200000 };
+#define MOST_DEPTH 32
+#define MOST_ANCHORS 4096
+#define MOST_ALIASES 65536
+#define MOST_VALUES 500000
+
+#define SPELL(number) #number
+#define LIMIT_OF(limit, what) "the limit of " SPELL(limit) " " what
 
 static bool open_parser(yaml_parser_t *parser, const char *name, const char *text, size_t size, struct error *error)
 {
@@ -58,7 +65,7 @@ static bool explain(const yaml_parser_t *parser, const char *name, const char *t
 }
 
 struct tally {
-	int depth, anchors, events, documents;
+	int depth, anchors, aliases, values, documents;
 };
 
 static const char *limit_passed(struct tally *tally, const yaml_event_t *event)
@@ -75,29 +82,50 @@ static const char *limit_passed(struct tally *tally, const yaml_event_t *event)
 	case YAML_SCALAR_EVENT:
 		tally->anchors += event->data.scalar.anchor != NULL;
 		break;
+	case YAML_ALIAS_EVENT:
+		tally->aliases++;
+		break;
 	case YAML_MAPPING_END_EVENT:
 	case YAML_SEQUENCE_END_EVENT:
 		tally->depth--;
-		break;
+		return NULL;
 	default:
-		break;
+		return NULL;
 	}
 	if (tally->documents > 1)
 		return "a second YAML document starts here; remove the --- before it";
 	if (tally->depth > MOST_DEPTH)
-		return "nested deeper than the limit of 32 levels";
+		return "nested deeper than " LIMIT_OF(MOST_DEPTH, "levels");
 	if (tally->anchors > MOST_ANCHORS)
-		return "more than the limit of 4096 anchors";
-	return ++tally->events > MOST_EVENTS ? "more than the limit of 200000 keys and values" : NULL;
+		return "more than " LIMIT_OF(MOST_ANCHORS, "anchors");
+	if (tally->aliases > MOST_ALIASES)
+		return "more than " LIMIT_OF(MOST_ALIASES, "aliases");
+	return ++tally->values > MOST_VALUES ? "more than " LIMIT_OF(MOST_VALUES, "keys and values") : NULL;
 }
 
-/* libyaml's time grows with the square of the depth and of the anchors, so look before building the tree. */
+/* libyaml compares each with all before it, and copies its text into each value that uses it, before we can count.
+ */
+static const char *find_tag_directive(const char *text, size_t size)
+{
+	static const char in_utf16[] = {'%', 0, 'T', 0, 'A', 0, 'G'};
+
+	for (const char *at = text; (at = memmem(at, size - (size_t)(at - text), "%TAG", strlen("%TAG"))); at++)
+		if (at == text || !isprint((unsigned char)at[-1]))
+			return at;
+	return memmem(text, size, in_utf16, sizeof(in_utf16));
+}
+
+/* libyaml's time grows with the square of the depth, and with anchors times aliases, so look before it builds. */
 static bool is_within_limits(const char *name, const char *text, size_t size, struct error *error)
 {
 	struct tally tally = {0};
 	yaml_parser_t parser;
+	const char *directive = find_tag_directive(text, size);
 	bool good = true;
 
+	if (directive)
+		return error_set(error, "%s:%zu: a policy takes no %%TAG directive", name,
+				 line_at_offset(text, (size_t)(directive - text)));
 	if (!open_parser(&parser, name, text, size, error))
 		return false;
 	for (bool ended = false; good && !ended;) {

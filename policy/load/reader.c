@@ -6,7 +6,7 @@
 
 #include "policy/load/document.h"
 
-enum { MOST_ENTRIES = 256, MOST_MERGE_DEPTH = 8, BUDGET_BYTES = 8 * 1024 * 1024, NODE_COST_BYTES = 32 };
+enum { MOST_ENTRIES = 256, MOST_MERGE_DEPTH = 8, BUDGET_MIB = 32, NODE_COST_BYTES = 32 };
 
 void reader_describe(struct reader *reader, const yaml_node_t *node, const char *format, ...)
 {
@@ -20,11 +20,13 @@ void reader_describe(struct reader *reader, const yaml_node_t *node, const char 
 		  reader->path[0] ? ": " : "", problem);
 }
 
-static bool spend(struct reader *reader, const yaml_node_t *node, size_t bytes)
+bool reader_spend(struct reader *reader, const yaml_node_t *node, size_t bytes)
 {
 	reader->spent += NODE_COST_BYTES + bytes;
-	return reader->spent <= BUDGET_BYTES ||
-	       reader_fail(reader, node, "with its aliases written out, the policy passes the limit of 8 MiB");
+	return reader->spent <= BUDGET_MIB << 20 ||
+	       reader_fail(reader, node,
+			   "with its aliases and host lists written out, the policy passes the limit of %d MiB",
+			   BUDGET_MIB);
 }
 
 static const char *scalar(const yaml_node_t *node)
@@ -63,7 +65,7 @@ static bool is_text(struct reader *reader, const yaml_node_t *node)
 	if (has_typography(scalar(node)))
 		return reader_fail(reader, node,
 				   "holds a curly quote or a typographic dash; type it again in ASCII");
-	return spend(reader, node, node->data.scalar.length);
+	return reader_spend(reader, node, node->data.scalar.length);
 }
 
 char *reader_text(struct reader *reader, yaml_node_t *node)
@@ -108,7 +110,7 @@ yaml_node_t **reader_items(struct reader *reader, yaml_node_t *node, size_t *cou
 		reader_describe(reader, node, "has no value; write [] for an empty list");
 		return NULL;
 	}
-	if (!spend(reader, node, length * NODE_COST_BYTES))
+	if (!reader_spend(reader, node, length * NODE_COST_BYTES))
 		return NULL;
 
 	yaml_node_t **items = arena_new(reader->arena, length, sizeof(yaml_node_t *));
@@ -116,6 +118,17 @@ yaml_node_t **reader_items(struct reader *reader, yaml_node_t *node, size_t *cou
 	for (size_t i = 0; i < length; i++)
 		items[i] = is_list ? yaml_document_get_node(reader->document, first[i]) : node;
 	*count = length;
+	return items;
+}
+
+yaml_node_t **reader_bounded_items(struct reader *reader, yaml_node_t *node, size_t most, size_t *count)
+{
+	yaml_node_t **items = reader_items(reader, node, count);
+
+	if (items && *count > most) {
+		reader_describe(reader, node, "more than the limit of %zu items", most);
+		return NULL;
+	}
 	return items;
 }
 

@@ -15,7 +15,7 @@ struct reader {
 	struct arena *arena;
 	struct error *error;
 	char path[256];
-	size_t spent; /* of the budget for following aliases */
+	size_t spent; /* see reader_spend */
 };
 
 struct key;
@@ -36,6 +36,9 @@ struct key {
 void reader_describe(struct reader *reader, const yaml_node_t *node, const char *format, ...) PRINTF_LIKE(3);
 #define reader_fail(reader, node, ...) (reader_describe(reader, node, __VA_ARGS__), error_failed())
 
+/* Charges for memory that the file's size does not show. False, with the error set, past the budget. */
+bool reader_spend(struct reader *reader, const yaml_node_t *node, size_t bytes);
+
 bool node_is_null(const yaml_node_t *node);
 
 /* A single value that isn't empty, trimmed, in the arena; or NULL with the error set. */
@@ -46,6 +49,7 @@ int reader_choose(struct reader *reader, yaml_node_t *node, const char *const *n
 
 /* The items of a list, in the arena. A lone value is a list of one. NULL with the error set. */
 yaml_node_t **reader_items(struct reader *reader, yaml_node_t *node, size_t *count);
+yaml_node_t **reader_bounded_items(struct reader *reader, yaml_node_t *node, size_t most, size_t *count);
 
 struct entry {
 	const char *name;

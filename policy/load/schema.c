@@ -15,7 +15,7 @@
 #define DAYS(count) MINUTES(1440 * (count))
 #define AT(type, member) .offset = offsetof(struct type, member)
 
-enum { MOST_GROUPS = 4096, MOST_RULES = 64, MOST_EXCEPTIONS = 4096 };
+enum { MOST_GROUPS = 4096, MOST_RULES = 64, MOST_EXCEPTIONS = 32768 };
 
 const struct settings default_settings = {
 	.mode = MODE_ENFORCE,
@@ -206,17 +206,6 @@ static bool read_resume(struct reader *reader, yaml_node_t *node, const struct k
 			     : reader_mapping(reader, node, resume_keys, out);
 }
 
-static yaml_node_t **bounded_items(struct reader *reader, yaml_node_t *node, size_t most, size_t *count)
-{
-	yaml_node_t **items = reader_items(reader, node, count);
-
-	if (items && *count > most) {
-		reader_describe(reader, node, "more than the limit of %zu items", most);
-		return NULL;
-	}
-	return items;
-}
-
 static bool read_item(struct reader *reader, yaml_node_t *node, size_t index, const struct key *keys, void *out)
 {
 	size_t mark = reader_enter_item(reader, index);
@@ -233,12 +222,11 @@ static bool read_item(struct reader *reader, yaml_node_t *node, size_t index, co
 static bool read_rules(struct reader *reader, yaml_node_t *node, const struct key *key, void *out)
 {
 	struct port_rules *rules = out;
-	yaml_node_t **items = bounded_items(reader, node, MOST_RULES, &rules->count);
+	yaml_node_t **items = reader_bounded_items(reader, node, MOST_RULES, &rules->count);
 
 	(void)key;
-	if (!items)
+	if (!items || !reader_spend(reader, node, rules->count * sizeof(*rules->items)))
 		return false;
-	reader->spent += rules->count * sizeof(*rules->items);
 	rules->items = arena_new(reader->arena, rules->count, sizeof(*rules->items));
 	for (size_t i = 0; i < rules->count; i++) {
 		rules->items[i] = default_rule;
@@ -275,7 +263,7 @@ static bool read_groups(struct reader *reader, yaml_node_t *node, const struct k
 {
 	struct policy *policy = out;
 	size_t count;
-	yaml_node_t **items = bounded_items(reader, node, MOST_GROUPS, &count);
+	yaml_node_t **items = reader_bounded_items(reader, node, MOST_GROUPS, &count);
 
 	(void)key;
 	if (!items)
@@ -303,7 +291,7 @@ static bool read_exceptions(struct reader *reader, yaml_node_t *node, const stru
 	if (node_is_null(node))
 		return true;
 
-	yaml_node_t **items = bounded_items(reader, node, MOST_EXCEPTIONS, &count);
+	yaml_node_t **items = reader_bounded_items(reader, node, MOST_EXCEPTIONS, &count);
 	struct exceptions *exceptions = out;
 
 	if (!items)

@@ -9,7 +9,7 @@
 
 #define LARGEST_QUANTITY 1e15
 
-enum { MOST_RATE_MBPS = 25600000 };
+enum { MOST_RATE_MBPS = 25600000, HOST_PIECE_BYTES = 128 };
 
 struct unit {
 	const char *spellings; /* each between bars */
@@ -78,12 +78,10 @@ bool read_text(struct reader *reader, yaml_node_t *node, const struct key *key, 
 bool read_texts(struct reader *reader, yaml_node_t *node, const struct key *key, void *out)
 {
 	struct texts *texts = out;
-	yaml_node_t **items = reader_items(reader, node, &texts->count);
+	yaml_node_t **items = reader_bounded_items(reader, node, (size_t)key->most, &texts->count);
 
 	if (!items)
 		return false;
-	if (texts->count > (size_t)key->most)
-		return reader_fail(reader, node, "more than the limit of %d items", (int)key->most);
 	texts->items = arena_new(reader->arena, texts->count, sizeof(*texts->items));
 	for (size_t i = 0; i < texts->count; i++)
 		if (!read_text(reader, items[i], key, &texts->items[i]))
@@ -409,12 +407,8 @@ bool read_hosts(struct reader *reader, yaml_node_t *node, const struct key *key,
 	for (size_t i = 0; i < count; i++)
 		end = stpcpy(stpcpy(end, i ? "," : ""), text_lower(parts[i]));
 
-	struct hosts *hosts = hosts_parse(joined, &problem);
-
-	*(struct hosts **)out = hosts;
-	if (!hosts)
-		return reader_fail(reader, node, "%s", problem.text);
-	/* Nested ranges take memory for each name, which their text does not show. */
-	reader->spent += hosts_count(hosts) * 4;
-	return true;
+	if (!reader_spend(reader, node, hosts_pieces(joined) * HOST_PIECE_BYTES))
+		return false;
+	*(struct hosts **)out = hosts_parse(joined, &problem);
+	return *(struct hosts **)out || reader_fail(reader, node, "%s", problem.text);
 }

@@ -44,7 +44,7 @@ static const char *names_in(const char *text, size_t *first_bad_line)
 	for (size_t i = 0; i < conf.count; i++)
 		TEXT_JOIN(names, " ", conf.entries[i].name);
 	*first_bad_line = conf.first_bad_line;
-	dat_conf_free(&conf);
+	arena_free(&conf.arena);
 	return formatted("%s", names);
 }
 
@@ -112,7 +112,7 @@ static void reads_a_file_from_windows_and_says_so(NO_STATE)
 		dat_conf_parse(*row, &conf);
 		expect_number(*row, conf.has_windows_form, true);
 		expect_text(*row, conf.count == 1 ? conf.entries[0].line : NULL, "a" REST);
-		dat_conf_free(&conf);
+		arena_free(&conf.arena);
 	}
 }
 
@@ -147,7 +147,7 @@ static void an_entry_fits_by_device_and_port_or_by_interface(NO_STATE)
 			&conf);
 		assert_int_equal(conf.count, 1);
 		expect_number(conf.entries->line, dat_entry_fits(conf.entries, port), row->fits);
-		dat_conf_free(&conf);
+		arena_free(&conf.arena);
 	}
 }
 

@@ -20,6 +20,7 @@ static void expands_as_slurm_does(NO_STATE)
 		{"", ""},
 		{"cn[008-010,100]", "cn008 cn009 cn010 cn100"},
 		{"a1, b2 c3", "a1 b2 c3"},
+		{"a1\nb[2-3]\r\nc4\n", "a1 b2 b3 c4"},
 		{"r[1-2]n[1-2]", "r1n1 r1n2 r2n1 r2n2"},
 		{"gpu-a.site_1", "gpu-a.site_1"},
 	};

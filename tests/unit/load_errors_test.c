@@ -203,7 +203,11 @@ static void holds_each_collection_to_its_limit(NO_STATE)
 		const char *error;
 	} rows[] = {
 		{"version: 1\ngroups: [@]", "{},", 4096, "limit of 4096"},
-		{TOP("exceptions: [@]"), "{codes: gid, until: 2027-01-01},", 4096, "limit of 4096"},
+		{TOP("exceptions: [@]"), "{codes: gid, until: 2027-01-01},", 32768, "limit of 32768"},
+		{TOP("x-aliases: [&a b, @]"), "*a,", 65536, "limit of 65536 aliases"},
+		{GROUP("nodes: @"), "n", 255, "limited to 255 characters"},
+		{GROUP("nodes: 'n[@1]'"), "0", 253, "limited to 255 characters"},
+		{GROUP("nodes: 'n[@1]'"), "1,", 65535, "limited to 65536 separate"},
 		{TOP("x-anchors: [@]"), "&a@ b,", 4096, "limit of 4096 anchors"},
 		{TOP("x-deep:\n@ a"), "- ", 31, "limit of 32 levels"},
 		{GROUP("ports: [@]"), "{},", 64, "limit of 64"},
@@ -221,7 +225,7 @@ static void holds_each_collection_to_its_limit(NO_STATE)
 		expect_part(row->pattern, error_of(with(row->pattern, repeated(row->item, row->most + 1))),
 			    row->error);
 	}
-	expect_part("values", error_of(with(TOP("x-many: [@]"), repeated("a,", 200000))), "limit of 200000");
+	expect_part("values", error_of(with(TOP("x-many: [@]"), repeated("a,", 500000))), "limit of 500000");
 }
 
 static void stops_aliases_that_multiply(NO_STATE)
@@ -231,7 +235,7 @@ static void stops_aliases_that_multiply(NO_STATE)
 	for (int level = 1; level < 8; level++)
 		text = formatted("%sx-%d: &a%d {<<: [%s]}\n", text, level, level,
 				 repeated(formatted("*a%d,", level - 1), 50));
-	expect_part("merges", error_of(formatted("%sgroups: [*a7]", text)), "limit of 8 MiB");
+	expect_part("merges", error_of(formatted("%sgroups: [*a7]", text)), "limit of 32 MiB");
 }
 
 static void reads_only_a_regular_file_of_bounded_size(NO_STATE)
@@ -242,7 +246,7 @@ static void reads_only_a_regular_file_of_bounded_size(NO_STATE)
 	scratch_write("too-large", formatted("%s ", largest));
 	assert_int_equal(mkfifo(scratch_path("fifo"), 0600), 0);
 	expect_text("largest", error_of_file("largest"), ACCEPTED);
-	expect_part("too large", error_of_file("too-large"), "too-large: larger than the limit of 1024 KiB");
+	expect_part("too large", error_of_file("too-large"), "too-large: larger than the limit of 4 MiB");
 	expect_part("FIFO", error_of_file("fifo"), "fifo: not a regular file");
 	expect_part("folder", error_of_file("."), "not a regular file");
 	expect_part("absent", error_of_file("absent"), "absent: No such file");

@@ -62,12 +62,16 @@ static void firmware_of_another_family_neither_passes_nor_fails(NO_STATE)
 
 static void refuses_a_rule_that_is_malformed_or_that_nothing_meets(NO_STATE)
 {
-	static const char *const rows[] = {"",	   "latest",  ">=",	 "=>5.8",    "5..8",	"5.x",	  ">=5.*",
-					   "~5.8", "5.8 - 6", ">=6, <5", "5.4, 5.8", ">=5, <5", ">5, <=5"};
+	static const char *const rows[] = {"",	       "latest",  ">=",		 "=>5.8",   "5..8",
+					   "5.x",      ">=5.*",	  "~5.8",	 "5.8 - 6", ">=6, <5",
+					   "5.4, 5.8", ">=5, <5", ">5, <=5",	 ">5, <6",  ">5.8, <=5.8.4",
+					   "5.8, !=5", "<0",	  ">5 <=6.1 !=6"};
 	struct error error;
 
 	foreach (rows)
 		expect_number(*row, version_rule_is_valid(*row, &error), false);
+	assert_true(version_rule_is_valid(">5.8, <=5", &error));
+	assert_true(version_rule_is_valid("<5, !=0", &error));
 }
 
 int main(void)
