@@ -48,7 +48,7 @@ static void report_round(struct service *service)
 
 static void extend_deadline(struct agent *agent)
 {
-	agent->deadline_ms = clock_now_ms() + agent->channel.header.number % INT32_MAX + GRACE_MS;
+	agent->deadline_ms = clock_now_ms() + wait_read_ms(&agent->channel.header) + GRACE_MS;
 }
 
 /* False for a message that makes no sense. */

@@ -12,8 +12,6 @@
 
 #include "util/clock.h"
 
-enum { MOST_QUEUED_BYTES = 256 * 1024 };
-
 static void set_option(int fd, int level, int name, int value)
 {
 	setsockopt(fd, level, name, &value, sizeof(value));
@@ -130,6 +128,8 @@ bool channel_receive(struct channel *channel)
 		return give_up(channel);
 	if (!channel_has_message(channel))
 		return false;
+	if (++channel->received > MOST_MESSAGES_RECEIVED)
+		return give_up(channel);
 	free(channel->payload);
 	channel->header = header;
 	channel->payload =

@@ -3,12 +3,15 @@
 
 #include "prolog/peer/messages.h"
 
+/* A far end that never pauses could otherwise keep its reader past any deadline. */
+enum { MOST_MESSAGES_RECEIVED = 1000000, MOST_QUEUED_BYTES = 256 * 1024 };
+
 struct channel {
 	int fd; /* -1 once closed */
 	struct header header;
 	char *payload; /* terminated, for those that are text */
 	char *inbox, *queue;
-	size_t unread, queued;
+	size_t unread, queued, received;
 };
 
 /* A far end whose machine has died is noticed within about `silence_ms`. */

@@ -1,6 +1,7 @@
 #include "prolog/peer/messages.h"
 
 #include <string.h>
+#include <sys/param.h>
 
 #define MAKE_SAFE(text) ((text)[sizeof(text) - 1] = '\0', text_clean(text))
 
@@ -23,9 +24,19 @@ static bool finding_is_sound(struct finding *finding)
 	return (unsigned)finding->code < CODE_COUNT && (unsigned)finding->severity <= SEVERITY_FAIL;
 }
 
+static bool may_drain(const struct finding *finding)
+{
+	return finding->severity >= SEVERITY_DRAIN && !(code_table[finding->code].traits & CODE_NEVER_DRAINS);
+}
+
 static bool is_mtu(int32_t bytes)
 {
 	return bytes == NOT_KNOWN || (bytes >= 256 && bytes <= 4096 && !(bytes & (bytes - 1)));
+}
+
+int64_t wait_read_ms(const struct header *header)
+{
+	return MIN(header->number, (uint32_t)LONGEST_WAIT_MS);
 }
 
 bool hello_read(const struct header *header, const void *payload, struct hello *hello)
@@ -38,7 +49,8 @@ bool hello_read(const struct header *header, const void *payload, struct hello *
 			return false;
 	}
 	return finding_is_sound(&hello->worst) && finding_is_sound(&hello->drain_for) &&
-	       (hello->finding_count || !(hello->has_drain || hello->stops_job));
+	       (hello->finding_count || !(hello->has_drain || hello->stops_job)) &&
+	       (!hello->has_drain || may_drain(&hello->drain_for));
 }
 
 bool start_read(const struct header *header, const void *payload, size_t own_rails, struct start *start)
@@ -49,7 +61,8 @@ bool start_read(const struct header *header, const void *payload, size_t own_rai
 		if (start->rails[i] >= own_rails)
 			return false;
 	return (start->kind == MEETING_VERBS || start->kind == MEETING_UCX) && is_mtu(start->mtu_bytes) &&
-	       start->largest_bytes > 0 && start->largest_bytes <= MOST_LARGEST_BYTES && start->patience_ms > 0;
+	       start->largest_bytes > 0 && start->largest_bytes <= MOST_LARGEST_BYTES && start->patience_ms > 0 &&
+	       start->patience_ms <= LONGEST_WAIT_MS;
 }
 
 bool report_read(const struct header *header, const void *payload, struct report *report)
@@ -62,13 +75,20 @@ bool report_read(const struct header *header, const void *payload, struct report
 			return false;
 		if (leg->outcome != LEG_PASSED)
 			leg->kbps = leg->latency_ns = NOT_KNOWN;
+		if (leg->kbps < NOT_KNOWN || leg->latency_ns < NOT_KNOWN)
+			return false;
 	}
 	return true;
 }
 
 bool standing_read(const struct header *header, const void *payload, struct standing_message *standing)
 {
-	return copy(header, payload, standing, sizeof(*standing)) && finding_is_sound(&standing->of_node.finding);
+	if (!copy(header, payload, standing, sizeof(*standing)))
+		return false;
+	for (size_t i = 0; i < MOST_RAILS; i++)
+		if (standing->of_node.kbps[i] < NOT_KNOWN)
+			return false;
+	return finding_is_sound(&standing->of_node.finding);
 }
 
 bool end_read(const struct header *header, const void *payload, struct end *end)

@@ -20,6 +20,9 @@
 
 enum { PROTOCOL_VERSION = 1, MOST_MESSAGE_BYTES = 8192 };
 
+/* Above the policy's three longest deadlines together. */
+enum { LONGEST_WAIT_MS = 10 * 60 * 1000 };
+
 enum message_type {
 	MESSAGE_KNOCK = 1, /* `number` is the agent's place in the job's node list */
 	MESSAGE_WELCOME,
@@ -74,6 +77,8 @@ struct end {
 	struct finding finding; /* the worst of the full check's own */
 	char line[1024];	/* for the job's owner */
 };
+
+int64_t wait_read_ms(const struct header *header);
 
 /* Each copies a payload, makes its text safe, and refuses a wrong size or a value out of range. */
 bool hello_read(const struct header *header, const void *payload, struct hello *hello);

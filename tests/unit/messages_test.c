@@ -91,31 +91,68 @@ static void a_channel_closes_on_what_cannot_go_on(NO_STATE)
 	close_both();
 }
 
+static void a_channel_closes_just_past_its_limits(NO_STATE)
+{
+	static const char bytes[MOST_MESSAGE_BYTES];
+	struct header filling = {.length = MOST_MESSAGE_BYTES - sizeof(filling)};
+	int64_t received = 0;
+
+	connect_both();
+	while (near.fd >= 0 && received <= MOST_MESSAGES_RECEIVED) {
+		assert_int_equal(write(far.fd, bytes, 256), 256);
+		while (channel_receive(&near))
+			received++;
+	}
+	expect_number("messages", received, MOST_MESSAGES_RECEIVED);
+	expect_number("after one more", near.fd, -1);
+	close_both();
+
+	connect_both();
+	for (int i = 0; i < MOST_QUEUED_BYTES / MOST_MESSAGE_BYTES; i++)
+		assert_true(channel_queue(&far, filling, bytes));
+	assert_false(channel_queue(&far, (struct header){0}, NULL));
+	close_both();
+}
+
+static void no_wait_is_without_end(NO_STATE)
+{
+	assert_int_equal(wait_read_ms(&(struct header){.number = LONGEST_WAIT_MS - 1}), LONGEST_WAIT_MS - 1);
+	assert_int_equal(wait_read_ms(&(struct header){.number = INT32_MAX - 1}), LONGEST_WAIT_MS);
+}
+
 union message {
 	struct hello hello;
 	struct start start;
 	struct report report;
+	struct standing_message standing;
 	struct end end;
 };
 
 static bool is_accepted(enum message_type type, const union message *message, int extra_bytes, union message *read)
 {
-	size_t size = type == MESSAGE_HELLO    ? sizeof(struct hello)
-		      : type == MESSAGE_START  ? sizeof(struct start)
-		      : type == MESSAGE_REPORT ? sizeof(struct report)
-					       : sizeof(struct end);
+	size_t size = type == MESSAGE_HELLO	 ? sizeof(struct hello)
+		      : type == MESSAGE_START	 ? sizeof(struct start)
+		      : type == MESSAGE_REPORT	 ? sizeof(struct report)
+		      : type == MESSAGE_STANDING ? sizeof(struct standing_message)
+						 : sizeof(struct end);
 	struct header header = {.length = (uint16_t)((int)size + extra_bytes)};
 
-	return type == MESSAGE_HELLO	? hello_read(&header, message, &read->hello)
-	       : type == MESSAGE_START	? start_read(&header, message, 2, &read->start)
-	       : type == MESSAGE_REPORT ? report_read(&header, message, &read->report)
-					: end_read(&header, message, &read->end);
+	return type == MESSAGE_HELLO	  ? hello_read(&header, message, &read->hello)
+	       : type == MESSAGE_START	  ? start_read(&header, message, 2, &read->start)
+	       : type == MESSAGE_REPORT	  ? report_read(&header, message, &read->report)
+	       : type == MESSAGE_STANDING ? standing_read(&header, message, &read->standing)
+					  : end_read(&header, message, &read->end);
 }
 
 static const union message sound[] = {
-	[MESSAGE_HELLO].hello = {.rail_count = 1, .rails[0].mtu_bytes = 4096},
+	[MESSAGE_HELLO].hello = {.finding_count = 1,
+				 .has_drain = 1,
+				 .drain_for = {.code = CODE_OFED, .severity = SEVERITY_DRAIN},
+				 .rail_count = 1,
+				 .rails[0].mtu_bytes = 4096},
+	[MESSAGE_STANDING].standing = {0},
 	[MESSAGE_START].start = {MEETING_UCX, 1, NOT_KNOWN, 1 << 20, 1000, 2, {1, 0}},
-	[MESSAGE_REPORT].report = {.legs[0] = {LEG_FAILED, 1, 5, 5, ""}},
+	[MESSAGE_REPORT].report = {.legs = {{LEG_FAILED, 1, 5, 5, ""}, {LEG_PASSED, 1, 5, 5, ""}}},
 	[MESSAGE_END].end = {.lowered_mtu_bytes = 1024},
 };
 
@@ -134,17 +171,22 @@ static void a_wrong_size_or_a_value_out_of_range_is_refused(NO_STATE)
 		{WITH(MESSAGE_HELLO, hello.rails[0].mtu_bytes, 8192)},
 		{WITH(MESSAGE_HELLO, hello.worst.code, CODE_COUNT)},
 		{WITH(MESSAGE_HELLO, hello.drain_for.severity, -1)},
-		{WITH(MESSAGE_HELLO, hello.stops_job, 1)},
-		{WITH(MESSAGE_HELLO, hello.has_drain, 1)},
+		{WITH(MESSAGE_HELLO, hello.finding_count, 0)},
+		{WITH(MESSAGE_HELLO, hello.drain_for.severity, SEVERITY_UNKNOWN)},
+		{WITH(MESSAGE_HELLO, hello.drain_for.code, CODE_USER_ENV)},
 		{WITH(MESSAGE_START, start.kind, 2)},
 		{WITH(MESSAGE_START, start.mtu_bytes, 0)},
 		{WITH(MESSAGE_START, start.largest_bytes, 0)},
 		{WITH(MESSAGE_START, start.largest_bytes, INT32_MAX)},
 		{WITH(MESSAGE_START, start.patience_ms, 0)},
+		{WITH(MESSAGE_START, start.patience_ms, LONGEST_WAIT_MS + 1)},
 		{WITH(MESSAGE_START, start.lane_count, MOST_RAILS + 1)},
 		{WITH(MESSAGE_START, start.rails, 0x02020202)},
 		{WITH(MESSAGE_REPORT, report.legs[MOST_RAILS - 1].outcome, LEG_FAILED + 1)},
 		{WITH(MESSAGE_REPORT, report.legs[0].good_bytes, -1)},
+		{WITH(MESSAGE_REPORT, report.legs[1].kbps, -2)},
+		{WITH(MESSAGE_REPORT, report.legs[1].latency_ns, INT32_MIN)},
+		{WITH(MESSAGE_STANDING, standing.of_node.kbps[MOST_RAILS - 1], -2)},
 		{WITH(MESSAGE_END, end.lowered_mtu_bytes, 128)},
 		{WITH(MESSAGE_END, end.finding.code, -1)},
 	};
@@ -158,6 +200,7 @@ static void a_wrong_size_or_a_value_out_of_range_is_refused(NO_STATE)
 		memcpy((char *)&message + row->offset, &row->value, sizeof(row->value));
 		expect_number(row->name, is_accepted(row->type, &message, 0, &read), false);
 	}
+	assert_false(is_accepted(MESSAGE_HELLO, &(union message){.hello.stops_job = 1}, 0, &(union message){0}));
 }
 
 #define EXPECT_MADE_SAFE(type, member)                                                                             \
@@ -199,6 +242,7 @@ int main(void)
 		TEST(a_message_may_arrive_a_byte_at_a_time), TEST(what_is_queued_arrives_whole_and_in_order),
 		TEST(a_channel_closes_on_what_cannot_go_on), TEST(a_wrong_size_or_a_value_out_of_range_is_refused),
 		TEST(text_is_ended_and_made_printable),	     TEST(a_leg_that_did_not_pass_has_no_speed),
+		TEST(a_channel_closes_just_past_its_limits), TEST(no_wait_is_without_end),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
