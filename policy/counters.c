@@ -146,20 +146,28 @@ static const char *why_untold(const struct counter_facts *counter)
 	return NULL;
 }
 
-/* These count what queue pairs and traffic do, so any job can raise them. */
+/* What queue pairs and traffic do, in the spellings of mlx4, mlx5, bnxt_re, EFA, irdma, cxgb4 and rxe. */
 static bool can_be_raised_by_a_job(const char *name)
 {
-	static const char *const globs[] = {
-		"req_*",       "resp_*",       "*rnr*",		 "*retr*",	"*_num_*",	  "num_cqovf",
-		"out_of_*",    "*seq*",	       "local_ack_*",	 "duplicate_*", "*cnp*",	  "*ecn*",
-		"roce_slow_*", "*constraint*", "port_xmit_wait", "*discard*",	"*drops",	  "reg_mr_err",
-		"create_*",    "cmds_err",     "*rsts",		 "*_data*",	"*_packets",	  "*_pkts",
-		"*_bytes",     "*_requests",   "rdma_*",	 "send_err",	"*_relay_errors",
+	static const char *const kinds[] = {
+		/* Work requests that fail, as one with a bad key does. */
+		"req_* res_* *resp* remote_* local_qp_* local_protection_* mem_mgmt_* send_err *_num_* num_cqovf",
+		"*constraint* *_relay_errors",
+		/* Retries. */
+		"*rnr* *retr* *seq* *oos* dup* local_ack_* ack_deferred *rsts",
+		/* Congestion and discards. */
+		"out_of_* *cnp* *ecn* roce_slow_* port_xmit_wait *discard* *drop_count *drops",
+		/* Calls that the driver refuses. */
+		"alloc_* create_* reg_mr_err mmap_err cmds_err",
+		/* Traffic. */
+		"*_data* *_packets *_pkts *_bytes *_req *_requests *_wrs rdma_*",
 	};
+	char glob[32];
 
-	for (size_t i = 0; i < COUNT_OF(globs); i++)
-		if (glob_matches(globs[i], name))
-			return true;
+	for (size_t i = 0; i < COUNT_OF(kinds); i++)
+		for (const char *globs = kinds[i]; text_next_item(&globs, ' ', glob, sizeof(glob));)
+			if (glob_matches(glob, name))
+				return true;
 	return false;
 }
 

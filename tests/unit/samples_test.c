@@ -62,17 +62,26 @@ static void a_named_counter_is_found_in_any_folder_and_case(NO_STATE)
 	}
 }
 
+static void expect_after_growth(const char *names, const char *findings)
+{
+	for (char name[64]; text_next_item(&names, ' ', name, sizeof(name));) {
+		start_node(formatted("severity: {link-errors: fail}, counters: {%s: 1/h}", name));
+		job_after(formatted(PORT "hw_counters/%s", name), "0");
+		expect_text(name, job_after(formatted(PORT "hw_counters/%s", name), "9"), findings);
+	}
+}
+
 static void a_counter_that_a_job_can_raise_only_warns(NO_STATE)
 {
-	static const char *const rows[] = {"rnr_nak_retry_err", "out_of_buffer", "req_cqe_error",
-					   "port_xmit_wait",	"reg_mr_err",	 "rx_roce_discards"};
-
-	foreach (rows) {
-		start_node(formatted("severity: {link-errors: fail}, counters: {%s: 1/h}", *row));
-		job_after(formatted(PORT "hw_counters/%s", *row), "0");
-		expect_text(*row, job_after(formatted(PORT "hw_counters/%s", *row), "9"),
+	expect_after_growth("rnr_nak_retry_err out_of_buffer req_cqe_error resp_cqe_error duplicate_request "
+			    "port_xmit_wait rx_roce_discards local_protection_err local_qp_op_err mem_mgmt_op_err "
+			    "remote_access_err res_rx_invalid_rkey bad_resp_err missing_resp dup_req "
+			    "reg_mr_err alloc_ucontext_err mmap_err",
 			    "warn link-errors mlx5_0:1");
-	}
+	expect_after_growth("symbol_error link_error_recovery port_rcv_errors port_rcv_remote_physical_errors "
+			    "local_link_integrity_errors excessive_buffer_overrun_errors VL15_dropped "
+			    "rx_icrc_encapsulated rx_roce_errors no_completion_cmds",
+			    ERRORS);
 }
 
 static void a_failed_read_is_unknown_and_keeps_the_history(NO_STATE)
