@@ -146,6 +146,9 @@ void export_plan(const struct export_inputs *inputs, struct variables *variables
 	for (unsigned i = 0; i < COUNT_OF(consumers); i++)
 		if (inputs->group->consumers & BIT(i))
 			consumers[i](inputs, variables);
+	/* Some hold the name of a device or an interface, which a capture can make anything. */
+	for (size_t i = 0; i < variables->count; i++)
+		text_clean(variables->items[i].value);
 	yield_to_site_values(inputs->group, variables);
 	export_site_values(inputs, variables);
 }
