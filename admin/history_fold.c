@@ -75,9 +75,8 @@ static bool continues(const struct history *history, const struct history_run *r
 	return true;
 }
 
-static void begin_run(struct history *history, const struct record *record)
+static struct record_finding *keep_findings(struct arena *arena, const struct record *record)
 {
-	struct arena *arena = &history->arena;
 	struct record_finding *findings = arena_new(arena, record->finding_count, sizeof(*findings));
 
 	for (size_t i = 0; i < record->finding_count; i++) {
@@ -87,11 +86,15 @@ static void begin_run(struct history *history, const struct record *record)
 			arena_text(arena, seen->code), arena_text(arena, seen->severity),
 			arena_text(arena, seen->port), arena_text(arena, seen->message), seen->is_shared};
 	}
-	history->runs = memory_grow(history->runs, history->run_count, sizeof(*history->runs));
-	history->runs[history->run_count++] = (struct history_run){
+	return findings;
+}
+
+static void begin_run(struct history *history, const struct record *record)
+{
+	struct history_run run = {
 		.first = record->time,
 		.verdict = record->verdict,
-		.findings = findings,
+		.findings = keep_findings(&history->arena, record),
 		.finding_count = record->finding_count,
 		.job = record->job,
 		.drained = record->drained,
@@ -100,6 +103,17 @@ static void begin_run(struct history *history, const struct record *record)
 		.most_kbps = NOT_KNOWN,
 		.changes_before = history->change_count,
 	};
+
+	/* An epilog can be the first to see a change, and still says nothing of the rest. */
+	if (history->run_count && !record_gives_verdict(record)) {
+		const struct history_run *before = &history->runs[history->run_count - 1];
+
+		run.verdict = before->verdict;
+		run.findings = before->findings;
+		run.finding_count = before->finding_count;
+	}
+	history->runs = memory_grow(history->runs, history->run_count, sizeof(run));
+	history->runs[history->run_count++] = run;
 }
 
 void history_follow(void *context, const struct record *record)
