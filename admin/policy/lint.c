@@ -36,7 +36,7 @@ static void note_optional_rules(struct lint *lint, const struct quick_check *che
 		const struct port_rule *rule = &check->group->rules.items[i];
 		size_t slot = 0;
 
-		if (rule->use != USE_IGNORE && rule->count != 0)
+		if (rule_needs_a_port(rule))
 			continue;
 		while (slot < lint->optional_count &&
 		       (lint->optional_rules[slot].group != group || lint->optional_rules[slot].rule != i))

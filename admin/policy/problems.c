@@ -3,9 +3,9 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
-#include <time.h>
 
 #include "policy/match.h"
+#include "util/clock.h"
 
 void problems_add(struct problems *problems, bool is_error, const char *code, size_t line, const char *format, ...)
 {
@@ -20,6 +20,11 @@ void problems_add(struct problems *problems, bool is_error, const char *code, si
 	vsnprintf(problem->message, sizeof(problem->message), format, values);
 	va_end(values);
 	text_clean(problem->message);
+}
+
+bool rule_needs_a_port(const struct port_rule *rule)
+{
+	return rule->use != USE_IGNORE && rule->count != 0;
 }
 
 static bool is_literal(const char *glob)
@@ -49,7 +54,7 @@ static bool match_covers(const struct match *wide, const struct match *narrow)
 
 static void check_rule_order(const struct group *group, const struct port_rule *rule, struct problems *problems)
 {
-	bool needs_a_port = rule->use != USE_IGNORE && rule->count != 0;
+	bool needs_a_port = rule_needs_a_port(rule);
 
 	for (const struct port_rule *earlier = group->rules.items; earlier < rule; earlier++) {
 		if (!match_covers(&earlier->match, &rule->match))
@@ -76,7 +81,7 @@ static void check_rule(const struct group *group, const struct port_rule *rule, 
 	check_rule_order(group, rule, problems);
 	if (is_literal(rule->match.pci) &&
 	    !glob_matches("*[0-9a-f][0-9a-f]:[0-9a-f][0-9a-f].[0-7]", rule->match.pci))
-		problems_add(problems, rule->use != USE_IGNORE, "impossible-match", rule->line,
+		problems_add(problems, rule_needs_a_port(rule), "impossible-match", rule->line,
 			     "in group %s, '%s' is neither a whole PCI address, like 0000:e1:00.0, nor a glob",
 			     group->name, rule->match.pci);
 	if (rule->use != USE_IGNORE && rule->count > 1 && is_literal(rule->match.name) &&
@@ -130,14 +135,10 @@ static void check_group(const struct policy *policy, const struct group *group, 
 static void check_exception(const struct policy *policy, const struct exception *exception, size_t index,
 			    struct problems *problems)
 {
-	struct tm end = {.tm_year = exception->until / 10000 - 1900,
-			 .tm_mon = exception->until / 100 % 100 - 1,
-			 .tm_mday = exception->until % 100 + 1,
-			 .tm_isdst = -1};
 	char name[LONGEST_NODE_NAME];
 	bool is_of_use = !exception->nodes || exception->codes[CODE_NO_GROUP];
 
-	if (mktime(&end) <= time(NULL))
+	if (clock_today() > exception->until)
 		problems_add(problems, false, "expired-exception", 0, "exceptions[%zu] ended on %04d-%02d-%02d",
 			     index, exception->until / 10000, exception->until / 100 % 100, exception->until % 100);
 	while (!is_of_use && hosts_shift(exception->nodes, name, sizeof(name)))

@@ -18,5 +18,8 @@ struct problems {
 void problems_add(struct problems *problems, bool is_error, const char *code, size_t line, const char *format, ...)
 	PRINTF_LIKE(5);
 
+/* Whether a node fails if the rule matches nothing. */
+bool rule_needs_a_port(const struct port_rule *rule);
+
 /* False if the policy does not load, which is then the only problem. */
 bool problems_find(const char *path, struct problems *problems);
