@@ -37,7 +37,7 @@ const struct explanation explanations[CODE_COUNT] = {
 	[CODE_LINK_ERRORS] = {"An error counter grew too fast.",
 			      "A dirty, bent or ageing cable, or a failing transceiver.",
 			      {"perfquery", "mlxlink -d DEVICE -c", "fabric-check history"}},
-	[CODE_LINK_FLAP] = {"The link went down too often, or twice under one job.",
+	[CODE_LINK_FLAP] = {"The link went down too often, or three times under one job.",
 			    "A loose cable, a transceiver that overheats, or a switch that keeps restarting.",
 			    {"dmesg -T | grep -i link", "perfquery", "fabric-check history"}},
 	[CODE_VERBS_OPEN] = {"libibverbs does not list the device, or can't open it or make a queue pair.",
