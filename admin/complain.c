@@ -9,13 +9,12 @@
 int complain(const char *format, ...)
 {
 	va_list values;
-	char *text;
 
 	va_start(values, format);
-	if (vasprintf(&text, format, values) >= 0) {
-		fprintf(stderr, "fabric-check: %s\n", text_clean(text));
-		free(text);
-	}
+	char *text = memory_format(format, values);
 	va_end(values);
+
+	fprintf(stderr, "fabric-check: %s\n", text_clean(text));
+	free(text);
 	return EXIT_USAGE;
 }

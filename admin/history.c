@@ -10,6 +10,8 @@
 #include "admin/report/timeline.h"
 #include "admin/report/wording.h"
 
+enum { HISTORY_JSON_FORMAT = 1 };
+
 static void add_change_row(struct table *table, const struct history_change *change)
 {
 	struct time_text time = time_of_day(change->time);
@@ -119,7 +121,7 @@ static void print_json(const struct history *history, const struct timeline *tim
 {
 	json_object *root = json_object_new_object();
 
-	json_add_integer(root, "format", 1);
+	json_add_integer(root, "format", HISTORY_JSON_FORMAT);
 	json_add_text(root, "node", timeline->only_node);
 	json_add_count(root, "skipped", timeline->tally.skipped);
 

@@ -2,6 +2,7 @@
 #include <stdio.h>
 
 #include "admin/commands.h"
+#include "admin/complain.h"
 #include "prolog/hook.h"
 #include "prolog/prolog.h"
 #include "util/trust.h"
@@ -13,10 +14,8 @@ static int run(const struct options *options,
 	struct error error;
 	struct job job;
 
-	if (!job_from_environment(&job, &error)) {
-		fprintf(stderr, "fabric-check: %s\n", error.text);
-		return EXIT_USAGE;
-	}
+	if (!job_from_environment(&job, &error))
+		return complain("%s", error.text);
 	if (trust_own_program(&why))
 		hook(&job, options_policy(options), options->value[OPTION_SYSROOT]);
 	else

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <json-c/json.h>
+#include <stdio.h>
 
 #include "policy/finding.h"
 
@@ -23,3 +24,4 @@ json_object *json_of_finding(const struct finding *finding);
 
 /* On one line. Frees the object. */
 void json_print(json_object *object);
+void json_write(json_object *object, FILE *out);

@@ -5,6 +5,7 @@
 #include "admin/pairs_view.h"
 #include "admin/table.h"
 #include "policy/pairs/summary.h"
+#include "util/units.h"
 
 enum { MOST_MATRIX_NODES = 32 };
 
@@ -42,7 +43,7 @@ static void add_cell(struct table *table, const struct cell *cell)
 	else if (cell->leg.kbps < 0)
 		table_add(table, "ok");
 	else
-		table_add(table, "%.3g", cell->leg.kbps / 1e6);
+		table_add(table, "%.3g", in_gbps(cell->leg.kbps));
 }
 
 static void print_grid(const struct campaign *campaign)

@@ -71,9 +71,8 @@ static void report_missing(const struct trial *trial, const struct port_rule *ru
 	TEXT_FORMAT(observed, "%zu", found);
 	TEXT_FORMAT(expected, ">=%zu", needed);
 
-	struct finding *finding =
-		findings_add(&missing, CODE_PORT_MISSING, NULL, observed, expected, "%zu port%s%s, want %zu", found,
-			     found == 1 ? "" : "s", match, needed);
+	struct finding *finding = findings_add(&missing, CODE_PORT_MISSING, NULL, observed, expected,
+					       "%zu port%s%s, want %zu", found, plural(found), match, needed);
 
 	for (size_t i = 0; i < trial->facts->port_count; i++)
 		if (!trial->judgement->ports[i].rule &&

@@ -1,7 +1,6 @@
 #include "policy/variables.h"
 
 #include <stdarg.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -13,11 +12,6 @@ static struct variable *find(const struct variables *variables, const char *name
 		if (text_equal(variables->items[i].name, name))
 			return &variables->items[i];
 	return NULL;
-}
-
-static char *copy(const char *text)
-{
-	return memcpy(memory_new(strlen(text) + 1, 1), text, strlen(text) + 1);
 }
 
 static void drop(struct variables *variables, struct variable *variable)
@@ -41,12 +35,12 @@ void variables_set(struct variables *variables, const char *name, const char *va
 	if (!variable) {
 		variables->items = memory_grow(variables->items, variables->count, sizeof(*variable));
 		variable = &variables->items[variables->count++];
-		*variable = (struct variable){.name = copy(name)};
+		*variable = (struct variable){.name = memory_check(strdup(name))};
 	}
 
 	char *old = variable->value;
 
-	variable->value = copy(value);
+	variable->value = memory_check(strdup(value));
 	free(old);
 }
 
@@ -55,14 +49,9 @@ void variables_format(struct variables *variables, const char *name, const char 
 	va_list values;
 
 	va_start(values, format);
-	size_t size = (size_t)vsnprintf(NULL, 0, format, values) + 1;
+	char *value = memory_format(format, values);
 	va_end(values);
 
-	char *value = memory_new(size, 1);
-
-	va_start(values, format);
-	vsnprintf(value, size, format, values);
-	va_end(values);
 	variables_set(variables, name, value);
 	free(value);
 }

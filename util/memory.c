@@ -38,6 +38,15 @@ void *memory_grow(void *items, size_t count, size_t size)
 	return memory_check(reallocarray(items, count ? 2 * count : 1, size));
 }
 
+char *memory_format(const char *format, va_list values)
+{
+	char *text;
+
+	if (vasprintf(&text, format, values) < 0)
+		out_of_memory();
+	return text;
+}
+
 void *arena_new(struct arena *arena, size_t count, size_t size)
 {
 	size_t bytes;

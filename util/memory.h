@@ -1,6 +1,7 @@
 /* Allocation that cannot fail: without memory the program exits with the status of the verdict `unknown`. */
 #pragma once
 
+#include <stdarg.h>
 #include <stddef.h>
 
 /* For what another allocator returned. */
@@ -11,6 +12,9 @@ void *memory_new(size_t count, size_t size) __attribute__((returns_nonnull));
 
 /* Makes room for one more item in an array that only this function has grown, doubling as needed. */
 void *memory_grow(void *items, size_t count, size_t size) __attribute__((returns_nonnull));
+
+/* As vasprintf: the caller frees the text. */
+char *memory_format(const char *format, va_list values) __attribute__((format(printf, 1, 0), returns_nonnull));
 
 /* Many small objects that are freed together. Starts as {0}. */
 struct arena {

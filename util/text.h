@@ -37,6 +37,12 @@ bool text_list_holds(const char *list, char separator, const char *item);
 /* A whole text as a number from 0 to `most`. */
 bool text_to_number(const char *text, int base, int64_t most, int64_t *number);
 
+/* The ending of a noun that follows `count`. */
+static inline const char *plural(size_t count)
+{
+	return count == 1 ? "" : "s";
+}
+
 /* Finds the name that a typing error stood for. Start as {.word = typed}, then offer every name. */
 struct suggestion {
 	const char *word;

@@ -90,14 +90,11 @@ void draft_literal(struct draft *draft, const char *text)
 void draft_remark(struct draft *draft, int indent, const char *format, ...)
 {
 	va_list values;
-	char *text;
 
 	va_start(values, format);
-
-	int length = vasprintf(&text, format, values);
-
+	char *text = text_clean(memory_format(format, values));
 	va_end(values);
-	text = text_clean(memory_check(length < 0 ? NULL : text));
+
 	fprintf(draft->out, "%*s# %s\n", indent, "", text);
 	complain("%s", text);
 	free(text);

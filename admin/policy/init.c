@@ -57,7 +57,7 @@ static int describe(struct fleet *fleet, bool is_from_captures)
 	char origin[LONGEST_NODE_NAME + 16];
 
 	if (is_from_captures)
-		TEXT_FORMAT(origin, "%zu capture%s", fleet->count, fleet->count == 1 ? "" : "s");
+		TEXT_FORMAT(origin, "%zu capture%s", fleet->count, plural(fleet->count));
 	else
 		TEXT_FORMAT(origin, "the node %s", fleet->members[0].name);
 	fleet_classify(fleet);

@@ -129,10 +129,11 @@ static void print_text(struct lint *lint)
 		drains += would_drain(node);
 		enforced += would_drain(node) && node->is_enforced;
 	}
-	printf("%zu problem%s in the policy\n", problems, problems == 1 ? "" : "s");
+	printf("%zu problem%s in the policy\n", problems, plural(problems));
 	if (lint->count)
-		printf("%s would drain %zu of %zu nodes%s%s\n", enforced < drains ? "with mode: enforce, it" : "it",
-		       drains, lint->count, drains ? ": " : "", folded_drains(lint));
+		printf("%s would drain %zu of %zu node%s%s%s\n",
+		       enforced < drains ? "with mode: enforce, it" : "it", drains, lint->count,
+		       plural(lint->count), drains ? ": " : "", folded_drains(lint));
 }
 
 static json_object *node_json(const struct tried_node *node)

@@ -146,7 +146,7 @@ static void report_left(const struct nhc *nhc, struct draft *draft)
 	}
 	if (nhc->other_lines)
 		draft_remark(draft, 0, "left %zu other line%s, not about the fabric", nhc->other_lines,
-			     nhc->other_lines == 1 ? "" : "s");
+			     plural(nhc->other_lines));
 }
 
 bool nhc_print_policy(struct nhc *nhc)

@@ -9,7 +9,7 @@
 
 /* A code from a later version takes the place after the known ones. */
 enum { CODE_OTHER = CODE_COUNT, CODE_PLACES };
-enum { MOST_STEPS = 72, TOGETHER_S = 10 * MINUTE_S, OUTLIER_PERCENT = 80, KBPS_PER_GBPS = 1000000 };
+enum { MOST_STEPS = 72, TOGETHER_S = 10 * MINUTE_S, OUTLIER_PERCENT = 80 };
 
 struct report_filter {
 	struct period period;

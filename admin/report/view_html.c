@@ -9,13 +9,12 @@ enum { OPEN_ROWS = 8, MOST_ROWS = 500, LIST_BYTES = 400 };
 void html_text(FILE *out, const char *format, ...)
 {
 	va_list values;
-	char *text;
 
 	va_start(values, format);
-	if (vasprintf(&text, format, values) < 0)
-		text = NULL;
+	char *text = memory_format(format, values);
 	va_end(values);
-	for (const char *at = text_clean(memory_check(text)); *at; at++)
+
+	for (const char *at = text_clean(text); *at; at++)
 		fprintf(out, strchr("<>&\"'", *at) ? "&#%d;" : "%c", *at);
 	free(text);
 }

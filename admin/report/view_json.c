@@ -1,6 +1,8 @@
 #include "admin/json.h"
 #include "admin/report/wording.h"
 
+enum { REPORT_JSON_FORMAT = 1 };
+
 static void add_hours(json_object *object, int64_t seconds)
 {
 	char text[32];
@@ -153,7 +155,7 @@ void report_write_json(const struct report *report, FILE *out)
 {
 	json_object *root = json_object_new_object();
 
-	json_add_integer(root, "format", 1);
+	json_add_integer(root, "format", REPORT_JSON_FORMAT);
 	json_add_integer(root, "time", report->now);
 	json_add_flag(root, "slurm", report->has_slurm);
 	json_add_text(root, "note", say_gaps(report).text);
@@ -162,7 +164,5 @@ void report_write_json(const struct report *report, FILE *out)
 	add_budget(root, report);
 	add_causes(root, report);
 	json_add_child(root, "records", report->has_records ? json_of_records(report) : NULL);
-	fprintf(out, "%s\n",
-		json_object_to_json_string_ext(root, JSON_C_TO_STRING_PLAIN | JSON_C_TO_STRING_NOSLASHESCAPE));
-	json_object_put(root);
+	json_write(root, out);
 }

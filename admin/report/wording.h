@@ -3,25 +3,11 @@
 
 #include "admin/report/report.h"
 #include "admin/table.h"
+#include "util/units.h"
 
 struct sentence {
 	char text[1024];
 };
-
-static inline const char *plural(size_t count)
-{
-	return count == 1 ? "" : "s";
-}
-
-static inline double in_hours(int64_t seconds)
-{
-	return (double)seconds / HOUR_S;
-}
-
-static inline double in_gbps(int64_t kbps)
-{
-	return (double)kbps / KBPS_PER_GBPS;
-}
 
 /* Those that have nothing to say are empty. */
 struct sentence say_headline(const struct report *report);

@@ -2,6 +2,8 @@
 
 #include <sys/param.h>
 
+#include "util/units.h"
+
 static const struct member *member_at(const struct member *members, const struct meeting *meeting, int end)
 {
 	return &members[end ? meeting->pair.b : meeting->pair.a];
@@ -66,11 +68,11 @@ static void describe_speed(const struct leg *leg, const struct rail *a, const st
 			   struct exhibit *exhibit)
 {
 	if (leg->kbps >= 0 && leg->kbps < lane_least_kbps(a, b)) {
-		TEXT_FORMAT(exhibit->observed, "%.3g Gb/s", leg->kbps / 1e6);
-		TEXT_FORMAT(exhibit->expected, ">=%.3g Gb/s", lane_least_kbps(a, b) / 1e6);
+		TEXT_FORMAT(exhibit->observed, "%.3g Gb/s", in_gbps(leg->kbps));
+		TEXT_FORMAT(exhibit->expected, ">=%.3g Gb/s", in_gbps(lane_least_kbps(a, b)));
 	} else {
-		TEXT_FORMAT(exhibit->observed, "a latency of %.1f us", leg->latency_ns / 1e3);
-		TEXT_FORMAT(exhibit->expected, "<=%.1f us", lane_most_latency_ns(a, b) / 1e3);
+		TEXT_FORMAT(exhibit->observed, "a latency of %.1f us", in_microseconds(leg->latency_ns));
+		TEXT_FORMAT(exhibit->expected, "<=%.1f us", in_microseconds(lane_most_latency_ns(a, b)));
 	}
 }
 

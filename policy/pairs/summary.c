@@ -3,6 +3,8 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
+#include "util/units.h"
+
 struct samples {
 	int64_t *values;
 	size_t count;
@@ -91,11 +93,6 @@ struct summary summary_of(const struct campaign *campaign, int64_t largest_bytes
 	return summary;
 }
 
-static const char *plural(size_t count)
-{
-	return count == 1 ? "" : "s";
-}
-
 void summary_describe(const struct summary *summary, char *buffer, size_t size)
 {
 	text_format(buffer, size, "full check: %zu pair%s tested", summary->pairs, plural(summary->pairs));
@@ -104,8 +101,8 @@ void summary_describe(const struct summary *summary, char *buffer, size_t size)
 			    summary->ucx_pairs);
 	if (summary->slowest_kbps >= 0)
 		text_append(buffer, size, "; median %.3g Gb/s and %.1f us, slowest %.3g Gb/s (%s %s to %s)",
-			    summary->median_kbps / 1e6, summary->median_latency_ns / 1e3,
-			    summary->slowest_kbps / 1e6, summary->slowest_from, summary->slowest_port,
+			    in_gbps(summary->median_kbps), in_microseconds(summary->median_latency_ns),
+			    in_gbps(summary->slowest_kbps), summary->slowest_from, summary->slowest_port,
 			    summary->slowest_to);
 	if (summary->short_ladders)
 		text_append(buffer, size, "; the largest messages were left out in %zu slow direction%s",

@@ -57,12 +57,10 @@ void expect_number(const char *row, int64_t seen, int64_t wanted)
 const char *formatted(const char *format, ...)
 {
 	va_list values;
-	char *text;
 
 	va_start(values, format);
-	int length = vasprintf(&text, format, values);
+	char *text = memory_format(format, values);
 	va_end(values);
-	assert_true(length >= 0);
 
 	const char *kept = arena_text(&arena, text);
 
