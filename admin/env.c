@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "admin/commands.h"
+#include "admin/complain.h"
 #include "admin/own_environment.h"
 #include "prolog/record/result.h"
 #include "util/file.h"
@@ -66,8 +67,7 @@ static enum verdict check_afresh(const struct options *options, struct variables
 	const char *registry = variables_get(&check.variables, "DAT_OVERRIDE");
 
 	if (worst)
-		fprintf(stderr, "fabric-check: %s: %s %s\n", request.node, code_table[worst->code].name,
-			worst->message);
+		complain("%s: %s %s", request.node, code_table[worst->code].name, worst->message);
 	/* Only a prolog writes it, and libdat takes a missing file for an empty registry. */
 	if (registry && text_equal(registry, NODE_DAT_CONF) && access(registry, R_OK) != 0)
 		variables_set(&check.variables, "DAT_OVERRIDE", NULL);
@@ -116,26 +116,34 @@ static void print_plain(const struct variables *variables)
 	}
 }
 
+/* Those of the job that this runs in, or of the node's only one, unless an option asks for a check. */
+static bool read_implied_settings(const struct options *options, struct variables *variables)
+{
+	struct error ignored;
+
+	if (options->value[OPTION_POLICY] || options->value[OPTION_SYSROOT] || options->value[OPTION_NODE] ||
+	    options->value[OPTION_JOB_NODES])
+		return false;
+
+	const char *job = getenv("SLURM_JOB_ID");
+
+	if (!job)
+		job = only_job_here();
+	return job && read_job_settings(job, variables, &ignored);
+}
+
 int command_env(const struct options *options)
 {
-	const char *given_job = options->value[OPTION_JOB], *job = given_job ? given_job : getenv("SLURM_JOB_ID");
-	bool asks_afresh = options->value[OPTION_POLICY] || options->value[OPTION_SYSROOT] ||
-			   options->value[OPTION_NODE] || options->value[OPTION_JOB_NODES];
+	const char *job = options->value[OPTION_JOB];
 	struct variables variables = {0}, inherited = {0};
 	enum verdict verdict = VERDICT_PASS;
 	struct error error;
 
-	if (!job)
-		job = only_job_here();
+	if (job && !read_job_settings(job, &variables, &error))
+		return complain("%s", error.text);
 	own_environment_remove_inherited(&inherited);
-	if ((asks_afresh && !given_job) || !job || !read_job_settings(job, &variables, &error)) {
-		if (given_job) {
-			fprintf(stderr, "fabric-check: %s\n", text_clean(error.text));
-			variables_free(&inherited);
-			return EXIT_USAGE;
-		}
+	if (!job && !read_implied_settings(options, &variables))
 		verdict = check_afresh(options, &variables);
-	}
 	if (options->value[OPTION_PLAIN])
 		print_plain(&variables);
 	else

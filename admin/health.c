@@ -6,11 +6,12 @@
 #include <unistd.h>
 
 #include "admin/commands.h"
+#include "admin/complain.h"
 #include "prolog/health.h"
 #include "prolog/hook.h"
 #include "util/trust.h"
 
-static enum verdict run(const struct options *options, bool is_admins_word)
+static int run(const struct options *options, bool is_admins_word)
 {
 	const char *sysroot = options->value[OPTION_SYSROOT];
 	char line[1400], resolved[PATH_MAX];
@@ -19,11 +20,11 @@ static enum verdict run(const struct options *options, bool is_admins_word)
 					 is_admins_word};
 	struct distrust why;
 
-	if (geteuid() != 0 || strchr(request.node, '/')) {
-		fputs("fabric-check: run this as root, on the node itself; fabric-check check is for any user\n",
-		      stderr);
-		return VERDICT_UNKNOWN;
-	}
+	if (geteuid() != 0)
+		return complain("run this as root, on the node itself; fabric-check check is for any user");
+	/* It becomes part of the paths that are written. */
+	if (strchr(request.node, '/'))
+		return complain("'%s' is no node's name", request.node);
 	if (!trust_own_program(&why)) {
 		hook_log(&(struct job){0}, why.error.text);
 		return VERDICT_UNKNOWN;
@@ -32,7 +33,7 @@ static enum verdict run(const struct options *options, bool is_admins_word)
 	enum verdict verdict = health_run(&request, line, sizeof(line));
 
 	puts(line);
-	return verdict;
+	return (int)verdict;
 }
 
 /* NHC would take any other status for its cue to drain the node, outside our budget and under its own reason. */
@@ -44,5 +45,5 @@ int command_health(const struct options *options)
 
 int command_resume(const struct options *options)
 {
-	return (int)run(options, true);
+	return run(options, true);
 }

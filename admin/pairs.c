@@ -3,9 +3,11 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 #include "admin/commands.h"
+#include "admin/complain.h"
 #include "admin/own_environment.h"
 #include "admin/pairs_view.h"
 #include "prolog/full.h"
@@ -68,13 +70,33 @@ static void print_progress(const char *line)
 	fprintf(stderr, "fabric-check: %s\n", line);
 }
 
+/* Every node comes to the same name, and another run to another. */
+static void name_session(struct session *session, bool is_a_step)
+{
+	const char *job = is_a_step ? getenv("SLURM_JOB_ID") : NULL,
+		   *step = is_a_step ? getenv("SLURM_STEP_ID") : NULL;
+	uint64_t hash = HASH_START;
+
+	for (size_t i = 0; i < session->node_count; i++)
+		hash = hash_add(hash, session->nodes[i], strlen(session->nodes[i]) + 1);
+	TEXT_FORMAT(session->name, "pairs %016llx %.12s.%.12s", (unsigned long long)hash, job ? job : "",
+		    step ? step : "");
+}
+
+static uint32_t own_job_id(void)
+{
+	const char *text = getenv("SLURM_JOB_ID");
+	int64_t id;
+
+	return text && text_to_number(text, 10, UINT32_MAX, &id) ? (uint32_t)id : 0;
+}
+
 static bool open_session(struct run *run, struct error *error)
 {
-	const char *given = run->options->value[OPTION_NODES],
-		   *list = given ? given : getenv("SLURM_STEP_NODELIST");
-	const char *job = getenv("SLURM_JOB_ID"), *step = getenv("SLURM_STEP_ID");
+	const char *const *option = run->options->value;
+	bool is_a_step = !option[OPTION_NODES];
+	const char *list = is_a_step ? getenv("SLURM_STEP_NODELIST") : option[OPTION_NODES];
 	struct session *session = &run->full.session;
-	int64_t job_id = 0;
 
 	if (!list)
 		return error_set(error,
@@ -83,22 +105,14 @@ static bool open_session(struct run *run, struct error *error)
 		return false;
 	if (session->expected_count < 2)
 		return error_set(error, "%.80s has no two nodes with job ports in the policy", list);
-	if (run->options->value[OPTION_ALL] && session->node_count > MOST_NODES_FOR_ALL)
+	if (option[OPTION_ALL] && session->node_count > MOST_NODES_FOR_ALL)
 		return error_set(error, "--all is limited to %d nodes", MOST_NODES_FOR_ALL);
-	if (job && text_to_number(job, 10, UINT32_MAX, &job_id))
-		run->job_id = (uint32_t)job_id;
 	run->request.job_nodes = list;
-	run->full.asks_slurm = !given;
-
-	uint64_t hash = HASH_START;
-
-	for (size_t i = 0; i < session->node_count; i++)
-		hash = hash_add(hash, session->nodes[i], strlen(session->nodes[i]) + 1);
-	TEXT_FORMAT(session->name, "pairs %016llx %.12s.%.12s", (unsigned long long)hash, !given && job ? job : "",
-		    !given && step ? step : "");
-	if (run->options->value[OPTION_MUNGE_SOCKET])
-		TEXT_COPY(session->munge_socket, run->options->value[OPTION_MUNGE_SOCKET]);
-	else if (!given)
+	run->full.asks_slurm = is_a_step;
+	name_session(session, is_a_step);
+	if (option[OPTION_MUNGE_SOCKET])
+		TEXT_COPY(session->munge_socket, option[OPTION_MUNGE_SOCKET]);
+	else if (is_a_step)
 		TEXT_COPY(session->munge_socket, config_read().munge_socket);
 	return true;
 }
@@ -115,10 +129,25 @@ static void record_standing(const struct run *run, size_t own_findings)
 		hook_record(&job, &run->request.state, &run->check, &chronicle);
 }
 
+/* Returns the exit status. */
+static int pass_on_result(const struct run *run)
+{
+	const struct full_check *full = &run->full;
+	const struct child *coordinator = &full->coordinator;
+
+	/* The others stay quiet, so that srun neither repeats the verdict nor ends the first too soon. */
+	if (full->has_end && !full_is_coordinated_here(full))
+		return 0;
+	if (!full->has_end || coordinator->end != CHILD_EXITED || coordinator->length == 0)
+		return complain("%s: no result from the first node, %s: %s", run->request.node,
+				full->session.nodes[full->session.first], full->trouble.text);
+	fwrite(coordinator->output, 1, coordinator->length - 1, stdout);
+	return MIN((unsigned char)coordinator->output[coordinator->length - 1], VERDICT_UNKNOWN);
+}
+
 static int take_part(struct run *run)
 {
 	struct full_check *full = &run->full;
-	const struct child *coordinator = &full->coordinator;
 
 	full->plan = (struct coordinator_plan){
 		.policy = run->check.policy,
@@ -136,6 +165,7 @@ static int take_part(struct run *run)
 				     .on_progress = print_progress,
 				     .context = run,
 				     .channel.fd = -1};
+
 	size_t own_findings = run->check.judgement.findings.count;
 
 	full_take_part(full, &run->check);
@@ -144,25 +174,15 @@ static int take_part(struct run *run)
 	if (geteuid() == 0 && full->agent.has_standing)
 		record_standing(run, own_findings);
 
-	bool has_result = coordinator->end == CHILD_EXITED && coordinator->length > 0 && full->has_end;
-	/* The others stay quiet and succeed, so that srun neither repeats the verdict nor ends the first too soon.
-	 */
-	int status = full->has_end && !full_is_coordinated_here(full) ? 0 : VERDICT_UNKNOWN;
+	int status = pass_on_result(run);
 
-	if (has_result) {
-		fwrite(coordinator->output, 1, coordinator->length - 1, stdout);
-		status = coordinator->output[coordinator->length - 1] & 3;
-	} else if (status) {
-		fprintf(stderr, "fabric-check: %s: no result from the first node, %s: %s\n", run->request.node,
-			full->session.nodes[full->session.first], text_clean(full->trouble.text));
-	}
 	child_free(&full->coordinator);
 	return status;
 }
 
 int command_pairs(const struct options *options)
 {
-	struct run run = {.options = options, .request = options_quick_request(options)};
+	struct run run = {.options = options, .request = options_quick_request(options), .job_id = own_job_id()};
 	const char *local_id = getenv("SLURM_LOCALID");
 	int status = EXIT_USAGE;
 	struct error error;
@@ -176,7 +196,7 @@ int command_pairs(const struct options *options)
 	if (open_session(&run, &error))
 		status = run.full.session.is_expected[run.full.session.own] ? take_part(&run) : 0;
 	else
-		fprintf(stderr, "fabric-check: %s\n", text_clean(error.text));
+		complain("%s", error.text);
 	session_close(&run.full.session);
 	quick_free(&run.check);
 	return status;
