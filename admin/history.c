@@ -8,7 +8,8 @@
 #include "admin/json.h"
 #include "admin/report/record_files.h"
 #include "admin/report/timeline.h"
-#include "admin/report/wording.h"
+#include "admin/table.h"
+#include "util/units.h"
 
 enum { HISTORY_JSON_FORMAT = 1 };
 

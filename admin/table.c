@@ -36,6 +36,11 @@ void table_print(struct table *table)
 		else
 			puts(table->cells[i]);
 	}
+	table_free(table);
+}
+
+void table_free(struct table *table)
+{
 	free(table->cells);
 	arena_free(&table->arena);
 }

@@ -17,3 +17,4 @@ void table_add_row(struct table *table, const char *const *cells);
 
 /* Prints the table and frees it. */
 void table_print(struct table *table);
+void table_free(struct table *table);

@@ -2,6 +2,7 @@
 #include <sys/param.h>
 
 #include "admin/report/html.h"
+#include "util/units.h"
 
 enum { WIDTH = 540, HEIGHT = 150, LEFT = 44, RIGHT = 8, TOP = 10, BASE = 126, MOST_TIME_LABELS = 5 };
 

@@ -2,11 +2,9 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
-#include <time.h>
 
-#include "admin/report/report.h"
+#include "admin/report/ledger.h"
 #include "admin/report/timeline.h"
-#include "util/array.h"
 
 /* A record with this time only says that its node is in the partition. It comes before the node's others. */
 enum { MEMBERSHIP_TIME = 0, MOST_PORTS_OF_A_NODE = 256, TEXT_BYTES = 256 };
@@ -43,77 +41,6 @@ static void note_arrival(void *context, const struct record *record)
 		timeline_add(&survey->timeline, &(struct record){.node = record->node, .time = MEMBERSHIP_TIME});
 }
 
-/* Steps of a round length, which start on the local clock's round times. */
-static void plan_steps(struct survey *survey)
-{
-	static const int lengths_s[] = {MINUTE_S,   5 * MINUTE_S, 15 * MINUTE_S, HOUR_S,
-					3 * HOUR_S, 6 * HOUR_S,	  12 * HOUR_S,	 DAY_S};
-	struct report *report = survey->report;
-	struct tm parts = {0};
-
-	for (size_t i = 0; i < report->node_count; i++)
-		if (report->nodes[i].drain.since)
-			survey->earliest = MIN(survey->earliest, report->nodes[i].drain.since);
-	report->end = MIN(report->filter.period.until, report->now);
-	report->start = MIN(MAX(report->filter.period.since, survey->earliest), report->end);
-	localtime_r(&(time_t){report->start}, &parts);
-	for (size_t i = 0; i == 0 || report->step_count > MOST_STEPS; i++) {
-		report->step_s = i < COUNT_OF(lengths_s) ? lengths_s[i] : report->step_s * 2;
-		report->steps_start =
-			report->start - (report->start + parts.tm_gmtoff) % MIN(report->step_s, DAY_S);
-		report->step_count = (size_t)(MAX(report->end - report->steps_start - 1, 0) / report->step_s + 1);
-	}
-}
-
-static struct report_step *step_at(struct report *report, int64_t time)
-{
-	size_t index = (size_t)(MAX(time - report->steps_start, 0) / report->step_s);
-
-	return &report->steps[MIN(index, report->step_count - 1)];
-}
-
-static void count_outage(struct report *report, struct report_node *node, size_t code, int64_t from, int64_t to)
-{
-	from = MAX(from, report->start);
-	to = MIN(to, report->end);
-	if (from >= to || !node->is_selected || !report->filter.codes[code])
-		return;
-	node->lost_s += to - from;
-	report->lost_s += to - from;
-	report->totals[code].lost_s += to - from;
-	while (from < to) {
-		int64_t part_s = MIN(to - from, report->step_s - (from - report->steps_start) % report->step_s);
-
-		step_at(report, from)->lost_s += part_s;
-		from += part_s;
-	}
-}
-
-static bool is_wanted(const struct report *report, const struct report_node *node, size_t code, int64_t time)
-{
-	return node->is_selected && report->filter.codes[code] && period_holds(&report->filter.period, time);
-}
-
-static void count_fault(struct report *report, struct report_node *node, size_t code, int64_t time)
-{
-	if (!is_wanted(report, node, code, time))
-		return;
-	node->faults++;
-	node->fault_codes[code] = true;
-	node->last_fault = time;
-	report->totals[code].faults++;
-}
-
-static void count_drain(struct report *report, struct report_node *node, size_t code, int64_t time)
-{
-	if (!is_wanted(report, node, code, time))
-		return;
-	node->drains++;
-	report->drains++;
-	report->totals[code].drains++;
-	step_at(report, time)->drains++;
-}
-
 /* A drain that Slurm has and the records lack. */
 static void count_unrecorded(struct report *report, struct report_node *node, const struct course *course)
 {
@@ -121,10 +48,10 @@ static void count_unrecorded(struct report *report, struct report_node *node, co
 		return;
 	if (node->drain.since >= course->back_since) {
 		if (!course->is_failing)
-			count_fault(report, node, node->drain.code, node->drain.since);
-		count_drain(report, node, node->drain.code, node->drain.since);
+			ledger_add_fault(report, node, node->drain.code, node->drain.since);
+		ledger_add_drain(report, node, node->drain.code, node->drain.since);
 	}
-	count_outage(report, node, node->drain.code, MAX(node->drain.since, course->back_since), report->now);
+	ledger_add_outage(report, node, node->drain.code, MAX(node->drain.since, course->back_since), report->now);
 }
 
 static const char *keep(struct report *report, const char *text)
@@ -142,8 +69,8 @@ static void finish_node(struct survey *survey)
 		return;
 	/* Resumed by hand, at a time that nobody recorded: count what is sure. */
 	if (course->out_since)
-		count_outage(report, node, course->out_code, course->out_since,
-			     report->has_slurm && !node->is_out ? course->last_failed : report->now);
+		ledger_add_outage(report, node, course->out_code, course->out_since,
+				  report->has_slurm && !node->is_out ? course->last_failed : report->now);
 	else
 		count_unrecorded(report, node, course);
 	if (course->out_since && !report->has_slurm)
@@ -197,13 +124,13 @@ static void follow_service(struct report *report, struct course *course, const s
 	size_t code = worst ? code_place(worst->code) : CODE_OTHER;
 
 	if (course->out_since && shows_node_in_service(record, course->out_since)) {
-		count_outage(report, course->node, course->out_code, course->out_since, record->time);
+		ledger_add_outage(report, course->node, course->out_code, course->out_since, record->time);
 		course->out_since = 0;
 		course->back_since = record->time;
 	}
 	if (record->verdict == VERDICT_FAIL || record->drained) {
 		if (!course->is_failing || (record->drained && course->was_drained)) {
-			count_fault(report, course->node, code, record->time);
+			ledger_add_fault(report, course->node, code, record->time);
 			course->was_drained = false;
 		}
 		course->is_failing = true;
@@ -213,7 +140,7 @@ static void follow_service(struct report *report, struct course *course, const s
 	}
 	if (!record->drained)
 		return;
-	count_drain(report, course->node, code, record->time);
+	ledger_add_drain(report, course->node, code, record->time);
 	course->was_drained = true;
 	course->out_since = record->time;
 	course->out_code = code;
@@ -244,7 +171,7 @@ static struct port_course *find_port(struct course *course, const char *name)
 
 static void follow_hardware(struct report *report, struct course *course, const struct record *record)
 {
-	struct report_step *step = step_at(report, record->time);
+	struct report_step *step = ledger_step_at(report, record->time);
 
 	update(course->group, record->group);
 	update(course->ofed, record->ofed);
@@ -291,7 +218,7 @@ static void count_check(struct survey *survey, const struct record *record)
 		has_finding |= report->filter.codes[code_place(record->findings[i].code)];
 	if (!has_finding && (report->filter.code_list || !record->job_stopped))
 		return;
-	step_at(report, record->time)->failed_checks += record->verdict == VERDICT_FAIL;
+	ledger_step_at(report, record->time)->failed_checks += record->verdict == VERDICT_FAIL;
 	if (record->job && record->event != EVENT_PAIRS) {
 		bool is_hit = record->event == EVENT_EPILOG && record->verdict == VERDICT_FAIL;
 		uint8_t entry[sizeof(record->job) + 1];
@@ -347,7 +274,7 @@ bool report_survey(struct report *report, const char *path, struct error *error)
 
 	bool is_read = timeline_read(&survey.timeline, path, error);
 
-	plan_steps(&survey);
+	ledger_open(report, survey.earliest);
 	is_read &= timeline_replay(&survey.timeline, follow, &survey, error);
 	finish_node(&survey);
 	for (size_t i = 0; i < report->node_count; i++)

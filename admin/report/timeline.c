@@ -8,6 +8,9 @@
 /* Above what a node writes. With them, a packed record fits SORTER_ITEM_BYTES. */
 enum { MOST_FINDINGS = 32, MOST_PORTS = 64, LONGEST_TEXT = 255 };
 
+/* Enough for every time that a reader of records takes. */
+enum { TIME_BYTES = 5 };
+
 static char *put_text(char *at, const char *text)
 {
 	for (size_t i = 0; text && text[i] && i < LONGEST_TEXT; i++)
@@ -48,7 +51,7 @@ void timeline_add(struct timeline *timeline, const struct record *record)
 	size_t finding_count = MIN(record->finding_count, MOST_FINDINGS);
 	size_t port_count = MIN(record->port_count, MOST_PORTS);
 
-	at = put_number(at, (uint64_t)record->time, 5);
+	at = put_number(at, (uint64_t)record->time, TIME_BYTES);
 	at = put_number(at, record->drained, 1);
 	at = put_number(at, record->job, 4);
 	at = put_number(at, record->event, 1);
@@ -88,7 +91,7 @@ static void unpack(void *context, const char *at, size_t size)
 	struct record record = {.node = take_text(&at), .findings = findings, .ports = ports};
 
 	(void)size;
-	record.time = (int64_t)take_number(&at, 5);
+	record.time = (int64_t)take_number(&at, TIME_BYTES);
 	record.drained = take_number(&at, 1);
 	record.job = (uint32_t)take_number(&at, 4);
 	record.event = (enum event)take_number(&at, 1);

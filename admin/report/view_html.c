@@ -3,6 +3,8 @@
 #include <string.h>
 
 #include "admin/report/html.h"
+#include "admin/report/sections.h"
+#include "util/units.h"
 
 enum { OPEN_ROWS = 8, MOST_ROWS = 500, LIST_BYTES = 400 };
 
@@ -105,7 +107,7 @@ static void write_section(const struct report *report, enum section_name name, F
 		fputs("</details>", out);
 	}
 	fputs("</section>\n", out);
-	section_free(&section);
+	table_free(&section.table);
 }
 
 void report_write_html(const struct report *report, FILE *out)

@@ -1,5 +1,6 @@
 #include "admin/json.h"
 #include "admin/report/wording.h"
+#include "util/units.h"
 
 enum { REPORT_JSON_FORMAT = 1 };
 

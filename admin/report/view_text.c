@@ -1,5 +1,7 @@
 /* The report on one screen. The drains' host lists are whole, for pasting; other lists are cut. */
+#include "admin/report/sections.h"
 #include "admin/report/wording.h"
+#include "util/units.h"
 
 enum { MOST_ROWS = 3, LIST_BYTES = 36 };
 
@@ -37,7 +39,7 @@ void report_print_text(const struct report *report)
 		struct section section = section_make(report, name, (struct section_limits){MOST_ROWS, LIST_BYTES});
 
 		if (!section.rows) {
-			section_free(&section);
+			table_free(&section.table);
 			continue;
 		}
 		printf("\n%s", section.title);
