@@ -5,6 +5,7 @@
 #include "admin/pairs_view.h"
 #include "admin/table.h"
 #include "policy/pairs/summary.h"
+#include "util/array.h"
 #include "util/units.h"
 
 enum { MOST_MATRIX_NODES = 32 };
@@ -25,7 +26,7 @@ static int badness(const struct leg *leg)
 
 static struct cell cell_of(const struct campaign *campaign, const struct meeting *meeting, int sender)
 {
-	const struct member *member = &campaign->members[sender ? meeting->pair.b : meeting->pair.a];
+	const struct member *member = &campaign->members[pairing_end(meeting->pair, sender)];
 	const struct lane *worst = meeting->lanes;
 
 	for (const struct lane *lane = worst; lane < meeting->lanes + meeting->lane_count; lane++)
@@ -77,20 +78,21 @@ static void print_grid(const struct campaign *campaign)
 static void print_list(const struct campaign *campaign)
 {
 	static const char *const heads[] = {"FROM", "TO", "WORST RAIL", "Gb/s"};
-	struct table table = {.columns = 4};
+	struct table table = {.columns = COUNT_OF(heads)};
 
 	putchar('\n');
 	table_add_row(&table, heads);
-	for (size_t i = 2 * campaign->first_current; i < 2 * campaign->meeting_count; i++) {
-		const struct meeting *meeting = &campaign->meetings[i / 2];
-		struct cell cell = cell_of(campaign, meeting, (int)(i % 2));
+	for (size_t i = campaign->first_current; i < campaign->meeting_count; i++) {
+		const struct meeting *meeting = &campaign->meetings[i];
 
-		if (meeting->kind != MEETING_VERBS)
-			continue;
-		table_add(&table, "%s", campaign->members[i % 2 ? meeting->pair.b : meeting->pair.a].name);
-		table_add(&table, "%s", campaign->members[i % 2 ? meeting->pair.a : meeting->pair.b].name);
-		table_add(&table, "%s", cell.port);
-		add_cell(&table, &cell);
+		for (int sender = 0; sender < 2 && meeting->kind == MEETING_VERBS; sender++) {
+			struct cell cell = cell_of(campaign, meeting, sender);
+
+			table_add(&table, "%s", campaign->members[pairing_end(meeting->pair, sender)].name);
+			table_add(&table, "%s", campaign->members[pairing_end(meeting->pair, !sender)].name);
+			table_add(&table, "%s", cell.port);
+			add_cell(&table, &cell);
+		}
 	}
 	table_print(&table);
 }

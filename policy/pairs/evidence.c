@@ -6,7 +6,7 @@
 
 static const struct member *member_at(const struct member *members, const struct meeting *meeting, int end)
 {
-	return &members[end ? meeting->pair.b : meeting->pair.a];
+	return &members[pairing_end(meeting->pair, end)];
 }
 
 static const struct rail *rail_at(const struct member *members, const struct meeting *meeting,

@@ -58,7 +58,7 @@ void inquiry_dismiss(struct inquiry *inquiry, uint32_t node)
 
 static struct inquiry_node *end_of(const struct inquiry *inquiry, const struct failure *failure, int end)
 {
-	return &inquiry->nodes[end ? failure->testimony.pair.b : failure->testimony.pair.a];
+	return &inquiry->nodes[pairing_end(failure->testimony.pair, end)];
 }
 
 static bool stands(const struct inquiry *inquiry, const struct failure *failure)

@@ -31,10 +31,10 @@ static int32_t position_of(const struct export_inputs *inputs, size_t index)
 
 static int32_t least_kbps(const struct port_rule *rule, const struct port_facts *port)
 {
-	double kbps = rule->bandwidth.amount * 1000.0;
+	const struct portion *wanted = &rule->bandwidth;
+	double kbps = wanted->percent >= 0 ? port->link.rate_mbps * 1000.0 * wanted->percent / 100
+					   : wanted->amount * 1000.0;
 
-	if (rule->bandwidth.percent >= 0)
-		kbps = port->link.rate_mbps * 10.0 * rule->bandwidth.percent;
 	return kbps <= 0 ? NOT_KNOWN : (int32_t)MIN(kbps, INT32_MAX);
 }
 

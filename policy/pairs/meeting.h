@@ -57,7 +57,8 @@ size_t rails_of_node(const struct export_inputs *inputs, const struct variables 
 /* Fills each lane's rails, with room for MOST_RAILS. Returns their number. */
 size_t lanes_between(const struct member *a, const struct member *b, enum meeting_kind kind, struct lane *lanes);
 
-/* What the policy asks of a lane: the weaker of its ends' rules, and nothing unless both have one. */
 bool leg_is_slow(const struct leg *leg, const struct rail *a, const struct rail *b);
+
+/* What the policy asks of a lane: the weaker of its ends' rules, and NOT_KNOWN unless both have one. */
 int32_t lane_least_kbps(const struct rail *a, const struct rail *b);
 int32_t lane_most_latency_ns(const struct rail *a, const struct rail *b);

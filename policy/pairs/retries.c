@@ -33,7 +33,7 @@ static void book(struct round *round, uint32_t a, uint32_t b)
 	round->is_busy[a] = round->is_busy[b] = true;
 	round->free_witnesses -= round->inquiry->nodes[a].repute == REPUTE_WITNESS;
 	round->free_witnesses -= round->inquiry->nodes[b].repute == REPUTE_WITNESS;
-	round->pairs[round->count++] = (struct pairing){a < b ? a : b, a < b ? b : a};
+	round->pairs[round->count++] = pairing_of(a, b);
 }
 
 static bool awaits_hearing(const struct round *round, uint32_t index, bool is_accused)

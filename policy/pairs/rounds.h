@@ -8,6 +8,15 @@ struct pairing {
 	uint32_t a, b;
 };
 
+/* The lower place comes first. */
+struct pairing pairing_of(size_t one, size_t other);
+
+/* End 0 is a, and end 1 is b. */
+static inline uint32_t pairing_end(struct pairing pair, int end)
+{
+	return end ? pair.b : pair.a;
+}
+
 enum schedule {
 	SCHEDULE_ONE_PARTNER,  /* every node meets one other: a round, and another for the odd one out */
 	SCHEDULE_TWO_PARTNERS, /* a ring: two rounds, and a third to close an odd one */

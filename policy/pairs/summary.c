@@ -50,47 +50,61 @@ static size_t take_distinct(struct samples *samples)
 	return count;
 }
 
+struct tally {
+	struct summary summary;
+	int64_t largest_bytes;
+	struct samples rates, latencies;
+};
+
+static void count_leg(struct tally *tally, const struct campaign *campaign, const struct meeting *meeting,
+		      const struct lane *lane, int sender)
+{
+	const struct member *from = &campaign->members[pairing_end(meeting->pair, sender)];
+	const struct leg *leg = &lane->from[sender];
+	struct summary *summary = &tally->summary;
+
+	if (leg->outcome == LEG_UNKNOWN && leg->detail[0] && !summary->first_unanswered[0])
+		TEXT_FORMAT(summary->first_unanswered, "%s: %s", from->name, leg->detail);
+	if (meeting->kind != MEETING_VERBS || leg->outcome != LEG_PASSED)
+		return;
+	summary->short_ladders += leg->good_bytes < tally->largest_bytes;
+	add_sample(&tally->rates, leg->kbps);
+	add_sample(&tally->latencies, leg->latency_ns);
+	if (leg->kbps >= 0 && (summary->slowest_kbps < 0 || leg->kbps < summary->slowest_kbps)) {
+		summary->slowest_kbps = leg->kbps;
+		summary->slowest_from = from->name;
+		summary->slowest_to = campaign->members[pairing_end(meeting->pair, !sender)].name;
+		summary->slowest_port = from->rails[lane->rail[sender]].label;
+	}
+}
+
 struct summary summary_of(const struct campaign *campaign, int64_t largest_bytes)
 {
-	struct summary summary = {.slowest_kbps = NOT_KNOWN};
-	struct samples rates = {0}, latencies = {0}, pairs[2] = {{0}};
+	struct tally tally = {.summary.slowest_kbps = NOT_KNOWN, .largest_bytes = largest_bytes};
+	struct summary *summary = &tally.summary;
+	struct samples pairs_by_kind[2] = {{0}};
 
-	for (size_t m = campaign->first_current; m < campaign->meeting_count; m++) {
-		const struct meeting *meeting = &campaign->meetings[m];
-		const struct member *ends[] = {&campaign->members[meeting->pair.a],
-					       &campaign->members[meeting->pair.b]};
+	for (size_t i = campaign->first_current; i < campaign->meeting_count; i++) {
+		const struct meeting *meeting = &campaign->meetings[i];
 		bool is_answered = true;
 
-		for (size_t i = 0; i < 2 * meeting->lane_count; i++) {
-			const struct lane *lane = &meeting->lanes[i / 2];
-			const struct leg *leg = &lane->from[i % 2];
-			const struct member *from = ends[i % 2], *to = ends[!(i % 2)];
-
-			is_answered &= leg->outcome != LEG_UNKNOWN;
-			if (leg->outcome == LEG_UNKNOWN && leg->detail[0] && !summary.first_unanswered[0])
-				TEXT_FORMAT(summary.first_unanswered, "%s: %s", from->name, leg->detail);
-			if (meeting->kind != MEETING_VERBS || leg->outcome != LEG_PASSED)
-				continue;
-			summary.short_ladders += leg->good_bytes < largest_bytes;
-			add_sample(&rates, leg->kbps);
-			add_sample(&latencies, leg->latency_ns);
-			if (leg->kbps >= 0 && (summary.slowest_kbps < 0 || leg->kbps < summary.slowest_kbps)) {
-				summary.slowest_kbps = leg->kbps;
-				summary.slowest_from = from->name;
-				summary.slowest_to = to->name;
-				summary.slowest_port = from->rails[lane->rail[i % 2]].label;
+		for (const struct lane *lane = meeting->lanes; lane < meeting->lanes + meeting->lane_count;
+		     lane++) {
+			for (int sender = 0; sender < 2; sender++) {
+				is_answered &= lane->from[sender].outcome != LEG_UNKNOWN;
+				count_leg(&tally, campaign, meeting, lane, sender);
 			}
 		}
-		summary.lanes = MAX(summary.lanes, meeting->lane_count);
-		summary.unanswered += !is_answered;
+		summary->lanes = MAX(summary->lanes, meeting->lane_count);
+		summary->unanswered += !is_answered;
 		if (is_answered)
-			add_sample(&pairs[meeting->kind], (int64_t)meeting->pair.a << 32 | meeting->pair.b);
+			add_sample(&pairs_by_kind[meeting->kind], (int64_t)meeting->pair.a << 32 | meeting->pair.b);
 	}
-	summary.pairs = take_distinct(&pairs[MEETING_VERBS]);
-	summary.ucx_pairs = take_distinct(&pairs[MEETING_UCX]);
-	summary.median_kbps = take_median(&rates);
-	summary.median_latency_ns = take_median(&latencies);
-	return summary;
+	summary->pairs = take_distinct(&pairs_by_kind[MEETING_VERBS]);
+	summary->ucx_pairs = take_distinct(&pairs_by_kind[MEETING_UCX]);
+	summary->median_kbps = take_median(&tally.rates);
+	summary->median_latency_ns = take_median(&tally.latencies);
+	return *summary;
 }
 
 void summary_describe(const struct summary *summary, char *buffer, size_t size)

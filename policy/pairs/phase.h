@@ -1,0 +1,45 @@
+/* One step of a campaign: rounds that ask one question at one MTU, then retries, then the charges. */
+#pragma once
+
+#include "policy/pairs/campaign.h"
+#include "policy/pairs/evidence.h"
+#include "policy/pairs/inquiry.h"
+
+struct phase {
+	struct campaign *campaign;
+	enum question question;
+	int mtu_bytes; /* may be NOT_KNOWN */
+	size_t first_meeting;
+	struct inquiry inquiry;
+};
+
+struct phase_outcome {
+	size_t blamed, unexplained;
+	const struct meeting *example; /* of the unexplained; valid until the next round */
+	int good_bytes;		       /* the largest message that all of those carried */
+};
+
+struct phase phase_begin(struct campaign *campaign, enum question question, int mtu_bytes);
+
+/* These do nothing once time is up, and leave out pairs that share no rail. */
+void phase_hold_round(struct phase *phase, const struct pairing *pairs, size_t count, bool is_retry,
+		      const char *purpose);
+void phase_hold_schedule(struct phase *phase, enum schedule schedule, const char *purpose);
+
+/* The schedule's rounds from `first` up to, but without, `end`. */
+void phase_hold_some_rounds(struct phase *phase, enum schedule schedule, size_t first, size_t end,
+			    const char *purpose);
+
+/* Opens the inquiry anew on all of the phase's meetings, and counts none of them as a retry. */
+void phase_weigh(struct phase *phase);
+
+/* Weighs, and then holds retries until there is nothing more to learn. */
+void phase_inquire(struct phase *phase);
+
+struct phase_outcome phase_sum_up(const struct phase *phase);
+
+/* Ends the phase, and frees its inquiry. */
+struct phase_outcome phase_press_charges(struct phase *phase);
+
+/* For pairs that fail with nobody to blame. */
+void phase_charge_pairs(const struct phase *phase, const struct meeting *example, size_t pair_count);
