@@ -26,6 +26,11 @@ bool port_is_active(const struct port_facts *port)
 				    (state == PORT_INIT && port->device.is_iwarp));
 }
 
+bool port_is_dead(const struct port_facts *port)
+{
+	return port->link_known && port->link.state != NOT_KNOWN && !port_is_active(port);
+}
+
 int port_mtu_bytes(const struct port_facts *port)
 {
 	bool verbs_answered = port->loopback.outcome != LOOPBACK_NOT_RUN && port->loopback.active_mtu_bytes > 0;

@@ -194,10 +194,15 @@ struct node_facts {
 
 const char *link_layer_name(enum link_layer link_layer);
 const char *port_state_name(int state);
+
+/* A port whose state is not known is neither. */
 bool port_is_active(const struct port_facts *port);
+bool port_is_dead(const struct port_facts *port);
+
+/* What the open device said, or else what its interface allows; may be NOT_KNOWN. */
 int port_mtu_bytes(const struct port_facts *port);
 
-/* Of several trials, the heaviest counts. */
+/* Of several trials, the heaviest counts: a failure outweighs all doubt. */
 int proof_weight(enum proof_outcome outcome);
 
 /* "mlx5" for mlx5_core, "qib" for ib_qib, and so on; empty if not known. Never judged from the device's name. */

@@ -1,6 +1,7 @@
 #include "policy/judge.h"
 
 #include <stdlib.h>
+#include <sys/param.h>
 
 #include "policy/counters.h"
 #include "policy/match.h"
@@ -9,7 +10,14 @@
 #include "policy/stack_parts.h"
 
 /* How far a port is from meeting its rule. */
-enum distance { MEETS, MAY_MEET, OUT_OF_POLICY, FAILS, IS_TRAINED, IS_DOWN };
+enum distance {
+	MEETS,
+	MAY_MEET,
+	OUT_OF_POLICY,
+	FAILS,
+	IS_TRAINED, /* it has a cable, but is not active */
+	IS_DOWN,
+};
 
 struct candidate {
 	size_t index;
@@ -83,42 +91,47 @@ static void report_missing(const struct trial *trial, const struct port_rule *ru
 	findings_free(&missing);
 }
 
+static struct candidate examine(const struct trial *trial, const struct port_rule *rule, size_t index)
+{
+	const struct port_facts *port = &trial->facts->ports[index];
+	struct candidate candidate = {.index = index, .is_dead = port_is_dead(port)};
+
+	port_check(rule, port, &candidate.findings);
+	counters_check(&trial->watch, port, &candidate.findings);
+	severities_apply(trial->severities, &candidate.findings);
+	candidate.distance = distance_of(port, &candidate.findings);
+	return candidate;
+}
+
+static enum standing standing_of(const struct port_facts *port, enum distance distance, bool is_needed)
+{
+	if (!is_needed && distance > MAY_MEET)
+		return STANDING_SPARE;
+	if (distance >= FAILS)
+		return STANDING_FAULTY;
+	return is_unproven(port) ? STANDING_UNPROVEN : STANDING_WORKING;
+}
+
 static void judge_rule(const struct trial *trial, const struct port_rule *rule)
 {
 	const struct node_facts *facts = trial->facts;
 	struct candidate *candidates = memory_new(facts->port_count, sizeof(*candidates));
 	size_t found = 0;
 
-	for (size_t i = 0; i < facts->port_count; i++) {
-		if (trial->judgement->ports[i].rule != rule)
-			continue;
-
-		struct candidate *candidate = &candidates[found++];
-
-		candidate->index = i;
-		candidate->is_dead = facts->ports[i].link_known && facts->ports[i].link.state != NOT_KNOWN &&
-				     !port_is_active(&facts->ports[i]);
-		port_check(rule, &facts->ports[i], &candidate->findings);
-		counters_check(&trial->watch, &facts->ports[i], &candidate->findings);
-		severities_apply(trial->severities, &candidate->findings);
-		candidate->distance = distance_of(&facts->ports[i], &candidate->findings);
-	}
+	for (size_t i = 0; i < facts->port_count; i++)
+		if (trial->judgement->ports[i].rule == rule)
+			candidates[found++] = examine(trial, rule, i);
 	qsort(candidates, found, sizeof(*candidates), compare_candidates);
 
-	size_t needed = rule->count != NOT_KNOWN ? (size_t)rule->count : found ? found : 1;
+	size_t needed = rule->count != NOT_KNOWN ? (size_t)rule->count : MAX(found, 1);
 
 	for (size_t rank = 0; rank < found; rank++) {
 		struct candidate *candidate = &candidates[rank];
-		enum standing *standing = &trial->judgement->ports[candidate->index].standing;
+		enum standing standing =
+			standing_of(&facts->ports[candidate->index], candidate->distance, rank < needed);
 
-		if (rank >= needed && candidate->distance > MAY_MEET)
-			*standing = STANDING_SPARE;
-		else if (candidate->distance >= FAILS)
-			*standing = STANDING_FAULTY;
-		else
-			*standing =
-				is_unproven(&facts->ports[candidate->index]) ? STANDING_UNPROVEN : STANDING_WORKING;
-		if (*standing != STANDING_SPARE)
+		trial->judgement->ports[candidate->index].standing = standing;
+		if (standing != STANDING_SPARE)
 			findings_append(&trial->judgement->findings, &candidate->findings);
 		findings_free(&candidate->findings);
 	}

@@ -1,4 +1,9 @@
-/* A node's facts against its group's rules. */
+/*
+ * A node's facts against its group's rules.
+ *
+ * A rule's ports are ranked by how near they are to meeting it. Its `count` of them, or without one all, must meet
+ * it. Others that fall short are spares, and their findings are dropped.
+ */
 #pragma once
 
 #include "policy/policy.h"

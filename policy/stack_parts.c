@@ -31,7 +31,7 @@ static void check_driver(const struct stack_parts *parts, struct findings *findi
 void stack_parts_check(const struct stack_parts *parts, struct findings *findings)
 {
 	size_t before = findings->count;
-	char observed[128];
+	char observed[128], expected[16];
 
 	check_driver(parts, findings);
 	/* Together these two are one fault. */
@@ -42,8 +42,9 @@ void stack_parts_check(const struct stack_parts *parts, struct findings *finding
 	}
 	if (parts->verbs_abi > 0 && (parts->verbs_abi < OLDEST_VERBS_ABI || parts->verbs_abi > NEWEST_VERBS_ABI)) {
 		TEXT_FORMAT(observed, "%lld", (long long)parts->verbs_abi);
-		findings_add(findings, CODE_STACK_MISMATCH, NULL, observed, "3 to 6",
-			     "the kernel has verbs ABI %s, and libibverbs takes 3 to 6", observed);
+		TEXT_FORMAT(expected, "%d to %d", OLDEST_VERBS_ABI, NEWEST_VERBS_ABI);
+		findings_add(findings, CODE_STACK_MISMATCH, NULL, observed, expected,
+			     "the kernel has verbs ABI %s, and libibverbs takes %s", observed, expected);
 	}
 	if (parts->hidden_from_psm2[0])
 		findings_add(findings, CODE_STACK_MISMATCH, NULL, parts->hidden_from_psm2, "hfi1_N",

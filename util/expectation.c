@@ -50,8 +50,10 @@ bool expectation_is_broken(const char *rule, const char *value, char *how, size_
 
 	if (!strchr(rule, ' '))
 		return false;
-	if (!value[0])
-		return text_format(how, size, "is empty, which leaves nothing to use");
+	if (!value[0]) {
+		text_format(how, size, "is empty, which leaves nothing to use");
+		return true;
+	}
 	if (text_starts(rule, EXPECT_ONE_OF))
 		return !text_list_holds(rule + strlen(EXPECT_ONE_OF), ',', value) && blame(value, how, size);
 	if (text_starts(rule, EXPECT_ONE_WORD))

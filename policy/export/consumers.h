@@ -17,4 +17,5 @@ bool is_alike_in_all_groups(const struct export_inputs *inputs, group_value *val
 void mark_device_list(const struct export_inputs *inputs, struct variables *variables, const char *name);
 
 /* Whether a job port's probe gave no answer. The job then runs, and its job-wide values must be the others'. */
+bool is_unanswered(const struct export_inputs *inputs, size_t index);
 bool has_unanswered_port(const struct export_inputs *inputs);

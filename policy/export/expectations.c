@@ -9,8 +9,8 @@ static bool is_known_bad(const struct export_inputs *inputs, size_t index)
 {
 	const struct port_facts *port = &inputs->facts->ports[index];
 
-	return (port->link_known && port->link.state != NOT_KNOWN && !port_is_active(port)) ||
-	       port->loopback.outcome == LOOPBACK_OPEN_FAILED || port->loopback.outcome == LOOPBACK_TRANSFER_FAILED;
+	return port_is_dead(port) || port->loopback.outcome == LOOPBACK_OPEN_FAILED ||
+	       port->loopback.outcome == LOOPBACK_TRANSFER_FAILED;
 }
 
 static void expect_ports(const struct export_inputs *inputs, struct variables *rules, const char *name,

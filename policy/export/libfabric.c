@@ -26,8 +26,7 @@ static size_t exact_prefix_length(const struct export_inputs *inputs, const char
 	return facts->has_unlisted_devices ? 0 : length;
 }
 
-/* Before libfabric 2.6 each variable takes one prefix and no list. Where none selects all rails, the first serves.
- */
+/* Before libfabric 2.6 each variable takes one prefix. Where none selects all rails, the first serves. */
 static void select_verbs_devices(const struct export_inputs *inputs, const struct port_facts *first, size_t count,
 				 struct variables *variables)
 {
@@ -51,8 +50,7 @@ void export_libfabric(const struct export_inputs *inputs, struct variables *vari
 		if (export_has_port(inputs, i) && count++ == 0)
 			first = &inputs->facts->ports[i];
 	for (size_t i = 0; i < inputs->facts->port_count && !first; i++)
-		if (inputs->judgement->ports[i].standing == STANDING_UNPROVEN &&
-		    inputs->judgement->ports[i].rule->use == USE_JOB)
+		if (is_unanswered(inputs, i))
 			first = &inputs->facts->ports[i];
 	if (!first)
 		return;

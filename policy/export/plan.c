@@ -13,11 +13,17 @@ bool export_has_port(const struct export_inputs *inputs, size_t index)
 	       agreement_reaches(inputs->agreement, judged->rule, &inputs->facts->ports[index]);
 }
 
+bool is_unanswered(const struct export_inputs *inputs, size_t index)
+{
+	const struct port_judgement *judged = &inputs->judgement->ports[index];
+
+	return judged->standing == STANDING_UNPROVEN && judged->rule->use == USE_JOB;
+}
+
 bool has_unanswered_port(const struct export_inputs *inputs)
 {
 	for (size_t i = 0; i < inputs->facts->port_count; i++)
-		if (inputs->judgement->ports[i].standing == STANDING_UNPROVEN &&
-		    inputs->judgement->ports[i].rule->use == USE_JOB)
+		if (is_unanswered(inputs, i))
 			return true;
 	return inputs->facts->survey.progress != PROGRESS_DONE && group_has_job_ports(inputs->group);
 }
@@ -83,12 +89,16 @@ static void export_site_values(const struct export_inputs *inputs, struct variab
 		bool may_be_held_back = variables_get(variables, site->name) || text_starts(site->name, "UCX_") ||
 					text_starts(site->name, "NCCL_");
 
+		/* First removed, so that it loses the mark of the value that it replaces. */
 		variables_set(variables, site->name, NULL);
 		variables_set(variables, site->name, site->value);
 		if (may_be_held_back && !is_alike_in_all_groups(inputs, site_value, site->name))
 			variables_mark_per_node(variables, site->name);
 	}
 }
+
+#define OTHER_OPENIB_FILTERS                                                                                       \
+	"OMPI_MCA_btl_openib_if_exclude,OMPI_MCA_btl_openib_ipaddr_include,OMPI_MCA_btl_openib_ipaddr_exclude"
 
 static const struct {
 	const char *name, *yields_to;
@@ -99,10 +109,8 @@ static const struct {
 	{"UCX_IB_GID_INDEX", "UCX_IB_ROCE_SUBNET_LIST"},
 	{"UCX_CONFIG_DIR", "UCX_IB_ROCE_SUBNET_LIST"},
 	/* Any two of these switch the openib BTL off. */
-	{"OMPI_MCA_btl_openib_if_include",
-	 "OMPI_MCA_btl_openib_if_exclude,OMPI_MCA_btl_openib_ipaddr_include,OMPI_MCA_btl_openib_ipaddr_exclude"},
-	{"OMPI_MCA_mca_base_envar_file_prefix",
-	 "OMPI_MCA_btl_openib_if_exclude,OMPI_MCA_btl_openib_ipaddr_include,OMPI_MCA_btl_openib_ipaddr_exclude"},
+	{"OMPI_MCA_btl_openib_if_include", OTHER_OPENIB_FILTERS},
+	{"OMPI_MCA_mca_base_envar_file_prefix", OTHER_OPENIB_FILTERS},
 	/* NCCL reads the one or the other. */
 	{"NCCL_CONF_FILE", "~/.nccl.conf"},
 	/* A provider's name and the registry that holds it go together. */
