@@ -45,16 +45,27 @@ static size_t count_alike(const struct census *census, const struct member *memb
 	return count;
 }
 
+/* Ports that are up, then ports that are down, then none. */
+static int liveliness(const struct profile *profile)
+{
+	return profile->count > 0 ? 2 : profile->has_ports;
+}
+
+/* Where the rate is not known, each port counts for one. */
+static int64_t capacity(const struct profile *profile)
+{
+	return (int64_t)profile->count * (profile->rate_mbps == NOT_KNOWN ? 1 : profile->rate_mbps);
+}
+
 static bool is_better(const struct profile *a, const struct profile *b)
 {
-	if (a->has_ports != b->has_ports || !a->count != !b->count)
-		return a->count ? true : !b->count && a->has_ports;
+	if (liveliness(a) != liveliness(b))
+		return liveliness(a) > liveliness(b);
 	if (a->link_layer != b->link_layer)
 		return b->link_layer == LINK_LAYER_ETHERNET;
-
-	int64_t more = (int64_t)a->count * abs(a->rate_mbps) - (int64_t)b->count * abs(b->rate_mbps);
-
-	return more ? more > 0 : a->lanes != b->lanes ? a->lanes > b->lanes : a->mtu_bytes > b->mtu_bytes;
+	if (capacity(a) != capacity(b))
+		return capacity(a) > capacity(b);
+	return a->lanes != b->lanes ? a->lanes > b->lanes : a->mtu_bytes > b->mtu_bytes;
 }
 
 /* One with the commonest profile among the member's like. Dead ports get no vote, and a tie goes to the better. */

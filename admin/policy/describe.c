@@ -81,10 +81,8 @@ static void describe_mtu(const struct fleet *fleet, const struct profile *profil
 	for (size_t i = 0; i < fleet->kind_count; i++)
 		with_ports += fleet->kinds[i].profile.has_ports;
 	if (was_seen || with_ports > 1)
-		draft_key(draft,
-			  was_seen ? "the path MTU that jobs use"
-				   : "a guess: it must not be above active_mtu in ibv_devinfo",
-			  "mtu: %d", profile->mtu_bytes);
+		draft_key(draft, was_seen ? "the path MTU that jobs use" : MTU_IS_A_GUESS, "mtu: %d",
+			  profile->mtu_bytes);
 }
 
 static void describe_rules(const struct fleet *fleet, size_t kind, const struct surroundings *around,
@@ -123,15 +121,16 @@ static void describe_kind(struct fleet *fleet, size_t kind, bool names_nodes, st
 
 	draft_group(draft, name, names_nodes ? nodes : NULL);
 	if (doubt)
-		draft_remark(draft, 4, "look at %s: %s", nodes, doubt);
+		draft_remark(draft, INDENT_OF_GROUP_KEY, "look at %s: %s", nodes, doubt);
 	if (around.slower.count)
-		draft_remark(draft, 4, "look at %s: slower ports are up too, and count as spares",
+		draft_remark(draft, INDENT_OF_GROUP_KEY, "look at %s: slower ports are up too, and count as spares",
 			     names_fold(&around.slower, &fleet->arena));
 	if (around.idle_infiniband.count)
-		draft_remark(draft, 4, "look at %s: no InfiniBand port is up, so jobs get the others",
+		draft_remark(draft, INDENT_OF_GROUP_KEY,
+			     "look at %s: no InfiniBand port is up, so jobs get the others",
 			     names_fold(&around.idle_infiniband, &fleet->arena));
 	if (around.link_local.count && around.has_routable)
-		draft_remark(draft, 4,
+		draft_remark(draft, INDENT_OF_GROUP_KEY,
 			     "look at %s: a port has only a link-local address; a subnet rule would catch that",
 			     names_fold(&around.link_local, &fleet->arena));
 	if (fleet->kinds[kind].profile.has_ports)

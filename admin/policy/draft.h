@@ -5,6 +5,10 @@
 
 #include "policy/policy.h"
 
+#define MTU_IS_A_GUESS "a guess: it must not be above active_mtu in ibv_devinfo"
+
+enum { INDENT_OF_GROUP_KEY = 4, INDENT_OF_RULE_KEY = 8 };
+
 struct draft {
 	FILE *out;
 	char *text;

@@ -41,11 +41,15 @@ static void cast(struct poll *poll, const struct member *voter, const struct dev
 static int by_board_then_votes(const void *left, const void *right)
 {
 	const struct vote *a = left, *b = right;
-	int order = !a->board[0] != !b->board[0] ? (a->board[0] ? -1 : 1) : strcasecmp(a->board, b->board);
+	int order = strcasecmp(a->board, b->board);
 
-	if (order || !a->version || !b->version)
-		return order ? order : !a->version - !b->version;
-	return a->cards != b->cards ? (a->cards > b->cards ? -1 : 1) : strverscmp(b->version, a->version);
+	if (order)
+		return a->board[0] && b->board[0] ? order : -order;
+	if (!a->version || !b->version)
+		return !a->version - !b->version;
+	if (a->cards != b->cards)
+		return a->cards > b->cards ? -1 : 1;
+	return strverscmp(b->version, a->version);
 }
 
 static size_t end_of_board(const struct poll *poll, size_t first)
@@ -102,7 +106,7 @@ static void compare_with_fleet(const struct fleet *fleet, const struct poll *own
 
 			if (strcasecmp(here->board, usual->board) == 0 && usual->version &&
 			    strverscmp(here->version, usual->version) < 0)
-				draft_remark(draft, 8,
+				draft_remark(draft, INDENT_OF_RULE_KEY,
 					     "look at firmware %s: most such boards in other groups have %s",
 					     here->version, usual->version);
 		}
@@ -123,8 +127,8 @@ void firmware_describe(const struct fleet *fleet, size_t kind, struct draft *dra
 	if (all_show_one) {
 		compare_with_fleet(fleet, &poll, draft);
 		draft_key(draft, "by board, exactly; '>=VERSION' would let newer cards in", "firmware:");
+		for (size_t first = 0; first < poll.count; first = end_of_board(&poll, first))
+			describe_board(poll.votes + first, end_of_board(&poll, first) - first, draft);
 	}
-	for (size_t first = 0; all_show_one && first < poll.count; first = end_of_board(&poll, first))
-		describe_board(poll.votes + first, end_of_board(&poll, first) - first, draft);
 	free(poll.votes);
 }

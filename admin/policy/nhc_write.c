@@ -99,7 +99,7 @@ static void write_rule(struct nhc *nhc, const struct line_set *set, struct nhc_l
 	if (line->rate_mbps != NOT_KNOWN)
 		draft_key(draft, "Gb/s, at least; NHC wanted exactly this", "rate: %g", line->rate_mbps / 1000.0);
 	if (needs_mtu)
-		draft_key(draft, "a guess: it must not be above active_mtu in ibv_devinfo", "mtu: 2048");
+		draft_key(draft, MTU_IS_A_GUESS, "mtu: 2048");
 	write_firmware(nhc, set, line->device, draft);
 	line->is_carried = true;
 }

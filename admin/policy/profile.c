@@ -1,6 +1,7 @@
 /* From one node's ports to what it offers to jobs. */
 #include <ctype.h>
 #include <stdlib.h>
+#include <sys/param.h>
 
 #include "admin/policy/fleet.h"
 
@@ -73,15 +74,14 @@ static void choose_rate(struct profile *profile, const struct node_facts *facts)
 	}
 }
 
-/* Only an open device shows an InfiniBand port's MTU. Older cards often run at 2048, and plain Ethernet carries
- * 1024. */
+/* Only an open device shows InfiniBand's MTU. Older cards often run at 2048, and plain Ethernet carries 1024. */
 static int likely_mtu_bytes(const struct port_facts *port)
 {
 	const char *family = device_family(&port->device);
 	int seen = port_mtu_bytes(port), cap = device_middleware_mtu_bytes(&port->device);
 
 	if (seen != NOT_KNOWN)
-		return seen < 512 ? 512 : seen < cap ? seen : cap;
+		return MIN(MAX(seen, 512), cap);
 	if (port->link_layer == LINK_LAYER_ETHERNET)
 		return 1024;
 	return text_equal(family, "mlx5") || text_equal(family, "hfi1") || port->link_layer == LINK_LAYER_UNKNOWN
