@@ -1,7 +1,7 @@
 /* What each consumer is told, and which of the user's own values draw a warning. A * marks a per-node variable. */
 #include <arpa/inet.h>
 
-#include "policy/export.h"
+#include "tests/unit/judged_node.h"
 #include "tests/unit/support.h"
 #include "util/expectation.h"
 
@@ -21,17 +21,12 @@ static struct variables planned(planner *plan, const char *own, const char *othe
 {
 	const struct policy *policy = policy_from(formatted("{version: 1, groups: [{nodes: a1, %s}%s]}", own,
 							    other ? formatted(", {%s}", other) : ""));
-	struct severities severities = policy_severities(policy, policy->groups.items, "a1", 0);
-	struct agreement agreement;
-	struct judgement judgement;
-	struct export_inputs inputs = {policy->groups.items, &agreement, facts, &judgement};
+	struct judged_node node;
 	struct variables variables = {0};
 
-	agreement_for_fabric(policy, inputs.group, &agreement);
-	judge_node(inputs.group, &severities, facts, &judgement);
-	plan(&inputs, &variables);
-	judgement_free(&judgement);
-	agreement_free(&agreement);
+	judged_node_open(&node, policy, facts, NULL);
+	plan(&node.inputs, &variables);
+	judged_node_close(&node);
 	return variables;
 }
 

@@ -1,5 +1,5 @@
 /* The settings of a job: what its nodes agree on, and what each adds of its own. */
-#include "policy/export.h"
+#include "tests/unit/judged_node.h"
 #include "tests/unit/support.h"
 
 #define IB "match: {link_layer: infiniband}"
@@ -11,31 +11,20 @@
 static const char *settings_of(const char *groups, const char *job_nodes, const char *ports)
 {
 	const struct policy *policy = policy_from(formatted("{version: 1, groups: [%s]}", groups));
-	struct severities severities = policy_severities(policy, policy->groups.items, "a1", 0);
-	struct agreement agreement;
-	struct judgement judgement;
-	struct export_inputs inputs = {policy->groups.items, &agreement, node_from(ports), &judgement};
+	struct judged_node node;
 	struct variables variables = {0};
 	struct findings findings = {0};
-	struct error error;
-	struct hosts *nodes = job_nodes ? hosts_parse(job_nodes, &error) : NULL;
 	char text[512];
 
-	if (nodes)
-		agreement_for_job(policy, inputs.group, nodes, &agreement);
-	else
-		agreement_for_fabric(policy, inputs.group, &agreement);
-	judge_node(inputs.group, &severities, inputs.facts, &judgement);
-	export_plan(&inputs, &variables);
-	agreement_check(&agreement, &findings);
+	judged_node_open(&node, policy, node_from(ports), job_nodes);
+	export_plan(&node.inputs, &variables);
+	agreement_check(&node.agreement, &findings);
 	TEXT_COPY(text, findings_text(&findings));
 	for (size_t i = 0; i < variables.count; i++)
 		TEXT_JOIN(text, " ", formatted("%s=%s", variables.items[i].name, variables.items[i].value));
 	findings_free(&findings);
 	variables_free(&variables);
-	judgement_free(&judgement);
-	agreement_free(&agreement);
-	hosts_free(nodes);
+	judged_node_close(&node);
 	return formatted("%s", text);
 }
 

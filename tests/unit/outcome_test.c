@@ -72,13 +72,19 @@ static void the_budget_is_a_share_of_at_least_one_node_or_a_count(NO_STATE)
 
 static void every_reason_that_we_write_is_one_line_that_we_know_again(NO_STATE)
 {
+	static const uint32_t jobs[] = {0, UINT32_MAX};
 	struct findings findings = {0};
 	char reason[320];
 
 	for (enum code code = 0; code < CODE_COUNT; code++) {
-		reason_format(findings_add(&findings, code, NULL, "", "", "a\nb (c) %400s", "d"), UINT32_MAX,
-			      reason, sizeof(reason));
-		expect_number(reason, reason_is_ours(reason) && !strchr(reason, '\n'), true);
+		const struct finding *finding =
+			findings_add(&findings, code, NULL, "", "", "a\nb (job 1) ( %400s", "d");
+
+		foreach (jobs) {
+			reason_format(finding, *row, reason, sizeof(reason));
+			expect_number(reason, reason_code(reason), code);
+			expect_number(reason, reason_is_ours(reason) && !strchr(reason, '\n'), true);
+		}
 	}
 	reason_format(
 		findings_add(&findings, CODE_PORT_DOWN, NULL, "", "", "mlx5_0:1 is Down/Polling, want Active"),
@@ -101,6 +107,9 @@ static void an_admins_reason_is_never_ours(NO_STATE)
 		"fabric: port-down x (job )",
 		"fabric: port-down x (job 1) - keep out, RMA",
 		"RMA fabric: port-down x (job 1)",
+		"fabric: port (job 7)",
+		"fabric: (health check)",
+		"fabric: port-down x (health check) (ticket 9)",
 	};
 
 	foreach (rows)

@@ -1,5 +1,6 @@
 /* Who meets whom and on which rails, and what a campaign says in the cases that matter most. */
 #include "policy/pairs/summary.h"
+#include "tests/unit/judged_node.h"
 #include "tests/unit/simulated_fabric.h"
 #include "tests/unit/support.h"
 
@@ -101,24 +102,19 @@ static void a_rail_keeps_its_position_and_takes_the_middlewares_mtu(NO_STATE)
 		const struct policy *policy = policy_from(
 			formatted("{version: 1, groups: [{name: g, ports: [{match: {link_layer: infiniband}%s}]}]}",
 				  row->rule));
-		struct severities severities = policy_severities(policy, policy->groups.items, "n1", 0);
-		struct agreement agreement;
-		struct judgement judgement;
-		struct export_inputs inputs = {policy->groups.items, &agreement, node_from(row->ports), &judgement};
+		struct judged_node node;
 		struct variables variables = {0};
 		struct rail rails[MOST_RAILS];
 		char seen[128] = "";
 
-		agreement_for_fabric(policy, inputs.group, &agreement);
-		judge_node(inputs.group, &severities, inputs.facts, &judgement);
+		judged_node_open(&node, policy, node_from(row->ports), NULL);
 		variables_set(&variables, "UCX_RC_PATH_MTU", row->forced_mtu);
-		for (size_t i = 0, count = rails_of_node(&inputs, &variables, rails); i < count; i++)
+		for (size_t i = 0, count = rails_of_node(&node.inputs, &variables, rails); i < count; i++)
 			TEXT_APPEND(seen, " %s %d %d %d", rails[i].label, rails[i].position, rails[i].mtu_bytes,
 				    rails[i].least_kbps);
 		expect_text(row->ports, seen, row->rails);
 		variables_free(&variables);
-		judgement_free(&judgement);
-		agreement_free(&agreement);
+		judged_node_close(&node);
 	}
 }
 

@@ -1,4 +1,3 @@
-#include "policy/outcome.h"
 #include "policy/recovery.h"
 #include "tests/unit/support.h"
 
@@ -54,46 +53,11 @@ static void a_pass_needs_an_answer_about_the_cause(NO_STATE)
 	}
 }
 
-static void every_reason_of_ours_gives_its_code_back(NO_STATE)
-{
-	for (enum code code = 0; code < CODE_COUNT; code++) {
-		for (uint32_t job = 0; job < 2; job++) {
-			char reason[320];
-
-			reason_format(&(struct finding){.code = code, .message = "is (job 1) odd ("}, job, reason,
-				      sizeof(reason));
-			expect_number(reason, reason_code(reason), code);
-		}
-	}
-}
-
-static void no_other_reason_has_a_code(NO_STATE)
-{
-	static const char *const reasons[] = {
-		"",
-		"fabric: ",
-		"fabric: (health check)",
-		"fabric: port (job 7)",
-		"fabric: port-downs x (job 7)",
-		"fabric: port-down x",
-		"fabric: port-down x (job )",
-		"fabric: port-down x (job 7), keep it out",
-		"fabric: port-down x (health check) (ticket 9)",
-		"NHC: fabric: port-down x (health check)",
-	};
-
-	assert_int_equal(reason_code(NULL), CODE_COUNT);
-	foreach (reasons)
-		expect_number(*row, reason_code(*row), CODE_COUNT);
-}
-
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		TEST(a_node_returns_only_by_the_whole_rule),
 		TEST(a_pass_needs_an_answer_about_the_cause),
-		TEST(every_reason_of_ours_gives_its_code_back),
-		TEST(no_other_reason_has_a_code),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

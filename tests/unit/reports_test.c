@@ -5,6 +5,7 @@
 #include "prolog/quick.h"
 #include "tests/doubles/live_root.h"
 #include "tests/doubles/verbs.h"
+#include "tests/unit/judged_node.h"
 #include "tests/unit/support.h"
 
 #define PORT "sys/class/infiniband/mlx5_0/ports/1/"
@@ -101,22 +102,18 @@ static void a_function_without_a_gid_is_never_opened(NO_STATE)
 static void a_card_on_which_ucx_aborts_by_its_nature_passes_without_ucx_settings(NO_STATE)
 {
 	const struct policy *policy = policy_from("{version: 1, groups: [{ports: [{}], ucx: {tls: [rc, self]}}]}");
-	struct severities severities = policy_severities(policy, policy->groups.items, "cn1", 0);
 	struct node_facts *facts = node_from("ok");
-	struct agreement agreement;
-	struct judgement judgement;
+	struct judged_node node;
 	struct variables variables = {0};
 
 	TEXT_COPY(facts->ports[0].device.driver, "ib_qib");
 	facts->ports[0].ucx.outcome = PROOF_UNSUPPORTED;
-	agreement_for_job(policy, policy->groups.items, NULL, &agreement);
-	judge_node(policy->groups.items, &severities, facts, &judgement);
-	export_plan(&(struct export_inputs){policy->groups.items, &agreement, facts, &judgement}, &variables);
-	expect_text("findings", findings_text(&judgement.findings), "");
+	judged_node_open(&node, policy, facts, "cn1");
+	export_plan(&node.inputs, &variables);
+	expect_text("findings", findings_text(&node.judgement.findings), "");
 	expect_number("variables", (int64_t)variables.count, 0);
 	variables_free(&variables);
-	judgement_free(&judgement);
-	agreement_free(&agreement);
+	judged_node_close(&node);
 }
 
 int main(void)
