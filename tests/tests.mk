@@ -42,7 +42,7 @@ check-unit: $(UNIT_TESTS)
 	done; exit $$failed
 
 check-cli: all
-	@failed=0; for suite in run incidents env hardware reports capture policy-init policy-lint \
+	@failed=0; for suite in run incidents env hardware bug-reports capture policy-init policy-lint \
 		report report-page history metrics explain; do \
 		tests/cli/$$suite $(BUILD)/fabric-check || failed=1; \
 	done; exit $$failed
