@@ -52,10 +52,10 @@ RELOCATE = sed -e 's|/usr/local/bin/|$(BINDIR)/|g; s|/usr/local/lib/slurm/|$(PLU
 NAMED_FOLDERS = '$(BINDIR)' '$(PLUGINDIR)' '$(HOOKDIR)' '$(DATADIR)' '$(DOCDIR)'
 
 # Slurm's files have no way to quote a path.
+UNFIT_FOLDER := $(shell printf '%s\n' $(NAMED_FOLDERS) | LC_ALL=C grep -vx -m1 '/[[:alnum:]/._+@~-]*')
+$(if $(UNFIT_FOLDER),$(error '$(UNFIT_FOLDER)' must be an absolute path of letters, digits and /._+@~-))
+
 $(STAGED)/settings: FORCE
-	@if printf '%s\n' $(NAMED_FOLDERS) | LC_ALL=C grep -vx -m1 '/[[:alnum:]/._+@~-]*' >&2; then \
-		echo "PREFIX and its folders must be absolute, and of letters, digits and /._+@~-" >&2; exit 1; \
-	fi
 	@mkdir -p $(@D)
 	@echo $(VERSION) $(NAMED_FOLDERS) | cmp -s - $@ || echo $(VERSION) $(NAMED_FOLDERS) >$@
 
@@ -68,10 +68,10 @@ $(STAGED)/may-remove: contrib/package/may-remove $(STAGED)/settings
 $(SLURM_LINES): $(STAGED)/%: etc/% $(STAGED)/settings
 	$(RELOCATE) $< >$@
 
-$(MAN_PAGES): $(STAGED)/%: man/%.md man/assemble man/roff.awk $(wildcard docs/*.md) $(BUILD)/fabric-check \
-		$(STAGED)/settings
-	man/assemble $< $(BUILD)/fabric-check >$@.md
-	$(RELOCATE) $@.md | awk -v page=$(@F) -v version=$(VERSION) -v date=$(call source_date,-I) -f man/roff.awk >$@
+$(MAN_PAGES): $(STAGED)/%: man/%.md $(wildcard contrib/man/* docs/*.md) $(BUILD)/fabric-check $(STAGED)/settings
+	contrib/man/assemble $< $(BUILD)/fabric-check >$@.md
+	$(RELOCATE) $@.md | awk -v page=$(@F) -v version=$(VERSION) -v date=$(call source_date,-I) \
+		-f contrib/man/roff.awk >$@
 
 # $(call source_date,OPTION): when the sources last changed, in that format of date(1).
 source_date = "$$(date -u $(1) -d @$${SOURCE_DATE_EPOCH:-$$(stat -c %Y Makefile docs/* man/* | sort -n | tail -n 1)})"

@@ -19,14 +19,16 @@ function unlink(text,    done, link, target) {
 		target = substr(text, RSTART + 2, RLENGTH - 3)
 		sub(/#.*/, "", target)
 		sub(/^\.\.\//, "", target)
-		done = done without_last(link, "[") (target == "" ? "" : " (" target ")")
+		done = done without_opening(link) (target == "" ? "" : " (" target ")")
 	}
 	return done text
 }
 
-function without_last(text, character,    at) {
-	for (at = length(text); at && substr(text, at, 1) != character; at--)
-		;
+# Drops the last bracket that is not closed.
+function without_opening(text,    at, depth) {
+	for (at = length(text); at; at--)
+		if ((depth += (substr(text, at, 1) == "[") - (substr(text, at, 1) == "]")) > 0)
+			break
 	return at ? substr(text, 1, at - 1) substr(text, at + 1) : text
 }
 
