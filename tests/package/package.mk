@@ -19,7 +19,7 @@ $(PACKAGES)/clone.built: $(TARBALL)
 	tar -xf $< -C $(@D)/origin --strip-components=1
 	cd $(@D)/origin && git init -q && git add . && \
 		git -c user.name=test -c user.email=test@fabric-check.invalid -c commit.gpgsign=false commit -qm Sources
-	git clone -q file://$(abspath $(@D))/origin $(@D)/clone
+	git clone -q 'file://$(abspath $(@D))/origin' $(@D)/clone
 	rm -rf $(@D)/origin
 	$(MAKE) -s -C $(@D)/clone BUILD=build PREFIX=/opt/fabric-check
 	touch $@
