@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-static bool is_in_subnet(const uint8_t address[16], const struct subnet *subnet)
+bool gid_is_in_subnet(const uint8_t address[16], const struct subnet *subnet)
 {
 	for (int bit = 0; bit < subnet->prefix_bits; bit++)
 		if ((address[bit / 8] ^ subnet->address[bit / 8]) & (0x80 >> bit % 8))
@@ -31,7 +31,7 @@ int gid_grade(const uint8_t address[16], bool is_roce_v2, const struct subnet *s
 	bool is_empty =
 		(is_link_local || !(address[0] | address[1])) && memcmp(address + 2, zeros, sizeof(zeros)) == 0;
 
-	if (is_empty || (subnet->text && !is_in_subnet(address, subnet)))
+	if (is_empty || (subnet->text && !gid_is_in_subnet(address, subnet)))
 		return GRADE_UNUSABLE;
 	return 1 + 4 * is_roce_v2 + 2 * !is_link_local + gid_is_ipv4(address);
 }

@@ -7,6 +7,7 @@ enum { GRADE_UNUSABLE = 0, GRADE_BEST = 8, PKEY_FULL_MEMBER = 0x8000, PKEY_PARTI
 
 /* RoCE v2 before v1; within each, routable before link-local; and then IPv4 before IPv6. */
 int gid_grade(const uint8_t address[16], bool is_roce_v2, const struct subnet *subnet);
+bool gid_is_in_subnet(const uint8_t address[16], const struct subnet *subnet);
 bool gid_is_ipv4(const uint8_t address[16]);
 bool gid_is_link_local(const uint8_t address[16]); /* of either family */
 

@@ -98,10 +98,12 @@ void dat_conf_parse(const char *text, struct dat_conf *conf)
 	*conf = (struct dat_conf){.has_windows_form = text_starts(text, BYTE_ORDER_MARK)};
 
 	char *rest = arena_text(&conf->arena, text + (conf->has_windows_form ? strlen(BYTE_ORDER_MARK) : 0));
+	bool has_only_returns = !strchr(rest, '\n') && strchr(rest, '\r');
 
+	conf->has_windows_form |= has_only_returns;
 	conf->entries = arena_new(&conf->arena, strlen(text) / LEAST_ENTRY_BYTES, sizeof(*conf->entries));
 	for (size_t number = 1; rest; number++) {
-		char *line = strsep(&rest, "\n");
+		char *line = strsep(&rest, has_only_returns ? "\r" : "\n");
 		size_t length = strlen(line);
 
 		if (length && line[length - 1] == '\r') {

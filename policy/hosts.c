@@ -10,11 +10,12 @@
 
 #define SEPARATORS ", \t\r\n"
 
-enum { MOST_PIECES = 65536 };
+/* The second is Slurm's own limit, of which it would complain on standard error. */
+enum { MOST_PIECES = 65536, LONGEST_RANGE = 65536 };
 
 /* Slurm keeps one piece for each range of a name's last brackets, and spells out the brackets before those. */
 struct extent {
-	double names, pieces;
+	double names, pieces, longest_range;
 	size_t length; /* of the longest name */
 };
 
@@ -34,6 +35,7 @@ static struct extent measure_brackets(const char *text, const char **end)
 			break;
 		extent.names += high - low + 1;
 		extent.pieces++;
+		extent.longest_range = MAX(extent.longest_range, high - low + 1);
 		*end = after;
 		if (*after == ']')
 			return extent;
@@ -56,6 +58,7 @@ static struct extent measure_name(const char **at)
 		struct extent brackets = measure_brackets(*at + 1, at);
 
 		name = (struct extent){name.names * brackets.names, name.names * brackets.pieces,
+				       MAX(name.longest_range, brackets.longest_range),
 				       name.length + brackets.length};
 	}
 	return name;
@@ -77,6 +80,8 @@ static bool measure(const char *text, struct extent *all, struct error *error)
 					 text);
 		if (name.length >= LONGEST_NODE_NAME)
 			return error_set(error, "a node's name is limited to %d characters", LONGEST_NODE_NAME - 1);
+		if (name.longest_range > LONGEST_RANGE)
+			return error_set(error, "a range of nodes is limited to %d names", LONGEST_RANGE);
 		if ((all->names += name.names) > MOST_HOSTS)
 			return error_set(error, "a host list is limited to %d names", MOST_HOSTS);
 		if ((all->pieces += name.pieces) > MOST_PIECES)
@@ -109,10 +114,7 @@ struct hosts *hosts_parse(const char *text, struct error *error)
 
 	free(one_line);
 	if (!list)
-		error_set(error,
-			  "Slurm refuses the host list '%.80s': a range is limited to 65536 names, and no "
-			  "text may follow a name's last brackets",
-			  text);
+		error_set(error, "Slurm refuses the host list '%.80s'", text);
 	return list;
 }
 

@@ -43,7 +43,7 @@ check-unit: $(UNIT_TESTS)
 
 check-cli: all
 	@failed=0; for suite in run incidents env hardware bug-reports capture policy-init policy-lint \
-		report report-page history metrics explain; do \
+		report report-page history metrics explain limits; do \
 		tests/cli/$$suite $(BUILD)/fabric-check || failed=1; \
 	done; exit $$failed
 

@@ -11,6 +11,7 @@
 #include <sys/stat.h>
 
 #include "admin/capture/tree.h"
+#include "policy/address.h"
 #include "util/array.h"
 
 enum { MAC_BYTES = 6, GUID_BYTES = 8, GID_BYTES = 16, IPOIB_BYTES = 20, IPV4_AT = 12 };
@@ -23,8 +24,6 @@ struct disguise {
 	uint64_t *seen;
 	size_t count;
 };
-
-static const uint8_t ipv4_prefix[IPV4_AT] = {[10] = 0xff, 0xff};
 
 /* Zero stays zero. */
 static uint64_t stand_in(struct disguise *disguise, uint64_t value)
@@ -67,12 +66,8 @@ static int named_prefix_bits(const struct policy *policy, const uint8_t *address
 	for (size_t i = 0; policy && i < policy->groups.count; i++) {
 		for (size_t j = 0; j < policy->groups.items[i].rules.count; j++) {
 			const struct subnet *subnet = &policy->groups.items[i].rules.items[j].subnet;
-			bool holds = subnet->text && subnet->prefix_bits > longest;
 
-			for (int byte = 0; holds && byte < GID_BYTES; byte++)
-				holds = !((address[byte] ^ subnet->address[byte]) &
-					  prefix_mask(subnet->prefix_bits, byte));
-			if (holds)
+			if (subnet->prefix_bits > longest && gid_is_in_subnet(address, subnet))
 				longest = subnet->prefix_bits;
 		}
 	}
@@ -84,18 +79,15 @@ static void replace_address(struct disguise *disguise, uint8_t *address)
 {
 	static const uint8_t link_local[GUID_BYTES] = {0xfe, 0x80}, zero[GUID_BYTES];
 	int kept_bits = named_prefix_bits(disguise->policy, address);
+	bool is_link_local = gid_is_link_local(address);
 	uint8_t original[GID_BYTES], *ipv4 = address + IPV4_AT;
 
 	memcpy(original, address, GID_BYTES);
-	if (memcmp(address, ipv4_prefix, IPV4_AT) == 0) {
-		bool is_link_local = ipv4[0] == 169 && ipv4[1] == 254;
-
+	if (gid_is_ipv4(address)) {
 		replace_bytes(disguise, ipv4, 4);
 		memcpy(ipv4, is_link_local ? (uint8_t[]){169, 254} : (uint8_t[]){198, 18}, 2);
 	} else {
 		if (memcmp(address, link_local, GUID_BYTES) != 0 && memcmp(address, zero, GUID_BYTES) != 0) {
-			bool is_link_local = address[0] == 0xfe && (address[1] & 0xc0) == 0x80;
-
 			replace_bytes(disguise, address, GUID_BYTES);
 			memcpy(address, is_link_local ? link_local : (const uint8_t[]){0x20, 0x01, 0x0d, 0xb8}, 4);
 		}
@@ -171,10 +163,9 @@ static bool names_the_node(const struct disguise *disguise, const char *word)
 
 static void rewrite_registry_word(struct disguise *disguise, const char *word, FILE *out)
 {
-	uint8_t address[GID_BYTES];
+	uint8_t address[GID_BYTES] = {[IPV4_AT - 2] = 0xff, 0xff};
 	char text[INET6_ADDRSTRLEN];
 
-	memcpy(address, ipv4_prefix, IPV4_AT);
 	if (inet_pton(AF_INET, word, address + IPV4_AT) == 1) {
 		replace_address(disguise, address);
 		fputs(inet_ntop(AF_INET, address + IPV4_AT, text, sizeof(text)), out);

@@ -1,8 +1,8 @@
 #include "admin/capture/source.h"
 
 #include <ctype.h>
-#include <dirent.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <fnmatch.h>
 #include <ftw.h>
 #include <stdio.h>
@@ -14,6 +14,8 @@
 #include "admin/capture/tree.h"
 #include "admin/capture/unpack.h"
 #include "admin/complain.h"
+#include "admin/policy/name_set.h"
+#include "probe/sysfs.h"
 #include "util/file.h"
 
 enum { MOST_MANIFEST_BYTES = 1024 * 1024, OPEN_FOLDERS = 16 };
@@ -40,9 +42,9 @@ static bool is_tree(const char *folder)
 	return holds(folder, "sys/.") || holds(folder, CAPTURE_MANIFEST);
 }
 
-static int is_visible(const struct dirent *entry)
+static struct listing list_folder(const char *folder)
 {
-	return entry->d_name[0] != '.';
+	return sysfs_list(&(struct sysfs){.root = AT_FDCWD}, "%s", folder);
 }
 
 static bool read_manifest(struct source *source, const char *shown, struct error *error)
@@ -102,18 +104,15 @@ static bool make_scratch(struct source *source, struct error *error)
 /* The tree is the archive's only folder, or else the archive itself, which then gives its name. */
 static bool find_unpacked(struct source *source, const char *path, struct error *error)
 {
-	struct dirent **entries = NULL;
-	int count = scandir(source->scratch, &entries, is_visible, NULL);
+	struct listing names = list_folder(source->scratch);
 
 	TEXT_COPY(source->root, source->scratch);
 	TEXT_FORMAT(source->node, "%.*s", (int)strcspn(basename(path), "."), basename(path));
-	if (count == 1 && !is_tree(source->root)) {
-		TEXT_APPEND(source->root, "/%s", entries[0]->d_name);
-		TEXT_COPY(source->node, entries[0]->d_name);
+	if (names.count == 1 && !is_tree(source->root)) {
+		TEXT_APPEND(source->root, "/%s", listing_name(&names, 0));
+		TEXT_COPY(source->node, listing_name(&names, 0));
 	}
-	for (int i = 0; i < count; i++)
-		free(entries[i]);
-	free(entries);
+	listing_free(&names);
 	return is_tree(source->root) ||
 	       error_set(error, "%s: no capture, as it holds neither sys nor NODE/sys", path);
 }
@@ -191,20 +190,9 @@ int source_run_command(const struct command *command, struct options *options)
 struct tour {
 	source_visitor *visit;
 	void *context;
-	struct texts seen;
-	struct arena arena;
+	struct name_set seen;
 	size_t unread;
 };
-
-static bool is_first_sight(struct tour *tour, const char *node)
-{
-	for (size_t i = 0; i < tour->seen.count; i++)
-		if (strcasecmp(tour->seen.items[i], node) == 0)
-			return false;
-	tour->seen.items = memory_grow(tour->seen.items, tour->seen.count, sizeof(*tour->seen.items));
-	tour->seen.items[tour->seen.count++] = arena_text(&tour->arena, node);
-	return true;
-}
 
 static void visit_one(struct tour *tour, const char *path)
 {
@@ -219,7 +207,7 @@ static void visit_one(struct tour *tour, const char *path)
 	if (!node_name_is_valid(source.node)) {
 		complain("left out %s: '%s' is no node's name; rename the folder", path, source.node);
 		tour->unread++;
-	} else if (is_first_sight(tour, source.node)) {
+	} else if (name_set_add(&tour->seen, source.node)) {
 		tour->visit(tour->context, &source);
 	} else {
 		complain("left out %s: a second capture of %s", path, source.node);
@@ -230,24 +218,25 @@ static void visit_one(struct tour *tour, const char *path)
 bool sources_visit(const char *path, source_visitor *visit, void *context, size_t *unread)
 {
 	struct tour tour = {.visit = visit, .context = context};
-	struct dirent **entries = NULL;
-	int count = is_tree(path) ? -1 : scandir(path, &entries, is_visible, versionsort);
+	bool is_one = is_tree(path) || !holds(path, ".");
+	struct listing names = is_one ? (struct listing){0} : list_folder(path);
 
-	if (count < 0)
+	if (is_one)
 		visit_one(&tour, path);
-	for (int i = 0; i < count; i++) {
+	for (size_t i = 0; i < names.count; i++) {
 		char inner[PATH_MAX];
 
-		TEXT_FORMAT(inner, "%s/%s", path, entries[i]->d_name);
+		TEXT_FORMAT(inner, "%s/%s", path, listing_name(&names, i));
 		if (holds(inner, ".") || fnmatch(ARCHIVE_NAMES, inner, FNM_EXTMATCH | FNM_CASEFOLD) == 0)
 			visit_one(&tour, inner);
-		free(entries[i]);
 	}
-	free(entries);
-	free(tour.seen.items);
-	arena_free(&tour.arena);
+
+	bool has_visited = tour.seen.root != NULL;
+
+	listing_free(&names);
+	name_set_free(&tour.seen);
 	*unread = tour.unread;
-	if (tour.seen.count == 0)
+	if (!has_visited)
 		complain("%s holds no capture that can be read", path);
-	return tour.seen.count > 0;
+	return has_visited;
 }

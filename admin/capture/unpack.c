@@ -2,6 +2,7 @@
 
 #include <limits.h>
 #include <string.h>
+#include <sys/param.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -13,8 +14,10 @@ enum { MOST_ENTRIES = 250000, MOST_DEPTH = 64, MOST_FILE_MIB = 4, MOST_TOTAL_MIB
 struct unpacking {
 	const struct libarchive *library;
 	struct archive *archive;
-	const char *path, *folder;
+	const char *path;
+	const char *folder; /* NULL to only look */
 	int64_t entries, bytes;
+	char last_name[PATH_MAX];
 };
 
 /* The number of names in a path, or -1 if it is absolute or climbs. */
@@ -42,6 +45,18 @@ bool link_stays_inside(const char *link, const char *target)
 	return room >= 0 && depth_of(target) >= 0;
 }
 
+/* An entry brings along the folders above it, unless the one before lay in them too. */
+static int count_new_names(struct unpacking *work, const char *name)
+{
+	const char *unshared = name;
+
+	for (size_t i = 0; name[i] && name[i] == work->last_name[i]; i++)
+		if (name[i] == '/')
+			unshared = name + i + 1;
+	TEXT_FORMAT(work->last_name, "%s/", name);
+	return MAX(depth_of(unshared), 1);
+}
+
 static bool is_acceptable(struct unpacking *work, struct archive_entry *entry, const char *name,
 			  struct error *error)
 {
@@ -63,7 +78,7 @@ static bool is_acceptable(struct unpacking *work, struct archive_entry *entry, c
 		return error_set(error, "%s: '%.200s' is larger than the limit of %d MiB", work->path, name,
 				 MOST_FILE_MIB);
 	work->bytes += size;
-	work->entries++;
+	work->entries += count_new_names(work, name);
 	if (work->entries > MOST_ENTRIES || work->bytes > MOST_TOTAL_MIB << 20)
 		return error_set(error, "%s: more than the limit of %d entries or %d MiB", work->path, MOST_ENTRIES,
 				 MOST_TOTAL_MIB);
@@ -90,7 +105,7 @@ static bool unpack_entry(struct unpacking *work, struct archive_entry *entry, st
 	if (!is_acceptable(work, entry, name, error))
 		return false;
 	/* The folder itself stays private. */
-	if (depth_of(name) == 0)
+	if (!work->folder || depth_of(name) == 0)
 		return true;
 	if (!TEXT_FORMAT(path, "%s/%s", work->folder, name))
 		return error_set(error, "%s: the path '%.200s' is too long", work->path, name);
@@ -125,7 +140,7 @@ static bool unpack_entries(struct unpacking *work, struct error *error)
 	return status == ARCHIVE_EOF || libarchive_fail(work->archive, work->path, error);
 }
 
-bool unpack_archive(const char *path, const char *folder, struct error *error)
+static bool read_through(const char *path, const char *folder, struct error *error)
 {
 	struct unpacking work = {.library = libarchive_load(error), .path = path, .folder = folder};
 
@@ -141,4 +156,10 @@ bool unpack_archive(const char *path, const char *folder, struct error *error)
 
 	work.library->read_free(work.archive);
 	return unpacked;
+}
+
+/* A look first, so that a refusal is quick and fills no disk. */
+bool unpack_archive(const char *path, const char *folder, struct error *error)
+{
+	return read_through(path, NULL, error) && read_through(path, folder, error);
 }

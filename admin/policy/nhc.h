@@ -3,6 +3,7 @@
 
 #include <regex.h>
 
+#include "admin/policy/name_set.h"
 #include "admin/policy/names.h"
 
 struct nhc_target {
@@ -27,8 +28,9 @@ struct nhc_line {
 struct nhc {
 	bool knows_all_nodes; /* without that, only targets that list their nodes can be followed */
 	struct names nodes;
+	struct name_set known; /* holds their texts */
 	struct nhc_line *lines;
-	size_t count, other_lines;
+	size_t count, other_lines, pieces;
 	struct arena arena;
 };
 

@@ -9,12 +9,16 @@
 #include "util/file.h"
 
 enum { MOST_BYTES = 4 * 1024 * 1024, MOST_WORDS = 3, MOST_RATE_GBPS = 25600 };
+enum { MOST_LINES = 4096, MOST_NODES = 65536, MOST_PIECES = 262144, LONGEST_EXPRESSION = 512 };
 
 #define FIRMWARE_FOLDER "/sys/class/infiniband/"
 
 void nhc_add_node(struct nhc *nhc, const char *name)
 {
-	names_add(&nhc->nodes, text_lower(arena_text(&nhc->arena, name)));
+	const char *added = name_set_add(&nhc->known, name);
+
+	if (added)
+		names_add(&nhc->nodes, added);
 }
 
 bool nhc_add_nodes(struct nhc *nhc, const char *host_list, struct error *error)
@@ -24,11 +28,10 @@ bool nhc_add_nodes(struct nhc *nhc, const char *host_list, struct error *error)
 
 	if (!hosts)
 		return false;
-	while (hosts_shift(hosts, name, sizeof(name)))
+	while (nhc->nodes.count <= MOST_NODES && hosts_shift(hosts, name, sizeof(name)))
 		nhc_add_node(nhc, name);
 	hosts_free(hosts);
-	names_sort(&nhc->nodes);
-	return true;
+	return nhc->nodes.count <= MOST_NODES || error_set(error, "more than the limit of %d nodes", MOST_NODES);
 }
 
 /* A plain name, or a glob like n0[0-3][0-9], which means the same to Slurm. */
@@ -53,6 +56,44 @@ static bool unwrap(char **text, char first, char last)
 	return true;
 }
 
+/* Of the character, escape or bracket expression at the start. */
+static size_t atom_length(const char *text)
+{
+	if (text[0] != '[')
+		return text[0] == '\\' && text[1] ? 2 : 1;
+
+	const char *at = text + 1 + (text[1] == '^');
+
+	for (at += *at == ']'; *at && *at != ']'; at++)
+		if (*at == '[' && at[1] && strchr(":.=", at[1]) && strstr(at + 2, (char[]){at[1], ']', 0}))
+			at = strstr(at + 2, (char[]){at[1], ']', 0}) + 1;
+	return (size_t)(at - text) + (*at != '\0');
+}
+
+/* glibc writes repeats out, so repeats of repeats take memory without end. Back references take time alike. */
+static bool is_plain_expression(const char *text)
+{
+	bool holds_repeat[LONGEST_EXPRESSION + 1] = {false}, follows_repeat = false;
+	size_t depth = 0;
+
+	if (strlen(text) > LONGEST_EXPRESSION)
+		return false;
+	for (const char *at = text; *at; at += atom_length(at)) {
+		bool is_repeat = strchr("*+?{", *at) != NULL;
+
+		if ((*at == '\\' && isdigit((unsigned char)at[1])) || (is_repeat && *at != '?' && follows_repeat))
+			return false;
+		if (*at == '{' && fnmatch("{?([0-9])?([0-9])?(,?([0-9])?([0-9]))}*", at, FNM_EXTMATCH) != 0)
+			return false;
+		at = *at == '{' ? strchr(at, '}') : at;
+		follows_repeat = is_repeat || (*at == ')' && depth && holds_repeat[depth--]);
+		holds_repeat[depth] |= follows_repeat;
+		if (*at == '(')
+			holds_repeat[++depth] = false;
+	}
+	return true;
+}
+
 /* Returns why it can't be followed, or NULL. */
 static const char *read_target(struct nhc *nhc, char *text, struct nhc_target *target)
 {
@@ -61,6 +102,7 @@ static const char *read_target(struct nhc *nhc, char *text, struct nhc_target *t
 	target->is_negated = text[0] == '!';
 	text += target->is_negated;
 	if (unwrap(&text, '{', '}') || is_also_a_host_list(text)) {
+		nhc->pieces += hosts_pieces(text);
 		target->hosts = hosts_parse(text_lower(text), &ignored);
 		if (target->hosts && !nhc->knows_all_nodes)
 			nhc_add_nodes(nhc, text, &ignored);
@@ -72,6 +114,9 @@ static const char *read_target(struct nhc *nhc, char *text, struct nhc_target *t
 		target->glob = arena_text(&nhc->arena, text);
 		return NULL;
 	}
+	if (!is_plain_expression(text))
+		return "its regular expression is past our limits: 512 characters, counts to 99, no repeat of a "
+		       "repeat, no back reference";
 
 	regex_t *expression = arena_new(&nhc->arena, 1, sizeof(*expression));
 
@@ -206,6 +251,18 @@ static void read_line(struct nhc *nhc, char *text, size_t number)
 	nhc->lines[nhc->count++] = line;
 }
 
+static bool is_within_limits(const struct nhc *nhc, const char *path, size_t number, struct error *error)
+{
+	if (nhc->count > MOST_LINES)
+		return error_set(error, "%s:%zu: more than the limit of %d lines about the fabric", path, number,
+				 MOST_LINES);
+	if (nhc->nodes.count > MOST_NODES)
+		return error_set(error, "%s:%zu: more than the limit of %d nodes", path, number, MOST_NODES);
+	return nhc->pieces <= MOST_PIECES ||
+	       error_set(error, "%s:%zu: more than the limit of %d separate names and ranges", path, number,
+			 MOST_PIECES);
+}
+
 bool nhc_read(struct nhc *nhc, const char *path, struct error *error)
 {
 	static const char byte_order_mark[] = "\xef\xbb\xbf";
@@ -217,13 +274,16 @@ bool nhc_read(struct nhc *nhc, const char *path, struct error *error)
 
 	char *rest = text + (text_starts(text, byte_order_mark) ? strlen(byte_order_mark) : 0);
 	const char *line_end = strchr(text, '\n') ? "\n" : "\r";
-	bool is_text = strlen(text) == size;
+	bool good =
+		strlen(text) == size || error_set(error, "%s: holds a NUL character; save the file as UTF-8", path);
 
-	while (is_text && rest)
+	while (good && rest) {
 		read_line(nhc, text_trim(strsep(&rest, line_end)), ++number);
+		good = is_within_limits(nhc, path, number, error);
+	}
 	free(text);
 	names_sort(&nhc->nodes);
-	return is_text || error_set(error, "%s: holds a NUL character; save the file as UTF-8", path);
+	return good;
 }
 
 void nhc_free(struct nhc *nhc)
@@ -235,5 +295,6 @@ void nhc_free(struct nhc *nhc)
 	}
 	free(nhc->lines);
 	names_free(&nhc->nodes);
+	name_set_free(&nhc->known);
 	arena_free(&nhc->arena);
 }

@@ -30,8 +30,10 @@ bool record_files_visit(const char *path, const char *node, journal_file_visitor
 		journal_visit_files(JOURNAL_DIRECTORY, node, visit, context);
 		return true;
 	}
-	if (text_equal(path, "-") || stat(path, &status) < 0 || !S_ISDIR(status.st_mode))
+	if (text_equal(path, "-") || stat(path, &status) < 0 || S_ISREG(status.st_mode) || S_ISFIFO(status.st_mode))
 		return visit_file(path, visit, context, error);
+	if (!S_ISDIR(status.st_mode))
+		return error_set(error, "%s: neither a file, a pipe nor a folder", path);
 
 	FTS *tree = memory_check(fts_open((char *[]){(char *)path, NULL}, FTS_LOGICAL, NULL));
 

@@ -153,6 +153,26 @@ static void a_full_disk_costs_only_the_line_that_it_tore(NO_STATE)
 	assert_int_equal(seen.tally.skipped, 1);
 }
 
+#define RECORD_OF(job) "{\"format\":1,\"time\":1772323200,\"node\":\"cn1\",\"verdict\":\"pass\",\"job\":" #job "}"
+
+static void no_record_hides_behind_another_on_its_line(NO_STATE)
+{
+	scratch_write(EVENTS,
+		      RECORD_OF(1) "\r" RECORD_OF(2) RECORD_OF(3) "\r\n[" RECORD_OF(4) "," RECORD_OF(5) ",{\"to\n");
+
+	struct seen seen = read_all();
+
+	expect_text("jobs", seen.jobs, "1 2 3 4 5 ");
+	assert_int_equal(seen.tally.skipped, 1);
+}
+
+static void a_fifo_is_not_waited_for(NO_STATE)
+{
+	assert_true(append(1, true));
+	assert_int_equal(mkfifo(scratch_path(EVENTS), 0600), 0);
+	expect_text("jobs", read_all().jobs, "1 ");
+}
+
 static void a_link_is_not_followed(NO_STATE)
 {
 	scratch_write("other", "");
@@ -194,6 +214,8 @@ int main(void)
 		TEST(routine_is_bounded_and_pushes_out_no_event),
 		TEST(a_full_disk_costs_only_the_line_that_it_tore),
 		TEST(a_link_is_not_followed),
+		TEST(no_record_hides_behind_another_on_its_line),
+		TEST(a_fifo_is_not_waited_for),
 		TEST(writers_side_by_side_lose_nothing),
 	};
 
