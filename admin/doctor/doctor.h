@@ -1,5 +1,4 @@
-/* An examination runs in a child, since any path may lie on a hung file system, and sends its notes to the parent.
- */
+/* An examination runs in a child, as any path may lie on a hung file system, and sends its notes to the parent. */
 #pragma once
 
 #include "policy/policy.h"

@@ -1,5 +1,4 @@
-/* The folder in which a node keeps what lasts until it reboots. Test nodes may share it, so names carry the node's.
- */
+/* Where a node keeps what lasts until it reboots. Test nodes may share it, so names carry the node's. */
 #pragma once
 
 #include <limits.h>
