@@ -40,10 +40,15 @@ void findings_add_unknown(struct findings *findings, enum code code, const char 
 		->severity = SEVERITY_UNKNOWN;
 }
 
+void findings_add_copy(struct findings *findings, const struct finding *finding)
+{
+	*next_slot(findings) = *finding;
+}
+
 void findings_append(struct findings *findings, const struct findings *more)
 {
 	for (size_t i = 0; i < more->count; i++)
-		*next_slot(findings) = more->items[i];
+		findings_add_copy(findings, &more->items[i]);
 }
 
 void findings_free(struct findings *findings)

@@ -86,6 +86,7 @@ struct finding *findings_add(struct findings *findings, enum code code, const ch
 void findings_add_unknown(struct findings *findings, enum code code, const char *port, const char *fact,
 			  const char *expected);
 
+void findings_add_copy(struct findings *findings, const struct finding *finding);
 void findings_append(struct findings *findings, const struct findings *more);
 void findings_free(struct findings *findings);
 

@@ -105,26 +105,35 @@ bool hook_drain_if_due(const struct job *job, const struct state *state, const s
 	return deeds.drain == DRAIN_DONE;
 }
 
+static void list_finding(const struct finding *finding, bool is_shared, struct record *record, struct findings *own)
+{
+	record->findings[record->finding_count++] =
+		(struct record_finding){code_table[finding->code].name, severity_name(finding->severity),
+					finding->port, finding->message, is_shared};
+	if (!is_shared)
+		findings_add_copy(own, finding);
+}
+
+/* The worst come first, as a record has room for only so many. */
 static void list_findings(const struct quick_check *check, const struct chronicle *chronicle, struct arena *arena,
 			  struct record *record)
 {
 	const struct findings *findings = &check->judgement.findings;
-	bool is_blamed = chronicle->standing && chronicle->standing->is_blamed;
+	const struct finding *blame =
+		chronicle->standing && chronicle->standing->is_blamed ? &chronicle->standing->finding : NULL;
 	struct findings own = {0};
 
 	record->findings = arena_new(arena, findings->count + 1, sizeof(*record->findings));
-	for (size_t i = 0; i < findings->count + is_blamed; i++) {
-		const struct finding *at =
-			i < findings->count ? &findings->items[i] : &chronicle->standing->finding;
-		bool is_shared =
-			i < findings->count && (i >= chronicle->own_findings || at->code == CODE_FABRIC_MISMATCH);
+	for (int severity = SEVERITY_FAIL; severity >= SEVERITY_IGNORE; severity--) {
+		for (size_t i = 0; i < findings->count; i++) {
+			const struct finding *at = &findings->items[i];
+			bool is_shared = i >= chronicle->own_findings || at->code == CODE_FABRIC_MISMATCH;
 
-		if (is_shared && is_blamed)
-			continue;
-		record->findings[record->finding_count++] = (struct record_finding){
-			code_table[at->code].name, severity_name(at->severity), at->port, at->message, is_shared};
-		if (!is_shared)
-			findings_append(&own, &(struct findings){(struct finding *)at, 1});
+			if ((int)at->severity == severity && !(is_shared && blame))
+				list_finding(at, is_shared, record, &own);
+		}
+		if (blame && (int)blame->severity == severity)
+			list_finding(blame, false, record, &own);
 	}
 	record->verdict = findings_verdict(&own);
 	findings_free(&own);

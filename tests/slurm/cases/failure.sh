@@ -62,3 +62,16 @@ test_a_down_port_just_after_boot_moves_the_job_without_a_drain() {
 	assert_eq "$(starts)" 'n[3-4]'
 	assert_eq "$(drained_nodes)" n2
 }
+
+test_the_record_keeps_the_cause_among_many_warnings() {
+	local tree=$CLUSTER/n1/sysroot number
+
+	for number in {2..18}; do
+		fake_device "$tree" "mlx5_$number"
+	done
+	set_policy 'severity: {firmware: warn}' 'groups: [{ports: [{firmware: ">=20.99"}], stack: {modules: [absent]}}]'
+	start_cluster
+	on_node n1 health
+	assert_contains "$output" '(and 18 more)'
+	assert_contains "$(records_of n1 health)" '"findings":[{"code":"module"'
+}
