@@ -31,12 +31,13 @@ enum verdict pairs_verdict(const struct campaign *campaign)
 	struct findings all = {0};
 
 	for (size_t i = 0; i < campaign->charge_count; i++)
-		findings_append(&all, &(struct findings){&campaign->charges[i].finding, 1});
+		findings_add_copy(&all, &campaign->charges[i].finding);
 
 	enum verdict verdict = findings_verdict(&all);
 
 	findings_free(&all);
-	return verdict;
+	/* As on EFA, or with no rail in common. A script must not take that for a pass. */
+	return campaign->meeting_count == 0 && verdict != VERDICT_FAIL ? VERDICT_UNKNOWN : verdict;
 }
 
 /* In the coordinator's process, whose output the first node passes on: the result, then the verdict as one byte. */

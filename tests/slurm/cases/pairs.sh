@@ -14,9 +14,10 @@ test_pairs_runs_under_srun_and_by_hand() {
 
 	set_full_policy ''
 	start_cluster
-	run_step -N3 --ntasks-per-node=2 "$PROGRAM" pairs --sysroot /srv/sysroot --json
+	capture as_user srun -N3 --ntasks-per-node=2 "$PROGRAM" pairs --sysroot /srv/sysroot --json
+	assert_eq "$status" 3 "with no rail to test, after '$output', the status"
 	assert_eq "$(grep -c '^{' <<<"$output")" 1 "in '$output', the number of results"
-	assert_matches "$output" '"verdict": ?"pass", ?"pairs": ?0'
+	assert_matches "$output" '"verdict": ?"unknown", ?"pairs": ?0,.*"findings": ?\[\]'
 
 	# The nodes of a list need names that resolve.
 	echo '127.0.0.1 n1' >>/etc/hosts
@@ -39,17 +40,17 @@ test_pairs_runs_under_srun_and_by_hand() {
 	assert_matches "$output" 'peer-absent.*n3'
 }
 
-# assert_refused PART OPTION...
-assert_refused() {
+# assert_pairs_refuses PART OPTION...
+assert_pairs_refuses() {
 	capture pairs_on n1 "${@:2}"
 	assert_eq "$status" 3 "after '$output', the status"
 	assert_contains "$output" "$1"
 }
 
 test_pairs_refuses_what_it_cannot_run() {
-	assert_refused 'run this under srun'
-	assert_refused 'n1, is not in n[2-3]' --nodes 'n[2-3]'
-	assert_refused 'no two nodes' --nodes n1
-	assert_refused 'n[1-' --nodes 'n[1-'
-	assert_refused '--all is limited to 256 nodes' --nodes 'n[1-257]' --all
+	assert_pairs_refuses 'run this under srun'
+	assert_pairs_refuses 'n1, is not in n[2-3]' --nodes 'n[2-3]'
+	assert_pairs_refuses 'no two nodes' --nodes n1
+	assert_pairs_refuses 'n[1-' --nodes 'n[1-'
+	assert_pairs_refuses '--all is limited to 256 nodes' --nodes 'n[1-257]' --all
 }

@@ -5,8 +5,8 @@
 
 VERDICT=$(show FABRIC_CHECK_VERDICT)
 
-# assert_refused LOGGED: with n1's port down, a check that ran would have stopped the job.
-assert_refused() {
+# assert_runs_unchecked LOGGED: with n1's port down, a check that ran would have stopped the job.
+assert_runs_unchecked() {
 	run_step -w n1 sh -c "$VERDICT"
 	assert_eq "$(shown)" 'n1: unknown'
 	assert_one_line
@@ -18,7 +18,7 @@ test_a_policy_that_others_can_change_is_refused() {
 	set_port down n1
 	start_cluster
 	chmod g+w "$POLICY"
-	assert_refused "others can write to $POLICY, so root refuses it"
+	assert_runs_unchecked "others can write to $POLICY, so root refuses it"
 	assert_one_line "others can write to $POLICY"
 	on_node n1 check
 	assert_eq "$status" 3 "the status of check, which said '$output',"
@@ -27,7 +27,7 @@ test_a_policy_that_others_can_change_is_refused() {
 
 	set_policy
 	chown "$CLUSTER_USER" "${POLICY%/*}"
-	assert_refused "${POLICY%/*} belongs to uid 1000, so root refuses $POLICY"
+	assert_runs_unchecked "${POLICY%/*} belongs to uid 1000, so root refuses $POLICY"
 	capture as_user "$PROGRAM" check --sysroot "$CLUSTER/n1/sysroot"
 	assert_eq "$status" 2 "the status of a user's own check, which said '$output',"
 	cp -r "$CLUSTER/n1/sysroot" "$TEST_TMP/n1"
@@ -46,7 +46,7 @@ test_a_program_that_others_can_change_is_not_run() {
 
 	write_script "$PROGRAM" <<<"touch $CLUSTER/ran"
 	chown "$CLUSTER_USER" "$PROGRAM"
-	assert_refused "$PROGRAM belongs to uid 1000, so root refuses it"
+	assert_runs_unchecked "$PROGRAM belongs to uid 1000, so root refuses it"
 	[[ ! -e $CLUSTER/ran ]] || fail "root ran a user's program"
 }
 
@@ -62,7 +62,7 @@ test_links_in_a_state_folder_that_others_can_change_are_not_followed() {
 		as_user ln -s "$CLUSTER/roots/settings" "$name"
 	done
 	start_cluster
-	assert_refused 'others can write to /run/fabric-check, so root refuses it'
+	assert_runs_unchecked 'others can write to /run/fabric-check, so root refuses it'
 	assert_contains "$(logged_by n1)" "others can write to $RECORDS, so root refuses it"
 	assert_eq "$(cat "$CLUSTER"/roots/*)" precious "root's files"
 }
