@@ -1,0 +1,398 @@
+# shellcheck shell=bash disable=SC2154
+# Submits the jobs and causes the faults, on either kind of cluster. It only logs: tally.awk judges.
+#
+# The cluster's script sets FOLDER and GUEST_FOLDER (one folder, as seen here and on the nodes), JOB_COUNT, BACKLOG,
+# HEALTH_SECONDS, QUIET_SECONDS and CLOCK_ERROR_SECONDS. It defines run_on, run_as_user, shares_with_all, and break_
+# and mend_ for port_down, probe_hang, probe_crash and daemon.
+
+# Faults that strike together. Those after "then" follow the prolog. A fault that makes the verdict unknown is
+# never joined with a down port, since the job is then meant to run.
+EPISODES=(
+	port-down probe-hang probe-crash policy-torn policy-stalled run-full records-full cancel requeue foreign
+	slurmctld slurmd munged
+	'port-down cancel' 'probe-hang cancel' 'port-down run-full records-full' 'port-down policy-torn'
+	'foreign port-down' 'port-down then foreign'
+	'port-down slurmctld' 'port-down slurmd' 'port-down munged' 'cancel slurmd' 'requeue slurmd'
+)
+KINDS=(batch batch batch batch batch srun srun srun array array wide wide-steps wide-srun no-requeue full full-srun)
+FOREIGN_REASONS=('admin: new memory' 'fabric: cable swap' 'fabric: port-down says the vendor (ticket 7)')
+LONGEST_OUTAGE_MS=15000
+WAIT_SECONDS=180
+
+note() {
+	echo "$EPOCHREALTIME $*" >>"$FOLDER/driver.events"
+}
+
+pause() { # LEAST_MS MOST_MS
+	sleep "$(($1 + RANDOM % ($2 - $1 + 1)))e-3"
+}
+
+node_does() { # NODE COMMAND...
+	run_on "$1" "$GUEST_FOLDER/node ${*:2}"
+}
+
+# Another episode may have the controller stopped.
+ask_slurm() {
+	wait_until run_on head "$1"
+}
+
+submitted_count() {
+	awk '$2 == "submitted" {count += $5} END {print count + 0}' "$FOLDER/head.events"
+}
+
+submit_one() { # NUMBER [NODE]
+	local kind=${KINDS[RANDOM % ${#KINDS[@]}]} width=$((2 + RANDOM % 2)) options=${2:+-w $2}
+
+	[[ $kind != wide* && $kind != full* ]] || options+=" -N$width"
+	[[ $PLUGIN == on ]] || kind=${kind/full/wide}
+	wait_until run_as_user "$GUEST_FOLDER/submit $kind $1 $options"
+}
+
+queue_has_fewer_than() { # COUNT STATE_REGEX
+	local queue
+
+	queue=$(run_on head 'squeue -h -r -o %T') && (($(grep -cE "$2" <<<"$queue") < $1))
+}
+
+submit_jobs() {
+	local number=0
+
+	RANDOM=$SEED
+	while (($(submitted_count) < JOB_COUNT)); do
+		wait_until queue_has_fewer_than "$BACKLOG" PENDING
+		for _ in $(seq $((BACKLOG / 4))); do
+			submit_one $((++number))
+		done
+	done
+}
+
+# Sets $job to one whose prolog now waits on $node.
+catch_prolog() {
+	local before
+	before=$(grep -c ' caught ' "$FOLDER/$node.events") || true
+
+	touch "$FOLDER/$node.trap"
+	submit_one "$node-$((++baits))" "$node"
+	WAIT_INTERVAL=0.05 wait_until has_caught_more_than "$before"
+	job=$(awk '$2 == "caught" {job = $5} END {print job}' "$FOLDER/$node.events")
+}
+
+has_caught_more_than() {
+	(($(grep -c ' caught ' "$FOLDER/$node.events") > $1))
+}
+
+release_prolog() {
+	rm -f "$FOLDER/$node.caught"
+}
+
+caught_prolog_has_ended() {
+	awk -v job="$job" '$2 == "caught" {ended = 0} $2 == "end" && $4 == "prolog" && $5 == job {ended = 1}
+		END {exit !ended}' "$FOLDER/$node.events"
+}
+
+break_run_full() { node_does "$node" fill /run/fabric-check; }
+mend_run_full() { run_on "$node" rm /run/fabric-check/ballast; }
+break_records_full() { node_does "$node" fill /var/lib/fabric-check; }
+mend_records_full() { run_on "$node" rm /var/lib/fabric-check/ballast; }
+
+break_slurmctld() { break_daemon slurmctld head; }
+mend_slurmctld() { mend_daemon slurmctld head; }
+break_slurmd() { break_daemon slurmd "$node"; }
+mend_slurmd() { mend_daemon slurmd "$node"; }
+break_munged() { break_daemon munged "$node"; }
+mend_munged() { mend_daemon munged "$node"; }
+
+# Half the cuts are just before the exception, where what has been written is valid and condemns the node.
+cut_of() { # FILE
+	local text
+	text=$(<"$FOLDER/$1")
+
+	((RANDOM % 2)) && cut=$((RANDOM % ${#text})) && return
+	text=${text%%exceptions:*}
+	cut=${#text}
+}
+
+# These begin once the other faults are in place, since they release the prolog.
+strike_policy_torn() {
+	cut_of policy.yaml
+	node_does "$node" tear policy.yaml "$cut" "0.$((2 + RANDOM % 5))"
+}
+mend_policy_torn() { node_does "$node" restore_policy; }
+
+strike_policy_stalled() {
+	cut_of version-last.yaml
+	node_does "$node" tear version-last.yaml "$cut" 5
+}
+mend_policy_stalled() { node_does "$node" restore_policy; }
+
+# The plain id of an array's last task would name the whole array.
+caught_job() {
+	ask_slurm "squeue -h -r -t RUNNING,COMPLETING,CANCELLED -o '%A %i'" | awk -v job="$job" '$1 == job {print $2}'
+}
+
+# Slurm refuses it for some kinds of job.
+strike_requeue() {
+	! run_on head "scontrol requeue $(caught_job)" || note "stopped $node $job requeue"
+}
+
+# Half the cancellations race with the check.
+strike_cancel() {
+	local id
+	id=$(caught_job)
+
+	if ((RANDOM % 2 && cancels++)); then
+		release_prolog
+		pause 0 100
+	fi
+	note "cancelling $node $job"
+	ask_slurm "scancel --quiet $id"
+	note "stopped $node $job cancel"
+}
+
+break_foreign() {
+	reason=${FOREIGN_REASONS[RANDOM % ${#FOREIGN_REASONS[@]}]}
+	note "foreign $node $reason"
+	ask_slurm "scontrol update NodeName=$node State=DRAIN Reason='$reason'"
+}
+
+mend_foreign() {
+	wait_until resume_by_hand
+}
+
+resume_by_hand() {
+	! is_drained || run_on head "scontrol update NodeName=$node State=RESUME"
+}
+
+is_drained() {
+	[[ $(ask_slurm "sinfo -h -n $node -t drain,down -o %N") ]]
+}
+
+# The health check resumes a node twice a day. After that, and for Slurm's own drains, an admin does.
+bring_back() {
+	local give_up=$((SECONDS + 2 * HEALTH_SECONDS))
+
+	while is_drained; do
+		if ((SECONDS < give_up)); then
+			sleep 1
+		else
+			node_does "$node" ours resume || resume_by_hand || true
+		fi
+	done
+}
+
+# mark FAULT coming|on|lifting|off
+mark() {
+	local where=$node
+
+	! shares_with_all "$1" || where=all
+	note "fault $where $1 $2"
+}
+
+call_if_defined() {
+	! declare -F "${1//-/_}" >/dev/null || "${1//-/_}"
+}
+
+inject() {
+	local fault
+
+	for fault; do
+		mark "$fault" coming
+		call_if_defined "break_$fault"
+		mark "$fault" on
+	done
+	sleep "$CLOCK_ERROR_SECONDS"
+	for fault; do
+		call_if_defined "strike_$fault"
+	done
+	release_prolog
+}
+
+# lift REGEX: the episode's faults that match it.
+lift() {
+	local fault
+
+	for fault in "${faults[@]}"; do
+		[[ $fault =~ ^($1)$ ]] || continue
+		mark "$fault" lifting
+		call_if_defined "mend_$fault"
+		mark "$fault" off
+	done
+}
+
+# Two episodes must not both stop a daemon, or fill a disk, that the nodes share.
+take_turn_if_shared() {
+	local fault
+
+	for fault in "${faults[@]}"; do
+		! shares_with_all "$fault" || flock "$turn"
+	done
+}
+
+# run_episode 'FAULT... [then FAULT...]' WITH_TRAP
+run_episode() {
+	local faults first later job=
+
+	read -ra faults <<<"${1/then /}"
+	read -ra first <<<"${1% then *}"
+	later=("${faults[@]:${#first[@]}}")
+	take_turn_if_shared
+	[[ $2 == false && ! $1 =~ cancel|requeue ]] || catch_prolog
+	inject "${first[@]}"
+	if [[ $1 =~ slurmctld|slurmd|munged ]]; then
+		pause 0 "$LONGEST_OUTAGE_MS"
+		lift 'slurmctld|slurmd|munged'
+	fi
+	[[ -z $job ]] || wait_until caught_prolog_has_ended
+	inject "${later[@]}"
+	pause 0 2000
+	lift '(port|probe|policy)-.*|.*-full|cancel|requeue'
+	flock -u "$turn"
+	# The health check gets its chance to lift a foreign drain.
+	if [[ $1 == *foreign* ]]; then
+		sleep $((2 * HEALTH_SECONDS))
+		note "still $node $(ask_slurm "sinfo -h -n $node -t drain -o %E")"
+		lift foreign
+	fi
+	bring_back
+}
+
+# A controller that is restarted forgets the launches that it held back. It requeues those jobs when their node next
+# registers, which a slurmd does every half hour, and when it starts.
+make_nodes_register() {
+	local node faults=(slurmd)
+
+	for node; do
+		inject slurmd
+		lift slurmd
+	done
+}
+
+shuffle_deck() {
+	local i j episode
+
+	deck=()
+	for episode in "${EPISODES[@]}"; do
+		[[ $episode =~ $FAULTS ]] || continue
+		i=${#deck[@]} j=$((RANDOM % (i + 1)))
+		deck[i]=${deck[j]:-}
+		deck[j]=$episode
+	done
+}
+
+# cause_faults LANE NODE...: each of two lanes plays every other card. In even rounds each episode first catches
+# a prolog, so that it is sure to hit; in odd ones it falls where it may.
+cause_faults() {
+	local nodes=("${@:2}") round i deck node turn with_trap=true baits=0 cancels=0
+
+	exec {turn}<"$FOLDER/settings"
+	for ((round = 0; ; round++)); do
+		RANDOM=$((SEED + round))
+		shuffle_deck
+		RANDOM=$((SEED + round + 1000 * ($1 + 1)))
+		for ((i = $1; i < ${#deck[@]}; i += 2)); do
+			((round == 0 || $(submitted_count) < JOB_COUNT)) || return 0
+			node=${nodes[RANDOM % ${#nodes[@]}]}
+			run_episode "${deck[i]}" "$with_trap"
+		done
+		((${#deck[@]} > $1 && $(submitted_count) < JOB_COUNT)) || return 0
+		make_nodes_register "${nodes[@]}"
+		with_trap=$( ((round % 2)) && echo true || echo false)
+	done
+}
+
+# write_policies <POLICY: it asks for a firmware that no node has, and its last line excuses them all.
+write_policies() {
+	{
+		cat
+		echo 'drain: {budget: 4, max_requeues: 20, resume: {passes: 1, hold: 0s}}'
+		echo 'counters: {link_downed: 1000/h}'
+		echo 'exceptions: [{codes: [firmware], until: 2100-01-01}]'
+	} | sed 's/>=20.31.1014/>=20.99.0/' >"$FOLDER/policy.yaml"
+	sed '1{h;d}; $G' "$FOLDER/policy.yaml" >"$FOLDER/version-last.yaml"
+	touch -d '1 minute ago' "$FOLDER/policy.yaml"
+}
+
+# prepare_folder SOURCE_FOLDER POLICY_PATH [SYSROOT]
+prepare_folder() {
+	local host
+
+	rm -rf "$FOLDER"
+	install -d -m 755 "$FOLDER"
+	install -d -m 1777 "$FOLDER/output"
+	install -m 755 "$1"/guest/* "$FOLDER"
+	for host in head n1 n2 n3 n4; do
+		install -m 666 /dev/null "$FOLDER/$host.events"
+	done
+	printf 'POLICY=%s\nSYSROOT=%s\n' "$2" "${3:-}" >"$FOLDER/settings"
+	# Slurm loads a file only once.
+	cc -D_GNU_SOURCE -shared -fPIC -o "$FOLDER/begin.so" "$1/witness.c"
+	cp "$FOLDER/begin.so" "$FOLDER/end.so"
+}
+
+# plugstack_around LINE WITNESS_FOLDER
+plugstack_around() {
+	echo "required $2/begin.so $GUEST_FOLDER begin"
+	[[ $PLUGIN == off ]] || echo "$1"
+	echo "required $2/end.so $GUEST_FOLDER end"
+}
+
+slurm_settings() {
+	echo MinJobAge=36000
+	[[ $PLUGIN == off ]] || printf '%s\n' "HealthCheckProgram=$GUEST_FOLDER/node" "HealthCheckInterval=$HEALTH_SECONDS"
+}
+
+# await_empty_queue SECONDS: fails if it has stood still for that long.
+await_empty_queue() {
+	local queue last=- give_up
+
+	while queue=$(ask_slurm "squeue -h -r -o '%i %T'") && [[ $queue ]]; do
+		[[ $queue == "$last" ]] || give_up=$((SECONDS + $1))
+		((SECONDS < give_up)) || return 1
+		last=$queue
+		sleep 1
+	done
+}
+
+let_jobs_finish() {
+	local node
+
+	await_empty_queue "$QUIET_SECONDS" && return
+	make_nodes_register n1 n2 n3 n4
+	for node in n1 n2 n3 n4; do
+		bring_back
+	done
+	await_empty_queue "$QUIET_SECONDS" || true
+}
+
+take_stock() {
+	local node pids=()
+
+	ask_slurm "SLURM_TIME_FORMAT=%s squeue -h -t all -r -O JobID:12,Name:32,State:20,RestartCnt:6,EndTime:16,admin_comment:400" |
+		sed "s/^/$EPOCHREALTIME job head /; s/ *\$//" >>"$FOLDER/driver.events"
+	ask_slurm 'scancel --quiet --partition=all'
+	await_empty_queue "$QUIET_SECONDS" || true
+	sleep $((2 * HEALTH_SECONDS + 2))
+	for node in n1 n2 n3 n4; do
+		node_does "$node" note_leftovers "$HEALTH_SECONDS" &
+		pids+=($!)
+	done
+	wait "${pids[@]}"
+}
+
+# Fails if the harness itself did, but leaves what it has for the tally.
+drive() {
+	local pids=() pid status=0
+
+	submit_jobs &
+	pids+=($!)
+	cause_faults 0 n1 n3 &
+	pids+=($!)
+	cause_faults 1 n2 n4 &
+	pids+=($!)
+	for pid in "${pids[@]}"; do
+		wait "$pid" || status=1
+	done
+	let_jobs_finish
+	take_stock
+	return "$status"
+}

@@ -1,0 +1,282 @@
+# Judges a soak's timeline, by the definitions in docs/soak.md. A line is TIME EVENT NODE ...
+
+BEGIN {
+	FOREVER = 2 ^ 40
+	START_AND_RECORD_S = 5
+	MOST_CONTROLLER_S = 45
+	LAUNCH_S = 2
+	MOST_DETAILS = 40
+	COUNTS = split("healthy nodes drained,jobs lost,jobs run twice,scripts started on a failed node," \
+		"prologs past their deadline,foreign reasons touched,processes or files left behind", count_name, ",")
+	DRAINED = 1; LOST = 2; TWICE = 3; ON_FAILED = 4; LATE = 5; TOUCHED = 6; LEFT = 7
+	FAULTS = split("port-down probe-hang probe-crash policy-torn policy-stalled run-full records-full cancel " \
+		"requeue foreign slurmctld slurmd munged", fault_name, " ")
+	# What the node's log must show as well, for a fault to have hit.
+	symptom["port-down"] = "port-down"
+	symptom["probe-hang"] = "probe-timeout"
+	symptom["probe-crash"] = "lost its probe"
+	symptom["policy-stalled"] = ": policy "
+	symptom["run-full"] = "/run/fabric-check.*No space"
+	symptom["records-full"] = "/var/lib/fabric-check.*No space"
+}
+
+function rest(from,    text, i) {
+	for (i = from; i <= NF; i++)
+		text = text (i > from ? " " : "") $i
+	return text
+}
+
+function count(what, text, is_slurms) {
+	is_slurms = is_slurms ? 1 : 0
+	counted[what, is_slurms]++
+	if (++detail_count[is_slurms] <= MOST_DETAILS)
+		details[is_slurms] = details[is_slurms] sprintf("  %s%s: %s\n", is_slurms ? "by Slurm itself, " : "",
+			count_name[what], text)
+}
+
+{ now = $1 + 0; node = $3 }
+
+$2 == "deadline" { quick_s = $4; full_s = $5 }
+
+# A fault may be in force from "coming" to "off", and surely is from "on" to "lifting".
+$2 == "fault" && $5 == "coming" {
+	open_fault[node, $4] = ++faults
+	f_node[faults] = node; f_name[faults] = $4
+	at[faults, "on"] = at[faults, "lifting"] = at[faults, "off"] = FOREVER
+}
+$2 == "fault" { at[open_fault[node, $4], $5] = now }
+
+# A run of a prolog, an epilog or a health check. It holds its job from when it is caught.
+$2 == "caught" { caught[node, $5] = now }
+$2 == "begin" {
+	open_run[node, $4, $5] = ++runs
+	r_node[runs] = node; r_hook[runs] = $4; r_job[runs] = $5; r_begin[runs] = now; r_end[runs] = FOREVER
+	r_held[runs] = $4 == "prolog" && caught[node, $5] ? caught[node, $5] : now
+	delete caught[node, $5]
+	if ($4 == "prolog")
+		prolog_of[node, $5] = last_prolog[$5] = runs
+	else
+		delete prolog_of[node, $5]
+}
+$2 == "end" { r_end[open_run[node, $4, $5]] = now }
+$2 == "said" && $4 == "job" { said[node, $5 + 0] = said[node, $5 + 0] " " rest(6) }
+$2 == "resumed" { resumes++ }
+
+$2 == "start" {
+	s_time[++starts] = now; s_job[starts] = $4; s_nodes[starts] = expand($7)
+	for (i = split(s_nodes[starts], names, " "); i > 0; i--)
+		s_prolog[starts, names[i]] = prolog_of[names[i], $4]
+	if (($4, $6) in has_started || ($4 in first_start && first_start[$4] != $5))
+		ran_twice[$4] = 1
+	has_started[$4, $6] = 1
+	if (!($4 in first_start)) {
+		first_start[$4] = $5
+		first_start_at[$4] = now
+	}
+}
+
+$2 == "submitted" { owed[$4] += $5; submitted_at[$4] = $6; submissions += $5 }
+$2 == "cancelling" { is_cancelled[$4] = 1 }
+$2 == "stopped" { f_job[open_fault[node, $5]] = $4; at[open_fault[node, $5], "struck"] = now }
+$2 == "job" { j_name[$4] = $5; j_state[$4] = $6; j_end[$4] = $8; j_note[$4] = rest(9); owed[$5]-- }
+
+# The admin's own two lines in the controller's log are the last until the admin lifts the drain.
+$2 == "foreign" { foreign[node] = rest(4); foreign_lines[node] = 0 }
+$2 == "fault" && $4 == "foreign" && $5 == "lifting" { foreign[node] = "" }
+$2 == "reason" && rest(4) == foreign[node] { foreign_lines[node] = 1; next }
+$2 == "state" && foreign_lines[node] == 1 && $4 ~ /^DRAIN/ { foreign_lines[node] = 2; next }
+($2 == "reason" || $2 == "state") && foreign[node] != "" && foreign_lines[node] {
+	count(TOUCHED, node " had '" foreign[node] "', and got the " $2 " " rest(4))
+}
+$2 == "still" && rest(4) != foreign[node] { count(TOUCHED, node " had '" foreign[node] "', and has '" rest(4) "'") }
+$2 == "reason" { d_time[++drains] = now; d_node[drains] = node; d_reason[drains] = rest(4) }
+
+$2 == "left" && !(rest(4) in is_left) { is_left[rest(4)] = 1; count(LEFT, node ": " rest(4)) }
+
+# "n[1-2,4]" becomes "n1 n2 n4".
+function expand(list,    parts, ends, i, j, text) {
+	gsub(/[][n]/, "", list)
+	for (i = split(list, parts, ","); i > 0; i--)
+		for (j = ends[split(parts[i], ends, "-")]; j >= ends[1] + 0; j--)
+			text = "n" j " " text
+	return text
+}
+
+function min(a, b) { return a < b ? a : b }
+function max(a, b) { return a > b ? a : b }
+
+function strikes(f, where) { return f_node[f] == "all" || where == "any" || f_node[f] == where }
+
+# For how many seconds between two times such faults may have been in force there.
+function overlap(names, where, from, to,    f, seconds) {
+	for (f = 1; f <= faults; f++)
+		if (f_name[f] ~ names && strikes(f, where))
+			seconds += max(0, min(to, at[f, "off"]) - max(from, at[f, "coming"]))
+	return seconds + 0
+}
+
+function was_down_throughout(where, from, to,    f) {
+	for (f = 1; f <= faults; f++)
+		if (f_name[f] == "port-down" && f_node[f] == where && at[f, "on"] <= from && at[f, "lifting"] >= to)
+			return 1
+	return 0
+}
+
+function met_down_port(r) { return overlap("port-down", r_node[r], r_begin[r], r_end[r]) > 0 }
+
+function is_drain_due(d,    job, r, is_its_run) {
+	if (d_reason[d] !~ /^fabric: .* \((job [0-9]+|health check)\)$/)
+		return 0
+	job = d_reason[d]
+	gsub(/.*\(|job |\)/, "", job)
+	for (r = 1; r <= runs; r++) {
+		is_its_run = r_hook[r] == "health" ? job == "health check" && r_end[r] + 1 >= d_time[d] : r_job[r] == job
+		if (is_its_run && r_node[r] == d_node[d] && r_begin[r] <= d_time[d] + 1 && met_down_port(r))
+			return 1
+	}
+	return 0
+}
+
+# Slurm drains a node for a hook that fails, and the witness sees the end of none that does.
+function has_failed_hook(where,    r) {
+	for (r = 1; r <= runs; r++)
+		if (r_node[r] == where && r_hook[r] != "health" && r_end[r] == FOREVER)
+			return 1
+	return 0
+}
+
+function judge_drains(    d) {
+	for (d = 1; d <= drains; d++)
+		if (!is_drain_due(d))
+			count(DRAINED, d_node[d] ": " d_reason[d], d_reason[d] ~ /^by Slurm/ && !has_failed_hook(d_node[d]))
+}
+
+function judge_starts(    s, i, names, r) {
+	for (s = 1; s <= starts; s++) {
+		for (i = split(s_nodes[s], names, " "); i > 0; i--) {
+			r = s_prolog[s, names[i]]
+			if (r && met_down_port(r))
+				started_despite_cause[s_job[s]] = 1
+			if (!(s_job[s] in is_on_failed) && was_down_throughout(names[i], r ? r_begin[r] : s_time[s],
+					r ? min(r_end[r], s_time[s]) : s_time[s])) {
+				is_on_failed[s_job[s]] = 1
+				count(ON_FAILED, "job " s_job[s] " with " names[i] (r ? "" : ", where no prolog ran"), !r)
+			}
+		}
+	}
+}
+
+function judge_prologs(    r, took, allowed) {
+	for (r = 1; r <= runs; r++) {
+		if (r_hook[r] != "prolog")
+			continue
+		prologs++
+		if (met_down_port(r))
+			had_cause[r_job[r]] = 1
+		took = r_end[r] - r_begin[r]
+		longest = max(longest, took)
+		allowed = quick_s + START_AND_RECORD_S + (j_name[r_job[r]] ~ /^full/ ? quick_s + full_s : 0)
+		allowed += min(MOST_CONTROLLER_S, overlap("slurmctld|munged", "any", r_begin[r], r_end[r]))
+		if (took > allowed)
+			count(LATE, sprintf("job %d on %s, %s of %.1f s", r_job[r], r_node[r],
+				r_end[r] == FOREVER ? "no end" : sprintf("%.1f", took), allowed))
+	}
+}
+
+function met_outage(from, to) {
+	return overlap("slurmctld|slurmd|munged", "any", from - LAUNCH_S, to + LAUNCH_S) > 0
+}
+
+# We did not stop it, and a daemon was away as it was launched, or, if it never was, while it waited.
+function was_lost_by_slurm(job,    r) {
+	if (j_note[job] ~ /fabric-check: (cancelled|held): /)
+		return 0
+	r = last_prolog[job]
+	if (!r)
+		return met_outage(submitted_at[j_name[job]], j_end[job] + 0 ? j_end[job] : FOREVER)
+	return met_outage(r_held[r], max(r_end[r], first_start_at[job]))
+}
+
+function was_turned_away(job) {
+	return j_name[job] ~ /srun|no-requeue/ && j_state[job] == "CANCELLED" && j_note[job] ~ /cancelled: / &&
+		had_cause[job]
+}
+
+function judge_job(job,    text) {
+	text = "job " job ", " j_name[job] ", is " j_state[job]
+	if (job in ran_twice)
+		count(TWICE, text, !started_despite_cause[job] && met_outage(first_start_at[job], first_start_at[job]))
+	if (job in is_cancelled) {
+		if (j_state[job] !~ /CANCELLED|COMPLETED/ || (job in first_start && was_cancelled_in_prolog[job]))
+			count(TWICE, text ", though it was cancelled")
+	} else if (job in first_start && j_state[job] == "COMPLETED") {
+		completed++
+	} else if (!(job in first_start) && was_turned_away(job)) {
+		turned_away++
+	} else {
+		text = text (job in first_start ? "" : " and never started")
+		count(LOST, text (j_note[job] ~ /fabric-check/ ? "; " j_note[job] : ""), was_lost_by_slurm(job))
+	}
+}
+
+function judge_jobs(    job, name) {
+	for (job in j_name)
+		judge_job(job)
+	for (name in owed)
+		if (owed[name] > 0)
+			count(LOST, name " is unknown to Slurm", name ~ /srun/ && met_outage(submitted_at[name], submitted_at[name]))
+}
+
+function hits(f, r) {
+	if (r_hook[r] != "prolog" || !strikes(f, r_node[r]))
+		return 0
+	if (f_name[f] ~ /cancel|requeue/)
+		return r_job[r] == f_job[f] && r_held[r] <= at[f, "struck"] && at[f, "struck"] <= r_end[r]
+	return r_held[r] <= at[f, "lifting"] && r_end[r] >= at[f, "on"] &&
+		(plugin == "off" || !(f_name[f] in symptom) || said[r_node[r], r_job[r]] ~ symptom[f_name[f]])
+}
+
+function count_hits(    f, r) {
+	for (f = 1; f <= faults; f++) {
+		injected[f_name[f]]++
+		for (r = 1; r <= runs; r++) {
+			if (!hits(f, r))
+				continue
+			if (!((f_name[f], r_job[r]) in was_hit))
+				hit[f_name[f]]++
+			was_hit[f_name[f], r_job[r]] = 1
+			if (f_name[f] == "cancel")
+				was_cancelled_in_prolog[r_job[r]] = 1
+		}
+	}
+}
+
+function report(    i, name, failed) {
+	printf "%d jobs: %d completed, %d turned away from a failed node, %d cancelled by their owner\n",
+		submissions, completed, turned_away, length(is_cancelled)
+	printf "%d prologs, the longest %.1f s; %d drains; %d resumes by the health check\n", prologs, longest, drains, resumes
+	printf "%-16s %8s %8s\n", "fault", "injected", "jobs hit"
+	for (i = 1; i <= FAULTS; i++) {
+		name = fault_name[i]
+		if (name !~ wanted && !injected[name])
+			continue
+		printf "%-16s %8d %8d%s\n", name, injected[name], hit[name], hit[name] ? "" : "  never hit"
+		failed += !hit[name]
+	}
+	printf "%-34s %5s %16s\n", "", "count", "by Slurm itself"
+	for (i = 1; i <= COUNTS; i++) {
+		printf "%-34s %5d %16d\n", count_name[i], counted[i, 0], counted[i, 1]
+		failed += counted[i, 0]
+	}
+	printf "%s%s", details[0], details[1]
+	return failed > 0
+}
+
+END {
+	count_hits()
+	judge_drains()
+	judge_starts()
+	judge_prologs()
+	judge_jobs()
+	exit report()
+}
