@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "prolog/record/memo.h"
+#include "prolog/settle.h"
 #include "util/child.h"
 #include "util/contract.h"
 #include "util/file.h"
@@ -58,7 +59,7 @@ void hook_begin(const struct job *job, const char *policy_path, struct quick_che
 	struct error error;
 
 	alarm(PROGRAM_START_SECONDS);
-	quick_prepare(check, policy_path, job->node);
+	settle_and_prepare(check, policy_path, job->node);
 	obey_off_switch(check);
 	hook_arm(&check->settings->checks.deadline, NULL);
 	isolate();

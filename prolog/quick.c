@@ -20,7 +20,7 @@ static struct severities severities_on(const struct quick_check *check, const ch
 				 check->policy->exceptions.count ? clock_today() : 0);
 }
 
-static void begin_without_policy(struct quick_check *check, const struct error *error)
+void quick_prepare_without_policy(struct quick_check *check, const struct error *error)
 {
 	*check = (struct quick_check){.settings = &default_settings, .facts.stack.uptime_ms = NOT_KNOWN};
 	findings_add(&check->judgement.findings, CODE_POLICY, NULL, error->text, "a valid policy", "%s",
@@ -32,7 +32,7 @@ void quick_prepare(struct quick_check *check, const char *policy_path, const cha
 	struct distrust why;
 
 	if (trust_is_needed() && !trust_path(policy_path, &why))
-		begin_without_policy(check, &why.error);
+		quick_prepare_without_policy(check, &why.error);
 	else
 		quick_prepare_draft(check, policy_path, node);
 }
@@ -45,7 +45,7 @@ void quick_prepare_draft(struct quick_check *check, const char *policy_path, con
 	*check = (struct quick_check){.policy = policy_load(policy_path, &error),
 				      .facts.stack.uptime_ms = NOT_KNOWN};
 	if (!check->policy) {
-		begin_without_policy(check, &error);
+		quick_prepare_without_policy(check, &error);
 		return;
 	}
 	check->group = policy_group_of(check->policy, node);

@@ -43,6 +43,9 @@ void quick_prepare(struct quick_check *check, const char *policy_path, const cha
 /* The same whoever can change it. Only for judging a capture, and acting on nothing. */
 void quick_prepare_draft(struct quick_check *check, const char *policy_path, const char *node);
 
+/* With `error` as the one finding. */
+void quick_prepare_without_policy(struct quick_check *check, const struct error *error);
+
 /* Probes, judges, and plans the fabric settings. */
 void quick_run(struct quick_check *check, const struct quick_request *request);
 
