@@ -1,9 +1,11 @@
 #include "prolog/health.h"
 
 #include <string.h>
+#include <time.h>
 
 #include "policy/recovery.h"
 #include "prolog/hook.h"
+#include "prolog/record/leftovers.h"
 #include "prolog/record/memo.h"
 #include "prolog/slurm/node_status.h"
 #include "util/clock.h"
@@ -190,8 +192,11 @@ enum verdict health_run(const struct health_request *request, char *line, size_t
 	TEXT_COPY(health.job.node, request->node);
 	hook_begin(&health.job, request->policy_path, &health.check, &health.state);
 
+	time_t began_at = time(NULL);
 	enum verdict verdict = attend(&health);
 
+	if (health.status.is_known && !health.status.is_busy)
+		leftovers_remove(&health.state, began_at);
 	text_format(line, size, "%s: %s", request->node, health.line);
 	quick_free(&health.check);
 	return verdict;

@@ -87,7 +87,7 @@ bool file_replace(const char *path, const void *bytes, size_t size, mode_t mode,
 {
 	char draft[PATH_MAX];
 
-	if (!TEXT_FORMAT(draft, "%s.XXXXXX", path))
+	if (!TEXT_FORMAT(draft, "%s" FILE_DRAFT_MARK "XXXXXX", path))
 		return error_set(error, "%s: %s", path, strerror(ENAMETOOLONG));
 
 	int fd = mkostemp(draft, O_CLOEXEC);

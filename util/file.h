@@ -12,5 +12,7 @@ char *file_read_whole(const char *path, size_t most, size_t *size, struct error 
 
 bool file_write_all(int fd, const void *bytes, size_t size);
 
-/* Readers see the old content or the new, never a part. */
+/* Readers see the old content or the new, never a part. A writer that is killed leaves a file with this in its
+ * name. */
+#define FILE_DRAFT_MARK ".draft-"
 bool file_replace(const char *path, const void *bytes, size_t size, mode_t mode, struct error *error);

@@ -36,6 +36,24 @@ bool job_record_is(const struct job_record *record, enum job_states state)
 	return (record->info->job_state & JOB_STATE_BASE) == state;
 }
 
+bool job_record_runs(const struct job_record *record)
+{
+	return job_record_is(record, JOB_RUNNING) || job_record_is(record, JOB_SUSPENDED);
+}
+
+bool job_may_be_running(uint32_t id)
+{
+	struct job_record record;
+
+	if (!job_record_load(&record, id))
+		return errno != ESLURM_INVALID_JOB_ID;
+
+	bool runs = job_record_runs(&record);
+
+	job_record_free(&record);
+	return runs;
+}
+
 void job_update_begin(job_desc_msg_t *update, uint32_t id)
 {
 	slurm_init_job_desc_msg(update);

@@ -21,6 +21,12 @@ bool job_record_load(struct job_record *record, uint32_t id);
 void job_record_free(struct job_record *record);
 bool job_record_is(const struct job_record *record, enum job_states state);
 
+/* Or is suspended. */
+bool job_record_runs(const struct job_record *record);
+
+/* False only if the controller says so. */
+bool job_may_be_running(uint32_t id);
+
 /* An update of this one job that so far changes nothing. */
 void job_update_begin(job_desc_msg_t *update, uint32_t id);
 
