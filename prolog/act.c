@@ -8,9 +8,15 @@
 #include "prolog/slurm/exclude.h"
 #include "prolog/slurm/speaker.h"
 #include "util/child.h"
+#include "util/clock.h"
 #include "util/file.h"
 
-enum { MOST_EXCLUSIONS = 32 };
+enum {
+	MOST_EXCLUSIONS = 32,
+	/* While slurmctld or munged restarts, calls fail and are made again. The rest of the deadline is for the
+	   last. */
+	RETRYING_MS = 35000,
+};
 
 void act_describe(const char *node, const struct finding *finding, char *buffer, size_t size)
 {
@@ -89,13 +95,14 @@ static void act_in_child(void *context, int out)
 	struct drain *drains = memory_new(errand->action->culprit_count + 1, sizeof(*drains));
 	size_t count = list_drains(errand, drains);
 	struct deeds deeds = {0};
+	int64_t give_up_ms = clock_now_ms() + RETRYING_MS;
 
 	slurm_init(NULL);
 	if (count)
 		lock_drains(actor->state);
-	drain_begin(actor->rules, drains, count);
+	drain_begin(actor->rules, drains, count, give_up_ms);
 	if (errand->action->stop_why)
-		deeds.stop = stop_job(actor->job, actor->rules, errand->action->stop_why);
+		deeds.stop = stop_job(actor->job, actor->rules, errand->action->stop_why, give_up_ms);
 	deeds.drain = drains[0].state;
 	file_write_all(out, &deeds, sizeof(deeds));
 	drain_settle(actor->rules, drains, count);

@@ -101,9 +101,13 @@ static void write_drain(struct drain *drain)
 	drain->written_ms = clock_now_ms();
 }
 
-void drain_begin(const struct drain_rules *rules, struct drain *drains, size_t count)
+void drain_begin(const struct drain_rules *rules, struct drain *drains, size_t count, int64_t give_up_ms)
 {
-	node_info_msg_t *nodes = count ? load_nodes(NULL) : NULL;
+	node_info_msg_t *nodes = NULL;
+
+	while (count && !(nodes = load_nodes(NULL)) && clock_now_ms() < give_up_ms)
+		continue;
+
 	size_t cluster = cluster_size(nodes), spent = drains_before(nodes, NULL);
 
 	for (struct drain *drain = drains; drain < drains + count; drain++) {

@@ -28,7 +28,8 @@ struct drain {
 	int64_t written_ms;
 };
 
-void drain_begin(const struct drain_rules *rules, struct drain *drains, size_t count);
+/* Waits until `give_up_ms` for a controller that does not answer. */
+void drain_begin(const struct drain_rules *rules, struct drain *drains, size_t count, int64_t give_up_ms);
 void drain_settle(const struct drain_rules *rules, struct drain *drains, size_t count);
 
 bool drain_keeps_jobs_away(enum drain_state state);

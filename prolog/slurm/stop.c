@@ -8,7 +8,6 @@
 #include "util/clock.h"
 
 enum {
-	TRIES = 4,
 	RETRY_MS = 500,
 	/* Our count lives in AdminComment. Where a site keeps overwriting that, all restarts count, past this many.
 	 */
@@ -84,19 +83,19 @@ static enum stop_state try_to_stop(const struct job *job, const struct drain_rul
 
 	bool is_this_start =
 		job->restarts == NOT_KNOWN || job->is_heterogeneous || record.info->restart_cnt == job->restarts;
-	bool is_running = job_record_is(&record, JOB_RUNNING) || job_record_is(&record, JOB_SUSPENDED);
-	enum stop_state state =
-		is_this_start && is_running ? stop_running(&record, rules, why) : STOP_ALREADY_STOPPED;
+	enum stop_state state = is_this_start && job_record_runs(&record) ? stop_running(&record, rules, why)
+									  : STOP_ALREADY_STOPPED;
 
 	job_record_free(&record);
 	return state;
 }
 
-enum stop_state stop_job(const struct job *job, const struct drain_rules *rules, const char *why)
+enum stop_state stop_job(const struct job *job, const struct drain_rules *rules, const char *why,
+			 int64_t give_up_ms)
 {
 	enum stop_state state = try_to_stop(job, rules, why);
 
-	for (int i = 1; i < TRIES && state == STOP_UNREACHABLE; i++) {
+	while (state == STOP_UNREACHABLE && clock_now_ms() < give_up_ms) {
 		clock_sleep_ms(RETRY_MS);
 		state = try_to_stop(job, rules, why);
 	}

@@ -16,7 +16,8 @@ enum stop_state {
 	STOP_UNREACHABLE,
 };
 
-/* `why` is one line, like "cn007: port-down mlx5_0:1 is Down/Polling, want Active". */
-enum stop_state stop_job(const struct job *job, const struct drain_rules *rules, const char *why);
+/* `why` is one line, like "cn007: port-down mlx5_0:1 is Down/Polling, want Active". Tries at least once. */
+enum stop_state stop_job(const struct job *job, const struct drain_rules *rules, const char *why,
+			 int64_t give_up_ms);
 
 const char *stop_state_text(enum stop_state state);
