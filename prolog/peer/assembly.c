@@ -20,6 +20,12 @@ void assembly_broadcast(struct assembly *assembly, struct header header, const v
 			hub_send(&assembly->hub, seat, header, payload);
 }
 
+void assembly_send_end(struct assembly *assembly, size_t seat)
+{
+	hub_send(&assembly->hub, seat, (struct header){.type = MESSAGE_END, .length = sizeof(*assembly->end)},
+		 assembly->end);
+}
+
 static void start_clock(struct assembly *assembly, int64_t from_ms)
 {
 	assembly->arrival_deadline_ms = from_ms + session_arrival_ms(assembly->session);
@@ -62,10 +68,9 @@ static bool on_hello(struct assembly *assembly, size_t seat, const struct header
 	} else {
 		hub_send(&assembly->hub, seat, wait_header(assembly), NULL);
 	}
-	/* A latecomer must act on a fault of its own, unless the job is stopped and we still gather drains. */
-	if (assembly->end && (arrival->is_dealt_with || assembly->end->job_is_stopped))
-		hub_send(&assembly->hub, seat,
-			 (struct header){.type = MESSAGE_END, .length = sizeof(*assembly->end)}, assembly->end);
+	/* A latecomer with a fault gets the end once we have acted on that. If we hang up first, it acts itself. */
+	if (arrival->is_dealt_with)
+		assembly_send_end(assembly, seat);
 	return true;
 }
 

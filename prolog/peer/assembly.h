@@ -26,7 +26,7 @@ struct assembly {
 	bool deadline_is_per_round;
 	int64_t arrival_deadline_ms, deadline_ms;
 	uint32_t round;
-	const struct end *end; /* once set, latecomers get it at once */
+	const struct end *end; /* once set, healthy latecomers get it at once */
 	struct arena arena;
 };
 
@@ -39,6 +39,7 @@ void assembly_gather(struct assembly *assembly, bool until_failure);
 bool assembly_run_round(void *context, struct meeting *meetings, size_t count, const char *purpose);
 
 void assembly_broadcast(struct assembly *assembly, struct header header, const void *payload);
+void assembly_send_end(struct assembly *assembly, size_t seat);
 
 /* Serves until every node has hung up, or, if asked, has applied the result; or for at most `allowed_ms`. */
 void assembly_await_all(struct assembly *assembly, bool until_applied, int64_t allowed_ms);

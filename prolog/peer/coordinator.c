@@ -15,6 +15,7 @@ struct coordinator {
 	struct end end;
 	char deeds[200];
 	bool *was_drained; /* for each node */
+	struct node_standing *standings;
 };
 
 static void charge(struct coordinator *self, int member, const struct finding *finding)
@@ -275,10 +276,46 @@ static void commit_lowering(struct coordinator *self)
 	assembly_broadcast(&self->assembly, (struct header){.type = MESSAGE_COMMIT}, NULL);
 }
 
-static void announce(struct coordinator *self)
+static void send_standing(struct coordinator *self, size_t seat)
 {
+	struct standing_message message = {self->was_drained[seat], self->standings[seat]};
+
+	hub_send(&self->assembly.hub, seat, (struct header){.type = MESSAGE_STANDING, .length = sizeof(message)},
+		 &message);
+}
+
+/* Before the nodes' own findings join the charges. */
+static void send_standings(struct coordinator *self)
+{
+	self->standings = standings_of(&self->campaign);
+	for (size_t seat = 0; seat < self->session->node_count; seat++)
+		if (self->assembly.arrivals[seat].has_arrived)
+			send_standing(self, seat);
+}
+
+/* For a job that is already stopped. */
+static void drain_latecomers(struct coordinator *self)
+{
+	size_t count = self->session->node_count;
+	bool *waits = arena_new(&self->assembly.arena, count, sizeof(bool));
 	struct verdicts latecomers = {0};
 
+	for (size_t seat = 0; seat < count; seat++)
+		waits[seat] =
+			self->assembly.arrivals[seat].has_arrived && !self->assembly.arrivals[seat].is_dealt_with;
+	take_up_quick_checks(self, &latecomers);
+	latecomers.why[0] = '\0';
+	carry_out(self, &latecomers);
+	for (size_t seat = 0; seat < count; seat++) {
+		if (waits[seat]) {
+			send_standing(self, seat);
+			assembly_send_end(&self->assembly, seat);
+		}
+	}
+}
+
+static void announce(struct coordinator *self)
+{
 	self->assembly.end = &self->end;
 	assembly_broadcast(&self->assembly, (struct header){.type = MESSAGE_END, .length = sizeof(self->end)},
 			   &self->end);
@@ -287,27 +324,9 @@ static void announce(struct coordinator *self)
 	/* Nodes still in their quick check would otherwise knock at a closed door until their deadline. */
 	if (!self->assembly.has_begun)
 		assembly_gather(&self->assembly, false);
+	if (self->end.job_is_stopped)
+		drain_latecomers(self);
 	assembly_await_all(&self->assembly, false, HANG_UP_MS);
-	if (self->end.job_is_stopped) {
-		take_up_quick_checks(self, &latecomers);
-		latecomers.why[0] = '\0';
-		carry_out(self, &latecomers);
-	}
-}
-
-/* Before the nodes' own findings join the charges. */
-static void send_standings(struct coordinator *self)
-{
-	struct node_standing *standings = standings_of(&self->campaign);
-
-	for (size_t seat = 0; seat < self->session->node_count; seat++) {
-		struct standing_message message = {self->was_drained[seat], standings[seat]};
-
-		if (self->assembly.arrivals[seat].has_arrived)
-			hub_send(&self->assembly.hub, seat,
-				 (struct header){.type = MESSAGE_STANDING, .length = sizeof(message)}, &message);
-	}
-	free(standings);
 }
 
 void coordinator_run(const struct coordinator_plan *plan, int listener, int out)
@@ -351,6 +370,7 @@ void coordinator_run(const struct coordinator_plan *plan, int listener, int out)
 	announce(&self);
 	if (plan->conclude)
 		plan->conclude(plan->context, &self.campaign, &self.end, out);
+	free(self.standings);
 	campaign_free(&self.campaign);
 	assembly_close(assembly);
 }

@@ -35,6 +35,7 @@ test_one_failed_node_ends_it_for_all_and_a_late_one_is_drained_too() {
 	wait_until job_waits_after "$job" 1
 	assert_eq "$(node_reason n2)" "$(port_down_reason n2 "$job")"
 	assert_eq "$(node_reason n4)" "$(port_down_reason n4 "$job")"
+	assert_contains "$(records_of n4 prolog)" '"drained":true' "the late node's record"
 	assert_lacks "$(cat "$CLUSTER"/n[234].log)" 'the node is' "the other nodes' logs"
 	assert_eq "$(starts)" ''
 
