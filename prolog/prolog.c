@@ -5,7 +5,9 @@
 #include "prolog/level.h"
 #include "prolog/record/baseline.h"
 #include "prolog/record/result.h"
+#include "prolog/slurm/components.h"
 #include "prolog/slurm/config.h"
+#include "util/clock.h"
 #include "util/job_files.h"
 
 enum { LINE_BYTES = 1280 };
@@ -262,6 +264,7 @@ static void remember(struct prolog *prolog)
 void prolog_run(const struct job *job, const char *policy_path, const char *sysroot)
 {
 	struct prolog prolog = {.job = job, .chronicle = {.event = EVENT_PROLOG, .own_findings = SIZE_MAX}};
+	int64_t began_ms = clock_now_ms();
 
 	prepare(&prolog, policy_path);
 	if (prolog.level == LEVEL_FULL)
@@ -284,6 +287,8 @@ void prolog_run(const struct job *job, const char *policy_path, const char *sysr
 		part_from_others(&prolog, has_left_result);
 	if (prolog.level != LEVEL_OFF)
 		remember(&prolog);
+	if (prolog.check.settings->mode == MODE_ENFORCE && !prolog.chronicle.job_stopped)
+		components_await(job, began_ms + ACT_DEADLINE_MS);
 	session_close(&prolog.full.session);
 	quick_free(&prolog.check);
 }

@@ -23,15 +23,16 @@ test_a_bad_node_under_the_first_component_moves_the_job() {
 	assert_eq "$(job_field "$job" RestartCnt | xargs)" '1 1' "the components' restart counts"
 }
 
-# Slurm starts the batch script without waiting for other components' prologs,
-# so the first component may get to run on its healthy node before the requeue.
+# Slurm itself would start the script as soon as the first component's prolog is over.
 test_a_bad_node_under_the_second_component_moves_the_job() {
 	set_port down n2
+	# shellcheck disable=SC2016
+	before_each_check <<<'[[ $SLURMD_NODENAME != n2 ]] || sleep 3'
 	start_cluster
-	job=$(submit "$BOTH_COMPONENTS" --exclusive -N1 : --exclusive -N1)
+	job=$(submit "echo script >>starts; $BOTH_COMPONENTS" --exclusive -N1 : --exclusive -N1)
 	wait_until ended_after_a_nudge
 	wait_for_job "$job" COMPLETED
-	assert_matches "$(starts)" '^(n1 )?n1 n3$' 'where tasks started'
+	assert_eq "$(starts)" 'n1 n3 script' 'what started'
 	assert_eq "$(drained_nodes)" n2
 	assert_contains "$(node_reason n2)" 'fabric: port-down mlx5_2:1 '
 	assert_eq "$(job_field "$job" RestartCnt | xargs)" '1 1' "the components' restart counts"
