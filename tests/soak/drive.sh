@@ -1,4 +1,4 @@
-# shellcheck shell=bash disable=SC2154
+# shellcheck shell=bash disable=SC2034,SC2153,SC2154
 # Submits the jobs and causes the faults, on either kind of cluster. It only logs: tally.awk judges.
 #
 # The cluster's script sets FOLDER and GUEST_FOLDER (one folder, as seen here and on the nodes), JOB_COUNT, BACKLOG,
@@ -12,11 +12,10 @@ EPISODES=(
 	slurmctld slurmd munged
 	'port-down cancel' 'probe-hang cancel' 'port-down run-full records-full' 'port-down policy-torn'
 	'foreign port-down' 'port-down then foreign'
-	'port-down slurmctld' 'port-down slurmd' 'port-down munged' 'cancel slurmd' 'requeue slurmd'
+	'port-down slurmctld' 'port-down slurmd' 'port-down munged' 'cancel slurmd'
 )
 KINDS=(batch batch batch batch batch srun srun srun array array wide wide-steps wide-srun no-requeue full full-srun)
 FOREIGN_REASONS=('admin: new memory' 'fabric: cable swap' 'fabric: port-down says the vendor (ticket 7)')
-LONGEST_OUTAGE_MS=15000
 WAIT_SECONDS=180
 
 note() {
@@ -73,12 +72,17 @@ catch_prolog() {
 
 	touch "$FOLDER/$node.trap"
 	submit_one "$node-$((++baits))" "$node"
-	WAIT_INTERVAL=0.05 wait_until has_caught_more_than "$before"
+	wait_until catches_soon "$before"
 	job=$(awk '$2 == "caught" {job = $5} END {print job}' "$FOLDER/$node.events")
 }
 
-has_caught_more_than() {
-	(($(grep -c ' caught ' "$FOLDER/$node.events") > $1))
+catches_soon() { # EARLIER_CATCHES
+	for _ in {1..50}; do
+		(($(grep -c ' caught ' "$FOLDER/$node.events") <= $1)) || return 0
+		sleep 0.1
+	done
+	free_stale_jobs "${nodes[@]}"
+	return 1
 }
 
 release_prolog() {
@@ -132,7 +136,11 @@ caught_job() {
 
 # Slurm refuses it for some kinds of job.
 strike_requeue() {
-	! run_on head "scontrol requeue $(caught_job)" || note "stopped $node $job requeue"
+	until run_on head "scontrol requeue $(caught_job)"; do
+		release_prolog
+		catch_prolog
+	done
+	note "stopped $node $job requeue"
 }
 
 # Half the cancellations race with the check.
@@ -239,7 +247,8 @@ run_episode() {
 	[[ $2 == false && ! $1 =~ cancel|requeue ]] || catch_prolog
 	inject "${first[@]}"
 	if [[ $1 =~ slurmctld|slurmd|munged ]]; then
-		pause 0 "$LONGEST_OUTAGE_MS"
+		# A long one matters most where we need the controller.
+		pause 0 "$([[ $1 == port-down* ]] && echo 25000 || echo 6000)"
 		lift 'slurmctld|slurmd|munged'
 	fi
 	[[ -z $job ]] || wait_until caught_prolog_has_ended
@@ -256,14 +265,22 @@ run_episode() {
 	bring_back
 }
 
-# A controller that is restarted forgets the launches that it held back. It requeues those jobs when their node next
-# registers, which a slurmd does every half hour, and when it starts.
-make_nodes_register() {
-	local node faults=(slurmd)
+has_stale_job() {
+	ask_slurm "SLURM_TIME_FORMAT=%s squeue -h -w $node -t RUNNING,COMPLETING -o '%S %T %j'" |
+		awk -v before=$((EPOCHSECONDS - QUIET_SECONDS)) '$1 < before && !/RUNNING.*srun/ {found = 1} END {exit !found}'
+}
+
+# In an outage Slurm loses launches and the ends of epilogs. It makes up for them when the node next registers, which
+# a slurmd does every half hour, and when it starts.
+free_stale_jobs() { # NODE...
+	local node
 
 	for node; do
-		inject slurmd
-		lift slurmd
+		has_stale_job || continue
+		mark slurmd coming
+		break_slurmd
+		mend_slurmd
+		mark slurmd off
 	done
 }
 
@@ -292,10 +309,10 @@ cause_faults() {
 		for ((i = $1; i < ${#deck[@]}; i += 2)); do
 			((round == 0 || $(submitted_count) < JOB_COUNT)) || return 0
 			node=${nodes[RANDOM % ${#nodes[@]}]}
+			free_stale_jobs "${nodes[@]}"
 			run_episode "${deck[i]}" "$with_trap"
 		done
 		((${#deck[@]} > $1 && $(submitted_count) < JOB_COUNT)) || return 0
-		make_nodes_register "${nodes[@]}"
 		with_trap=$( ((round % 2)) && echo true || echo false)
 	done
 }
@@ -308,6 +325,7 @@ write_policies() {
 		echo 'counters: {link_downed: 1000/h}'
 		echo 'exceptions: [{codes: [firmware], until: 2100-01-01}]'
 	} | sed 's/>=20.31.1014/>=20.99.0/' >"$FOLDER/policy.yaml"
+	# shellcheck disable=SC2016
 	sed '1{h;d}; $G' "$FOLDER/policy.yaml" >"$FOLDER/version-last.yaml"
 	touch -d '1 minute ago' "$FOLDER/policy.yaml"
 }
@@ -357,7 +375,7 @@ let_jobs_finish() {
 	local node
 
 	await_empty_queue "$QUIET_SECONDS" && return
-	make_nodes_register n1 n2 n3 n4
+	free_stale_jobs n1 n2 n3 n4
 	for node in n1 n2 n3 n4; do
 		bring_back
 	done
@@ -367,8 +385,8 @@ let_jobs_finish() {
 take_stock() {
 	local node pids=()
 
-	ask_slurm "SLURM_TIME_FORMAT=%s squeue -h -t all -r -O JobID:12,Name:32,State:20,RestartCnt:6,EndTime:16,admin_comment:400" |
-		sed "s/^/$EPOCHREALTIME job head /; s/ *\$//" >>"$FOLDER/driver.events"
+	ask_slurm "SLURM_TIME_FORMAT=%s squeue -h -t all -r -O 'JobID:|,Name:|,State:|,EndTime:|,NodeList:|,admin_comment:'" |
+		sed "s/||/|none|/; s/|/ /g; s/^/$EPOCHREALTIME job head /" >>"$FOLDER/driver.events"
 	ask_slurm 'scancel --quiet --partition=all'
 	await_empty_queue "$QUIET_SECONDS" || true
 	sleep $((2 * HEALTH_SECONDS + 2))

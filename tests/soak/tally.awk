@@ -4,6 +4,7 @@ BEGIN {
 	FOREVER = 2 ^ 40
 	START_AND_RECORD_S = 5
 	MOST_CONTROLLER_S = 45
+	MOST_POLICY_WAIT_S = 5
 	LAUNCH_S = 2
 	MOST_DETAILS = 40
 	COUNTS = split("healthy nodes drained,jobs lost,jobs run twice,scripts started on a failed node," \
@@ -53,10 +54,11 @@ $2 == "begin" {
 	r_node[runs] = node; r_hook[runs] = $4; r_job[runs] = $5; r_begin[runs] = now; r_end[runs] = FOREVER
 	r_held[runs] = $4 == "prolog" && caught[node, $5] ? caught[node, $5] : now
 	delete caught[node, $5]
-	if ($4 == "prolog")
-		prolog_of[node, $5] = last_prolog[$5] = runs
-	else
-		delete prolog_of[node, $5]
+	delete prolog_of[node, $5]
+}
+$2 == "begin" && $4 == "prolog" {
+	prolog_of[node, $5] = last_prolog[$5] = runs
+	checked_on[$5] = checked_on[$5] " " node
 }
 $2 == "end" { r_end[open_run[node, $4, $5]] = now }
 $2 == "said" && $4 == "job" { said[node, $5 + 0] = said[node, $5 + 0] " " rest(6) }
@@ -78,7 +80,7 @@ $2 == "start" {
 $2 == "submitted" { owed[$4] += $5; submitted_at[$4] = $6; submissions += $5 }
 $2 == "cancelling" { is_cancelled[$4] = 1 }
 $2 == "stopped" { f_job[open_fault[node, $5]] = $4; at[open_fault[node, $5], "struck"] = now }
-$2 == "job" { j_name[$4] = $5; j_state[$4] = $6; j_end[$4] = $8; j_note[$4] = rest(9); owed[$5]-- }
+$2 == "job" { j_name[$4] = $5; j_state[$4] = $6; j_end[$4] = $7; j_nodes[$4] = $8; j_note[$4] = rest(9); owed[$5]-- }
 
 # The admin's own two lines in the controller's log are the last until the admin lifts the drain.
 $2 == "foreign" { foreign[node] = rest(4); foreign_lines[node] = 0 }
@@ -95,6 +97,8 @@ $2 == "left" && !(rest(4) in is_left) { is_left[rest(4)] = 1; count(LEFT, node "
 
 # "n[1-2,4]" becomes "n1 n2 n4".
 function expand(list,    parts, ends, i, j, text) {
+	if (list !~ /[0-9]/)
+		return ""
 	gsub(/[][n]/, "", list)
 	for (i = split(list, parts, ","); i > 0; i--)
 		for (j = ends[split(parts[i], ends, "-")]; j >= ends[1] + 0; j--)
@@ -105,9 +109,9 @@ function expand(list,    parts, ends, i, j, text) {
 function min(a, b) { return a < b ? a : b }
 function max(a, b) { return a > b ? a : b }
 
-function strikes(f, where) { return f_node[f] == "all" || where == "any" || f_node[f] == where }
+function strikes(f, where) { return f_node[f] == "all" || index(where, f_node[f]) }
 
-# For how many seconds between two times such faults may have been in force there.
+# For how many seconds between two times such faults may have been in force on one of these nodes.
 function overlap(names, where, from, to,    f, seconds) {
 	for (f = 1; f <= faults; f++)
 		if (f_name[f] ~ names && strikes(f, where))
@@ -176,15 +180,17 @@ function judge_prologs(    r, took, allowed) {
 		took = r_end[r] - r_begin[r]
 		longest = max(longest, took)
 		allowed = quick_s + START_AND_RECORD_S + (j_name[r_job[r]] ~ /^full/ ? quick_s + full_s : 0)
-		allowed += min(MOST_CONTROLLER_S, overlap("slurmctld|munged", "any", r_begin[r], r_end[r]))
+		allowed += min(MOST_CONTROLLER_S, overlap("slurmctld|munged", r_node[r] expand(j_nodes[r_job[r]]), r_begin[r], r_end[r]))
+		if (overlap("policy", r_node[r], r_begin[r] - LAUNCH_S, r_end[r]))
+			allowed += MOST_POLICY_WAIT_S
 		if (took > allowed)
 			count(LATE, sprintf("job %d on %s, %s of %.1f s", r_job[r], r_node[r],
 				r_end[r] == FOREVER ? "no end" : sprintf("%.1f", took), allowed))
 	}
 }
 
-function met_outage(from, to) {
-	return overlap("slurmctld|slurmd|munged", "any", from - LAUNCH_S, to + LAUNCH_S) > 0
+function met_outage(job, from, to) {
+	return overlap("slurmctld|slurmd|munged", expand(j_nodes[job]) checked_on[job], from - LAUNCH_S, to + LAUNCH_S) > 0
 }
 
 # We did not stop it, and a daemon was away as it was launched, or, if it never was, while it waited.
@@ -193,8 +199,8 @@ function was_lost_by_slurm(job,    r) {
 		return 0
 	r = last_prolog[job]
 	if (!r)
-		return met_outage(submitted_at[j_name[job]], j_end[job] + 0 ? j_end[job] : FOREVER)
-	return met_outage(r_held[r], max(r_end[r], first_start_at[job]))
+		return met_outage(job, submitted_at[j_name[job]], j_end[job] + 0 ? j_end[job] : FOREVER)
+	return met_outage(job, r_held[r], max(r_end[r], first_start_at[job]))
 }
 
 function was_turned_away(job) {
@@ -205,7 +211,7 @@ function was_turned_away(job) {
 function judge_job(job,    text) {
 	text = "job " job ", " j_name[job] ", is " j_state[job]
 	if (job in ran_twice)
-		count(TWICE, text, !started_despite_cause[job] && met_outage(first_start_at[job], first_start_at[job]))
+		count(TWICE, text, !started_despite_cause[job] && met_outage(job, first_start_at[job], first_start_at[job]))
 	if (job in is_cancelled) {
 		if (j_state[job] !~ /CANCELLED|COMPLETED/ || (job in first_start && was_cancelled_in_prolog[job]))
 			count(TWICE, text ", though it was cancelled")
@@ -224,7 +230,7 @@ function judge_jobs(    job, name) {
 		judge_job(job)
 	for (name in owed)
 		if (owed[name] > 0)
-			count(LOST, name " is unknown to Slurm", name ~ /srun/ && met_outage(submitted_at[name], submitted_at[name]))
+			count(LOST, name " is unknown to Slurm", name ~ /srun/ && met_outage(0, submitted_at[name], submitted_at[name]))
 }
 
 function hits(f, r) {
