@@ -104,9 +104,8 @@ void dat_conf_parse(const char *text, struct dat_conf *conf)
 	conf->entries = arena_new(&conf->arena, strlen(text) / LEAST_ENTRY_BYTES, sizeof(*conf->entries));
 	for (size_t number = 1; rest; number++) {
 		char *line = strsep(&rest, has_only_returns ? "\r" : "\n");
-		size_t length = strlen(line);
 
-		if (length && line[length - 1] == '\r') {
+		for (size_t length = strlen(line); length && line[length - 1] == '\r'; length--) {
 			line[length - 1] = '\0';
 			conf->has_windows_form = true;
 		}

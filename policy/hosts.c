@@ -13,10 +13,13 @@
 /* The second is Slurm's own limit, of which it would complain on standard error. */
 enum { MOST_PIECES = 65536, LONGEST_RANGE = 65536 };
 
+/* Slurm turns a longer number into ULONG_MAX, and counts up to that for ever. */
+enum { MOST_DIGITS = 18 };
+
 /* Slurm keeps one piece for each range of a name's last brackets, and spells out the brackets before those. */
 struct extent {
 	double names, pieces, longest_range;
-	size_t length; /* of the longest name */
+	size_t length, digits; /* of the longest name; of the longest number that Slurm reads as one */
 };
 
 /* Of "1-4,7]"; no names if it is malformed. Sets `end` to the closing bracket. */
@@ -25,17 +28,17 @@ static struct extent measure_brackets(const char *text, const char **end)
 	struct extent extent = {0};
 
 	for (char *after; isdigit((unsigned char)*text); text = after + 1) {
-		double low = (double)strtoul(text, &after, 10), high = low;
+		unsigned long low = strtoul(text, &after, 10), high = low;
 
 		extent.length = MAX(extent.length, (size_t)(after - text));
 		if (after[0] == '-' && isdigit((unsigned char)after[1]))
-			high = (double)strtoul(text = after + 1, &after, 10);
+			high = strtoul(text = after + 1, &after, 10);
 		extent.length = MAX(extent.length, (size_t)(after - text));
 		if (high < low || (*after != ',' && *after != ']'))
 			break;
-		extent.names += high - low + 1;
+		extent.names += (double)(high - low) + 1;
 		extent.pieces++;
-		extent.longest_range = MAX(extent.longest_range, high - low + 1);
+		extent.longest_range = MAX(extent.longest_range, (double)(high - low) + 1);
 		*end = after;
 		if (*after == ']')
 			return extent;
@@ -47,11 +50,13 @@ static struct extent measure_brackets(const char *text, const char **end)
 static struct extent measure_name(const char **at)
 {
 	struct extent name = {.names = 1, .pieces = 1};
+	size_t last_digits = 0;
 
 	for (; name.names > 0 && !strchr(SEPARATORS, **at); ++*at) {
 		if (**at != '[') {
 			name.names = **at == ']' ? 0 : name.names;
 			name.length++;
+			last_digits = isdigit((unsigned char)**at) ? last_digits + 1 : 0;
 			continue;
 		}
 
@@ -59,8 +64,10 @@ static struct extent measure_name(const char **at)
 
 		name = (struct extent){name.names * brackets.names, name.names * brackets.pieces,
 				       MAX(name.longest_range, brackets.longest_range),
-				       name.length + brackets.length};
+				       name.length + brackets.length, MAX(name.digits, brackets.length)};
+		last_digits += brackets.length;
 	}
+	name.digits = MAX(name.digits, last_digits);
 	return name;
 }
 
@@ -80,6 +87,8 @@ static bool measure(const char *text, struct extent *all, struct error *error)
 					 text);
 		if (name.length >= LONGEST_NODE_NAME)
 			return error_set(error, "a node's name is limited to %d characters", LONGEST_NODE_NAME - 1);
+		if (name.digits > MOST_DIGITS)
+			return error_set(error, "a node's number is limited to %d digits", MOST_DIGITS);
 		if (name.longest_range > LONGEST_RANGE)
 			return error_set(error, "a range of nodes is limited to %d names", LONGEST_RANGE);
 		if ((all->names += name.names) > MOST_HOSTS)

@@ -103,7 +103,7 @@ static void the_installed_libdat_agrees(NO_STATE)
 
 static void reads_a_file_from_windows_and_says_so(NO_STATE)
 {
-	static const char *const rows[] = {"a" REST "\r\n", "# remark\ra" REST "\r",
+	static const char *const rows[] = {"a" REST "\r\n", "a" REST "\r\r\n", "# remark\ra" REST "\r",
 					   "\xef\xbb\xbf"
 					   "a" REST "\n"};
 
