@@ -97,8 +97,9 @@ static int run(int argc, char **argv)
 				return source_run_command(&commands[i], &options);
 			return status < 0 ? commands[i].run(&options) : status;
 		}
-		suggestion_offer(&suggestion, commands[i].name);
 	}
+	for (size_t i = 0; i < COUNT_OF(commands); i++)
+		suggestion_offer(&suggestion, commands[i].name);
 	if (text_equal(argv[0], "policy"))
 		return complain("policy needs a second word: init or lint");
 	fprintf(stderr, "fabric-check: unknown command '%s'; try fabric-check %s\n", argv[0],

@@ -265,7 +265,12 @@ static void try_once(struct ibv_context *context, const struct loopback_plan *pl
 void loopback_run(struct loopback_device *device, const struct loopback_plan *plan, struct port_facts *port)
 {
 	port->loopback = (struct loopback_facts){.active_mtu_bytes = NOT_KNOWN};
-	if (!device->context && !open_device(device, port->device.name, &port->loopback))
+	pthread_mutex_lock(&device->opening);
+
+	bool is_open = device->context || open_device(device, port->device.name, &port->loopback);
+
+	pthread_mutex_unlock(&device->opening);
+	if (!is_open)
 		return;
 	try_once(device->context, plan, port);
 	if (port->loopback.outcome == LOOPBACK_TRANSFER_FAILED)

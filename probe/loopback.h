@@ -4,6 +4,8 @@
  */
 #pragma once
 
+#include <pthread.h>
+
 #include "policy/facts.h"
 
 struct loopback_plan {
@@ -11,9 +13,10 @@ struct loopback_plan {
 	int64_t patience_ms; /* for each completion */
 };
 
-/* Starts as {0}, and holds the device open from one of its ports to the next. */
+/* Starts as {0}, and opens the device once for all its ports, which may run in threads. */
 struct loopback_device {
 	struct ibv_context *context;
+	pthread_mutex_t opening;
 };
 
 /* Fills port->loopback. A transfer has failed only if it failed twice, on fresh queue pairs. */

@@ -3,24 +3,20 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/param.h>
 
-#include "policy/match.h"
-#include "probe/counters.h"
-#include "probe/link.h"
-#include "probe/loopback.h"
-#include "probe/pcie.h"
 #include "probe/stack.h"
 #include "probe/stack_parts.h"
 #include "probe/survey.h"
-#include "prolog/record/memo.h"
-#include "prolog/record/samples.h"
-#include "prolog/record/turn.h"
+#include "prolog/device.h"
 #include "util/file.h"
-#include "util/hash.h"
-#include "util/limit.h"
 
-enum { LEAST_PATIENCE_MS = 500 };
+/* The first child's answer starts with this, and goes on with the ports. */
+struct survey_head {
+	struct attempt attempt;
+	struct stack_facts stack;
+	size_t port_count;
+	bool has_unlisted_devices;
+};
 
 struct attempt attempt_unanswered(const struct child *child, int64_t allowed_ms)
 {
@@ -36,7 +32,7 @@ struct attempt attempt_unanswered(const struct child *child, int64_t allowed_ms)
 	return attempt;
 }
 
-static struct attempt unreadable(const char *sysroot, int number)
+struct attempt attempt_unreadable(const char *sysroot, int number)
 {
 	struct attempt attempt = {.progress = PROGRESS_BROKEN};
 
@@ -44,164 +40,76 @@ static struct attempt unreadable(const char *sysroot, int number)
 	return attempt;
 }
 
-static bool take_turn(const struct collection *collection, const char *subject, struct attempt *refusal)
+struct turn_request collection_turn(const struct collection *collection, const char *subject)
 {
-	struct turn_request request = {.subject = subject,
-				       .deadline_ms = collection->deadline_ms,
-				       .stuck_after_ms = collection->group->settings.checks.stuck_after_ms};
-
-	return turn_take(&collection->state, &request, refusal);
-}
-
-/* Sends the node's facts, then its ports. */
-static void survey_in_child(void *context, int out)
-{
-	const struct collection *collection = context;
-	struct node_facts facts = {.survey.progress = PROGRESS_DONE, .stack.uptime_ms = NOT_KNOWN};
-	struct sysfs sysfs;
-
-	if (take_turn(collection, "sysfs", &facts.survey)) {
-		if (sysfs_open(&sysfs, collection->sysroot)) {
-			if (collection->group->rules.count)
-				survey_ports(&sysfs, collection->group, &facts);
-			stack_read(&sysfs, &collection->group->stack, &facts.stack);
-			if (collection->reads_all_versions)
-				stack_read_versions(&sysfs, &facts.stack);
-			stack_parts_read(&sysfs, collection->group, &facts);
-			if (collection->group->consumers & BIT(CONSUMER_OPENMPI))
-				facts.stack.openib_is_filtered = stack_openib_is_filtered(&sysfs);
-		} else {
-			sysfs.trouble = errno;
-		}
-		if (sysfs.trouble)
-			facts.survey = unreadable(collection->sysroot, sysfs.trouble);
-	}
-	if (file_write_all(out, &facts, sizeof(facts)))
-		file_write_all(out, facts.ports, facts.port_count * sizeof(*facts.ports));
+	return (struct turn_request){.subject = subject,
+				     .deadline_ms = collection->deadline_ms,
+				     .stuck_after_ms = collection->group->settings.checks.stuck_after_ms};
 }
 
 static void survey(const struct collection *collection, struct node_facts *facts)
 {
-	struct child child;
-
-	child_start(&child, survey_in_child, (void *)collection);
-	child_await(&child, 1, collection->deadline_ms);
-	*facts = (struct node_facts){0};
-	if (child.length >= sizeof(*facts))
-		memcpy(facts, child.output, sizeof(*facts));
-
-	size_t port_bytes = facts->port_count * sizeof(*facts->ports);
-
-	if (child.length == sizeof(*facts) + port_bytes) {
-		facts->ports = memcpy(memory_new(port_bytes, 1), child.output + sizeof(*facts), port_bytes);
-	} else {
-		*facts = (struct node_facts){.stack.uptime_ms = NOT_KNOWN};
-		facts->survey = attempt_unanswered(&child, collection->group->settings.checks.deadline.quick_ms);
-	}
-	child_free(&child);
-}
-
-static const struct port_rule *judging_rule(const struct group *group, const struct port_facts *port)
-{
-	const struct port_rule *rule = match_owner(group, port);
-
-	return rule && rule->use != USE_IGNORE ? rule : NULL;
-}
-
-static uint64_t loopback_key(const struct loopback_plan *plan, const struct port_facts *port)
-{
-	const struct link_facts *link = &port->link;
-	char text[160];
-
-	TEXT_FORMAT(text, "%zu %d %d %d %d %d %s", plan->max_message_bytes, link->rate_mbps, link->mtu_bytes,
-		    link->gid.index, link->pkey.index, link->pkey.value, port->device.firmware);
-	return hash_add(hash_add(HASH_START, text, strlen(text)), link->gid.address, sizeof(link->gid.address));
-}
-
-static void loop_back(const struct collection *collection, struct loopback_device *device, struct port_facts *port)
-{
-	const struct checks *checks = &collection->group->settings.checks;
-	/* Two tries that see no completion must fit in the deadline, or the fault would pass for a timeout. */
-	struct loopback_plan plan = {(size_t)MIN(checks->max_message_bytes, MAX(limit_lockable_bytes() / 4, 1)),
-				     MAX(checks->deadline.quick_ms / 4, LEAST_PATIENCE_MS)};
-	struct memo memo = {port->label, "loopback", loopback_key(&plan, port)};
-	int64_t stored_ms;
-
-	if (collection->state.access == STATE_WRITE &&
-	    memo_recall(&collection->state, &memo, &port->loopback, sizeof(port->loopback), &stored_ms)) {
-		bool overlapped = stored_ms > collection->started_ms;
-		bool is_recent_pass = port->loopback.outcome == LOOPBACK_PASSED &&
-				      collection->started_ms - stored_ms < checks->reuse_ms;
-
-		if ((overlapped && port->loopback.outcome != LOOPBACK_INCONCLUSIVE) ||
-		    (is_recent_pass && collection->may_reuse))
-			return;
-	}
-	loopback_run(device, &plan, port);
-	memo_store(&collection->state, &memo, &port->loopback, sizeof(port->loopback));
-}
-
-struct device_work {
-	const struct collection *collection;
-	struct port_facts *ports;
-	size_t port_count;
-	int64_t uptime_ms;
-};
-
-static void read_health(const struct device_work *work, struct sysfs *sysfs, struct port_facts *port)
-{
-	const struct settings *settings = &work->collection->group->settings;
-	bool is_booting = work->uptime_ms != NOT_KNOWN && work->uptime_ms < settings->checks.boot_grace_ms;
-	struct counter_watch watch;
-
-	if (settings->severity[CODE_PCIE] != SEVERITY_IGNORE)
-		pcie_read(sysfs, &port->device);
-	counter_watch_plan(settings, &watch);
-	counters_read(sysfs, &watch, port);
-	samples_advance(&work->collection->state, &watch, is_booting, port);
-}
-
-/* Sends a port's facts again whenever they grow, so that a hang loses only what comes after it. */
-static void probe_in_child(void *context, int out)
-{
-	const struct device_work *work = context;
-	const struct collection *collection = work->collection;
-	struct attempt attempt = {.progress = PROGRESS_DONE};
-	struct loopback_device device = {0};
 	struct sysfs sysfs;
 
-	if (!sysfs_open(&sysfs, collection->sysroot))
-		attempt = unreadable(collection->sysroot, errno);
+	if (sysfs_open(&sysfs, collection->sysroot)) {
+		if (collection->group->rules.count)
+			survey_ports(&sysfs, collection->group, facts);
+		stack_read(&sysfs, &collection->group->stack, &facts->stack);
+		if (collection->reads_all_versions)
+			stack_read_versions(&sysfs, &facts->stack);
+		stack_parts_read(&sysfs, collection->group, facts);
+		if (collection->group->consumers & BIT(CONSUMER_OPENMPI))
+			facts->stack.openib_is_filtered = stack_openib_is_filtered(&sysfs);
+	} else {
+		sysfs.trouble = errno;
+	}
+	if (sysfs.trouble)
+		facts->survey = attempt_unreadable(collection->sysroot, sysfs.trouble);
+	sysfs_close(&sysfs);
+}
+
+/* A fork costs as much as all the reads, so the child that lists the ports goes on with the first device. */
+static void survey_in_child(void *context, int out)
+{
+	const struct collection *collection = context;
+	struct turn_request turn = collection_turn(collection, "sysfs");
+	struct node_facts facts = {.survey.progress = PROGRESS_DONE, .stack.uptime_ms = NOT_KNOWN};
+
+	if (turn_take(&collection->state, &turn, &facts.survey))
+		survey(collection, &facts);
+	turn_end(&turn);
+
+	struct survey_head head = {facts.survey, facts.stack, facts.port_count, facts.has_unlisted_devices};
+	struct device_work first = device_next(collection, &facts, 0);
+
+	if (file_write_all(out, &head, sizeof(head)) &&
+	    file_write_all(out, facts.ports, facts.port_count * sizeof(*facts.ports)) &&
+	    facts.survey.progress == PROGRESS_DONE && first.port_count)
+		device_probe(&first, out);
+}
+
+static void probe_in_child(void *work, int out)
+{
+	device_probe(work, out);
+}
+
+static void take_survey(const struct collection *collection, struct child *child, struct node_facts *facts)
+{
+	struct survey_head *head = child_take(child, sizeof(*head), collection->deadline_ms);
+	struct port_facts *ports =
+		head ? child_take(child, head->port_count * sizeof(*ports), collection->deadline_ms) : NULL;
+
+	if (ports)
+		*facts = (struct node_facts){.survey = head->attempt,
+					     .stack = head->stack,
+					     .ports = ports,
+					     .port_count = head->port_count,
+					     .has_unlisted_devices = head->has_unlisted_devices};
 	else
-		take_turn(collection, work->ports[0].device.name, &attempt);
-	for (size_t i = 0; i < work->port_count && attempt.progress == PROGRESS_DONE; i++) {
-		struct port_facts *port = &work->ports[i];
-		const struct port_rule *rule = judging_rule(collection->group, port);
-
-		if (rule)
-			link_read(&sysfs, rule, port);
-		if (rule && (collection->group->consumers & (BIT(CONSUMER_DAPL) | BIT(CONSUMER_LIBFABRIC))))
-			link_read_interface(&sysfs, rule, port);
-		if (sysfs.trouble) {
-			attempt = unreadable(collection->sysroot, sysfs.trouble);
-			port->link_known = false;
-		}
-		file_write_all(out, port, sizeof(*port));
-	}
-	for (size_t i = 0; i < work->port_count; i++) {
-		struct port_facts *port = &work->ports[i];
-		/* The link may have shown it to be a management function, which the rule no longer matches. */
-		bool is_usable = attempt.progress == PROGRESS_DONE && port_is_active(port) &&
-				 judging_rule(collection->group, port);
-
-		if (is_usable)
-			read_health(work, &sysfs, port);
-		if (is_usable && sysfs.is_live && !collection->opens_no_device)
-			loop_back(collection, &device, port);
-		port->attempt = attempt;
-		file_write_all(out, port, sizeof(*port));
-	}
-	loopback_close(&device);
+		*facts = (struct node_facts){
+			.survey = attempt_unanswered(child, collection->group->settings.checks.deadline.quick_ms),
+			.stack.uptime_ms = NOT_KNOWN};
+	free(head);
 }
 
 static void take_answers(const struct device_work *work, const struct child *child)
@@ -220,21 +128,24 @@ static void take_answers(const struct device_work *work, const struct child *chi
 				child, work->collection->group->settings.checks.deadline.quick_ms);
 }
 
-static void probe_devices(const struct collection *collection, struct node_facts *facts)
+void collect_facts(const struct collection *collection, struct node_facts *facts)
 {
-	struct device_work *works = memory_new(facts->port_count, sizeof(*works));
-	struct child *children = memory_new(facts->port_count, sizeof(*children));
-	size_t count = 0;
+	struct child surveyor;
 
-	for (size_t first = 0, end = 0; first < facts->port_count; first = end) {
-		bool is_judged = false;
+	child_start(&surveyor, survey_in_child, (void *)collection);
+	take_survey(collection, &surveyor, facts);
 
-		while (end < facts->port_count &&
-		       text_equal(facts->ports[end].device.name, facts->ports[first].device.name))
-			is_judged |= judging_rule(collection->group, &facts->ports[end++]) != NULL;
-		if (is_judged) {
-			works[count] = (struct device_work){collection, &facts->ports[first], end - first,
-							    facts->stack.uptime_ms};
+	struct device_work *works = memory_new(facts->port_count + 1, sizeof(*works));
+	struct child *children = memory_new(facts->port_count + 1, sizeof(*children));
+	size_t count = 1;
+
+	children[0] = surveyor;
+	if (facts->survey.progress == PROGRESS_DONE)
+		works[0] = device_next(collection, facts, 0);
+	for (const struct device_work *last = works; last->port_count; last++) {
+		works[count] =
+			device_next(collection, facts, (size_t)(last->ports - facts->ports) + last->port_count);
+		if (works[count].port_count) {
 			child_start(&children[count], probe_in_child, &works[count]);
 			count++;
 		}
@@ -246,11 +157,4 @@ static void probe_devices(const struct collection *collection, struct node_facts
 	}
 	free(children);
 	free(works);
-}
-
-void collect_facts(const struct collection *collection, struct node_facts *facts)
-{
-	survey(collection, facts);
-	if (facts->survey.progress == PROGRESS_DONE)
-		probe_devices(collection, facts);
 }

@@ -1,8 +1,8 @@
-/* Gathers a node's facts within a deadline: one child lists the ports, then one child a device probes them. */
+/* Gathers a node's facts within a deadline: a child lists the ports, then one child a device probes them. */
 #pragma once
 
 #include "policy/policy.h"
-#include "prolog/record/state.h"
+#include "prolog/record/turn.h"
 #include "util/child.h"
 
 struct collection {
@@ -16,6 +16,11 @@ struct collection {
 
 /* The caller frees facts->ports. */
 void collect_facts(const struct collection *collection, struct node_facts *facts);
+
+struct turn_request collection_turn(const struct collection *collection, const char *subject);
+
+/* For sysfs that could not be read, by its errno. */
+struct attempt attempt_unreadable(const char *sysroot, int number);
 
 /* Why a child gave no answer. */
 struct attempt attempt_unanswered(const struct child *child, int64_t allowed_ms);

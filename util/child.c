@@ -15,7 +15,13 @@
 #include "util/clock.h"
 #include "util/memory.h"
 
-enum { OUT = 3, CHUNK = 65536, DESCRIPTORS_TO_CLOSE = 1024, EXIT_WAIT_MS = 100, MOST_OUTPUT_BYTES = 64 << 20 };
+enum {
+	OUT = 3,
+	FIRST_CAPACITY = 16384,
+	DESCRIPTORS_TO_CLOSE = 1024,
+	EXIT_WAIT_MS = 100,
+	MOST_OUTPUT_BYTES = 64 << 20
+};
 
 static void keep_only(int out, int extra)
 {
@@ -92,12 +98,13 @@ static void reap(struct child *child)
 
 void child_receive(struct child *child)
 {
-	size_t chunks = child->length / CHUNK, room = CHUNK - child->length % CHUNK;
+	if (child->length == child->capacity) {
+		child->capacity = child->capacity ? 2 * child->capacity : FIRST_CAPACITY;
+		child->output = memory_check(realloc(child->output, child->capacity));
+	}
 
-	if (room == CHUNK)
-		child->output = memory_grow(child->output, chunks, CHUNK);
-
-	ssize_t got = TEMP_FAILURE_RETRY(read(child->fd, child->output + child->length, room));
+	ssize_t got =
+		TEMP_FAILURE_RETRY(read(child->fd, child->output + child->length, child->capacity - child->length));
 
 	if (got > 0 && child->length < MOST_OUTPUT_BYTES) {
 		child->length += (size_t)got;
@@ -108,19 +115,24 @@ void child_receive(struct child *child)
 	reap(child);
 }
 
-void child_await(struct child *children, size_t count, int64_t deadline_ms)
+static bool is_awaited(const struct child *child, size_t enough_bytes)
+{
+	return child->end == CHILD_RUNNING && child->length < enough_bytes;
+}
+
+static void await_output(struct child *children, size_t count, size_t enough_bytes, int64_t deadline_ms)
 {
 	struct pollfd *watched = memory_new(count, sizeof(*watched));
 
 	for (;;) {
 		int64_t left_ms = deadline_ms - clock_now_ms();
-		bool any_running = false;
+		bool any_awaited = false;
 
 		for (size_t i = 0; i < count; i++) {
 			watched[i] = (struct pollfd){.fd = children[i].fd, .events = POLLIN};
-			any_running |= children[i].end == CHILD_RUNNING;
+			any_awaited |= is_awaited(&children[i], enough_bytes);
 		}
-		if (!any_running)
+		if (!any_awaited)
 			break;
 
 		/* Past the deadline, still take what has arrived: it may be we who were kept from running. */
@@ -133,7 +145,7 @@ void child_await(struct child *children, size_t count, int64_t deadline_ms)
 			break;
 	}
 	for (size_t i = 0; i < count; i++) {
-		if (children[i].end == CHILD_RUNNING) {
+		if (is_awaited(&children[i], enough_bytes)) {
 			kill(children[i].pid, SIGKILL);
 			stop_reading(&children[i], CHILD_ABANDONED);
 		}
@@ -141,11 +153,32 @@ void child_await(struct child *children, size_t count, int64_t deadline_ms)
 	free(watched);
 }
 
+void child_await(struct child *children, size_t count, int64_t deadline_ms)
+{
+	await_output(children, count, SIZE_MAX, deadline_ms);
+}
+
+void *child_take(struct child *child, size_t size, int64_t deadline_ms)
+{
+	await_output(child, 1, size, deadline_ms);
+	if (child->length < size)
+		return NULL;
+
+	void *taken = memory_new(size, 1);
+
+	if (size) {
+		memcpy(taken, child->output, size);
+		child->length -= size;
+		memmove(child->output, child->output + size, child->length);
+	}
+	return taken;
+}
+
 void child_free(struct child *child)
 {
 	free(child->output);
 	child->output = NULL;
-	child->length = 0;
+	child->length = child->capacity = 0;
 }
 
 void child_ask(child_work *work, const void *context, int64_t allowed_ms, void *answer, size_t size)

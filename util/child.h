@@ -17,7 +17,7 @@ struct child {
 	enum child_end end;
 	int cause; /* the signal of a crash, or the errno of a failed start */
 	char *output;
-	size_t length;
+	size_t length, capacity;
 	pid_t pid;
 	int fd;
 };
@@ -34,6 +34,12 @@ void child_start_with(struct child *child, child_work *work, void *context, int 
 void child_receive(struct child *child);
 
 void child_await(struct child *children, size_t count, int64_t deadline_ms);
+
+/*
+ * Waits only for the output's first `size` bytes, and moves them to memory that the caller frees. NULL if the child
+ * ended or was abandoned without sending that many.
+ */
+void *child_take(struct child *child, size_t size, int64_t deadline_ms);
 void child_free(struct child *child);
 
 /* Runs one child that sends an answer, perhaps again as it changes. Copies the last whole one, if there is any. */

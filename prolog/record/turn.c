@@ -1,5 +1,6 @@
 #include "prolog/record/turn.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
@@ -15,16 +16,29 @@ struct holder {
 	int64_t since_ms, deadline_ms;
 };
 
+/* Any of its threads may be the one, and the others are gone. */
 static bool is_blocked_in_kernel(pid_t pid)
 {
-	char path[32], status[512] = "";
+	char path[NAME_MAX + 8];
+	bool is_blocked = false;
 
-	TEXT_FORMAT(path, "/proc/%d/stat", pid);
-	file_read_start(AT_FDCWD, path, status, sizeof(status) - 1);
+	TEXT_FORMAT(path, "/proc/%d/task", pid);
 
-	const char *name_end = strrchr(status, ')');
+	DIR *threads = opendir(path);
 
-	return name_end && text_starts(name_end, ") D");
+	for (const struct dirent *thread; threads && !is_blocked && (thread = readdir(threads));) {
+		char status[512] = "";
+
+		TEXT_FORMAT(path, "%s/stat", thread->d_name);
+		file_read_start(dirfd(threads), path, status, sizeof(status) - 1);
+
+		const char *name_end = strrchr(status, ')');
+
+		is_blocked = name_end && text_starts(name_end, ") D");
+	}
+	if (threads)
+		closedir(threads);
+	return is_blocked;
 }
 
 static bool is_held_by_abandoned(int fd, int64_t stuck_after_ms, struct attempt *refusal)

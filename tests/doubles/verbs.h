@@ -1,5 +1,5 @@
 /*
- * Stands in for libibverbs: one device with one port, whose RC queue pairs copy real bytes.
+ * Stands in for libibverbs: devices that are all alike, whose RC queue pairs copy real bytes.
  *
  * It is strict. What the manual pages forbid fails with EINVAL, and what would fail on a wire ends in the
  * completion that hardware gives. Either way `refusal` says why.
@@ -9,7 +9,7 @@
 #include <infiniband/verbs.h>
 #include <stdbool.h>
 
-enum { VERBS_TABLE_SIZE = 8 };
+enum { VERBS_TABLE_SIZE = 8, VERBS_MOST_DEVICES = 8 };
 
 enum verbs_fault {
 	FAULT_NONE,
@@ -23,7 +23,8 @@ struct verbs_double {
 	/* The hardware. */
 	bool has_provider, has_rc;
 	enum ibv_transport_type transport;
-	uint8_t port_number;
+	int device_count;		 /* from mlx5_0 on */
+	uint8_t port_number, port_count; /* the first, and how many each device has */
 	struct ibv_port_attr port;
 	uint16_t pkeys[VERBS_TABLE_SIZE];
 	union ibv_gid gids[VERBS_TABLE_SIZE];
@@ -38,10 +39,13 @@ struct verbs_double {
 		int times;
 	} trouble;
 
+	void (*on_call)(const char *call);
+
 	/* What was seen. */
-	int opens, live_objects;
+	_Atomic int opens, live_objects;
+	_Atomic uint64_t bytes_moved;
 	const char *refusal; /* the first */
-	char transfers[512]; /* "SEND 1, READ 4097" */
+	char transfers[512]; /* "SEND 1, READ 4097", where there is only one port */
 };
 
 /* In memory that children share. */

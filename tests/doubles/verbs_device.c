@@ -26,7 +26,9 @@ void verbs_reset(uint8_t link_layer)
 		.has_provider = true,
 		.has_rc = true,
 		.transport = IBV_TRANSPORT_IB,
+		.device_count = 1,
 		.port_number = 1,
+		.port_count = 1,
 		.port = {.state = IBV_PORT_ACTIVE,
 			 .max_mtu = IBV_MTU_4096,
 			 .active_mtu = is_roce ? IBV_MTU_1024 : IBV_MTU_4096,
@@ -38,8 +40,15 @@ void verbs_reset(uint8_t link_layer)
 	verbs->gids[is_roce ? 3 : 0] = (union ibv_gid){.raw = {[10] = 0xff, 0xff, 10, 20, 0, 7}};
 }
 
+bool verbs_has_port(uint8_t number)
+{
+	return number >= verbs->port_number && number < verbs->port_number + verbs->port_count;
+}
+
 bool verbs_call_fails(const char *call)
 {
+	if (verbs->on_call)
+		verbs->on_call(call);
 	while (verbs->hanging_call && text_equal(verbs->hanging_call, call))
 		pause();
 	if (!verbs->failing_call || !text_equal(verbs->failing_call, call))
@@ -63,8 +72,10 @@ void *verbs_object_new(const char *call, size_t size)
 	return memory_new(1, size);
 }
 
-int verbs_object_free(void *object)
+int verbs_object_free(const char *call, void *object)
 {
+	if (verbs->on_call)
+		verbs->on_call(call);
 	verbs->live_objects--;
 	free(object);
 	return 0;
@@ -72,20 +83,24 @@ int verbs_object_free(void *object)
 
 struct ibv_device **ibv_get_device_list(int *num_devices)
 {
-	static struct ibv_device device = {.name = "mlx5_0"};
-	struct ibv_device **list = verbs_object_new(__func__, 2 * sizeof(struct ibv_device *));
+	static struct ibv_device devices[VERBS_MOST_DEVICES];
+	struct ibv_device **list =
+		verbs_object_new(__func__, (VERBS_MOST_DEVICES + 1) * sizeof(struct ibv_device *));
+	int count = verbs->has_provider ? verbs->device_count : 0;
 
-	device.transport_type = verbs->transport;
-	if (list && verbs->has_provider)
-		list[0] = &device;
+	for (int i = 0; list && i < count; i++) {
+		TEXT_FORMAT(devices[i].name, "mlx5_%d", i);
+		devices[i].transport_type = verbs->transport;
+		list[i] = &devices[i];
+	}
 	if (num_devices)
-		*num_devices = verbs->has_provider;
+		*num_devices = count;
 	return list;
 }
 
 void ibv_free_device_list(struct ibv_device **list)
 {
-	verbs_object_free(list);
+	verbs_object_free(__func__, list);
 }
 
 const char *ibv_get_device_name(struct ibv_device *device)
@@ -108,7 +123,7 @@ struct ibv_context *ibv_open_device(struct ibv_device *device)
 
 int ibv_close_device(struct ibv_context *context)
 {
-	return verbs_object_free(context);
+	return verbs_object_free(__func__, context);
 }
 
 int ibv_query_port(struct ibv_context *context, uint8_t port_num, struct _compat_ibv_port_attr *port_attr)
@@ -116,7 +131,7 @@ int ibv_query_port(struct ibv_context *context, uint8_t port_num, struct _compat
 	(void)context;
 	if (verbs_call_fails(__func__))
 		return errno;
-	if (port_num != verbs->port_number)
+	if (!verbs_has_port(port_num))
 		return verbs_refuse("no such port");
 	memcpy(port_attr, &verbs->port, sizeof(verbs->port));
 	return 0;
@@ -128,7 +143,7 @@ int ibv_query_gid(struct ibv_context *context, uint8_t port_num, int index, unio
 	(void)context;
 	if (verbs_call_fails(__func__))
 		return -1;
-	if (port_num != verbs->port_number || index < 0 || index >= VERBS_TABLE_SIZE) {
+	if (!verbs_has_port(port_num) || index < 0 || index >= VERBS_TABLE_SIZE) {
 		verbs_refuse("no such GID slot");
 		return -1;
 	}
@@ -149,12 +164,13 @@ int ibv_dealloc_pd(struct ibv_pd *pd)
 {
 	const struct double_pd *own = (struct double_pd *)pd;
 
-	return own->users || own->regions ? verbs_refuse("the protection domain is in use") : verbs_object_free(pd);
+	return own->users || own->regions ? verbs_refuse("the protection domain is in use")
+					  : verbs_object_free(__func__, pd);
 }
 
 struct ibv_mr *ibv_reg_mr_iova2(struct ibv_pd *pd, void *addr, size_t length, uint64_t iova, unsigned int access)
 {
-	static uint32_t last_key;
+	static _Thread_local uint32_t last_key;
 	struct double_pd *domain = (struct double_pd *)pd;
 
 	if (iova != (uintptr_t)addr || ((access & IBV_ACCESS_REMOTE_WRITE) && !(access & IBV_ACCESS_LOCAL_WRITE))) {
@@ -186,7 +202,7 @@ int ibv_dereg_mr(struct ibv_mr *mr)
 	while (&(*link)->mr != mr)
 		link = &(*link)->next;
 	*link = (*link)->next;
-	return verbs_object_free(mr);
+	return verbs_object_free(__func__, mr);
 }
 
 struct ibv_cq *ibv_create_cq(struct ibv_context *context, int cqe, void *cq_context,
@@ -208,7 +224,7 @@ struct ibv_cq *ibv_create_cq(struct ibv_context *context, int cqe, void *cq_cont
 int ibv_destroy_cq(struct ibv_cq *cq)
 {
 	return ((struct double_cq *)cq)->users ? verbs_refuse("the completion queue is in use")
-					       : verbs_object_free(cq);
+					       : verbs_object_free(__func__, cq);
 }
 
 const char *ibv_wc_status_str(enum ibv_wc_status status)

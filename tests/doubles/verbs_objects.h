@@ -6,7 +6,8 @@
 bool verbs_call_fails(const char *call);
 int verbs_refuse(const char *why);
 void *verbs_object_new(const char *call, size_t size);
-int verbs_object_free(void *object);
+int verbs_object_free(const char *call, void *object);
+bool verbs_has_port(uint8_t number);
 
 struct double_pd {
 	struct ibv_pd pd;

@@ -4,7 +4,8 @@
 
 #include "tests/doubles/verbs_objects.h"
 
-static struct double_qp *all;
+/* A queue pair and its peer are always of one thread. */
+static _Thread_local struct double_qp *all;
 
 struct double_qp *verbs_find_qp(uint32_t number)
 {
@@ -24,7 +25,7 @@ static void count_user(struct ibv_qp *qp, int change)
 
 struct ibv_qp *ibv_create_qp(struct ibv_pd *pd, struct ibv_qp_init_attr *qp_init_attr)
 {
-	static uint32_t last_number = 16;
+	static _Thread_local uint32_t last_number = 16;
 	const struct ibv_qp_init_attr *shape = qp_init_attr;
 
 	if (shape->qp_type != IBV_QPT_RC || !verbs->has_rc) {
@@ -61,12 +62,12 @@ int ibv_destroy_qp(struct ibv_qp *qp)
 		link = &(*link)->next;
 	*link = (*link)->next;
 	count_user(qp, -1);
-	return verbs_object_free(qp);
+	return verbs_object_free(__func__, qp);
 }
 
 static const char *wrong_for_init(const struct ibv_qp_attr *attr)
 {
-	if (attr->port_num != verbs->port_number)
+	if (!verbs_has_port(attr->port_num))
 		return "no such port";
 	return attr->pkey_index >= VERBS_TABLE_SIZE || !(verbs->pkeys[attr->pkey_index] & 0x7fff)
 		       ? "an empty pkey slot"
@@ -80,7 +81,7 @@ static const char *wrong_for_rtr(const struct ibv_qp_attr *attr)
 
 	if (attr->path_mtu < IBV_MTU_256 || attr->path_mtu > verbs->port.active_mtu)
 		return "a path MTU that the port does not carry";
-	if (path->port_num != verbs->port_number)
+	if (!verbs_has_port(path->port_num))
 		return "no such port";
 	if (!path->is_global)
 		return verbs->port.link_layer == IBV_LINK_LAYER_ETHERNET ||

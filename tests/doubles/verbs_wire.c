@@ -125,8 +125,10 @@ static void deliver(struct double_qp *to, const struct ibv_send_wr *request, enu
 	     *far = (char *)(uintptr_t)far_buffer(to, request).addr;
 	char *target = is_read ? near : far;
 
-	if (fault != FAULT_NO_DATA)
+	if (fault != FAULT_NO_DATA) {
 		memmove(target, is_read ? far : near, bytes);
+		verbs->bytes_moved += bytes;
+	}
 	if (fault == FAULT_CORRUPT)
 		target[bytes - 1] ^= 1;
 	if (request->opcode == IBV_WR_SEND) {
@@ -151,8 +153,10 @@ int verbs_post_send(struct ibv_qp *qp, struct ibv_send_wr *request, struct ibv_s
 		return verbs_refuse("inline data");
 	if (request->next || request->num_sge != 1 || request->opcode > IBV_WR_RDMA_READ || !names[request->opcode])
 		return verbs_refuse("a request that the double does not model");
-	TEXT_JOIN(verbs->transfers, ", ", names[request->opcode]);
-	TEXT_APPEND(verbs->transfers, " %u", request->sg_list->length);
+	if (verbs->device_count * verbs->port_count == 1) {
+		TEXT_JOIN(verbs->transfers, ", ", names[request->opcode]);
+		TEXT_APPEND(verbs->transfers, " %u", request->sg_list->length);
+	}
 
 	enum verbs_fault fault = fault_for(request);
 	enum ibv_wc_status status =

@@ -68,6 +68,21 @@ static void output_of_any_size_arrives_whole(NO_STATE)
 	}
 }
 
+static void the_start_of_the_output_can_be_taken_while_the_child_goes_on(NO_STATE)
+{
+	struct child child;
+
+	child_start(&child, say_and_hang, "firstsecond");
+
+	char *first = child_take(&child, 5, clock_now_ms() + AMPLE_MS);
+
+	assert_memory_equal(first, "first", 5);
+	free(first);
+	assert_int_equal(child.end, CHILD_RUNNING);
+	assert_null(child_take(&child, 7, clock_now_ms() + 50));
+	expect_end(&child, CHILD_ABANDONED, "second");
+}
+
 static void a_crash_is_told_from_an_exit(NO_STATE)
 {
 	struct child child = finished(say_and_crash, "so far");
@@ -118,6 +133,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		TEST(output_of_any_size_arrives_whole),
+		TEST(the_start_of_the_output_can_be_taken_while_the_child_goes_on),
 		TEST(a_crash_is_told_from_an_exit),
 		TEST(one_that_hangs_is_killed_and_costs_no_other_its_answer),
 		TEST(keeps_none_of_our_descriptors),

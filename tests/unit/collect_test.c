@@ -1,5 +1,6 @@
 /* When a check opens the device, and when another check's result stands for its own. */
 #include <errno.h>
+#include <sys/stat.h>
 
 #include "prolog/collect.h"
 #include "prolog/job.h"
@@ -157,6 +158,26 @@ static void a_hang_in_verbs_is_a_timeout_that_keeps_what_sysfs_said(NO_STATE)
 	assert_true(port_is_active(&port));
 }
 
+static void a_port_that_hangs_holds_up_no_other_port_of_its_device(NO_STATE)
+{
+	start_node();
+	verbs->port_count = 3;
+	scratch_write(DEVICE "ports/3/state", "4: ACTIVE\n");
+	assert_int_equal(mkfifo(scratch_path(DEVICE "ports/2/state"), 0600), 0);
+
+	struct collection check = new_check("ports: [{}]", false);
+	struct node_facts facts;
+
+	check.deadline_ms = check.started_ms + 2000;
+	collect_facts(&check, &facts);
+	assert_int_equal(facts.port_count, 3);
+	expect_number("first", facts.ports[0].loopback.outcome, LOOPBACK_PASSED);
+	expect_number("hung", facts.ports[1].attempt.progress, PROGRESS_TIMED_OUT);
+	expect_number("third", facts.ports[2].loopback.outcome, LOOPBACK_PASSED);
+	expect_number("opens", verbs->opens, 1);
+	free(facts.ports);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -166,6 +187,7 @@ int main(void)
 		TEST(a_failure_is_never_reused_and_port_state_is_always_read),
 		TEST(opens_no_port_that_is_unjudged_or_captured),
 		TEST(a_hang_in_verbs_is_a_timeout_that_keeps_what_sysfs_said),
+		TEST(a_port_that_hangs_holds_up_no_other_port_of_its_device),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,4 +1,5 @@
 #include <poll.h>
+#include <pthread.h>
 #include <sched.h>
 #include <signal.h>
 #include <sys/prctl.h>
@@ -16,7 +17,7 @@ enum { AMPLE_MS = 60000 };
 struct taker {
 	struct state state;
 	struct turn_request request;
-	bool blocks_in_kernel;
+	bool blocks_in_kernel, blocks_in_thread;
 };
 
 static struct taker taker_with(int64_t left_ms, int64_t stuck_after_ms)
@@ -33,16 +34,26 @@ static int announce_and_wait(void *out)
 }
 
 /* Waiting for a vfork child puts a process in state D, as a hung driver does. */
-static void hold(void *context, int out)
+static void *block_in_kernel(void *out)
 {
 	static _Alignas(16) char stack[65536];
+
+	clone(announce_and_wait, stack + sizeof(stack), CLONE_VFORK | SIGCHLD, out);
+	return NULL;
+}
+
+static void hold(void *context, int out)
+{
+	pthread_t thread;
 	struct taker *taker = context;
 	struct attempt refusal;
 
 	if (!turn_take(&taker->state, &taker->request, &refusal))
 		return;
-	if (taker->blocks_in_kernel)
-		clone(announce_and_wait, stack + sizeof(stack), CLONE_VFORK | SIGCHLD, &out);
+	if (taker->blocks_in_thread && pthread_create(&thread, NULL, block_in_kernel, &out) == 0)
+		pthread_join(thread, NULL);
+	else if (taker->blocks_in_kernel)
+		block_in_kernel(&out);
 	else
 		announce_and_wait(&out);
 }
@@ -103,11 +114,12 @@ static void an_abandoned_holder_that_is_not_in_a_driver_is_never_stuck(NO_STATE)
 	release(&holder);
 }
 
-static void an_abandoned_holder_in_a_driver_is_stuck_after_stuck_after(NO_STATE)
+static void expect_stuck_after_stuck_after(bool in_thread)
 {
 	struct taker abandoned = taker_with(-AMPLE_MS, 0), impatient = taker_with(AMPLE_MS, 0);
 
-	abandoned.blocks_in_kernel = true;
+	abandoned.blocks_in_kernel = !in_thread;
+	abandoned.blocks_in_thread = in_thread;
 
 	struct child holder = holding(abandoned);
 
@@ -123,12 +135,23 @@ static void an_abandoned_holder_in_a_driver_is_stuck_after_stuck_after(NO_STATE)
 	expect_number("once it has gone", answer_to(taker_with(AMPLE_MS, 0), AMPLE_MS), PROGRESS_DONE);
 }
 
+static void an_abandoned_holder_in_a_driver_is_stuck_after_stuck_after(NO_STATE)
+{
+	expect_stuck_after_stuck_after(false);
+}
+
+static void so_is_one_whose_second_port_is_in_the_driver(NO_STATE)
+{
+	expect_stuck_after_stuck_after(true);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		TEST(waits_for_a_live_holder_of_the_same_device_only),
 		TEST(an_abandoned_holder_that_is_not_in_a_driver_is_never_stuck),
 		TEST(an_abandoned_holder_in_a_driver_is_stuck_after_stuck_after),
+		TEST(so_is_one_whose_second_port_is_in_the_driver),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
