@@ -8,14 +8,14 @@ DOCDIR ?= $(PREFIX)/share/doc/fabric-check
 BUILD ?= build
 
 CFLAGS ?= -O2 -g -D_FORTIFY_SOURCE=2 -fstack-protector-strong
-LDFLAGS ?= -Wl,-z,relro
+LDFLAGS ?= -Wl,-z,relro,-z,now
 WARNINGS = -Wall -Wextra -Wconversion -Wshadow $(WERROR)
 # SLURM_BACKWARD_COMPAT keeps job ids as numbers in the API of Slurm 26.05.
 DIALECT = -std=c11 -D_GNU_SOURCE -DSLURM_BACKWARD_COMPAT -I. \
 	-DVERSION='"$(VERSION)"' -DPROGRAM_PATH='"$(BINDIR)/fabric-check"' \
 	-DPLUGIN_PATH='"$(PLUGINDIR)/fabric_check.so"' -DHOOK_FOLDER='"$(HOOKDIR)"'
 COMPILE = $(CC) $(DIALECT) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) -fPIC -MMD -MP
-LIBS = -lslurm -lyaml -ljson-c -ldl
+LIBS = -lslurm -lyaml -ljson-c -ldl -pthread
 VERBS_LIBS = -libverbs
 
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard $(addsuffix /*.c,$(1))))
@@ -31,10 +31,6 @@ $(BUILD)/fabric-check: $(call objects,admin admin/*) $(CORE)
 
 $(BUILD)/fabric_check.so: $(call objects,spank) $(PLUGIN_UTILITIES) spank/exports.map
 	$(CC) $(CFLAGS) $(LDFLAGS) -shared -Wl,--version-script=spank/exports.map -o $@ $(filter %.o,$^)
-
-$(BUILD)/bench/coordinator: $(BUILD)/obj/contrib/bench/coordinator.o $(CORE)
-	@mkdir -p $(@D)
-	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBS) $(VERBS_LIBS) $(LDLIBS)
 
 $(BUILD)/obj/%.o: %.c
 	@mkdir -p $(@D)
@@ -68,14 +64,9 @@ test demo bench:
 	+$(run_$@)
 
 run_demo = contrib/demo
-# A miss in one does not keep the others from being measured.
-run_bench = $(MAKE) $(BUILD)/bench/coordinator && { missed=0; \
-	contrib/bench/scale $(BUILD)/fabric-check || missed=1; \
-	contrib/bench/report $(BUILD)/fabric-check || missed=1; \
-	contrib/bench/coordinator $(BUILD)/bench/coordinator || missed=1; \
-	contrib/bench/run && exit $$missed; }
+run_bench = contrib/bench/run $(PARTS)
 run_test = $(MAKE) check && tests/slurm/run && tests/lab/run
 
-include contrib/package/install.mk
+include contrib/bench/bench.mk contrib/package/install.mk
 -include tests/tests.mk $(wildcard tests/*/*.mk)
 -include $(wildcard $(BUILD)/obj/*/*.d $(BUILD)/obj/*/*/*.d)

@@ -1,0 +1,19 @@
+# `make bench` runs every part; `make bench PARTS='ports slurm'` runs those. docs/performance.md has the methods.
+
+BENCH = $(BUILD)/bench
+.PHONY: bench-tools
+bench-tools: $(addprefix $(BENCH)/,floor stopwatch coordinator empty_plugin.so waiting_adapters.so)
+
+LINK_TOOL = mkdir -p $(@D) && $(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^
+
+$(BENCH)/floor: $(BUILD)/obj/contrib/bench/floor.o
+	$(LINK_TOOL) $(VERBS_LIBS)
+$(BENCH)/stopwatch: $(BUILD)/obj/contrib/bench/stopwatch.o
+	$(LINK_TOOL)
+$(BENCH)/coordinator: $(BUILD)/obj/contrib/bench/coordinator.o $(CORE)
+	$(LINK_TOOL) $(LIBS) $(VERBS_LIBS) $(LDLIBS)
+$(BENCH)/empty_plugin.so: $(BUILD)/obj/contrib/bench/empty_plugin.o
+	$(LINK_TOOL) -shared
+$(BENCH)/waiting_adapters.so: $(patsubst %.c,$(BUILD)/obj/%.o,contrib/bench/waiting_adapters.c \
+		$(wildcard tests/doubles/verbs_*.c) util/clock.c util/memory.c util/text.c)
+	$(LINK_TOOL) -shared
