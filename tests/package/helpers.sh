@@ -40,7 +40,8 @@ make_root() {
 	local tools file
 
 	root=$TEST_TMP/root
-	mkdir -p "$root"/{dev,tmp,etc/slurm/plugstack.conf.d}
+	mkdir -p "$root"/{dev,tmp,usr/bin,etc/slurm/plugstack.conf.d}
+	ln -s usr/bin "$root/bin"
 	: >"$root/dev/null"
 	tools=(/bin/{sh,cat,dirname,grep,rm,rmdir,sed,sort})
 	for file in "${tools[@]}" $(ldd "${tools[@]}" | grep -oP '\s\K/\S+' | sort -u); do
@@ -54,7 +55,7 @@ as_root() {
 }
 
 listing() { # FOLDER
-	(cd "$1" && find . ! -type d -exec md5sum {} + | sort -k2)
+	(cd "$1" && find . -type f -exec md5sum {} + | sort -k2)
 }
 
 add_policy_and_records() {
