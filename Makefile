@@ -29,8 +29,9 @@ all: $(BUILD)/fabric-check $(BUILD)/fabric_check.so
 $(BUILD)/fabric-check: $(call objects,admin admin/*) $(CORE)
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBS) $(VERBS_LIBS) $(LDLIBS)
 
+# Bound lazily whatever LDFLAGS says, since doctor loads it without the Slurm program that it calls into.
 $(BUILD)/fabric_check.so: $(call objects,spank) $(PLUGIN_UTILITIES) spank/exports.map
-	$(CC) $(CFLAGS) $(LDFLAGS) -shared -Wl,--version-script=spank/exports.map -o $@ $(filter %.o,$^)
+	$(CC) $(CFLAGS) $(LDFLAGS) -shared -Wl,-z,lazy,--version-script=spank/exports.map -o $@ $(filter %.o,$^)
 
 $(BUILD)/obj/%.o: %.c
 	@mkdir -p $(@D)

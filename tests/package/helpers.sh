@@ -7,7 +7,7 @@ packages=$build/packages
 program=$build/fabric-check
 # shellcheck source=tests/harness.sh
 source "$repository/tests/harness.sh"
-unset MAKEFLAGS MAKELEVEL SLURM_CONF FABRIC_CHECK_FORCE_REMOVE
+unset MAKEFLAGS MAKELEVEL BUILD SLURM_CONF FABRIC_CHECK_FORCE_REMOVE
 
 # From the program's sources, and so apart from the --help that the man page and the completion read.
 command_names() {
