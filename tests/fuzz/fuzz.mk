@@ -10,9 +10,10 @@ FUZZ_TARGETS = $(patsubst tests/fuzz/%_fuzz.c,%,$(wildcard tests/fuzz/*_fuzz.c))
 FUZZ_SHARED = $(patsubst $(BUILD)/obj/%,$(FUZZ)/obj/%,$(filter-out %/main.o %_fuzz.o, \
 	$(CORE) $(call objects,admin admin/capture admin/policy admin/report spank tests/fuzz)))
 
+# clang 19 counts it as a conversion when a constant from an enum meets a double.
 $(FUZZ)/obj/%.o: %.c
 	@mkdir -p $(@D)
-	$(FUZZ_CC) $(DIALECT) $(WARNINGS) $(CPPFLAGS) $(FUZZ_FLAGS) -MMD -MP -c -o $@ $<
+	$(FUZZ_CC) $(DIALECT) $(WARNINGS) -Wno-enum-float-conversion $(CPPFLAGS) $(FUZZ_FLAGS) -MMD -MP -c -o $@ $<
 
 # An archive, so that a target can stand in for a whole file by defining its functions.
 $(FUZZ)/shared.a: $(FUZZ_SHARED)

@@ -41,6 +41,8 @@ make_tree() {
 	fake_module tree mlx5_core OE 5.8-4.1.5
 	fake_module tree ib_core OE
 	fake_ofed tree MLNX_OFED_LINUX-5.8-4.1.5.0
+	fake_files tree usr/lib64/{libibverbs.so.1.14.44.0,libpsm2.so.2}=ELF sys/class/infiniband/hfi1_2/device/vpd=none
+	ln -s libibverbs.so.1.14.44.0 tree/usr/lib64/libibverbs.so.1
 	fake_uptime tree 1000
 }
 
@@ -122,6 +124,7 @@ prepare_sysfs() {
 	make_tree
 	(cd tree && grep -r '' .) | sed -E 's,^[^:]*(:[^/]*/[^:]*)*(/[^/:]*):,\2=,' | sort -u | split -l 1 - seeds/
 	seed '/node_type=4: RNIC' '/mtu=1500'
+	seed '/vpd=SW_MNG' '/taint=' '/ofed_info='
 	seed '/current_link_width=8' '/vendor=0x1b36'
 	learn probe/{survey,link,pcie,counters,ipoib,stack,stack_parts}.c
 }
