@@ -5,6 +5,7 @@
 
 #include "admin/policy/names.h"
 #include "admin/report/report.h"
+#include "util/array.h"
 
 enum { LEAST_TOGETHER = 3, LEAST_FAULTS = 2, LEAST_PEERS = 3 };
 
@@ -76,6 +77,34 @@ static void find_causes(struct report *report)
 		report->causes[report->cause_count++] = describe_cause(shown + first, end - first, &report->arena);
 	}
 	qsort(report->causes, report->cause_count, sizeof(*report->causes), by_size);
+}
+
+static void add_concern(struct report *report, enum node_condition condition, size_t code)
+{
+	struct names names = {0};
+
+	for (node_pointer node = report->nodes; node < report->nodes + report->node_count; node++)
+		if (node->is_selected && node->condition == condition && node->last_code == code)
+			names_add(&names, node->name);
+	if (names.count) {
+		const char *folded = names_fold(&names, &report->arena);
+
+		report->concerns[report->concern_count++] =
+			(struct report_concern){condition, code, names.count, folded};
+	}
+	names_free(&names);
+}
+
+static void find_concerns(struct report *report)
+{
+	static const enum node_condition worst_first[] = {CONDITION_FAIL, CONDITION_UNKNOWN, CONDITION_WARN};
+
+	report->concerns =
+		arena_new(&report->arena, COUNT_OF(worst_first) * CODE_PLACES, sizeof(*report->concerns));
+	for (size_t i = 0; i < COUNT_OF(worst_first); i++)
+		for (size_t code = 0; code < CODE_PLACES; code++)
+			if (report->filter.codes[code])
+				add_concern(report, worst_first[i], code);
 }
 
 static int by_faults(const void *left, const void *right)
@@ -231,6 +260,7 @@ void report_conclude(struct report *report)
 		port_count += node->port_count;
 	}
 	find_causes(report);
+	find_concerns(report);
 	find_offenders(report);
 	find_drift(report, port_count);
 	find_outliers(report, port_count);

@@ -62,6 +62,13 @@ struct report_cause {
 	bool is_one_cause;
 };
 
+/* Nodes that are in service, though their last check did not pass. */
+struct report_concern {
+	enum node_condition condition;
+	size_t code, count;
+	const char *nodes;
+};
+
 struct report_version {
 	const char *part, *board_id, *version, *nodes;
 	size_t count;
@@ -110,6 +117,8 @@ struct report {
 	struct report_step steps[MOST_STEPS];
 	size_t step_count;
 
+	struct report_concern *concerns;
+	size_t concern_count;
 	const struct report_node **offenders;
 	size_t offender_count;
 	struct report_version *versions; /* only of parts that have several */

@@ -45,6 +45,19 @@ static void list_losses(const struct report *report, struct section_limits limit
 	}
 }
 
+static void list_concerns(const struct report *report, struct section_limits limits, struct section *section)
+{
+	begin(section, report->concern_count, 4, (const char *[]){"VERDICT", "CODE", "COUNT", "NODES"});
+	for (size_t i = 0; i < report->concern_count && i < limits.rows; i++) {
+		const struct report_concern *concern = &report->concerns[i];
+
+		table_add(&section->table, "%s", condition_name(concern->condition));
+		table_add(&section->table, "%s", code_name(concern->code));
+		table_add(&section->table, "%zu", concern->count);
+		add_list(&section->table, concern->nodes, limits.list_bytes);
+	}
+}
+
 static void list_offenders(const struct report *report, struct section_limits limits, struct section *section)
 {
 	begin(section, report->offender_count, 6,
@@ -109,6 +122,8 @@ struct section section_make(const struct report *report, enum section_name name,
 		void (*list)(const struct report *report, struct section_limits limits, struct section *section);
 	} kinds[SECTION_COUNT] = {
 		[SECTION_LOSSES] = {"losses", "Losses by cause", "No node had a fault.", list_losses},
+		[SECTION_CONCERNS] = {"concerns", "In service, but not passing",
+				      "No node in service has a finding.", list_concerns},
 		[SECTION_OFFENDERS] = {"offenders", "Repeat offenders", "No node had two faults.", list_offenders},
 		[SECTION_DRIFT] = {"drift", "Firmware and stack drift", "No versions differ.", list_drift},
 		[SECTION_OUTLIERS] = {"outliers", "Bandwidth outliers", "No measured port is far below its peers.",

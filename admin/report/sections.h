@@ -4,7 +4,14 @@
 #include "admin/report/report.h"
 #include "admin/table.h"
 
-enum section_name { SECTION_LOSSES, SECTION_OFFENDERS, SECTION_DRIFT, SECTION_OUTLIERS, SECTION_COUNT };
+enum section_name {
+	SECTION_LOSSES,
+	SECTION_CONCERNS,
+	SECTION_OFFENDERS,
+	SECTION_DRIFT,
+	SECTION_OUTLIERS,
+	SECTION_COUNT
+};
 
 struct section {
 	const char *id, *title, *if_empty;

@@ -61,8 +61,8 @@ static int compare_items(const void *left, const void *right)
 
 static void write_item(void *file, const char *bytes, size_t size)
 {
-	fwrite_unlocked(&size, sizeof(size), 1, file);
-	fwrite_unlocked(bytes, 1, size, file);
+	fwrite(&size, sizeof(size), 1, file);
+	fwrite(bytes, 1, size, file);
 }
 
 static void visit_chunk(struct sorter *sorter, sorter_visitor *visit, void *context)
@@ -78,8 +78,8 @@ static void advance(struct sorter *sorter, struct sorter_run *run)
 {
 	struct sorter_item *head = &run->head;
 
-	if (fread_unlocked(&head->size, sizeof(head->size), 1, run->file) == 1 && head->size <= SORTER_ITEM_BYTES &&
-	    fread_unlocked(head->bytes, 1, head->size, run->file) == head->size)
+	if (fread(&head->size, sizeof(head->size), 1, run->file) == 1 && head->size <= SORTER_ITEM_BYTES &&
+	    fread(head->bytes, 1, head->size, run->file) == head->size)
 		return;
 	if (ferror(run->file))
 		note_failure(sorter);

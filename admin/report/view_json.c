@@ -71,6 +71,21 @@ static void add_losses(json_object *records, const struct report *report)
 	}
 }
 
+static void add_concerns(json_object *records, const struct report *report)
+{
+	json_object *list = json_add_child(records, "not_passing", json_object_new_array());
+
+	for (size_t i = 0; i < report->concern_count; i++) {
+		const struct report_concern *concern = &report->concerns[i];
+		json_object *item = json_add_item(list);
+
+		json_add_text(item, "verdict", condition_name(concern->condition));
+		json_add_text(item, "code", code_name(concern->code));
+		json_add_count(item, "count", concern->count);
+		json_add_text(item, "nodes", concern->nodes);
+	}
+}
+
 static void add_offenders(json_object *records, const struct report *report)
 {
 	json_object *list = json_add_child(records, "offenders", json_object_new_array());
@@ -146,6 +161,7 @@ static json_object *json_of_records(const struct report *report)
 	json_add_count(jobs, "hit", report->jobs[JOB_HIT]);
 	json_add_count(jobs, "warned", report->jobs[JOB_WARNED]);
 	add_losses(records, report);
+	add_concerns(records, report);
 	add_offenders(records, report);
 	add_drift(records, report);
 	add_outliers(records, report);

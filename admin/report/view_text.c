@@ -35,7 +35,7 @@ void report_print_text(const struct report *report)
 	printf("%zu drain%s, %.1f node-hours lost. %zu job%s affected: %s.\n", report->drains,
 	       plural(report->drains), in_hours(report->lost_s), report_jobs_affected(report),
 	       plural(report_jobs_affected(report)), say_jobs(report).text);
-	for (enum section_name name = SECTION_OFFENDERS; name < SECTION_COUNT; name++) {
+	for (enum section_name name = SECTION_CONCERNS; name < SECTION_COUNT; name++) {
 		struct section section = section_make(report, name, (struct section_limits){MOST_ROWS, LIST_BYTES});
 
 		if (!section.rows) {
