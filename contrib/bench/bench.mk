@@ -2,7 +2,7 @@
 
 BENCH = $(BUILD)/bench
 .PHONY: bench-tools
-bench-tools: $(addprefix $(BENCH)/,floor stopwatch coordinator empty_plugin.so waiting_adapters.so)
+bench-tools: $(addprefix $(BENCH)/,floor stopwatch coordinator empty_prolog.so empty_epilog.so waiting_adapters.so)
 
 LINK_TOOL = mkdir -p $(@D) && $(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^
 
@@ -12,8 +12,8 @@ $(BENCH)/stopwatch: $(BUILD)/obj/contrib/bench/stopwatch.o
 	$(LINK_TOOL)
 $(BENCH)/coordinator: $(BUILD)/obj/contrib/bench/coordinator.o $(CORE)
 	$(LINK_TOOL) $(LIBS) $(VERBS_LIBS) $(LDLIBS)
-$(BENCH)/empty_plugin.so: $(BUILD)/obj/contrib/bench/empty_plugin.o
-	$(LINK_TOOL) -shared
+$(BENCH)/empty_%.so: contrib/bench/empty.c
+	$(LINK_TOOL) -shared -fPIC $(DIALECT) $(WARNINGS) -DCALLBACK=slurm_spank_job_$*
 $(BENCH)/waiting_adapters.so: $(patsubst %.c,$(BUILD)/obj/%.o,contrib/bench/waiting_adapters.c \
 		$(wildcard tests/doubles/verbs_*.c) util/clock.c util/memory.c util/text.c)
 	$(LINK_TOOL) -shared
