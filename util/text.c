@@ -20,6 +20,14 @@ bool text_format(char *buffer, size_t size, const char *format, ...)
 	return length >= 0 && (size_t)length < size;
 }
 
+bool text_copy(char *buffer, size_t size, const char *text)
+{
+	size_t length = strnlen(text, size - 1);
+
+	*(char *)mempcpy(buffer, text, length) = '\0';
+	return text[length] == '\0';
+}
+
 bool text_append(char *buffer, size_t size, const char *format, ...)
 {
 	size_t used = strlen(buffer);

@@ -7,13 +7,14 @@
 
 #define PRINTF_LIKE(format_index) __attribute__((format(printf, format_index, (format_index) + 1)))
 
-#define TEXT_COPY(array, text) text_format(array, sizeof(array), "%s", text)
+#define TEXT_COPY(array, text) text_copy(array, sizeof(array), text)
 #define TEXT_FORMAT(array, ...) text_format(array, sizeof(array), __VA_ARGS__)
 #define TEXT_APPEND(array, ...) text_append(array, sizeof(array), __VA_ARGS__)
 #define TEXT_JOIN(array, separator, text)                                                                          \
 	text_append(array, sizeof(array), "%s%s", (array)[0] ? (separator) : "", text)
 
 bool text_format(char *buffer, size_t size, const char *format, ...) PRINTF_LIKE(3);
+bool text_copy(char *buffer, size_t size, const char *text);
 bool text_append(char *buffer, size_t size, const char *format, ...) PRINTF_LIKE(3);
 
 /* Turns all but printable ASCII into '?', so that foreign text can't end a line or steer a terminal. */
