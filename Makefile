@@ -60,13 +60,13 @@ $(BUILD)/tidy/%: %.c .clang-tidy $(filter %.h,$(C_FILES))
 
 # Installing comes first and apart, since the build needs what it brings.
 test demo bench:
-	contrib/install-deps build lab $(if $(filter test,$@),check)
+	contrib/install-deps build lab $(if $(filter test,$@),check fuzz)
 	$(MAKE) all
 	+$(run_$@)
 
 run_demo = contrib/demo
 run_bench = contrib/bench/run $(PARTS)
-run_test = $(MAKE) check && tests/slurm/run && tests/lab/run
+run_test = $(MAKE) --output-sync=target test-machines check check-package fuzz && tests/slurm/run && tests/lab/run
 
 include contrib/bench/bench.mk contrib/package/install.mk
 -include tests/tests.mk $(wildcard tests/*/*.mk)

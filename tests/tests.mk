@@ -47,4 +47,16 @@ check-cli: all
 		tests/cli/$$suite $(BUILD)/fabric-check || failed=1; \
 	done; exit $$failed
 
+.PHONY: check-captures
+check-captures: $(BUILD)/fabric-check
+	@if [ -d '$(CAPTURES)' ]; then tests/cli/captures '$(CAPTURES)' $<; else echo 'No folder in CAPTURES: skipped.'; fi
+
+# What the cluster tests run on. Under -j, the downloads overlap with the tests that need no cluster.
+.PHONY: test-machines lab-image slurm-roots
+test-machines: lab-image slurm-roots
+lab-image:
+	@contrib/lab/build-image build/lab/image
+slurm-roots:
+	@tests/slurm/run --build-only
+
 -include $(wildcard $(UNIT_SHARED:.o=.d) $(UNIT_TESTS:=.d))
