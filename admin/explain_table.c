@@ -116,7 +116,8 @@ const struct explanation explanations[CODE_COUNT] = {
 	[CODE_PEER_PATH] = {"A pair is slow, and neither end can be blamed.",
 			    "A congested or degraded link between switches.",
 			    {"srun -w HOSTLIST fabric-check pairs --all", "ibtracert LID OTHER_LID"}},
-	[CODE_POLICY] = {"The policy is missing or broken, or differs between the nodes of a full check.",
+	[CODE_POLICY] = {"The policy is missing or broken, differs between the nodes of a full check, or others "
+			 "can change it or a library.",
 			 "A typing error, or a change that has not reached every node.",
 			 {"fabric-check policy lint", "clush -b -a sha256sum /etc/fabric-check/policy.yaml"}},
 	[CODE_NO_GROUP] = {"The node is in no group.",

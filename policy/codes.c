@@ -70,7 +70,7 @@ const struct code_info code_table[CODE_COUNT] = {
 	[CODE_PEER_PATH] = {"peer-path", SEVERITY_WARN, 0,
 			    "Check the switches and the routes between the two nodes."},
 	[CODE_POLICY] = {"policy", SEVERITY_UNKNOWN, CODE_NEVER_DRAINS,
-			 "Mend the policy, and try it with fabric-check check --policy FILE."},
+			 "Mend the policy, or who can write to the path named; fabric-check doctor says how."},
 	[CODE_NO_GROUP] = {"no-group", SEVERITY_UNKNOWN, 0,
 			   "Add the node to a group; one with ports: [] suits nodes without a fabric."},
 	[CODE_PROBE_TIMEOUT] =

@@ -7,6 +7,7 @@
 #include "prolog/prolog.h"
 #include "prolog/record/baseline.h"
 #include "util/clock.h"
+#include "util/contract.h"
 #include "util/job_files.h"
 
 /* A switch that reboots takes a link down once or twice. */
@@ -99,14 +100,15 @@ static struct record_port *compare(struct quick_check *check, const struct job *
 
 void epilog_run(const struct job *job, const char *policy_path, const char *sysroot)
 {
-	struct baseline baseline;
-	bool has_run = baseline_load(job, &baseline);
+	struct baseline baseline = {0};
+	struct error told_by_prolog;
+	bool has_baseline = state_may_read(STATE_DIRECTORY, &told_by_prolog) && baseline_load(job, &baseline);
 	struct quick_check check;
 	struct state state;
 	struct arena arena = {0};
 
 	job_files_remove(job->node, job->id);
-	if (!has_run) {
+	if (!has_baseline) {
 		free(baseline.ports);
 		return;
 	}

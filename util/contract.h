@@ -3,8 +3,11 @@
 
 #define STATE_DIRECTORY "/run/fabric-check"
 
-/* While it exists, the plugin starts no program, and a program started otherwise takes the mode to be off. */
-#define OFF_SWITCH "/etc/fabric-check/off"
+/*
+ * While it exists, the plugin starts no program, and a program started otherwise takes the mode to be off. It is
+ * not beside the policy, whose folder may be a mount that hangs: the plugin looks for it with no deadline.
+ */
+#define OFF_SWITCH "/etc/fabric-check.off"
 
 /* These take the node's name and the job's id. */
 #define RESULT_PATH_FORMAT STATE_DIRECTORY "/%s.%u.result"

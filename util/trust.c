@@ -2,6 +2,7 @@
 
 #include <dirent.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <fnmatch.h>
 #include <limits.h>
 #include <stdlib.h>
@@ -107,6 +108,15 @@ bool trust_path_if_present(const char *path, struct distrust *why)
 	return false;
 }
 
+/* Most entries need no walk of their own. */
+static bool is_plainly_roots(DIR *folder, const char *name)
+{
+	struct stat status;
+
+	return fstatat(dirfd(folder), name, &status, AT_SYMLINK_NOFOLLOW) == 0 && status.st_uid == 0 &&
+	       !S_ISLNK(status.st_mode) && !(status.st_mode & WRITE_BY_OTHERS);
+}
+
 bool trust_folder_with(const char *folder, const char *names, struct distrust *why)
 {
 	if (!trust_path_if_present(folder, why))
@@ -117,8 +127,13 @@ bool trust_folder_with(const char *folder, const char *names, struct distrust *w
 	char path[2 * PATH_MAX];
 
 	for (const struct dirent *entry; is_trusted && entries && (entry = readdir(entries));) {
-		TEXT_FORMAT(path, "%s/%s", folder, entry->d_name);
-		is_trusted = fnmatch(names, entry->d_name, FNM_PERIOD) != 0 || trust_path_if_present(path, why);
+		const char *name = entry->d_name;
+
+		if (text_equal(name, ".") || text_equal(name, "..") || fnmatch(names, name, 0) != 0 ||
+		    is_plainly_roots(entries, name))
+			continue;
+		TEXT_FORMAT(path, "%s/%s", folder, name);
+		is_trusted = trust_path_if_present(path, why);
 	}
 	if (entries)
 		closedir(entries);

@@ -8,8 +8,8 @@
 #include <unistd.h>
 
 #include "admin/doctor/doctor.h"
+#include "probe/trust.h"
 #include "probe/ucx/session.h"
-#include "probe/ucx/trust.h"
 #include "prolog/record/journal.h"
 #include "util/array.h"
 #include "util/child.h"
@@ -157,7 +157,8 @@ void examine_policy(const struct patient *patient)
 	} else {
 		doctor_note(patient, VERDICT_PASS, NULL, "%s has %s in group %s, with mode %s", path, patient->node,
 			    group->name, mode_names[group->settings.mode]);
-		examine_ucx_builds(patient, group);
+		if (group->consumers & BIT(CONSUMER_UCX))
+			examine_ucx_builds(patient, group);
 	}
 	policy_free(policy);
 }
@@ -172,6 +173,11 @@ void examine_folders(const struct patient *patient)
 
 		if (!trust_path_if_present(folders[i], &why))
 			note_distrust(patient, folders[i], &why);
+		else if (!trust_folder_with(folders[i], "*", &why))
+			doctor_note(
+				patient, VERDICT_FAIL,
+				doctor_change("move all that others made or could change out of %s", folders[i]),
+				"%s", why.error.text);
 		else if (statvfs(folders[i], &disk) == 0 &&
 			 ((disk.f_flag & ST_RDONLY) || (disk.f_blocks && !disk.f_bfree)))
 			doctor_note(patient, VERDICT_FAIL,

@@ -6,12 +6,14 @@
 
 #include "admin/doctor/doctor.h"
 #include "prolog/act.h"
+#include "prolog/settle.h"
 #include "util/file.h"
 
 #define NHC_CONF "/etc/nhc/nhc.conf"
+#define NHC_LINE "* || setsid --fork " HOOK_FOLDER "/health >/dev/null 2>&1"
 
-/* For starting, and for the record. */
-enum { OVERHEAD_S = 5, SCRIPT_BYTES = 256 * 1024 };
+/* For starting, for a policy that is being written, and for the record. */
+enum { OVERHEAD_S = 5 + SETTLE_MOST_MS / 1000, SCRIPT_BYTES = 256 * 1024 };
 
 struct needs {
 	bool is_known, has_full_check, resumes;
@@ -84,6 +86,16 @@ static bool find_caller(const struct slurm_hook *hook, char caller[PATH_MAX])
 	return caller[0];
 }
 
+static const char *change_to_call(const struct patient *patient, const struct slurm_hook *hook, const char *key,
+				  const char *name)
+{
+	if (!hook->scripts[0][0])
+		return doctor_change("%s: %s=" HOOK_FOLDER "/%s", patient->slurm.conf, key, name);
+	if (hook == &patient->slurm.health && strstr(hook->scripts[0], "nhc"))
+		return NHC_CONF ": " NHC_LINE;
+	return doctor_change("%s: " HOOK_FOLDER "/%s", hook->scripts[0], name);
+}
+
 static void examine_entry_point(const struct patient *patient, const struct slurm_hook *hook, const char *key,
 				const char *name, enum verdict if_absent)
 {
@@ -91,14 +103,13 @@ static void examine_entry_point(const struct patient *patient, const struct slur
 	char caller[PATH_MAX];
 
 	if (!find_caller(hook, caller)) {
-		doctor_note(patient, if_absent,
-			    hook->scripts[0][0]
-				    ? doctor_change("%s: %s" HOOK_FOLDER "/%s",
-						    strstr(hook->scripts[0], "nhc") ? NHC_CONF : hook->scripts[0],
-						    strstr(hook->scripts[0], "nhc") ? "* || " : "", name)
-				    : doctor_change("%s: %s=" HOOK_FOLDER "/%s", patient->slurm.conf, key, name),
+		doctor_note(patient, if_absent, change_to_call(patient, hook, key, name),
 			    "%s does not call fabric-check %s, so %s", key, name,
 			    if_absent == VERDICT_FAIL ? "under RunInJob it never runs" : "no node is resumed");
+	} else if (text_equal(caller, NHC_CONF) && !file_mentions(caller, "setsid")) {
+		doctor_note(
+			patient, VERDICT_WARN, NHC_CONF ": " NHC_LINE,
+			"NHC waits for fabric-check, and drains a healthy node if that outlasts its own timeout");
 	} else if (!text_equal(policy, DEFAULT_POLICY_PATH) && !file_mentions(caller, policy)) {
 		doctor_note(patient, VERDICT_WARN,
 			    doctor_change("a script of your own for %s: " HOOK_FOLDER "/%s --policy %s", key, name,

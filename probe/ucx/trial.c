@@ -9,9 +9,9 @@
 
 #include "probe/pair/partner.h"
 #include "probe/pattern.h"
+#include "probe/trust.h"
 #include "probe/ucx/report.h"
 #include "probe/ucx/session.h"
-#include "probe/ucx/trust.h"
 #include "util/array.h"
 #include "util/hash.h"
 #include "util/libraries.h"

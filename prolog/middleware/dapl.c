@@ -3,13 +3,13 @@
 #include <string.h>
 
 #include "probe/dapl.h"
+#include "probe/trust.h"
 #include "probe/ucx/trial.h"
 #include "prolog/middleware/stage.h"
 #include "prolog/record/memo.h"
 #include "prolog/record/turn.h"
 #include "util/file.h"
 #include "util/hash.h"
-#include "util/trust.h"
 
 enum { MOST_CANDIDATES = 64 };
 
@@ -61,9 +61,11 @@ static void choose(const struct middleware_stage *stage, const struct dat_conf *
 		consider(stage, &conf->entries[i], candidates);
 }
 
-static bool is_trusted(const char *registry, const struct candidates *candidates, struct distrust *why)
+static bool is_trusted(const struct middleware_stage *stage, const struct candidates *candidates,
+		       struct distrust *why)
 {
-	bool trusted = trust_path_if_present(registry, why);
+	bool trusted =
+		trust_path_if_present(stage->facts->dapl.path, why) && variables_are_trusted(stage->variables, why);
 
 	/* A bare name is the loader's to find, among the system's libraries. */
 	for (size_t i = 0; trusted && i < candidates->count; i++)
@@ -148,7 +150,7 @@ static void try_in_child(void *context, int out)
 		opened.proof.outcome = PROOF_INCONCLUSIVE;
 		TEXT_FORMAT(opened.proof.detail, "%s: %s", dapl->path,
 			    sysfs.trouble == EFBIG ? "larger than the limit of 1 MiB" : strerror(sysfs.trouble));
-	} else if (sysfs.is_live && trust_is_needed() && !is_trusted(dapl->path, &candidates, &why)) {
+	} else if (sysfs.is_live && trust_is_needed() && !is_trusted(stage, &candidates, &why)) {
 		opened.proof.outcome = PROOF_REFUSED;
 		TEXT_COPY(opened.proof.detail, why.error.text);
 	} else if (candidates.count == 0) {

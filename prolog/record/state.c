@@ -10,8 +10,7 @@ bool state_may_read(const char *folder, struct error *error)
 {
 	struct distrust why;
 
-	return !trust_is_needed() || trust_path(folder, &why) || why.is_safely_absent ||
-	       error_set(error, "%s", why.error.text);
+	return !trust_is_needed() || trust_folder_with(folder, "*", &why) || error_set(error, "%s", why.error.text);
 }
 
 bool state_prepare(const struct state *state, struct error *error)

@@ -13,7 +13,7 @@ struct state {
 	const char *node;
 };
 
-/* Root refuses a folder that others can change. */
+/* Root refuses a folder that others can change, or that holds what they left while they could. */
 bool state_may_read(const char *folder, struct error *error);
 
 /* Makes the folder first. */

@@ -27,7 +27,7 @@ slurm_is_at_least() {
 configure_cluster() {
 	local node
 
-	rm -rf "$CLUSTER" "${POLICY%/*}" "/home/${CLUSTER_USER:?}" "${RECORDS:?}"/*
+	rm -rf "$CLUSTER" "${POLICY%/*}" /etc/fabric-check.off "/home/${CLUSTER_USER:?}" "${RECORDS:?}"/*
 	chmod 755 "$RECORDS"
 	cp -a --remove-destination /opt/stage/usr/local/. /usr/local
 	mkdir -p "$CLUSTER/munge" /srv/sysroot "${POLICY%/*}"

@@ -221,7 +221,10 @@ static void root_loads_no_build_that_others_can_change(NO_STATE)
 		{"site/lib/ucx/libuct_ib.so.0", "site/lib/ucx/libuct_ib.so.0"},
 		{"site/etc/ucx/ucx.conf", "site/etc/ucx/ucx.conf"},
 		{"site/lib/libuct.so.0", "doubles/ucx-pass/libucp.so.0"},
+		{"site/lib/glibc-hwcaps/x86-64-v3/libucm.so.0", "site/lib/glibc-hwcaps/x86-64-v3"},
 		{"more/libcuda.so.1", "more"},
+		{"more/tls/x86_64/libcuda.so.1", "more/tls/x86_64/libcuda.so.1"},
+		{"verbs/libx-rdmav34.so", "verbs/libx-rdmav34.so"},
 	};
 
 	if (geteuid() != 0)
@@ -231,9 +234,10 @@ static void root_loads_no_build_that_others_can_change(NO_STATE)
 		scratch_link("site/lib/libucp.so.0", formatted("%s/libucp.so.0", build("pass")));
 		scratch_write(row->made, "");
 		assert_int_equal(chmod(scratch_path(row->opened), 0757), 0);
-		live_node_policy(formatted(
-			"ucx: {libraries: [%s]}, env: {LIBUCP_DOUBLE_LOG: %s, LD_LIBRARY_PATH: '/usr/lib:%s'}",
-			scratch_path("site/lib"), scratch_path("log"), scratch_path("more")));
+		live_node_policy(formatted("ucx: {libraries: [%s]}, env: {LIBUCP_DOUBLE_LOG: %s, LD_LIBRARY_PATH: "
+					   "'/usr/lib:%s', RDMAV_DRIVERS: %s}",
+					   scratch_path("site/lib"), scratch_path("log"), scratch_path("more"),
+					   scratch_path("verbs/libx")));
 
 		struct checked checked = check();
 

@@ -50,16 +50,16 @@ assert_plugstack_is_followed() {
 assert_settings_are_judged() {
 	set_slurm PrologFlags= PrologEpilogTimeout=70 HealthCheckProgram= HealthCheckInterval= \
 		PropagateResourceLimitsExcept=CORE
-	assert_doctor 1 'lacks Alloc' "-> $CONF: PrologFlags=Alloc,DeferBatch"$'\n' 'Timeout=110' \
+	assert_doctor 1 'lacks Alloc' "-> $CONF: PrologFlags=Alloc,DeferBatch"$'\n' 'Timeout=115' \
 		"-> $CONF: HealthCheckProgram=$HOOKS/health" HealthCheckInterval=300 Except=CORE,MEMLOCK
 	set_slurm PrologFlags=Contain PrologEpilogTimeout=10 HealthCheckNodeState=ALLOC
 	assert_doctor 2 'lacks DeferBatch' PrologFlags=Alloc,DeferBatch,Contain 'fail timeouts' NodeState=ANY
 	set_slurm PrologFlags=Alloc,DeferBatch,Serial PropagateResourceLimitsExcept=
 	set_policy 'checks: {deadline: {quick: 30s, ucx: 30s}}'
 	assert_doctor 1 'has Serial' 'kills a health check after 60 s' Except=MEMLOCK
-	set_slurm PrologFlags=Alloc,DeferBatch,Serial HealthCheckProgram= PrologEpilogTimeout=63
+	set_slurm PrologFlags=Alloc,DeferBatch,Serial HealthCheckProgram= PrologEpilogTimeout=68
 	set_policy 'checks: {allow: [quick]}' 'drain: {resume: never}'
-	assert_doctor 0 'resumes no node' 'is 63 s, and the policy needs 63'
+	assert_doctor 0 'resumes no node' 'is 68 s, and the policy needs 68'
 	cp "$POLICY" /srv/policy.yaml
 	echo "required $PLUGIN policy=/srv/policy.yaml" >"$STACK"
 	assert_doctor 1 "$HOOKS/health --policy /srv/policy.yaml"
@@ -71,12 +71,30 @@ assert_settings_are_judged() {
 	fi
 }
 
+assert_nhc_is_not_kept_waiting() {
+	local line="* || setsid --fork $HOOKS/health >/dev/null 2>&1"
+
+	mkdir -p /etc/nhc
+	write_script /srv/nhc </dev/null
+	set_slurm HealthCheckProgram=/srv/nhc
+	assert_doctor 1 'does not call' "-> /etc/nhc/nhc.conf: $line"
+	set_slurm HealthCheckProgram=/srv/nhc
+	echo "* || $HOOKS/health" >/etc/nhc/nhc.conf
+	assert_doctor 1 'NHC waits for' "-> /etc/nhc/nhc.conf: $line"
+	set_slurm HealthCheckProgram=/srv/nhc
+	echo "$line" >/etc/nhc/nhc.conf
+	assert_doctor 0 'calls fabric-check, in /etc/nhc/nhc.conf'
+}
+
 assert_owners_are_judged() {
 	mkdir -p /srv/ucx/lib
 	touch /srv/ucx/lib/libucp.so.0
 	ln -s ucx/lib /srv/current
+	chmod g+w /srv/ucx
+	set_policy 'groups: [{name: all, ports: [{}], export: nccl, env: {LD_LIBRARY_PATH: /srv/current}}]'
+	assert_doctor 0
 	set_policy 'groups: [{name: all, ports: [{}], ucx: {libraries: [/srv/current]}}]'
-	chmod g+w /srv/ucx "$RECORDS"
+	chmod g+w "$RECORDS"
 	chown "$CLUSTER_USER" "$PLUGIN"
 	assert_doctor 2 "-> chown -h root $PLUGIN" '-> chmod go-w /srv/ucx' "-> chmod go-w $RECORDS"
 	assert_lacks "$output" 'is built for' "what was said of a plugin that a user can change"
@@ -89,6 +107,7 @@ test_each_mistake_comes_with_its_change() {
 	assert_lacks "$output" '->'
 	assert_plugstack_is_followed
 	assert_settings_are_judged
+	assert_nhc_is_not_kept_waiting
 	assert_owners_are_judged
 
 	stop_cluster

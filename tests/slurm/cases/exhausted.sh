@@ -30,7 +30,7 @@ test_the_manuals_commands_give_back_only_our_nodes_and_jobs() {
 	users=$(submit true --hold)
 	scontrol update NodeName=n4 State=DRAIN Reason='new fabric: soon'
 	wait_until job_is_held "$job"
-	touch /etc/fabric-check/off
+	touch /etc/fabric-check.off
 	grep -E '^(sinfo|squeue) .* scontrol ' /mnt/docs/rollout.md | bash -e -o pipefail
 	wait_for_job "$job" COMPLETED
 	assert_eq "$(drained_nodes)" n4

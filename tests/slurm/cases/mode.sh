@@ -107,12 +107,12 @@ test_a_group_overrides_the_mode() {
 test_the_off_switch_beats_every_group_and_a_broken_program() {
 	set_policy 'groups: [{mode: enforce, ports: [{}]}]'
 	set_port down n1
-	touch /etc/fabric-check/off
+	touch /etc/fabric-check.off
 	start_cluster
 	on_node n1 health
 	assert_eq "$output" 'n1: is not checked, as its mode is off'
 	capture "$PROGRAM" doctor --node n1
-	assert_contains "$output" '-> rm /etc/fabric-check/off'
+	assert_contains "$output" '-> rm /etc/fabric-check.off'
 
 	mv "$PROGRAM" "$PROGRAM.real"
 	write_script "$PROGRAM" <<<"touch $CLUSTER/ran"
@@ -123,7 +123,7 @@ test_the_off_switch_beats_every_group_and_a_broken_program() {
 	assert_eq "$(drained_nodes)" ''
 
 	mv "$PROGRAM.real" "$PROGRAM"
-	rm /etc/fabric-check/off
+	rm /etc/fabric-check.off
 	capture as_user srun -w n1 true
 	assert_eq "$(drained_nodes)" n1
 }

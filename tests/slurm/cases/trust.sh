@@ -57,14 +57,33 @@ test_links_in_a_state_folder_that_others_can_change_are_not_followed() {
 	chmod 777 "$RECORDS"
 	mkdir "$CLUSTER/roots"
 	echo precious >"$CLUSTER/roots/settings"
-	as_user ln -s "$CLUSTER/roots" "$state/job.1"
-	for name in "$state"/n1.{1.result,1.baseline,mlx5_1.turn,drain.lock} "$RECORDS"/n1.{events,routine}.jsonl; do
+	as_user ln -s "$CLUSTER/roots" "$state/job.101"
+	as_user ln -s "$CLUSTER/roots" "$state/job.102"
+	for name in "$state"/n1.{101.result,101.baseline,mlx5_1.turn,drain.lock} "$RECORDS"/n1.{events,routine}.jsonl; do
 		as_user ln -s "$CLUSTER/roots/settings" "$name"
 	done
 	start_cluster
 	assert_runs_unchecked 'others can write to /run/fabric-check, so root refuses it'
 	assert_contains "$(logged_by n1)" "others can write to $RECORDS, so root refuses it"
+
+	chmod 755 "$state" "$RECORDS"
+	assert_runs_unchecked 'belongs to uid 1000, so root refuses it'
 	assert_eq "$(cat "$CLUSTER"/roots/*)" precious "root's files"
+	capture "$PROGRAM" doctor --node n1
+	assert_contains "$output" "-> move all that others made or could change out of $RECORDS"
+}
+
+test_a_baseline_that_a_user_could_have_made_drains_nothing() {
+	set_drops 0 n1
+	start_cluster
+	job=$(submit 'until [[ -e go ]]; do sleep 0.1; done' -w n1)
+	wait_until test -e "$job.out"
+	chown "$CLUSTER_USER" "$CLUSTER/n1/run/fabric-check/n1.$job.baseline"
+	set_drops 5 n1
+	touch go
+	wait_for_job "$job" COMPLETED
+	assert_eq "$(drained_nodes)" ''
+	assert_eq "$(records_of n1 epilog)" '' "the epilog's records"
 }
 
 # Notes all that the program is given, at each start. The marker is in every name and value of the user's.
