@@ -10,9 +10,11 @@
 
 #include "prolog/record/memo.h"
 #include "prolog/settle.h"
+#include "util/child.h"
 #include "util/contract.h"
+#include "util/file.h"
 
-enum { SLACK_SECONDS = 30 };
+enum { SLACK_SECONDS = 30, RECORD_MS = 3000 };
 
 /* libibverbs and UCX take orders from the environment and from the working directory. */
 static void isolate(void)
@@ -175,19 +177,26 @@ static bool is_notable(const struct record *record)
 	return notable;
 }
 
-static bool append(const struct state *state, const struct record *record, struct error *error)
+struct entry {
+	const struct state *state;
+	const struct record *record;
+};
+
+/* Answers with an error, which is empty if all went well. */
+static void append_in_child(void *context, int out)
 {
-	struct memo memo = {"journal", event_names[record->event], record_hash(record)};
+	const struct entry *entry = context;
+	struct memo memo = {"journal", event_names[entry->record->event], record_hash(entry->record)};
+	struct error error = {""};
 	int64_t stored_ms;
 	char nothing = 0;
-	bool is_repeat = memo_recall(state, &memo, &nothing, sizeof(nothing), &stored_ms);
+	bool is_repeat = memo_recall(entry->state, &memo, &nothing, sizeof(nothing), &stored_ms);
 
 	/* News that could not be written is still news the next time. */
-	if (!journal_append(JOURNAL_DIRECTORY, record, is_repeat && !is_notable(record), error))
-		return false;
-	if (!is_repeat)
-		memo_store(state, &memo, &nothing, sizeof(nothing));
-	return true;
+	if (journal_append(JOURNAL_DIRECTORY, entry->record, is_repeat && !is_notable(entry->record), &error) &&
+	    !is_repeat)
+		memo_store(entry->state, &memo, &nothing, sizeof(nothing));
+	file_write_all(out, &error, sizeof(error));
 }
 
 bool hook_record(const struct job *job, const struct state *state, const struct quick_check *check,
@@ -210,15 +219,13 @@ bool hook_record(const struct job *job, const struct state *state, const struct 
 		.rdma_core = check->facts.stack.rdma_core,
 	};
 	struct arena arena = {0};
-	struct error error;
+	struct error error = {JOURNAL_DIRECTORY ": the record was not written in time"};
 
 	list_findings(check, chronicle, &arena, &record);
 	list_ports(check, chronicle, &arena, &record);
-
-	bool is_written = append(state, &record, &error);
-
-	if (!is_written)
+	child_ask(append_in_child, &(struct entry){state, &record}, RECORD_MS, &error, sizeof(error));
+	if (error.text[0])
 		hook_log(job, error.text);
 	arena_free(&arena);
-	return is_written;
+	return !error.text[0];
 }

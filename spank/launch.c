@@ -3,11 +3,10 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
-#include <sched.h>
 #include <signal.h>
 #include <slurm/spank.h>
 #include <stdbool.h>
-#include <stddef.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -19,8 +18,6 @@
 
 /* The program ends itself by an alarm. This is for one that not even a signal can end. */
 enum { LAST_RESORT_MS = 900 * 1000, EXIT_REFUSED = 126, EXIT_NOT_STARTED = 127, MOST_KEPT = 32 };
-
-enum { LAUNCH_STACK_BYTES = 256 * 1024 };
 
 struct command_line {
 	const char *words[8];
@@ -69,16 +66,8 @@ static void keep_job_variables(char *kept[MOST_KEPT + 1])
 	kept[count] = NULL;
 }
 
-struct launch {
-	struct command_line line;
-	int output;
-};
-
-/* Runs in slurmstepd's memory, so it must not allocate. */
-static int become_program(void *context)
+static _Noreturn void become_program(const struct command_line *line, int output)
 {
-	const struct launch *launch = context;
-	const struct command_line *line = &launch->line;
 	char *environment[MOST_KEPT + 1];
 	struct distrust why;
 	sigset_t none;
@@ -88,15 +77,14 @@ static int become_program(void *context)
 	sigprocmask(SIG_SETMASK, &none, NULL);
 	signal(SIGALRM, SIG_DFL);
 	alarm(PROGRAM_START_SECONDS);
-	dup2(launch->output, STDOUT_FILENO);
-	dup2(launch->output, STDERR_FILENO);
+	dup2(output, STDOUT_FILENO);
+	dup2(output, STDERR_FILENO);
 	/* The user chooses the job's directory, and a relative path must not lead there. */
 	if (chdir("/") < 0)
 		_exit(EXIT_NOT_STARTED);
 	if (trust_is_needed() && !trust_path(line->words[0], &why)) {
-		bool is_told = write(STDERR_FILENO, why.error.text, strlen(why.error.text)) > 0;
-
-		_exit(is_told && why.cause == ENOENT ? EXIT_NOT_STARTED : EXIT_REFUSED);
+		dprintf(STDERR_FILENO, "%s\n", why.error.text);
+		_exit(why.cause == ENOENT ? EXIT_NOT_STARTED : EXIT_REFUSED);
 	}
 	keep_job_variables(environment);
 	execve(line->words[0], (char *const *)line->words, environment);
@@ -153,13 +141,12 @@ void launch_program(const char *command, int argc, char **argv)
 		return;
 	}
 
-	/* A fork would copy slurmstepd for nothing, and a vfork would hang with the program's file system. */
-	static _Alignas(max_align_t) char stack[LAUNCH_STACK_BYTES];
-	struct launch launch = {line, ends[1]};
-	pid_t pid = clone(become_program, stack + sizeof(stack), CLONE_VM | SIGCHLD, &launch);
+	pid_t pid = fork();
 
+	if (pid == 0)
+		become_program(&line, ends[1]);
 	if (pid < 0)
-		slurm_error("fabric-check: clone: %s", strerror(errno));
+		slurm_error("fabric-check: fork: %s", strerror(errno));
 	close(ends[1]);
 	if (pid > 0)
 		await_program(line.words[0], pid, ends[0]);

@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
-#include <sched.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
@@ -23,8 +22,6 @@ enum {
 	EXIT_WAIT_MS = 100,
 	MOST_OUTPUT_BYTES = 64 << 20
 };
-
-enum { SHARER_STACK_BYTES = 256 * 1024 };
 
 static void keep_only(int out, int extra)
 {
@@ -48,41 +45,12 @@ static void keep_only(int out, int extra)
 		close(fd);
 }
 
-struct birth {
-	child_work *work;
-	void *context;
-	int out, extra;
-};
-
-static int live(void *context)
+void child_start(struct child *child, child_work *work, void *context)
 {
-	const struct birth *birth = context;
-
-	prctl(PR_SET_PDEATHSIG, SIGKILL);
-	setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
-	keep_only(birth->out, birth->extra);
-	birth->work(birth->context, OUT);
-	return 0;
+	child_start_with(child, work, context, -1);
 }
 
-static pid_t spawn_copy(struct birth *birth)
-{
-	pid_t pid = fork();
-
-	if (pid == 0)
-		_exit(live(birth));
-	return pid;
-}
-
-/* One stack serves all, since a child that was killed never comes back to it. */
-static pid_t spawn_in_our_memory(struct birth *birth)
-{
-	static _Alignas(max_align_t) char stack[SHARER_STACK_BYTES];
-
-	return clone(live, stack + sizeof(stack), CLONE_VM | SIGCHLD, birth);
-}
-
-static void start(struct child *child, struct birth *birth, pid_t (*spawn)(struct birth *))
+void child_start_with(struct child *child, child_work *work, void *context, int fd)
 {
 	int ends[2];
 
@@ -91,8 +59,14 @@ static void start(struct child *child, struct birth *birth, pid_t (*spawn)(struc
 		child->cause = errno;
 		return;
 	}
-	birth->out = ends[1];
-	child->pid = spawn(birth);
+	child->pid = fork();
+	if (child->pid == 0) {
+		prctl(PR_SET_PDEATHSIG, SIGKILL);
+		setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
+		keep_only(ends[1], fd);
+		work(context, OUT);
+		_exit(0);
+	}
 	if (child->pid < 0) {
 		child->cause = errno;
 		close(ends[0]);
@@ -101,16 +75,6 @@ static void start(struct child *child, struct birth *birth, pid_t (*spawn)(struc
 		child->fd = ends[0];
 	}
 	close(ends[1]);
-}
-
-void child_start(struct child *child, child_work *work, void *context)
-{
-	child_start_with(child, work, context, -1);
-}
-
-void child_start_with(struct child *child, child_work *work, void *context, int fd)
-{
-	start(child, &(struct birth){work, context, .extra = fd}, spawn_copy);
 }
 
 static void stop_reading(struct child *child, enum child_end end)
@@ -217,27 +181,13 @@ void child_free(struct child *child)
 	child->length = child->capacity = 0;
 }
 
-static void take_last_answer(struct child *child, int64_t allowed_ms, void *answer, size_t size)
-{
-	child_await(child, 1, clock_now_ms() + allowed_ms);
-	if (size && child->output && child->length >= size)
-		memcpy(answer, child->output + (child->length / size - 1) * size, size);
-	child_free(child);
-}
-
 void child_ask(child_work *work, const void *context, int64_t allowed_ms, void *answer, size_t size)
 {
 	struct child child;
 
 	child_start(&child, work, (void *)context);
-	take_last_answer(&child, allowed_ms, answer, size);
-}
-
-void child_ask_in_place(child_work *work, const void *context, int64_t allowed_ms, void *answer, size_t size)
-{
-	struct birth birth = {work, (void *)context, .extra = -1};
-	struct child child;
-
-	start(&child, &birth, spawn_in_our_memory);
-	take_last_answer(&child, allowed_ms, answer, size);
+	child_await(&child, 1, clock_now_ms() + allowed_ms);
+	if (size && child.output && child.length >= size)
+		memcpy(answer, child.output + (child.length / size - 1) * size, size);
+	child_free(&child);
 }

@@ -44,7 +44,3 @@ void child_free(struct child *child);
 
 /* Runs one child that sends an answer, perhaps again as it changes. Copies the last whole one, if there is any. */
 void child_ask(child_work *work, const void *context, int64_t allowed_ms, void *answer, size_t size);
-
-/* The same without the cost of a fork. The child runs in our memory, so it must not allocate, or change what is
- * ours. */
-void child_ask_in_place(child_work *work, const void *context, int64_t allowed_ms, void *answer, size_t size);

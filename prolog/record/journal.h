@@ -50,7 +50,6 @@ struct record {
 /* Of what the record says, less when and for which job. */
 uint64_t record_hash(const struct record *record);
 
-/* In a child, which is abandoned if the disk hangs. */
 bool journal_append(const char *folder, const struct record *record, bool is_routine, struct error *error);
 
 struct journal_tally {

@@ -11,12 +11,8 @@
 
 #include "prolog/record/journal.h"
 #include "prolog/record/state.h"
-#include "util/child.h"
 #include "util/file.h"
 #include "util/hash.h"
-#include "util/memory.h"
-
-enum { APPEND_MS = 3000 };
 
 /* So that a line stays within JOURNAL_LINE_BYTES. */
 enum { MOST_FINDINGS = 16, MOST_PORTS = 64, MOST_GROWTHS = 8, TEXT_BYTES = 256 };
@@ -156,59 +152,45 @@ static int open_with_room(const char *folder, const char *path, struct stat *sta
 	return fd;
 }
 
-/* `line` has a newline at both ends. */
-static bool append_line(const char *folder, const char *path, const char *line, struct error *error)
+static bool append_line(const char *folder, const char *path, const char *text, struct error *error)
 {
 	struct stat status = {0};
 	int fd = open_with_room(folder, path, &status);
-	char last = '\n';
+	char last = '\n', *line;
 
 	if (fd < 0)
 		return error_set(error, "%s: %s", path, strerror(errno));
 	/* A line that was torn must not take this one with it. */
 	if (status.st_size > 0 && pread(fd, &last, 1, status.st_size - 1) < 0)
 		last = '\0';
-	line += last == '\n';
 
 	/* One write, so that the lines of jobs which start together don't mix. */
-	bool written = file_write_all(fd, line, strlen(line)) || error_set(error, "%s: %s", path, strerror(errno));
+	int length = asprintf(&line, "%s%s\n", last == '\n' ? "" : "\n", text);
+	bool written = length >= 0 && file_write_all(fd, line, (size_t)length);
 
+	if (!written)
+		error_set(error, "%s: %s", path, strerror(errno));
+	if (length >= 0)
+		free(line);
 	close(fd);
 	return written;
 }
 
-struct entry {
-	struct state place;
-	const char *file;
-	char *line;
-};
-
-/* Answers with an error, which is empty if all went well. Nothing here may allocate. */
-static void append_in_child(void *context, int out)
-{
-	const struct entry *entry = context;
-	struct error error = {""};
-	char path[PATH_MAX];
-
-	state_path(&entry->place, entry->file, "jsonl", path);
-	if (state_prepare(&entry->place, &error))
-		append_line(entry->place.folder, path, entry->line, &error);
-	file_write_all(out, &error, sizeof(error));
-}
-
 bool journal_append(const char *folder, const struct record *record, bool is_routine, struct error *error)
 {
-	json_object *root = record_json(record);
-	const char *text =
-		json_object_to_json_string_ext(root, JSON_C_TO_STRING_PLAIN | JSON_C_TO_STRING_NOSLASHESCAPE);
-	struct entry entry = {{STATE_WRITE, folder, record->node},
-			      is_routine ? "routine" : "events",
-			      memory_new(strlen(memory_check((void *)text)) + 3, 1)};
+	struct state place = {STATE_WRITE, folder, record->node};
+	char path[PATH_MAX];
 
-	stpcpy(stpcpy(stpcpy(entry.line, "\n"), text), "\n");
-	error_set(error, "%s: the record was not written in time", folder);
-	child_ask_in_place(append_in_child, &entry, APPEND_MS, error, sizeof(*error));
-	free(entry.line);
+	if (!state_prepare(&place, error))
+		return false;
+	state_path(&place, is_routine ? "routine" : "events", "jsonl", path);
+
+	json_object *root = record_json(record);
+	bool written = append_line(
+		folder, path,
+		json_object_to_json_string_ext(root, JSON_C_TO_STRING_PLAIN | JSON_C_TO_STRING_NOSLASHESCAPE),
+		error);
+
 	json_object_put(root);
-	return !error->text[0];
+	return written;
 }

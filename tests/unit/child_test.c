@@ -129,19 +129,6 @@ static void asking_gives_the_last_whole_answer(NO_STATE)
 	assert_string_equal(answer, "two");
 }
 
-static void one_in_our_memory_is_abandoned_too_and_the_next_still_answers(NO_STATE)
-{
-	char answer[7] = "none";
-
-	child_ask_in_place(say_and_hang, "", 50, answer, 4);
-	assert_string_equal(answer, "none");
-	child_ask_in_place(say, "next", AMPLE_MS, answer, 4);
-	assert_string_equal(answer, "next");
-	child_ask_in_place(say_whether_open, &(int){dup2(STDOUT_FILENO, 100)}, AMPLE_MS, answer, 6);
-	assert_string_equal(answer, "closed");
-	assert_int_equal(close(100), 0);
-}
-
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -151,7 +138,6 @@ int main(void)
 		TEST(one_that_hangs_is_killed_and_costs_no_other_its_answer),
 		TEST(keeps_none_of_our_descriptors),
 		TEST(asking_gives_the_last_whole_answer),
-		TEST(one_in_our_memory_is_abandoned_too_and_the_next_still_answers),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
