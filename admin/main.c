@@ -102,9 +102,8 @@ static int run(int argc, char **argv)
 		suggestion_offer(&suggestion, commands[i].name);
 	if (text_equal(argv[0], "policy"))
 		return complain("policy needs a second word: init or lint");
-	fprintf(stderr, "fabric-check: unknown command '%s'; try fabric-check %s\n", argv[0],
-		suggestion.best ? suggestion.best : "--help");
-	return EXIT_USAGE;
+	return complain("unknown command '%s'; try fabric-check %s", argv[0],
+			suggestion.best ? suggestion.best : "--help");
 }
 
 int main(int argc, char **argv)

@@ -1,4 +1,5 @@
 #include "admin/options.h"
+#include "admin/complain.h"
 
 #include <getopt.h>
 #include <stdio.h>
@@ -56,8 +57,7 @@ static void print_help(const struct command *command)
 
 static int refuse(const struct command *command, const char *problem, const char *word)
 {
-	fprintf(stderr, "fabric-check: %s '%s'; see fabric-check %s --help\n", problem, word, command->name);
-	return EXIT_USAGE;
+	return complain("%s '%s'; see fabric-check %s --help", problem, word, command->name);
 }
 
 static bool job_nodes_are_valid(const char *list)
@@ -66,7 +66,7 @@ static bool job_nodes_are_valid(const char *list)
 	struct hosts *hosts = list ? hosts_parse(list, &error) : NULL;
 
 	if (list && !hosts) {
-		fprintf(stderr, "fabric-check: --job-nodes: %s\n", text_clean(error.text));
+		complain("--job-nodes: %s", error.text);
 		return false;
 	}
 	hosts_free(hosts);

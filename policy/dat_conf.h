@@ -4,6 +4,9 @@
 #include "policy/facts.h"
 #include "util/memory.h"
 
+/* libdat looks in its build's folder first, which Red Hat sets to /etc/rdma. */
+#define DAT_CONF_PLACES "/etc/rdma/dat.conf", "/etc/dat.conf"
+
 struct dat_entry {
 	const char *line; /* as written */
 	const char *name, *library;

@@ -53,6 +53,7 @@ enum verdict { VERDICT_PASS, VERDICT_WARN, VERDICT_FAIL, VERDICT_UNKNOWN };
 enum code_trait {
 	CODE_NEVER_DRAINS = 1 << 0,   /* a user or a neighbouring job can cause it */
 	CODE_NORMAL_AT_BOOT = 1 << 1, /* a healthy node shows it while it comes up */
+	CODE_BETWEEN_NODES = 1 << 2,  /* the node's own checks can't show it, nor that it is mended */
 };
 
 struct code_info {

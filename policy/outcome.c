@@ -10,7 +10,7 @@ enum { LONGEST_MESSAGE_IN_REASON = 200 };
 
 struct outcome outcome_decide(const struct settings *settings, const struct findings *findings, int64_t uptime_ms)
 {
-	bool is_booting = uptime_ms != NOT_KNOWN && uptime_ms < settings->checks.boot_grace_ms;
+	bool is_booting = checks_take_as_booting(&settings->checks, uptime_ms);
 	struct outcome outcome = {0};
 
 	for (size_t i = 0; settings->mode == MODE_ENFORCE && i < findings->count; i++) {

@@ -14,7 +14,9 @@ struct outcome outcome_decide(const struct settings *settings, const struct find
 /* How many nodes may be drained by us, this one included, for a finding of this severity. */
 size_t outcome_drain_limit(const struct drain_rules *rules, enum severity severity, size_t cluster_nodes);
 
-/* One line, like "fabric: port-down mlx5_0:1 is Down/Polling, want Active (job 4711)". Job 0 is the health check.
+/*
+ * One line, like "fabric: port-down mlx5_0:1 is Down/Polling, want
+ * Active (job 4711)". Job 0 is the health check.
  */
 void reason_format(const struct finding *finding, uint32_t job_id, char *buffer, size_t size);
 

@@ -68,3 +68,8 @@ void severities_apply(const struct severities *severities, struct findings *find
 	}
 	findings->count = kept;
 }
+
+bool checks_take_as_booting(const struct checks *checks, int64_t uptime_ms)
+{
+	return uptime_ms != NOT_KNOWN && uptime_ms < checks->boot_grace_ms;
+}

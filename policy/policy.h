@@ -163,6 +163,9 @@ void policy_free(struct policy *policy);
 const struct group *policy_group_of(const struct policy *policy, const char *node);
 bool group_has_job_ports(const struct group *group);
 
+/* Within the grace after a boot. An uptime that is not known is not. */
+bool checks_take_as_booting(const struct checks *checks, int64_t uptime_ms);
+
 /* The severities in force on a node on a day (YYYYMMDD): its group's, less what is excepted. */
 struct severities {
 	enum severity of[CODE_COUNT];

@@ -6,8 +6,7 @@ enum recovery recovery_decide(const struct resume_rule *rule, const struct recov
 		return RECOVERY_NEVER;
 	if (facts->earlier_resumes >= MOST_RESUMES_IN_WINDOW)
 		return RECOVERY_KEEPS_RELAPSING;
-	/* The node passed its own checks all along, so they show nothing. */
-	if (text_starts(code_table[facts->cause].name, "peer-") && !facts->is_proved)
+	if ((code_table[facts->cause].traits & CODE_BETWEEN_NODES) && !facts->is_proved)
 		return RECOVERY_NEEDS_PROOF;
 	return facts->passes >= rule->passes && facts->healthy_ms >= rule->hold_ms ? RECOVERY_NOW
 										   : RECOVERY_TOO_SOON;

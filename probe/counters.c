@@ -56,26 +56,36 @@ static void find_spelling(struct sysfs *sysfs, const char *folder, char *name)
 	listing_free(&names);
 }
 
+static struct counter_reading read_from_any(struct sysfs *sysfs, uint64_t card,
+					    char folders[FOLDER_COUNT][PATH_BYTES], char name[PATH_BYTES / 2],
+					    bool finds_spelling)
+{
+	struct counter_reading reading = {.state = READING_ABSENT};
+
+	for (enum folder at = PORT_COUNTERS; at < FOLDER_COUNT && reading.state == READING_ABSENT; at++) {
+		if (finds_spelling)
+			find_spelling(sysfs, folders[at], name);
+		reading = read_file(sysfs, card, folders[at], name);
+		if (at == PORT_COUNTERS && reading.state == READING_GOOD && is_saturated(name, reading.value))
+			reading.state = READING_SATURATED;
+	}
+	return reading;
+}
+
 static struct counter_reading read_named(struct sysfs *sysfs, uint64_t card, const struct port_facts *port,
 					 const char *typed, bool may_be_misspelled)
 {
-	struct counter_reading reading = {.state = READING_ABSENT};
 	char folders[FOLDER_COUNT][PATH_BYTES], name[PATH_BYTES / 2];
 
 	TEXT_FORMAT(folders[PORT_COUNTERS], PORT_PATH "/counters", port->device.name, port->number);
 	TEXT_FORMAT(folders[PORT_HW_COUNTERS], PORT_PATH "/hw_counters", port->device.name, port->number);
 	TEXT_FORMAT(folders[DEVICE_HW_COUNTERS], DEVICE_PATH "/hw_counters", port->device.name);
 	TEXT_COPY(name, typed);
-	for (int pass = 0; pass <= may_be_misspelled; pass++) {
-		for (enum folder at = PORT_COUNTERS; at < FOLDER_COUNT && reading.state == READING_ABSENT; at++) {
-			if (pass)
-				find_spelling(sysfs, folders[at], name);
-			reading = read_file(sysfs, card, folders[at], name);
-			if (at == PORT_COUNTERS && reading.state == READING_GOOD &&
-			    is_saturated(name, reading.value))
-				reading.state = READING_SATURATED;
-		}
-	}
+
+	struct counter_reading reading = read_from_any(sysfs, card, folders, name, false);
+
+	if (reading.state == READING_ABSENT && may_be_misspelled)
+		reading = read_from_any(sysfs, card, folders, name, true);
 	return reading;
 }
 

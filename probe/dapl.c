@@ -26,16 +26,15 @@ static bool names_what_is_absent(struct sysfs *sysfs, const struct dat_entry *en
 
 void dapl_read_registry(struct sysfs *sysfs, const char *own_path, struct dat_conf *conf, struct dapl_facts *facts)
 {
-	/* libdat looks in its build's folder first, which Red Hat sets to /etc/rdma. */
-	static const char *const places[] = {"etc/rdma/dat.conf", "etc/dat.conf"};
+	static const char *const places[] = {DAT_CONF_PLACES};
 	char *text = memory_new(MOST_REGISTRY_BYTES + 2, 1), resolved[4096];
 
 	if (own_path && realpath(own_path, resolved))
 		own_path = resolved;
 	for (size_t i = 0; i < (own_path ? 1 : COUNT_OF(places)) && !facts->is_present; i++) {
-		TEXT_FORMAT(facts->path, "%s%s", own_path ? "" : "/", own_path ? own_path : places[i]);
+		TEXT_COPY(facts->path, own_path ? own_path : places[i]);
 		facts->is_present =
-			sysfs_raw_text(sysfs, text, MOST_REGISTRY_BYTES + 2, own_path ? own_path : places[i]);
+			sysfs_raw_text(sysfs, text, MOST_REGISTRY_BYTES + 2, own_path ? own_path : places[i] + 1);
 	}
 	if (strlen(text) > MOST_REGISTRY_BYTES) {
 		sysfs->trouble = EFBIG;

@@ -9,6 +9,7 @@
 
 enum {
 	LARGEST_TABLE = 4096,
+	USABLE_GIDS = 256, /* verbs gives the index of a source GID eight bits */
 	/* The kernel fills tables from the front. Only a port with nothing usable has all its slots read. */
 	EMPTY_SLOTS_AT_END = 16,
 	/* The headers that the kernel's iboe_get_mtu sets aside. */
@@ -58,7 +59,7 @@ static void choose_gid(struct sysfs *sysfs, const struct port_rule *rule, struct
 	struct gid_facts *chosen = &port->link.gid;
 	int best = GRADE_UNUSABLE, last_filled = 0;
 
-	for (int index = 0; index < LARGEST_TABLE && best < GRADE_BEST; index++) {
+	for (int index = 0; index < USABLE_GIDS && best < GRADE_BEST; index++) {
 		struct gid_facts gid = {.table_known = true, .index = index};
 		char text[64];
 
@@ -149,7 +150,7 @@ static void weigh_rate(struct sysfs *sysfs, const struct port_rule *rule, struct
 		return;
 	link->width_is_nominal = true;
 	/* The read waits for the network's lock, so it is made only where it can change the answer. */
-	if (link->rate_mbps >= rule->rate_mbps)
+	if (link->rate_mbps >= rule->rate_mbps && rule->bandwidth.percent < 0)
 		return;
 
 	int speed_mbps = link->netdev[0] ? as_int(sysfs_number(sysfs, 10, NETDEV_PATH "/speed", link->netdev)) : 0;

@@ -72,6 +72,14 @@ static bool is_out_of_service(const struct drain *drains, size_t count, const ch
 	return false;
 }
 
+static bool was_drained(const struct drain *drains, size_t count, const char *node)
+{
+	for (size_t i = 0; i < count; i++)
+		if (drains[i].node == node && drains[i].state == DRAIN_DONE)
+			return true;
+	return false;
+}
+
 static bool exclude_the_rest(const struct errand *errand, const struct drain *drains, size_t drain_count)
 {
 	const struct action *action = errand->action;
@@ -107,11 +115,8 @@ static void act_in_child(void *context, int out)
 	file_write_all(out, &deeds, sizeof(deeds));
 	drain_settle(actor->rules, drains, count);
 	deeds.drain = drains[0].state;
-	for (size_t i = 0; i < count; i++)
-		for (size_t j = 0;
-		     drains[i].state == DRAIN_DONE && j < errand->action->culprit_count && j < MOST_DRAINS_TOLD;
-		     j++)
-			deeds.was_drained[j] |= errand->action->culprits[j].node == drains[i].node;
+	for (size_t i = 0; i < errand->action->culprit_count && i < MOST_DRAINS_TOLD; i++)
+		deeds.was_drained[i] = was_drained(drains, count, errand->action->culprits[i].node);
 	deeds.excluded = exclude_the_rest(errand, drains, count);
 	file_write_all(out, &deeds, sizeof(deeds));
 	free(drains);

@@ -45,5 +45,7 @@ void deeds_describe(const struct deeds *deeds, char *buffer, size_t size);
 /* Whether this node is the one to print the job's warning. */
 bool act_claim_warning(const struct job *job, const char *why);
 
+enum { DESCRIPTION_BYTES = 700 };
+
 /* "NODE: CODE MESSAGE"; `node` may be NULL. */
 void act_describe(const char *node, const struct finding *finding, char *buffer, size_t size);

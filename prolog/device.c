@@ -112,7 +112,7 @@ static void read_health(struct device *device, struct sysfs *sysfs, struct port_
 {
 	const struct device_work *work = device->work;
 	const struct settings *settings = &work->collection->group->settings;
-	bool is_booting = work->uptime_ms != NOT_KNOWN && work->uptime_ms < settings->checks.boot_grace_ms;
+	bool is_booting = checks_take_as_booting(&settings->checks, work->uptime_ms);
 	struct counter_watch watch;
 
 	if (settings->severity[CODE_PCIE] != SEVERITY_IGNORE)

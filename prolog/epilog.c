@@ -47,7 +47,7 @@ static void report_drops(const struct port_facts *port, int64_t drops, enum seve
 	if (severity != SEVERITY_IGNORE)
 		findings_add(findings, CODE_LINK_FLAP, port->label, observed, "0",
 			     "%s went down %lld time%s during the job", port->label, (long long)drops,
-			     drops == 1 ? "" : "s")
+			     plural((size_t)drops))
 			->severity = severity;
 }
 

@@ -66,7 +66,7 @@ void full_take_part(struct full_check *full, struct quick_check *check)
 			     "the full check did not end, for want of its first node, %s: %s", first,
 			     full->trouble.text);
 	else if (full->end.has_finding)
-		findings_append(findings, &(struct findings){&full->end.finding, 1});
+		findings_add_copy(findings, &full->end.finding);
 }
 
 void full_finish(struct full_check *full)

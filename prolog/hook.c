@@ -143,7 +143,7 @@ static void list_findings(const struct quick_check *check, const struct chronicl
 static void list_ports(const struct quick_check *check, const struct chronicle *chronicle, struct arena *arena,
 		       struct record *record)
 {
-	struct export_inputs inputs = {check->group, &check->agreement, &check->facts, &check->judgement};
+	struct export_inputs inputs = quick_inputs(check);
 	struct rail rails[MOST_RAILS];
 	size_t rail_count =
 		chronicle->standing && check->group ? rails_of_node(&inputs, &check->variables, rails) : 0;

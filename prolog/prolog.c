@@ -120,7 +120,7 @@ static void respond(struct prolog *prolog)
 	const struct findings *findings = &prolog->check.judgement.findings;
 	struct outcome outcome = own_outcome(&prolog->check);
 	struct culprit culprit = {job->node, outcome.drain_for, outcome.stop_for != NULL};
-	char why[700], done[200], line[LINE_BYTES];
+	char why[DESCRIPTION_BYTES], done[200], line[LINE_BYTES];
 
 	act_describe(job->node, findings_worst(findings), why, sizeof(why));
 
@@ -130,6 +130,8 @@ static void respond(struct prolog *prolog)
 	prolog->chronicle.drained = deeds.drain == DRAIN_DONE;
 	prolog->chronicle.job_stopped = deeds_stopped_job(&deeds);
 	hook_describe(job, findings, line, sizeof(line));
+	if (outcome.stop_for && !outcome.drain_for)
+		TEXT_APPEND(line, "; the node has just booted, and stays in service");
 	deeds_describe(&deeds, done, sizeof(done));
 	TEXT_APPEND(line, "%s", done);
 	hook_log(job, line);
@@ -190,7 +192,7 @@ static void meet_others(struct prolog *prolog)
 {
 	struct full_check *full = &prolog->full;
 	const struct finding *own = findings_worst(&prolog->check.judgement.findings);
-	char line[700] = "";
+	char line[DESCRIPTION_BYTES] = "";
 
 	if (own)
 		act_describe(prolog->job->node, own, line, sizeof(line));
@@ -226,7 +228,9 @@ static void part_from_others(struct prolog *prolog, bool has_left_result)
 	struct full_check *full = &prolog->full;
 	char why[400];
 
-	/* Unless we confirm, the coordinator stops the job. If it is lost just then, others may lack the setting.
+	/*
+	 * Unless we confirm, the coordinator stops the job. If it is lost
+	 * just then, others may lack the setting.
 	 */
 	if (full->has_end && full->end.lowered_mtu_bytes != NOT_KNOWN && has_left_result &&
 	    !agent_confirm(&full->agent)) {

@@ -214,13 +214,18 @@ static void try_middleware_alone(struct quick_check *check, const struct quick_r
 	judge_and_plan(check, severities, inputs);
 }
 
+struct export_inputs quick_inputs(const struct quick_check *check)
+{
+	return (struct export_inputs){check->group, &check->agreement, &check->facts, &check->judgement};
+}
+
 void quick_run(struct quick_check *check, const struct quick_request *request)
 {
 	if (!check->group)
 		return;
 
 	struct severities severities = severities_on(check, request->node);
-	struct export_inputs inputs = {check->group, &check->agreement, &check->facts, &check->judgement};
+	struct export_inputs inputs = quick_inputs(check);
 	struct findings of_job = {0};
 
 	collect_and_judge(check, request, &severities);
@@ -254,7 +259,7 @@ void quick_look(struct quick_check *check, const struct quick_request *request)
 
 void quick_lower_mtu(struct quick_check *check, int mtu_bytes)
 {
-	struct export_inputs inputs = {check->group, &check->agreement, &check->facts, &check->judgement};
+	struct export_inputs inputs = quick_inputs(check);
 
 	check->agreement.mtu_bytes = mtu_bytes;
 	variables_set(&check->variables, "UCX_RC_PATH_MTU", NULL);

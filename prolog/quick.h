@@ -46,6 +46,9 @@ void quick_prepare_draft(struct quick_check *check, const char *policy_path, con
 /* With `error` as the one finding. */
 void quick_prepare_without_policy(struct quick_check *check, const struct error *error);
 
+/* It points into the check, and so follows it. */
+struct export_inputs quick_inputs(const struct quick_check *check);
+
 /* Probes, judges, and plans the fabric settings. */
 void quick_run(struct quick_check *check, const struct quick_request *request);
 

@@ -116,7 +116,9 @@ static bool unpack_entry(struct unpacking *work, struct archive_entry *entry, st
 	if (getegid() == 0 && work->library->entry_gid(entry) != 0 &&
 	    lchown(path, (uid_t)-1, (gid_t)work->library->entry_gid(entry)) < 0 &&
 	    !work->library->entry_symlink(entry)) {
-		/* A user namespace may know no such group. To the check, a file that it shares is as good as open.
+		/*
+		 * A user namespace may know no such group. To the check, a
+		 * file that it shares is as good as open.
 		 */
 		mode_t mode = work->library->entry_perm(entry);
 

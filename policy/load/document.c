@@ -103,7 +103,9 @@ static const char *limit_passed(struct tally *tally, const yaml_event_t *event)
 	return ++tally->values > MOST_VALUES ? "more than " LIMIT_OF(MOST_VALUES, "keys and values") : NULL;
 }
 
-/* libyaml compares each with all before it, and copies its text into each value that uses it, before we can count.
+/*
+ * libyaml compares each with all before it, and copies its text into
+ * each value that uses it, before we can count.
  */
 static const char *find_tag_directive(const char *text, size_t size)
 {

@@ -5,6 +5,7 @@
 #include <string.h>
 #include <time.h>
 
+#include "policy/address.h"
 #include "policy/policy.h"
 
 #define LARGEST_QUANTITY 1e15
@@ -246,7 +247,7 @@ bool read_pkey(struct reader *reader, yaml_node_t *node, const struct key *key, 
 	bool is_hex = strncasecmp(text, "0x", 2) == 0;
 
 	if ((!is_hex && strlen(text) != 5) || !text_to_number(text, is_hex ? 16 : 10, 0xffff, &pkey) ||
-	    !(pkey & 0x7fff))
+	    !(pkey & PKEY_PARTITION))
 		return reader_fail(reader, node, "'%s' is no partition key in hexadecimal, like 0x8001", text);
 	*(int *)out = (int)pkey;
 	return true;

@@ -19,7 +19,8 @@
 
 enum { ARGUMENT_COUNT = 6, NAP_US = 500 };
 
-void ucx_trial_set_environment(const struct ucx_trial *trial)
+/* The job's, narrowed to the port. */
+static void set_environment(const struct ucx_trial *trial)
 {
 	/* UCX would otherwise stop for a debugger on an error, or log where we can't read it. */
 	static const char *const forced[][2] = {
@@ -56,7 +57,7 @@ void ucx_trial_become(const struct ucx_trial *trial, int out)
 	TEXT_FORMAT(library, "%s%s" UCX_LIBRARY, trial->folder ? trial->folder : "", trial->folder ? "/" : "");
 	TEXT_FORMAT(bytes, "%lld", (long long)trial->max_message_bytes);
 	TEXT_FORMAT(patience_ms, "%lld", (long long)trial->patience_ms);
-	ucx_trial_set_environment(trial);
+	set_environment(trial);
 	dup2(out, STDOUT_FILENO);
 	dup2(out, STDERR_FILENO);
 	if (trust_is_needed() && !ucx_is_trusted(trial->folder, trial->variables, &why))

@@ -22,9 +22,6 @@ struct ucx_trial {
 			     partner */
 };
 
-/* In a child: makes the environment the job's, narrowed to the port. */
-void ucx_trial_set_environment(const struct ucx_trial *trial);
-
 /* In a child. All that the trial and UCX say goes to `out`. */
 _Noreturn void ucx_trial_become(const struct ucx_trial *trial, int out);
 

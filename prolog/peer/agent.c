@@ -10,15 +10,14 @@ static void write_hello(const struct agent *agent, struct hello *hello)
 {
 	const struct quick_check *check = agent->check;
 	const struct findings *findings = &check->judgement.findings;
-	struct export_inputs inputs = {check->group, &check->agreement, &check->facts, &check->judgement};
+	struct export_inputs inputs = quick_inputs(check);
 
 	*hello = (struct hello){
 		.policy_hash = check->policy ? check->policy->hash : 0,
 		.finding_count = (uint32_t)findings->count,
 		.has_drain = agent->outcome.drain_for != NULL,
 		.stops_job = agent->outcome.stop_for != NULL,
-		.is_booting = check->facts.stack.uptime_ms != NOT_KNOWN &&
-			      check->facts.stack.uptime_ms < check->settings->checks.boot_grace_ms,
+		.is_booting = checks_take_as_booting(&check->settings->checks, check->facts.stack.uptime_ms),
 	};
 	if (check->group)
 		hello->rail_count = (uint32_t)rails_of_node(&inputs, &check->variables, hello->rails);

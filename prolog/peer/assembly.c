@@ -192,7 +192,7 @@ static void show_progress(struct assembly *assembly, size_t pairs, const char *p
 {
 	char line[128];
 
-	TEXT_FORMAT(line, "round %u: %s, %zu pair%s", assembly->round, purpose, pairs, pairs == 1 ? "" : "s");
+	TEXT_FORMAT(line, "round %u: %s, %zu pair%s", assembly->round, purpose, pairs, plural(pairs));
 	hub_send(&assembly->hub, assembly->session->first,
 		 (struct header){.type = MESSAGE_PROGRESS, .length = (uint16_t)strlen(line)}, line);
 }

@@ -2,8 +2,7 @@
 
 #include <stdlib.h>
 
-#include "policy/pairs/summary.h"
-#include "util/clock.h"
+#include "prolog/peer/charges.h"
 
 enum { APPLY_MS = 5000, HANG_UP_MS = 1000 };
 
@@ -12,6 +11,7 @@ struct coordinator {
 	const struct session *session;
 	struct assembly assembly;
 	struct campaign campaign;
+	struct hearing hearing;
 	struct end end;
 	char deeds[200];
 	bool *was_drained; /* for each node */
@@ -22,86 +22,14 @@ static void charge(struct coordinator *self, int member, const struct finding *f
 {
 	struct findings one = {0};
 
-	findings_append(&one, &(struct findings){(struct finding *)finding, 1});
+	findings_add_copy(&one, finding);
 	campaign_charge(&self->campaign, member, &one);
-}
-
-static bool policies_agree(struct coordinator *self)
-{
-	const struct policy *policy = self->plan->policy;
-	struct findings one = {0};
-
-	for (size_t i = 0; i < self->session->node_count; i++) {
-		const struct arrival *arrival = &self->assembly.arrivals[i];
-
-		if (policy && arrival->has_arrived && arrival->policy_hash != policy->hash) {
-			findings_add(&one, CODE_POLICY, NULL, "two policies", "one file on every node",
-				     "%s and %s have different policies, so nothing was tested between nodes",
-				     self->session->nodes[self->session->first], self->session->nodes[i]);
-			campaign_charge(&self->campaign, NO_MEMBER, &one);
-			return false;
-		}
-	}
-	return policy != NULL;
-}
-
-static void charge_for_gaps(struct coordinator *self, const struct summary *summary)
-{
-	const struct session *session = self->session;
-	struct findings one = {0};
-	char absent[160] = "";
-	size_t count = 0;
-
-	for (size_t i = 0; i < session->node_count; i++)
-		if (session->is_expected[i] && !self->assembly.members[i].is_present && count++ < 4)
-			TEXT_JOIN(absent, ", ", session->nodes[i]);
-	if (count > 4)
-		TEXT_APPEND(absent, " and %zu more", count - 4);
-	if (count)
-		findings_add(&one, CODE_PEER_ABSENT, NULL, absent, "every node", "%s did not take part to the end",
-			     absent);
-	else if (self->campaign.ran_out_of_time)
-		findings_add(&one, CODE_PROBE_TIMEOUT, NULL, "no end", "an answer",
-			     "the full check did not end in %g s",
-			     (double)session->checks->deadline.full_ms / 1000);
-	else if (summary->unanswered)
-		findings_add(&one, CODE_INTERNAL, NULL, summary->first_unanswered, "an answer",
-			     "%zu of the tests between nodes gave no answer; %s", summary->unanswered,
-			     summary->first_unanswered);
-	if (one.count)
-		campaign_charge(&self->campaign, NO_MEMBER, &one);
-}
-
-static const char *node_of(const struct coordinator *self, const struct charge *charge)
-{
-	return self->session->nodes[charge->member == NO_MEMBER ? self->session->first : (size_t)charge->member];
-}
-
-/* By the group of the node that is blamed, or else of the first. */
-static void apply_severities(struct coordinator *self)
-{
-	const struct policy *policy = self->plan->policy;
-	struct campaign *campaign = &self->campaign;
-	size_t kept = 0;
-
-	for (size_t i = 0; policy && i < campaign->charge_count; i++) {
-		struct charge *at = &campaign->charges[i];
-		const char *node = node_of(self, at);
-		struct severities severities =
-			policy_severities(policy, policy_group_of(policy, node), node, clock_today());
-		struct findings one = {&at->finding, 1};
-
-		severities_apply(&severities, &one);
-		if (one.count)
-			campaign->charges[kept++] = *at;
-	}
-	campaign->charge_count = policy ? kept : campaign->charge_count;
 }
 
 struct verdicts {
 	struct culprit *culprits;
 	size_t count;
-	char why[700]; /* to stop the job; empty if it may run */
+	char why[DESCRIPTION_BYTES]; /* to stop the job; empty if it may run */
 };
 
 static void add_culprit(struct verdicts *verdicts, const char *node, const struct finding *drain_for,
@@ -126,61 +54,24 @@ static void take_up_quick_checks(struct coordinator *self, struct verdicts *verd
 	}
 }
 
-static bool has_healthy_like(const struct coordinator *self, const struct group *group, const bool *is_blamed)
-{
-	for (size_t i = 0; i < self->session->node_count; i++)
-		if (self->assembly.members[i].is_present && !is_blamed[i] &&
-		    policy_group_of(self->plan->policy, self->session->nodes[i]) == group)
-			return true;
-	return false;
-}
-
-/*
- * Groups may be unable to talk by design, in other partitions or subnets, and a user chooses a job's nodes. So a
- * node keeps the blame only if another of its own group fared better.
- */
-static void acquit_lone_groups(struct coordinator *self)
-{
-	struct campaign *campaign = &self->campaign;
-	bool *is_blamed = arena_new(&self->assembly.arena, self->session->node_count, sizeof(bool));
-
-	for (size_t i = 0; i < campaign->charge_count; i++)
-		if (campaign->charges[i].member != NO_MEMBER)
-			is_blamed[campaign->charges[i].member] = true;
-	for (struct charge *at = campaign->charges; at < campaign->charges + campaign->charge_count; at++) {
-		struct finding *finding = &at->finding;
-		char message[sizeof(finding->message)];
-
-		if (at->member == NO_MEMBER ||
-		    has_healthy_like(self, policy_group_of(self->plan->policy, node_of(self, at)), is_blamed))
-			continue;
-		TEXT_FORMAT(message, "%s %s; but no other node of its group shows that it should do better",
-			    node_of(self, at), finding->message);
-		TEXT_COPY(finding->message, message);
-		finding->code = finding->code == CODE_PEER_BANDWIDTH ? CODE_PEER_PATH : finding->code;
-		finding->severity = code_table[finding->code].severity;
-		at->avoid = at->member;
-		at->member = NO_MEMBER;
-	}
-}
-
 static void take_up_charges(struct coordinator *self, struct verdicts *verdicts)
 {
 	for (size_t i = 0; self->plan->policy && i < self->campaign.charge_count; i++) {
 		struct charge *at = &self->campaign.charges[i];
-		const struct group *group = policy_group_of(self->plan->policy, node_of(self, at));
+		const struct group *group = policy_group_of(self->plan->policy, charged_node(&self->hearing, at));
 		bool is_booting = at->member != NO_MEMBER && self->assembly.arrivals[at->member].is_booting;
 		struct outcome outcome =
 			outcome_decide(group ? &group->settings : &self->plan->policy->settings,
 				       &(struct findings){&at->finding, 1}, is_booting ? 0 : NOT_KNOWN);
 
 		if (at->member != NO_MEMBER && (outcome.drain_for || outcome.stop_for))
-			add_culprit(verdicts, node_of(self, at), outcome.drain_for, outcome.stop_for != NULL);
+			add_culprit(verdicts, charged_node(&self->hearing, at), outcome.drain_for,
+				    outcome.stop_for != NULL);
 		else if (at->avoid != NO_MEMBER && outcome.stop_for)
 			add_culprit(verdicts, self->session->nodes[at->avoid], NULL, true);
 		if (outcome.stop_for && !verdicts->why[0])
-			act_describe(at->member == NO_MEMBER ? NULL : node_of(self, at), &at->finding,
-				     verdicts->why, sizeof(verdicts->why));
+			act_describe(at->member == NO_MEMBER ? NULL : charged_node(&self->hearing, at),
+				     &at->finding, verdicts->why, sizeof(verdicts->why));
 	}
 }
 
@@ -227,7 +118,7 @@ static void write_end(struct coordinator *self, const struct summary *summary)
 {
 	const struct charge *worst = worst_charge(&self->campaign);
 	struct end *end = &self->end;
-	char text[700];
+	char text[DESCRIPTION_BYTES];
 
 	end->lowered_mtu_bytes = end->job_is_stopped ? NOT_KNOWN : self->campaign.lowered_mtu_bytes;
 	end->has_finding = worst != NULL;
@@ -238,8 +129,8 @@ static void write_end(struct coordinator *self, const struct summary *summary)
 			charge(self, (int)i, self->assembly.arrivals[i].worst);
 	worst = worst_charge(&self->campaign);
 	if (worst) {
-		act_describe(worst->member == NO_MEMBER ? NULL : node_of(self, worst), &worst->finding, text,
-			     sizeof(text));
+		act_describe(worst->member == NO_MEMBER ? NULL : charged_node(&self->hearing, worst),
+			     &worst->finding, text, sizeof(text));
 		TEXT_COPY(end->line, text);
 		if (self->campaign.charge_count > 1)
 			TEXT_APPEND(end->line, " (and %zu more)", self->campaign.charge_count - 1);
@@ -347,21 +238,22 @@ void coordinator_run(const struct coordinator_plan *plan, int listener, int out)
 		.context = assembly,
 		.lowered_mtu_bytes = NOT_KNOWN,
 	};
+	self.hearing = (struct hearing){plan->policy, plan->session, assembly, &self.campaign};
 	assembly_gather(assembly, plan->act != NULL);
-	assembly->has_begun = !(plan->act && assembly->has_failed_node) && policies_agree(&self);
+	assembly->has_begun = !(plan->act && assembly->has_failed_node) && charges_policies_agree(&self.hearing);
 	if (assembly->has_begun) {
 		/* An absent node would keep its MTU, and it may be that nothing can then stop the job. */
 		self.campaign.may_lower_mtu &= !plan->act || !assembly->awaited || may_stop_job(&self);
 		campaign_run(&self.campaign);
-		acquit_lone_groups(&self);
+		charges_acquit_lone_groups(&self.hearing);
 	}
 
 	struct summary summary =
 		summary_of(&self.campaign, plan->session->checks->max_message_bytes * FULL_MESSAGE_FACTOR);
 
 	if (assembly->has_begun)
-		charge_for_gaps(&self, &summary);
-	apply_severities(&self);
+		charges_add_for_gaps(&self.hearing, &summary);
+	charges_apply_severities(&self.hearing);
 	take_up_charges(&self, &verdicts);
 	take_up_quick_checks(&self, &verdicts);
 	carry_out(&self, &verdicts);

@@ -8,6 +8,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "policy/dat_conf.h"
 #include "policy/export.h"
 #include "util/array.h"
 #include "util/file.h"
@@ -95,11 +96,13 @@ static bool write_settings_file(const struct writer *writer, const struct settin
 	return draft_save(&draft, path, 0644, writer->error);
 }
 
-/* Another node's DAT_OVERRIDE may be passed on to this one, and libdat takes a missing file for an empty registry.
+/*
+ * Another node's DAT_OVERRIDE may be passed on to this one, and libdat
+ * takes a missing file for an empty registry.
  */
 static void link_system_registry(const struct writer *writer)
 {
-	static const char *const places[] = {"/etc/rdma/dat.conf", "/etc/dat.conf"};
+	static const char *const places[] = {DAT_CONF_PLACES};
 
 	for (size_t i = 0; i < COUNT_OF(places); i++)
 		if (access(places[i], F_OK) == 0 && symlink(places[i], writer->dat_conf) == 0)

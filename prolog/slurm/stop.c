@@ -9,7 +9,9 @@
 
 enum {
 	RETRY_MS = 500,
-	/* Our count lives in AdminComment. Where a site keeps overwriting that, all restarts count, past this many.
+	/*
+	 * Our count lives in AdminComment. Where a site keeps overwriting
+	 * that, all restarts count, past this many.
 	 */
 	OTHER_RESTARTS = 20,
 };

@@ -56,10 +56,6 @@ job_field() {
 	squeue -h -t all -r -j "$1" -O "$2:1000" | sed 's/ *$//'
 }
 
-job_is() {
-	[[ $(job_field "$1" State | sort -u) == "$2" ]]
-}
-
 job_is_held() {
 	[[ $(job_field "$1" State) == PENDING && $(job_field "$1" PriorityLong) == 0 ]]
 }

@@ -1,4 +1,6 @@
-/* How often a check asks the driver and its firmware, which no emulated time shows. docs/performance.md states it.
+/*
+ * How often a check asks the driver and its firmware, which no
+ * emulated time shows. docs/performance.md states it.
  */
 #include <dirent.h>
 #include <sys/mman.h>

@@ -143,6 +143,14 @@ static void chooses_the_gid_that_ucx_would(NO_STATE)
 	}
 }
 
+static void a_gid_that_verbs_cannot_address_is_not_chosen(NO_STATE)
+{
+	start_active();
+	for (int slot = 0; slot <= UINT8_MAX + 1; slot++)
+		scratch_write(formatted(PORT "gids/%d", slot), slot <= UINT8_MAX ? LINK_LOCAL : IN_10_20);
+	assert_int_equal(link_under("", LINK_LAYER_ETHERNET).gid.index, 0);
+}
+
 static void a_table_that_is_absent_is_not_an_empty_one(NO_STATE)
 {
 	start_active();
@@ -223,6 +231,7 @@ int main(void)
 		TEST(reads_every_rate),
 		TEST(reads_every_state_and_no_rate_of_a_port_that_is_down),
 		TEST(chooses_the_gid_that_ucx_would),
+		TEST(a_gid_that_verbs_cannot_address_is_not_chosen),
 		TEST(a_table_that_is_absent_is_not_an_empty_one),
 		TEST(a_slot_that_fails_to_read_is_skipped_or_leaves_doubt),
 		TEST(chooses_a_pkey_by_value_and_a_full_member_first),

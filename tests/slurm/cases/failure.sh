@@ -61,6 +61,7 @@ test_a_down_port_just_after_boot_moves_the_job_without_a_drain() {
 	run_batch "$RECORD_START" -N2
 	assert_eq "$(starts)" 'n[3-4]'
 	assert_eq "$(drained_nodes)" n2
+	assert_contains "$(logged_by n1)" 'the node has just booted, and stays in service'
 }
 
 test_the_record_keeps_the_cause_among_many_warnings() {
