@@ -160,6 +160,7 @@ strike_cancel() {
 break_foreign() {
 	reason=${FOREIGN_REASONS[RANDOM % ${#FOREIGN_REASONS[@]}]}
 	note "foreign $node $reason"
+	sleep "$CLOCK_ERROR_SECONDS"
 	ask_slurm "scontrol update NodeName=$node State=DRAIN Reason='$reason'"
 }
 
@@ -222,6 +223,7 @@ lift() {
 	for fault in "${faults[@]}"; do
 		[[ $fault =~ ^($1)$ ]] || continue
 		mark "$fault" lifting
+		sleep "$CLOCK_ERROR_SECONDS"
 		call_if_defined "mend_$fault"
 		mark "$fault" off
 	done
