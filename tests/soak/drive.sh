@@ -267,18 +267,21 @@ run_episode() {
 	bring_back
 }
 
-has_stale_job() {
-	ask_slurm "SLURM_TIME_FORMAT=%s squeue -h -w $node -t RUNNING,COMPLETING -o '%S %T %j'" |
-		awk -v before=$((EPOCHSECONDS - QUIET_SECONDS)) '$1 < before && !/RUNNING.*srun/ {found = 1} END {exit !found}'
+# running_longer_than SECONDS IS_SRUN: the ids of such jobs on $node.
+running_longer_than() {
+	ask_slurm "SLURM_TIME_FORMAT=%s squeue -h -w $node -t RUNNING -o '%S %j %i'" |
+		awk -v before=$((EPOCHSECONDS - $1)) -v srun="$2" '$1 < before && ($2 ~ /srun/) == srun {printf "%s ", $3}'
 }
 
-# In an outage Slurm loses launches and the ends of epilogs. It makes up for them when the node next registers, which
-# a slurmd does every half hour, and when it starts.
+# An outage can leave a job "running" with no script or no srun. Slurm requeues the first kind when the node next
+# registers, which a slurmd does every half hour, and when it starts. The second kind is cancelled, and counts as lost.
 free_stale_jobs() { # NODE...
-	local node
+	local node sruns
 
 	for node; do
-		has_stale_job || continue
+		sruns=$(running_longer_than $((4 * QUIET_SECONDS)) 1)
+		[[ -z $sruns ]] || ask_slurm "scancel --quiet $sruns"
+		[[ $(running_longer_than "$QUIET_SECONDS" 0) ]] || continue
 		mark slurmd coming
 		break_slurmd
 		mend_slurmd
@@ -390,7 +393,7 @@ take_stock() {
 	ask_slurm "SLURM_TIME_FORMAT=%s squeue -h -t all -r -O 'JobID:|,Name:|,State:|,EndTime:|,NodeList:|,admin_comment:'" |
 		sed "s/||/|none|/; s/|/ /g; s/^/$EPOCHREALTIME job head /" >>"$FOLDER/driver.events"
 	ask_slurm 'scancel --quiet --partition=all'
-	await_empty_queue "$QUIET_SECONDS" || true
+	await_empty_queue $((4 * QUIET_SECONDS)) || true
 	sleep $((2 * HEALTH_SECONDS + 2))
 	for node in n1 n2 n3 n4; do
 		node_does "$node" note_leftovers "$HEALTH_SECONDS" &
