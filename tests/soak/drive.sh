@@ -131,7 +131,7 @@ mend_policy_stalled() { node_does "$node" restore_policy; }
 
 # The plain id of an array's last task would name the whole array.
 caught_job() {
-	ask_slurm "squeue -h -r -t RUNNING,COMPLETING,CANCELLED -o '%A %i'" | awk -v job="$job" '$1 == job {print $2}'
+	ask_slurm "squeue -h -r -t all -o '%A %i'" | awk -v job="$job" '$1 == job {print $2}'
 }
 
 # Slurm refuses it for some kinds of job.
