@@ -54,6 +54,8 @@ $2 == "begin" {
 	r_node[runs] = node; r_hook[runs] = $4; r_job[runs] = $5; r_begin[runs] = now; r_end[runs] = FOREVER
 	r_held[runs] = $4 == "prolog" && caught[node, $5] ? caught[node, $5] : now
 	delete caught[node, $5]
+	if ($4 == "epilog" && !prolog_of[node, $5] && drained_by_slurm_at[node] > now - LAUNCH_S)
+		lost_its_prolog[$5] = last_prolog[$5] + 0
 	delete prolog_of[node, $5]
 }
 $2 == "begin" && $4 == "prolog" {
@@ -65,7 +67,7 @@ $2 == "said" && $4 == "job" { said[node, $5 + 0] = said[node, $5 + 0] " " rest(6
 $2 == "resumed" { resumes++ }
 
 $2 == "start" {
-	s_time[++starts] = now; s_job[starts] = $4; s_nodes[starts] = expand($7)
+	s_time[++starts] = now; s_job[starts] = $4; s_restart[starts] = $5; s_nodes[starts] = expand($7)
 	for (i = split(s_nodes[starts], names, " "); i > 0; i--)
 		s_prolog[starts, names[i]] = prolog_of[names[i], $4]
 	if (($4, $6) in has_started || ($4 in first_start && first_start[$4] != $5))
@@ -91,6 +93,7 @@ $2 == "state" && foreign_lines[node] == 1 && $4 ~ /^DRAIN/ { foreign_lines[node]
 	count(TOUCHED, node " had '" foreign[node] "', and got the " $2 " " rest(4))
 }
 $2 == "still" && rest(4) != foreign[node] { count(TOUCHED, node " had '" foreign[node] "', and has '" rest(4) "'") }
+$2 == "reason" && rest(4) == "by Slurm" { drained_by_slurm_at[node] = now }
 $2 == "reason" { d_time[++drains] = now; d_node[drains] = node; d_reason[drains] = rest(4) }
 
 $2 == "left" && !(rest(4) in is_left) { is_left[rest(4)] = 1; count(LEFT, node ": " rest(4)) }
@@ -159,7 +162,7 @@ function judge_starts(    s, i, names, r) {
 	for (s = 1; s <= starts; s++) {
 		for (i = split(s_nodes[s], names, " "); i > 0; i--) {
 			r = s_prolog[s, names[i]]
-			if (r && met_down_port(r))
+			if (r && s_restart[s] == first_start[s_job[s]] && met_down_port(r))
 				started_despite_cause[s_job[s]] = 1
 			if (!(s_job[s] in is_on_failed) && was_down_throughout(names[i], r ? r_begin[r] : s_time[s],
 					r ? min(r_end[r], s_time[s]) : s_time[s])) {
@@ -193,14 +196,22 @@ function met_outage(job, from, to) {
 	return overlap("slurmctld|slurmd|munged", expand(j_nodes[job]) checked_on[job], from - LAUNCH_S, to + LAUNCH_S) > 0
 }
 
-# We did not stop it, and a daemon was away as it was launched, or, if it never was, while it waited.
+# We did not stop it. Slurm skipped its last prolog on a node and then drained that for the lack of it; or a daemon was
+# away as it was launched, or, if it never was, while it waited.
 function was_lost_by_slurm(job,    r) {
 	if (j_note[job] ~ /fabric-check: (cancelled|held): /)
 		return 0
 	r = last_prolog[job]
+	if (job in lost_its_prolog && lost_its_prolog[job] == r + 0)
+		return 1
 	if (!r)
 		return met_outage(job, submitted_at[j_name[job]], j_end[job] + 0 ? j_end[job] : FOREVER)
 	return met_outage(job, r_held[r], max(r_end[r], first_start_at[job]))
+}
+
+function was_rerun_by_slurm(job) {
+	return !(started_despite_cause[job] && j_note[job] ~ /requeues [1-9]/) &&
+		met_outage(job, first_start_at[job], first_start_at[job])
 }
 
 function was_turned_away(job) {
@@ -211,7 +222,7 @@ function was_turned_away(job) {
 function judge_job(job,    text) {
 	text = "job " job ", " j_name[job] ", is " j_state[job]
 	if (job in ran_twice)
-		count(TWICE, text, !started_despite_cause[job] && met_outage(job, first_start_at[job], first_start_at[job]))
+		count(TWICE, text, was_rerun_by_slurm(job))
 	if (job in is_cancelled) {
 		if (j_state[job] !~ /CANCELLED|COMPLETED/ || (job in first_start && was_cancelled_in_prolog[job]))
 			count(TWICE, text ", though it was cancelled")
@@ -257,7 +268,7 @@ function count_hits(    f, r) {
 	}
 }
 
-function report(    i, name, failed) {
+function report(    i, name, missed, failed) {
 	printf "%d jobs: %d completed, %d turned away from a failed node, %d cancelled by their owner\n",
 		submissions, completed, turned_away, length(is_cancelled)
 	printf "%d prologs, the longest %.1f s; %d drains; %d resumes by the health check\n", prologs, longest, drains, resumes
@@ -266,8 +277,9 @@ function report(    i, name, failed) {
 		name = fault_name[i]
 		if (name !~ wanted && !injected[name])
 			continue
-		printf "%-16s %8d %8d%s\n", name, injected[name], hit[name], hit[name] ? "" : "  never hit"
-		failed += !hit[name]
+		missed = name ~ wanted && !hit[name]
+		printf "%-16s %8d %8d%s\n", name, injected[name], hit[name], missed ? "  never hit" : ""
+		failed += missed
 	}
 	printf "%-34s %5s %16s\n", "", "count", "by Slurm itself"
 	for (i = 1; i <= COUNTS; i++) {
