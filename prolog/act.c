@@ -4,6 +4,7 @@
 #include <slurm/slurm.h>
 #include <stdlib.h>
 #include <sys/file.h>
+#include <sys/param.h>
 
 #include "prolog/slurm/exclude.h"
 #include "prolog/slurm/speaker.h"
@@ -11,12 +12,16 @@
 #include "util/clock.h"
 #include "util/file.h"
 
-enum {
-	MOST_EXCLUSIONS = 32,
-	/* While slurmctld or munged restarts, calls fail and are made again. The rest of the deadline is for the
-	   last. */
-	RETRYING_MS = 35000,
-};
+/* While slurmctld or munged restarts, calls are made again, until this little of the deadline is left. */
+enum { LEFT_FOR_STEPPING_BACK_MS = 15000, LEFT_FOR_LAST_CALLS_MS = 10000 };
+enum { MOST_EXCLUSIONS = 32 };
+
+static int64_t hook_ends_ms = INT64_MAX;
+
+void act_end_by(int64_t end_ms)
+{
+	hook_ends_ms = end_ms;
+}
 
 void act_describe(const char *node, const struct finding *finding, char *buffer, size_t size)
 {
@@ -42,6 +47,7 @@ static void lock_drains(const struct state *state)
 struct errand {
 	const struct actor *actor;
 	const struct action *action;
+	int64_t end_ms;
 };
 
 /* Broken nodes come before those that are merely out of policy. */
@@ -103,14 +109,14 @@ static void act_in_child(void *context, int out)
 	struct drain *drains = memory_new(errand->action->culprit_count + 1, sizeof(*drains));
 	size_t count = list_drains(errand, drains);
 	struct deeds deeds = {0};
-	int64_t give_up_ms = clock_now_ms() + RETRYING_MS;
 
 	slurm_init(NULL);
 	if (count)
 		lock_drains(actor->state);
-	drain_begin(actor->rules, drains, count, give_up_ms);
+	drain_begin(actor->rules, drains, count, errand->end_ms - LEFT_FOR_STEPPING_BACK_MS);
 	if (errand->action->stop_why)
-		deeds.stop = stop_job(actor->job, actor->rules, errand->action->stop_why, give_up_ms);
+		deeds.stop = stop_job(actor->job, actor->rules, errand->action->stop_why,
+				      errand->end_ms - LEFT_FOR_LAST_CALLS_MS);
 	deeds.drain = drains[0].state;
 	file_write_all(out, &deeds, sizeof(deeds));
 	drain_settle(actor->rules, drains, count);
@@ -124,14 +130,14 @@ static void act_in_child(void *context, int out)
 
 struct deeds act(const struct actor *actor, const struct action *action)
 {
-	struct errand errand = {actor, action};
+	struct errand errand = {actor, action, MIN(clock_now_ms() + ACT_DEADLINE_MS, hook_ends_ms)};
 	struct deeds deeds = {.stop = action->stop_why ? STOP_UNREACHABLE : STOP_NOT_TRIED};
 
 	for (size_t i = 0; i < action->culprit_count; i++)
 		if (action->culprits[i].drain_for)
 			deeds.drain = DRAIN_UNREACHABLE;
 	if (actor->rules && (action->stop_why || action->culprit_count))
-		child_ask(act_in_child, &errand, ACT_DEADLINE_MS, &deeds, sizeof(deeds));
+		child_ask(act_in_child, &errand, errand.end_ms - clock_now_ms(), &deeds, sizeof(deeds));
 	return deeds;
 }
 

@@ -34,6 +34,9 @@ struct deeds {
 	bool was_drained[MOST_DRAINS_TOLD]; /* in the order of the culprits */
 };
 
+/* For this process and its later children: however often they act, all of it is over by then. */
+void act_end_by(int64_t end_ms);
+
 /* Makes no call where the action asks for nothing. */
 struct deeds act(const struct actor *actor, const struct action *action);
 

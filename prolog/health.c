@@ -11,6 +11,9 @@
 #include "util/clock.h"
 #include "util/hash.h"
 
+/* slurmd kills a health check after a minute, which must not fall between a drain and its step back. */
+enum { ACTS_WITHIN_MS = 55000 };
+
 struct health {
 	const struct health_request *request;
 	struct job job;
@@ -185,12 +188,14 @@ static enum verdict attend(struct health *health)
 enum verdict health_run(const struct health_request *request, char *line, size_t size)
 {
 	struct health health = {.request = request};
+	int64_t began_ms = clock_now_ms();
 
 	health.chronicle = (struct chronicle){.event = request->is_admins_word ? EVENT_RESUME : EVENT_HEALTH,
 					      .level = LEVEL_QUICK,
 					      .own_findings = SIZE_MAX};
 	TEXT_COPY(health.job.node, request->node);
 	hook_begin(&health.job, request->policy_path, &health.check, &health.state);
+	act_end_by(began_ms + ACTS_WITHIN_MS);
 
 	time_t began_at = time(NULL);
 	enum verdict verdict = attend(&health);

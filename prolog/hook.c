@@ -3,6 +3,7 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 #include <sys/stat.h>
 #include <syslog.h>
 #include <time.h>
@@ -11,6 +12,7 @@
 #include "prolog/record/memo.h"
 #include "prolog/settle.h"
 #include "util/child.h"
+#include "util/clock.h"
 #include "util/contract.h"
 #include "util/file.h"
 
@@ -38,6 +40,9 @@ void hook_arm(const struct deadlines *own, const struct deadlines *first)
 {
 	int64_t ms = own->quick_ms + own->ucx_ms + ACT_DEADLINE_MS;
 
+	/* Doctor holds Slurm's timeouts against this sum. The alarm comes well after it. */
+	act_end_by(clock_now_ms() +
+		   (first ? MAX(ms, first->quick_ms + first->ucx_ms + ACT_DEADLINE_MS) + first->full_ms : ms));
 	if (first)
 		ms += first->quick_ms + first->ucx_ms + first->full_ms + 2 * (int64_t)ACT_DEADLINE_MS;
 	alarm((unsigned)(ms / 1000) + SLACK_SECONDS);

@@ -7,7 +7,7 @@
 #include "util/clock.h"
 
 /* A reason's time is in whole seconds. After this long, every drain that ranks before ours has been written. */
-enum { SETTLE_MS = 1050, TRIES = 3, RETRY_MS = 200, RETRYING_MS = 5000 };
+enum { SETTLE_MS = 1050, TRIES = 3, RETRY_MS = 200, RETRYING_MS = 5000, OUTAGE_RETRY_MS = 1000 };
 
 static bool is_drained_by_us(const node_info_t *node)
 {
@@ -106,7 +106,7 @@ void drain_begin(const struct drain_rules *rules, struct drain *drains, size_t c
 	node_info_msg_t *nodes = NULL;
 
 	while (count && !(nodes = load_nodes(NULL)) && clock_now_ms() < give_up_ms)
-		continue;
+		clock_sleep_ms(OUTAGE_RETRY_MS);
 
 	size_t cluster = cluster_size(nodes), spent = drains_before(nodes, NULL);
 
@@ -115,6 +115,8 @@ void drain_begin(const struct drain_rules *rules, struct drain *drains, size_t c
 		if (drain->state == DRAIN_NOT_TRIED &&
 		    spent >= outcome_drain_limit(rules, drain->severity, cluster))
 			drain->state = DRAIN_OVER_BUDGET;
+		if (drain->state == DRAIN_NOT_TRIED && clock_now_ms() > give_up_ms)
+			drain->state = DRAIN_UNREACHABLE;
 		if (drain->state == DRAIN_NOT_TRIED)
 			write_drain(drain);
 		spent += drain->state == DRAIN_PROVISIONAL;

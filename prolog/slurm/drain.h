@@ -28,7 +28,7 @@ struct drain {
 	int64_t written_ms;
 };
 
-/* Waits until `give_up_ms` for a controller that does not answer. */
+/* Waits for a controller that does not answer, but begins no drain after `give_up_ms`: it might never step back. */
 void drain_begin(const struct drain_rules *rules, struct drain *drains, size_t count, int64_t give_up_ms);
 void drain_settle(const struct drain_rules *rules, struct drain *drains, size_t count);
 

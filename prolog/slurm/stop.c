@@ -3,12 +3,14 @@
 #include <errno.h>
 #include <signal.h>
 #include <slurm/slurm_errno.h>
+#include <sys/param.h>
 
 #include "prolog/slurm/job_record.h"
 #include "util/clock.h"
 
 enum {
-	RETRY_MS = 500,
+	FIRST_RETRY_MS = 250,
+	LONGEST_RETRY_MS = 2000,
 	/*
 	 * Our count lives in AdminComment. Where a site keeps overwriting
 	 * that, all restarts count, past this many.
@@ -28,10 +30,12 @@ static enum stop_state cancel(const struct job_record *record, const char *why, 
 {
 	const slurm_job_info_t *info = record->info;
 	char message[768], id[32];
+	/* Once, however often the kill is tried. A process stops only one job. */
+	static bool is_told;
 
 	note(record, "cancelled", why, requeues);
 	TEXT_FORMAT(message, "fabric-check: %s. The job is cancelled; please submit it again.", why);
-	slurm_notify_job(info->job_id, message);
+	is_told = is_told || slurm_notify_job(info->job_id, message) == SLURM_SUCCESS;
 	/* The plain id of an array's last task would name the whole array. */
 	if (info->array_task_id != NO_VAL)
 		TEXT_FORMAT(id, "%u_%u", info->array_job_id, info->array_task_id);
@@ -97,8 +101,9 @@ enum stop_state stop_job(const struct job *job, const struct drain_rules *rules,
 {
 	enum stop_state state = try_to_stop(job, rules, why);
 
-	while (state == STOP_UNREACHABLE && clock_now_ms() < give_up_ms) {
-		clock_sleep_ms(RETRY_MS);
+	for (int64_t wait_ms = FIRST_RETRY_MS; state == STOP_UNREACHABLE && clock_now_ms() < give_up_ms;
+	     wait_ms = MIN(2 * wait_ms, LONGEST_RETRY_MS)) {
+		clock_sleep_ms(wait_ms);
 		state = try_to_stop(job, rules, why);
 	}
 	return state;
@@ -113,7 +118,7 @@ const char *stop_state_text(enum stop_state state)
 		[STOP_CANCELLED] = "is cancelled",
 		[STOP_ALREADY_STOPPED] = "was already stopped",
 		[STOP_LET_RUN] = "runs all the same, as its requeues are used up",
-		[STOP_UNREACHABLE] = "runs all the same, as the controller did not answer",
+		[STOP_UNREACHABLE] = "runs all the same, as the controller did not answer, or refused",
 	};
 
 	return texts[state];

@@ -269,19 +269,23 @@ run_episode() {
 
 # running_longer_than SECONDS IS_SRUN: the ids of such jobs on $node.
 running_longer_than() {
-	ask_slurm "SLURM_TIME_FORMAT=%s squeue -h -w $node -t RUNNING -o '%S %j %i'" |
+	ask_slurm "SLURM_TIME_FORMAT=%s squeue -h -w $node -t RUNNING -o '%S %j %A'" |
 		awk -v before=$((EPOCHSECONDS - $1)) -v srun="$2" '$1 < before && ($2 ~ /srun/) == srun {printf "%s ", $3}'
 }
 
 # An outage can leave a job "running" with no script or no srun. Slurm requeues the first kind when the node next
 # registers, which a slurmd does every half hour, and when it starts. The second kind is cancelled, and counts as lost.
 free_stale_jobs() { # NODE...
-	local node sruns
+	local node sruns scripts job
 
 	for node; do
 		sruns=$(running_longer_than $((4 * QUIET_SECONDS)) 1)
 		[[ -z $sruns ]] || ask_slurm "scancel --quiet $sruns"
-		[[ $(running_longer_than "$QUIET_SECONDS" 0) ]] || continue
+		scripts=$(running_longer_than "$QUIET_SECONDS" 0)
+		[[ $scripts ]] || continue
+		for job in $scripts; do
+			note "stale $node $job"
+		done
 		mark slurmd coming
 		break_slurmd
 		mend_slurmd
@@ -326,7 +330,7 @@ cause_faults() {
 write_policies() {
 	{
 		cat
-		echo 'drain: {budget: 4, max_requeues: 20, resume: {passes: 1, hold: 0s}}'
+		echo 'drain: {budget: 1, max_requeues: 20, resume: {passes: 1, hold: 0s}}'
 		echo 'counters: {link_downed: 1000/h}'
 		echo 'exceptions: [{codes: [firmware], until: 2100-01-01}]'
 	} | sed 's/>=20.31.1014/>=20.99.0/' >"$FOLDER/policy.yaml"
@@ -406,6 +410,7 @@ take_stock() {
 drive() {
 	local pids=() pid status=0
 
+	note "release all $(run_on head 'slurmd -V')"
 	submit_jobs &
 	pids+=($!)
 	cause_faults 0 n1 n3 &

@@ -6,6 +6,7 @@ BEGIN {
 	MOST_CONTROLLER_S = 45
 	MOST_POLICY_WAIT_S = 5
 	LAUNCH_S = 2
+	HEALTH_CHECK_S = 60
 	MOST_DETAILS = 40
 	COUNTS = split("healthy nodes drained,jobs lost,jobs run twice,scripts started on a failed node," \
 		"prologs past their deadline,foreign reasons touched,processes or files left behind", count_name, ",")
@@ -38,6 +39,7 @@ function count(what, text, is_slurms) {
 { now = $1 + 0; node = $3 }
 
 $2 == "deadline" { quick_s = $4; full_s = $5 }
+$2 == "release" { skips_prologs = $NF ~ /^22\./ }
 
 # A fault may be in force from "coming" to "off", and surely is from "on" to "lifting".
 $2 == "fault" && $5 == "coming" {
@@ -54,8 +56,13 @@ $2 == "begin" {
 	r_node[runs] = node; r_hook[runs] = $4; r_job[runs] = $5; r_begin[runs] = now; r_end[runs] = FOREVER
 	r_held[runs] = $4 == "prolog" && caught[node, $5] ? caught[node, $5] : now
 	delete caught[node, $5]
-	if ($4 == "epilog" && !prolog_of[node, $5] && drained_by_slurm_at[node] > now - LAUNCH_S)
+	if ($4 == "epilog" && !prolog_of[node, $5] && drained_by_slurm_at[node] > now - LAUNCH_S) {
 		lost_its_prolog[$5] = last_prolog[$5] + 0
+		is_for_lost_prolog[slurms_drain[node]] = 1
+	}
+	if ($4 == "prolog" && (node, $5) in started_unchecked)
+		overtook_prolog[started_unchecked[node, $5], node] = 1
+	delete started_unchecked[node, $5]
 	delete prolog_of[node, $5]
 }
 $2 == "begin" && $4 == "prolog" {
@@ -64,12 +71,16 @@ $2 == "begin" && $4 == "prolog" {
 }
 $2 == "end" { r_end[open_run[node, $4, $5]] = now }
 $2 == "said" && $4 == "job" { said[node, $5 + 0] = said[node, $5 + 0] " " rest(6) }
+$2 == "said" && $4 == "job" && /the job is (cancelled|held)/ { we_ended[$5 + 0] = 1 }
+$2 == "said" && $4 == "job" && /the job is requeued/ { we_requeued[$5 + 0] = 1 }
+$2 == "stale" { stale_at[$4] = now; stale_after[$4] = last_prolog[$4] + 0 }
 $2 == "resumed" { resumes++ }
 
 $2 == "start" {
 	s_time[++starts] = now; s_job[starts] = $4; s_restart[starts] = $5; s_nodes[starts] = expand($7)
 	for (i = split(s_nodes[starts], names, " "); i > 0; i--)
-		s_prolog[starts, names[i]] = prolog_of[names[i], $4]
+		if (!(s_prolog[starts, names[i]] = prolog_of[names[i], $4]))
+			started_unchecked[names[i], $4] = starts
 	if (($4, $6) in has_started || ($4 in first_start && first_start[$4] != $5))
 		ran_twice[$4] = 1
 	has_started[$4, $6] = 1
@@ -93,7 +104,7 @@ $2 == "state" && foreign_lines[node] == 1 && $4 ~ /^DRAIN/ { foreign_lines[node]
 	count(TOUCHED, node " had '" foreign[node] "', and got the " $2 " " rest(4))
 }
 $2 == "still" && rest(4) != foreign[node] { count(TOUCHED, node " had '" foreign[node] "', and has '" rest(4) "'") }
-$2 == "reason" && rest(4) == "by Slurm" { drained_by_slurm_at[node] = now }
+$2 == "reason" && rest(4) == "by Slurm" { drained_by_slurm_at[node] = now; slurms_drain[node] = drains + 1 }
 $2 == "reason" { d_time[++drains] = now; d_node[drains] = node; d_reason[drains] = rest(4) }
 
 $2 == "left" && !(rest(4) in is_left) { is_left[rest(4)] = 1; count(LEFT, node ": " rest(4)) }
@@ -155,7 +166,7 @@ function has_failed_hook(where,    r) {
 function judge_drains(    d) {
 	for (d = 1; d <= drains; d++)
 		if (!is_drain_due(d))
-			count(DRAINED, d_node[d] ": " d_reason[d], d_reason[d] ~ /^by Slurm/ && !has_failed_hook(d_node[d]))
+			count(DRAINED, d_node[d] ": " d_reason[d], skips_prologs && is_for_lost_prolog[d] && !has_failed_hook(d_node[d]))
 }
 
 function judge_starts(    s, i, names, r) {
@@ -167,28 +178,33 @@ function judge_starts(    s, i, names, r) {
 			if (!(s_job[s] in is_on_failed) && was_down_throughout(names[i], r ? r_begin[r] : s_time[s],
 					r ? min(r_end[r], s_time[s]) : s_time[s])) {
 				is_on_failed[s_job[s]] = 1
-				count(ON_FAILED, "job " s_job[s] " with " names[i] (r ? "" : ", where no prolog ran"), !r)
+				count(ON_FAILED, "job " s_job[s] " with " names[i] (r ? "" : ", where no prolog ran"),
+					skips_prologs && !r && s_restart[s] > 0 && !overtook_prolog[s, names[i]])
 			}
 		}
 	}
 }
 
-function judge_prologs(    r, took, allowed) {
+function seconds_allowed(r,    allowed) {
+	if (r_hook[r] == "health")
+		return HEALTH_CHECK_S
+	allowed = quick_s + START_AND_RECORD_S + (r_hook[r] == "prolog" && j_name[r_job[r]] ~ /^full/ ? quick_s + full_s : 0)
+	allowed += min(MOST_CONTROLLER_S, overlap("slurmctld|munged", r_node[r] expand(j_nodes[r_job[r]]), r_begin[r], r_end[r]))
+	return allowed + (overlap("policy", r_node[r], r_begin[r] - LAUNCH_S, r_end[r]) ? MOST_POLICY_WAIT_S : 0)
+}
+
+# A health check ends unseen with the slurmd that is stopped under it.
+function judge_runs(    r, took) {
 	for (r = 1; r <= runs; r++) {
-		if (r_hook[r] != "prolog")
-			continue
-		prologs++
-		if (met_down_port(r))
-			had_cause[r_job[r]] = 1
 		took = r_end[r] - r_begin[r]
-		longest = max(longest, took)
-		allowed = quick_s + START_AND_RECORD_S + (j_name[r_job[r]] ~ /^full/ ? quick_s + full_s : 0)
-		allowed += min(MOST_CONTROLLER_S, overlap("slurmctld|munged", r_node[r] expand(j_nodes[r_job[r]]), r_begin[r], r_end[r]))
-		if (overlap("policy", r_node[r], r_begin[r] - LAUNCH_S, r_end[r]))
-			allowed += MOST_POLICY_WAIT_S
-		if (took > allowed)
-			count(LATE, sprintf("job %d on %s, %s of %.1f s", r_job[r], r_node[r],
-				r_end[r] == FOREVER ? "no end" : sprintf("%.1f", took), allowed))
+		if (r_hook[r] == "prolog") {
+			prologs++
+			longest = max(longest, took)
+			had_cause[r_job[r]] += met_down_port(r)
+		}
+		if (took > seconds_allowed(r) && (r_end[r] != FOREVER || r_hook[r] != "health"))
+			count(LATE, sprintf("%s %d on %s, %s of %.1f s", r_hook[r], r_job[r], r_node[r],
+				r_end[r] == FOREVER ? "no end" : sprintf("%.1f", took), seconds_allowed(r)))
 	}
 }
 
@@ -199,14 +215,21 @@ function met_outage(job, from, to) {
 # We did not stop it. Slurm skipped its last prolog on a node and then drained that for the lack of it; or a daemon was
 # away as it was launched, or, if it never was, while it waited.
 function was_lost_by_slurm(job,    r) {
-	if (j_note[job] ~ /fabric-check: (cancelled|held): /)
+	if (we_ended[job] || j_note[job] ~ /fabric-check: (cancelled|held): /)
 		return 0
 	r = last_prolog[job]
-	if (job in lost_its_prolog && lost_its_prolog[job] == r + 0)
+	if (skips_prologs && job in lost_its_prolog && lost_its_prolog[job] == r + 0)
 		return 1
 	if (!r)
 		return met_outage(job, submitted_at[j_name[job]], j_end[job] + 0 ? j_end[job] : FOREVER)
 	return met_outage(job, r_held[r], max(r_end[r], first_start_at[job]))
+}
+
+# Not by the restart of slurmd that freed it.
+function was_stalled_by_slurm(job,    r, before) {
+	r = stale_after[job]
+	before = stale_at[job] - LAUNCH_S
+	return r ? met_outage(job, r_held[r], min(r_end[r], before)) : met_outage(job, submitted_at[j_name[job]], before)
 }
 
 function was_rerun_by_slurm(job) {
@@ -215,12 +238,14 @@ function was_rerun_by_slurm(job) {
 }
 
 function was_turned_away(job) {
-	return j_name[job] ~ /srun|no-requeue/ && j_state[job] == "CANCELLED" && j_note[job] ~ /cancelled: / &&
-		had_cause[job]
+	return j_name[job] ~ /srun|no-requeue/ && j_state[job] == "CANCELLED" &&
+		(we_ended[job] || j_note[job] ~ /cancelled: /) && had_cause[job]
 }
 
 function judge_job(job,    text) {
 	text = "job " job ", " j_name[job] ", is " j_state[job]
+	if (we_requeued[job] && !had_cause[job])
+		count(LOST, text ", and was requeued with no port down")
 	if (job in ran_twice)
 		count(TWICE, text, was_rerun_by_slurm(job))
 	if (job in is_cancelled) {
@@ -228,6 +253,8 @@ function judge_job(job,    text) {
 			count(TWICE, text ", though it was cancelled")
 	} else if (job in first_start && j_state[job] == "COMPLETED") {
 		completed++
+		if (job in stale_at)
+			count(LOST, text ", but only after it hung at launch", was_stalled_by_slurm(job))
 	} else if (!(job in first_start) && was_turned_away(job)) {
 		turned_away++
 	} else {
@@ -294,7 +321,7 @@ END {
 	count_hits()
 	judge_drains()
 	judge_starts()
-	judge_prologs()
+	judge_runs()
 	judge_jobs()
 	exit report()
 }

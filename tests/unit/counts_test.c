@@ -12,7 +12,7 @@
 #include "tests/unit/support.h"
 #include "util/clock.h"
 
-enum { AMPLE_MS = 60000 };
+enum { AMPLE_MS = 60000, READS_OF_MODULE_VERSIONS = 4 };
 enum count { OPENS, PORT_QUERIES, VERBS_CALLS, SYSFS_READS, FIRMWARE_READS, COUNT_KINDS };
 
 static const char *const count_names[] = {"device opens", "port queries", "verbs calls", "sysfs reads",
@@ -147,12 +147,15 @@ static void expect_costs(uint8_t link_layer, const struct cost *cold, const stru
 	static const struct {
 		int devices, ports;
 	} rows[] = {{1, 1}, {1, 2}, {2, 1}, {4, 2}, {8, 1}};
+	struct cost epilog = *reused;
 
+	epilog.of_node[SYSFS_READS] += READS_OF_MODULE_VERSIONS;
 	foreach (rows) {
 		start_node(row->devices, row->ports, link_layer);
 		expect_cost("cold", (struct collection){.may_reuse = true}, cold);
 		expect_cost("reused", (struct collection){.may_reuse = true}, reused);
-		expect_cost("epilog", (struct collection){.opens_no_device = true}, reused);
+		expect_cost("epilog", (struct collection){.opens_no_device = true, .reads_all_versions = true},
+			    &epilog);
 	}
 }
 
