@@ -125,6 +125,8 @@ static void act_in_child(void *context, int out)
 		deeds.was_drained[i] = was_drained(drains, count, errand->action->culprits[i].node);
 	deeds.excluded = exclude_the_rest(errand, drains, count);
 	file_write_all(out, &deeds, sizeof(deeds));
+	if (deeds.stop == STOP_REQUEUED)
+		stop_delay_restart(actor->job);
 	free(drains);
 }
 

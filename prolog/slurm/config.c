@@ -1,12 +1,13 @@
 #include "prolog/slurm/config.h"
 
 #include <slurm/slurm.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "util/child.h"
 #include "util/file.h"
 
-enum { DEADLINE_MS = 3000 };
+enum { DEADLINE_MS = 3000, USUAL_CREDENTIAL_S = 120 };
 
 /* libslurm exports what slurm_init read. The public way to it, slurm_load_ctl_conf, is a controller call. */
 extern slurm_conf_t slurm_conf;
@@ -41,6 +42,13 @@ struct slurm_setup config_read(void)
 
 	child_ask(read_in_child, NULL, DEADLINE_MS, &setup, sizeof(setup));
 	return setup;
+}
+
+long config_credential_seconds(void)
+{
+	const char *named = slurm_conf.authinfo ? strstr(slurm_conf.authinfo, "cred_expire=") : NULL;
+
+	return named ? strtol(named + strlen("cred_expire="), NULL, 10) : USUAL_CREDENTIAL_S;
 }
 
 bool config_node_address(const char *node, char *address, size_t size)

@@ -12,5 +12,8 @@ struct slurm_setup {
 
 struct slurm_setup config_read(void);
 
+/* AuthInfo's cred_expire. Only after slurm_init. */
+long config_credential_seconds(void);
+
 /* Asks the controller, and may block or end the process: use a child. */
 bool config_node_address(const char *node, char *address, size_t size);

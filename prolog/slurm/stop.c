@@ -4,13 +4,16 @@
 #include <signal.h>
 #include <slurm/slurm_errno.h>
 #include <sys/param.h>
+#include <time.h>
 
+#include "prolog/slurm/config.h"
 #include "prolog/slurm/job_record.h"
 #include "util/clock.h"
 
 enum {
 	FIRST_RETRY_MS = 250,
 	LONGEST_RETRY_MS = 2000,
+	LEAST_MARGIN_S = 4,
 	/*
 	 * Our count lives in AdminComment. Where a site keeps overwriting
 	 * that, all restarts count, past this many.
@@ -107,6 +110,23 @@ enum stop_state stop_job(const struct job *job, const struct drain_rules *rules,
 		state = try_to_stop(job, rules, why);
 	}
 	return state;
+}
+
+/*
+ * The slurmd of 22.05 forgets a job up to two seconds after its credential expires, and Slurm starts a requeued job
+ * within one. A node that still knows the job skips its prolog, and Slurm may then drain that healthy node and hold
+ * the job. The credential's time runs from each node's epilog, so the margin must cover the site's epilogs too.
+ */
+void stop_delay_restart(const struct job *job)
+{
+	long credential_s = config_credential_seconds();
+	job_desc_msg_t update;
+
+	if (SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(23, 2, 0))
+		return;
+	job_update_begin(&update, job->leader_id);
+	update.begin_time = time(NULL) + credential_s + MAX(credential_s / 4, LEAST_MARGIN_S);
+	slurm_update_job(&update);
 }
 
 const char *stop_state_text(enum stop_state state)

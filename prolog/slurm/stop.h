@@ -20,4 +20,7 @@ enum stop_state {
 enum stop_state stop_job(const struct job *job, const struct drain_rules *rules, const char *why,
 			 int64_t give_up_ms);
 
+/* For a job that has just been requeued, as late in the prolog as can be. */
+void stop_delay_restart(const struct job *job);
+
 const char *stop_state_text(enum stop_state state);

@@ -20,6 +20,19 @@ test_a_down_port_on_the_batch_host_moves_the_job() {
 	assert_requeued_away_from n1 n2
 }
 
+test_on_22_05_a_requeued_job_waits_until_its_nodes_have_forgotten_it() {
+	local least=101 most=102 waits
+
+	slurm_is_at_least 23.02 || least=110 most=125
+	set_slurm "AuthInfo=socket=$CLUSTER/munge/socket,cred_expire=100"
+	set_port down n1
+	start_cluster
+	job=$(submit true)
+	wait_until job_waits_after "$job" 1
+	waits=$(($(SLURM_TIME_FORMAT=%s job_field "$job" EligibleTime) - $(SLURM_TIME_FORMAT=%s job_field "$job" SubmitTime)))
+	((least - 1 <= waits && waits <= most)) || fail "it waits $waits s after its requeue, want $least to $most"
+}
+
 # The batch script is released when the last prolog ends, so that is when it could leak.
 test_the_script_does_not_start_when_the_bad_node_is_last() {
 	set_port down n2
