@@ -82,6 +82,7 @@ catches_soon() { # EARLIER_CATCHES
 		sleep 0.1
 	done
 	free_stale_jobs "${nodes[@]}"
+	bring_back
 	return 1
 }
 
@@ -388,7 +389,8 @@ let_jobs_finish() {
 	for node in n1 n2 n3 n4; do
 		bring_back
 	done
-	await_empty_queue "$QUIET_SECONDS" || true
+	# Slurm repeats a lost order to end a job only after a minute, and meanwhile starts none on that node.
+	await_empty_queue $((4 * QUIET_SECONDS)) || true
 }
 
 take_stock() {

@@ -220,6 +220,8 @@ function was_lost_by_slurm(job,    r) {
 	r = last_prolog[job]
 	if (skips_prologs && job in lost_its_prolog && lost_its_prolog[job] == r + 0)
 		return 1
+	if (j_state[job] == "PENDING")
+		return 0
 	if (!r)
 		return met_outage(job, submitted_at[j_name[job]], j_end[job] + 0 ? j_end[job] : FOREVER)
 	return met_outage(job, r_held[r], max(r_end[r], first_start_at[job]))
