@@ -53,6 +53,11 @@ capture() {
 	output=$("$@" 2>&1) || status=$?
 }
 
+# srun says these if the step before it has not quite ended.
+without_waits_for_steps() {
+	sed -E '/^srun: (Step created for|Job [0-9]+ step creation (temporarily|still) disabled)/d'
+}
+
 # wait_until COMMAND...: polls until it succeeds, for at most WAIT_SECONDS.
 wait_until() {
 	local limit=${WAIT_SECONDS:-60}

@@ -36,7 +36,7 @@ run_batch() {
 	wait_until no_job_is_completing
 	job=$(submit "$@")
 	wait_for_job "$job" COMPLETED
-	output=$(<"$job.out")
+	output=$(without_waits_for_steps <"$job.out")
 }
 
 # run_step SRUN_ARGUMENT...: must succeed; sets $output.

@@ -49,6 +49,6 @@ connections_are() {
 # assert_only_summary JOB: it ran, and all that we told it was the summary.
 assert_only_summary() {
 	wait_for_job "$1" COMPLETED
-	output=$(<"$1.out")
+	output=$(without_waits_for_steps <"$1.out")
 	assert_matches "$(our_lines)" "^[a-z: ]*fabric-check: $SUMMARY\$"
 }

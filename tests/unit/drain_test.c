@@ -7,6 +7,7 @@
 
 static int updates;
 
+// NOLINTBEGIN(readability-inconsistent-declaration-parameter-name,readability-non-const-parameter): Slurm's
 int slurm_load_node(time_t since, node_info_msg_t **nodes, uint16_t flags)
 {
 	static node_info_t idle = {.name = "cn1", .node_state = NODE_STATE_IDLE};
@@ -17,7 +18,6 @@ int slurm_load_node(time_t since, node_info_msg_t **nodes, uint16_t flags)
 	return SLURM_SUCCESS;
 }
 
-// NOLINTNEXTLINE(readability-non-const-parameter): as Slurm declares it
 int slurm_load_node_single(node_info_msg_t **nodes, char *name, uint16_t flags)
 {
 	(void)name;
@@ -35,6 +35,7 @@ int slurm_update_node(update_node_msg_t *message)
 	updates++;
 	return SLURM_SUCCESS;
 }
+// NOLINTEND(readability-inconsistent-declaration-parameter-name,readability-non-const-parameter)
 
 static void none_begins_when_there_is_no_time_to_step_back(NO_STATE)
 {

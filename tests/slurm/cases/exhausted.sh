@@ -11,28 +11,21 @@ submit_until_exhausted() {
 	job=$(submit "$RECORD_START; $(show FABRIC_CHECK_VERDICT)")
 }
 
-test_hold_keeps_the_job_for_an_admin() {
-	submit_until_exhausted hold
-	wait_until job_is_held "$job"
-	assert_contains "$(job_field "$job" admin_comment)" 'fabric-check: held: n2: port-down '
-	assert_eq "$(starts)" ''
-	assert_eq "$(drained_nodes)" 'n1 n2'
-
-	scontrol release "$job"
-	wait_for_job "$job" COMPLETED
-	assert_eq "$(starts)" n3
-}
-
-test_the_manuals_commands_give_back_only_our_nodes_and_jobs() {
+test_hold_keeps_the_job_until_the_manuals_commands_give_back_what_is_ours() {
 	local users
 
 	submit_until_exhausted hold
 	users=$(submit true --hold)
 	scontrol update NodeName=n4 State=DRAIN Reason='new fabric: soon'
 	wait_until job_is_held "$job"
+	assert_contains "$(job_field "$job" admin_comment)" 'fabric-check: held: n2: port-down '
+	assert_eq "$(starts)" ''
+	assert_eq "$(drained_nodes)" 'n1 n2 n4'
+
 	touch /etc/fabric-check.off
 	grep -E '^(sinfo|squeue) .* scontrol ' /mnt/docs/rollout.md | bash -e -o pipefail
 	wait_for_job "$job" COMPLETED
+	assert_matches "$(starts)" '^n[1-3]$'
 	assert_eq "$(drained_nodes)" n4
 	job_is_held "$users" || fail "a job that its owner held was released"
 }
