@@ -8,7 +8,6 @@
 
 #include "probe/ucx/session.h"
 #include "util/array.h"
-#include "util/libraries.h"
 
 #define ANY_LIBRARY "*.so*"
 
@@ -94,7 +93,7 @@ static bool modules_and_settings_are_trusted(const char *folder, struct distrust
 
 static bool systems_build_is_trusted(struct distrust *why)
 {
-	static const char *const folders[] = {SYSTEM_LIBRARY_FOLDERS, "usr/local/lib"};
+	static const char *const folders[] = {UCX_SYSTEM_FOLDERS};
 	char folder[PATH_MAX], library[PATH_MAX];
 
 	for (size_t i = 0; i < COUNT_OF(folders); i++) {

@@ -6,8 +6,12 @@
 
 #include "probe/ucx/api.h"
 #include "util/error.h"
+#include "util/libraries.h"
 
 #define UCX_LIBRARY "libucp.so.0"
+
+/* Where the loader may find a build that the policy does not name. */
+#define UCX_SYSTEM_FOLDERS SYSTEM_LIBRARY_FOLDERS, "usr/local/lib"
 
 struct ucx {
 	struct ucx_api api;

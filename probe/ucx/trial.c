@@ -14,7 +14,6 @@
 #include "probe/ucx/session.h"
 #include "util/array.h"
 #include "util/hash.h"
-#include "util/libraries.h"
 #include "util/memory.h"
 
 enum { ARGUMENT_COUNT = 6, NAP_US = 500 };
@@ -174,7 +173,7 @@ static uint64_t hash_build(uint64_t hash, const char *folder)
 
 uint64_t ucx_build_identity(const char *folder)
 {
-	static const char *const system_folders[] = {SYSTEM_LIBRARY_FOLDERS, "usr/local/lib"};
+	static const char *const system_folders[] = {UCX_SYSTEM_FOLDERS};
 	/* The loader's cache changes with any library that UCX stands on. */
 	uint64_t hash = hash_file(hash_file(HASH_START, "etc", "ld.so.cache"), "etc", "ucx/ucx.conf");
 	char path[PATH_MAX];
