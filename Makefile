@@ -15,11 +15,16 @@ DIALECT = -std=c11 -D_GNU_SOURCE -DSLURM_BACKWARD_COMPAT -I. \
 	-DVERSION='"$(VERSION)"' -DPROGRAM_PATH='"$(BINDIR)/fabric-check"' \
 	-DPLUGIN_PATH='"$(PLUGINDIR)/fabric_check.so"' -DHOOK_FOLDER='"$(HOOKDIR)"'
 COMPILE = $(CC) $(DIALECT) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) -fPIC -MMD -MP
+# A recipe that starts with $(call step,TEXT) prints that text, or with V=1 its command.
+step = $(if $(filter 1,$(V)),,@$(if $(findstring s,$(firstword -$(MAKEFLAGS))),,echo '  $(1)';) )
 LIBS = -lslurm -lyaml -ljson-c -ldl -pthread
 VERBS_LIBS = -libverbs
 
+# Each includes only those after it.
+FOLDERS = spank admin prolog peer check controller record probe policy util
+
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard $(addsuffix /*.c,$(1))))
-CORE = $(call objects,util policy policy/* probe probe/* prolog prolog/*)
+CORE = $(call objects,$(foreach folder,$(filter-out spank admin,$(FOLDERS)),$(folder) $(folder)/*))
 
 PLUGIN_UTILITIES = $(patsubst %,$(BUILD)/obj/util/%.o,expectation job_files owned text trust)
 
@@ -27,15 +32,15 @@ PLUGIN_UTILITIES = $(patsubst %,$(BUILD)/obj/util/%.o,expectation job_files owne
 all: $(BUILD)/fabric-check $(BUILD)/fabric_check.so
 
 $(BUILD)/fabric-check: $(call objects,admin admin/*) $(CORE)
-	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBS) $(VERBS_LIBS) $(LDLIBS)
+	$(call step,link    $@)$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBS) $(VERBS_LIBS) $(LDLIBS)
 
 # Bound lazily whatever LDFLAGS says, since doctor loads it without the Slurm program that it calls into.
 $(BUILD)/fabric_check.so: $(call objects,spank) $(PLUGIN_UTILITIES) spank/exports.map
-	$(CC) $(CFLAGS) $(LDFLAGS) -shared -Wl,-z,lazy,--version-script=spank/exports.map -o $@ $(filter %.o,$^)
+	$(call step,link    $@)$(CC) $(CFLAGS) $(LDFLAGS) -shared -Wl,-z,lazy,--version-script=spank/exports.map -o $@ $(filter %.o,$^)
 
 $(BUILD)/obj/%.o: %.c
 	@mkdir -p $(@D)
-	$(COMPILE) -c -o $@ $<
+	$(call step,compile $<)$(COMPILE) -c -o $@ $<
 
 # Installed paths are compiled into the plugin and into doctor, so a new PREFIX must rebuild them.
 $(BUILD)/obj/spank/launch.o $(call objects,admin/doctor): $(BUILD)/bindir
@@ -46,23 +51,24 @@ $(BUILD)/bindir: FORCE
 clean:
 	rm -rf $(BUILD)
 
-C_FILES = $(shell find admin contrib policy probe prolog spank tests util -name '*.[ch]')
+C_FILES = $(shell find $(FOLDERS) contrib tests -name '*.[ch]')
 SCRIPTS = $(shell grep -rlE '^(.!.*[/ ](ba)?sh$$|. shellcheck shell=)' .ci contrib etc tests)
 
 lint: $(patsubst %.c,$(BUILD)/tidy/%,$(filter %.c,$(C_FILES)))
-	clang-format --dry-run -Werror $(C_FILES)
-	shellcheck -x $(SCRIPTS)
+	$(call step,check the includes)contrib/check-includes $(FOLDERS)
+	$(call step,check the format)clang-format --dry-run -Werror $(C_FILES)
+	$(call step,check the scripts)shellcheck -x $(SCRIPTS)
 
 $(BUILD)/tidy/contrib/lab/%: TIDY_FLAGS = $(patsubst -I%,-isystem %,$(shell pkg-config --cflags ompi-c))
 $(BUILD)/tidy/%: %.c .clang-tidy $(filter %.h,$(C_FILES))
-	clang-tidy --quiet $< -- $(DIALECT) $(WARNINGS) $(TIDY_FLAGS) 2>/dev/null
+	$(call step,tidy    $<)clang-tidy --quiet $< -- $(DIALECT) $(WARNINGS) $(TIDY_FLAGS) 2>/dev/null
 	@mkdir -p $(@D) && touch $@
 
 # Installing comes first and apart, since the build needs what it brings.
 test demo bench:
-	contrib/install-deps build lab $(if $(filter test,$@),check fuzz)
-	$(MAKE) all
-	+$(run_$@)
+	$(call step,look for missing packages)contrib/install-deps build lab $(if $(filter test,$@),check fuzz)
+	@$(MAKE) --no-print-directory all
+	+$(call step,start the $@)$(run_$@)
 
 run_demo = contrib/demo
 run_bench = contrib/bench/run $(PARTS)

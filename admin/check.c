@@ -1,5 +1,5 @@
 #include "admin/check_view.h"
-#include "admin/commands.h"
+#include "admin/cli/commands.h"
 #include "admin/own_environment.h"
 
 enum { MOST_NOT_RUN = 8 };

@@ -1,7 +1,7 @@
 #include <stdio.h>
 
 #include "admin/check_view.h"
-#include "admin/table.h"
+#include "admin/cli/table.h"
 #include "util/array.h"
 
 static void add_number(struct table *table, int number, double scale, const char *unit)
@@ -31,12 +31,12 @@ static void print_ports(const struct quick_check *check)
 		add_number(&table, port->link_known ? port->link.lanes : NOT_KNOWN, 1, "x");
 		add_number(&table, port_mtu_bytes(port), 1, "");
 		table_add(&table, "%s", port->device.firmware);
-		if (port->loopback.outcome == LOOPBACK_NOT_POSSIBLE)
-			table_add(&table, "%s: %s", loopback_name(port), port->loopback.detail);
+		if (port->loopback.outcome == PROBE_UNSUPPORTED)
+			table_add(&table, "%s: %s", outcome_name(port->loopback.outcome), port->loopback.detail);
 		else
-			table_add(&table, "%s", loopback_name(port));
-		table_add(&table, "%s%s", proof_name(&port->ucx),
-			  port->ucx.is_reused && port->ucx.outcome == PROOF_PASSED ? " (stored)" : "");
+			table_add(&table, "%s", outcome_name(port->loopback.outcome));
+		table_add(&table, "%s%s", outcome_name(port->ucx.outcome),
+			  port->ucx.is_reused && port->ucx.outcome == PROBE_PASSED ? " (stored)" : "");
 	}
 	table_print(&table);
 }
@@ -68,7 +68,8 @@ void check_print_table(const struct check_view *view)
 	if (check->facts.port_count)
 		print_ports(check);
 	if (check->facts.dapl.provider[0])
-		printf("\nDAPL entries (%s): %s\n", proof_name(&check->facts.dapl.proof), check->facts.dapl.names);
+		printf("\nDAPL entries (%s): %s\n", outcome_name(check->facts.dapl.result.outcome),
+		       check->facts.dapl.names);
 	for (size_t i = 0; i < findings->count; i++)
 		print_finding(&findings->items[i]);
 	for (size_t i = 0; i < view->not_run.count; i++)

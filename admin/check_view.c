@@ -2,39 +2,29 @@
 
 const char *port_role_name(const struct port_judgement *judged)
 {
-	switch (judged->standing) {
-	case STANDING_UNJUDGED:
+	switch (judged->status) {
+	case PORT_UNJUDGED:
 		return judged->rule ? "ignore" : "no rule";
-	case STANDING_SPARE:
+	case PORT_SPARE:
 		return "spare";
-	case STANDING_FAULTY:
+	case PORT_FAULTY:
 		return "faulty";
-	case STANDING_UNPROVEN:
+	case PORT_UNPROVEN:
 		return "unproven";
 	default:
 		return use_names[judged->rule->use];
 	}
 }
 
-const char *loopback_name(const struct port_facts *port)
+const char *outcome_name(enum probe_outcome outcome)
 {
 	static const char *const names[] = {
-		[LOOPBACK_NOT_RUN] = "not run",		  [LOOPBACK_PASSED] = "pass",
-		[LOOPBACK_NOT_POSSIBLE] = "not possible", [LOOPBACK_OPEN_FAILED] = "fail",
-		[LOOPBACK_TRANSFER_FAILED] = "fail",	  [LOOPBACK_INCONCLUSIVE] = "unknown",
+		[PROBE_NOT_RUN] = "not run",   [PROBE_ABSENT] = "not installed",
+		[PROBE_PASSED] = "pass",       [PROBE_UNSUPPORTED] = "not possible",
+		[PROBE_FAILED] = "fail",       [PROBE_INCONCLUSIVE] = "unknown",
+		[PROBE_TIMED_OUT] = "unknown", [PROBE_REFUSED] = "unknown",
+		[PROBE_STUCK] = "unknown",
 	};
 
-	return names[port->loopback.outcome];
-}
-
-const char *proof_name(const struct proof *proof)
-{
-	static const char *const names[] = {
-		[PROOF_NOT_RUN] = "not run",   [PROOF_ABSENT] = "not installed",
-		[PROOF_PASSED] = "pass",       [PROOF_UNSUPPORTED] = "not possible",
-		[PROOF_FAILED] = "fail",       [PROOF_INCONCLUSIVE] = "unknown",
-		[PROOF_TIMED_OUT] = "unknown", [PROOF_REFUSED] = "unknown",
-	};
-
-	return names[proof->outcome];
+	return names[outcome];
 }

@@ -1,7 +1,7 @@
 /* A finished check, for people and for programs. */
 #pragma once
 
-#include "prolog/quick.h"
+#include "check/quick.h"
 
 struct check_view {
 	const char *node;
@@ -14,5 +14,4 @@ void check_print_json(const struct check_view *view);
 
 /* "job", "health", "spare", "faulty", ... */
 const char *port_role_name(const struct port_judgement *judged);
-const char *loopback_name(const struct port_facts *port);
-const char *proof_name(const struct proof *proof);
+const char *outcome_name(enum probe_outcome outcome);

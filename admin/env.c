@@ -5,10 +5,10 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "admin/commands.h"
-#include "admin/complain.h"
+#include "admin/cli/commands.h"
+#include "admin/cli/complain.h"
 #include "admin/own_environment.h"
-#include "prolog/record/result.h"
+#include "record/result.h"
 #include "util/file.h"
 #include "util/owned.h"
 

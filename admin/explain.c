@@ -1,8 +1,8 @@
 #include <stdio.h>
 #include <strings.h>
 
-#include "admin/commands.h"
-#include "admin/complain.h"
+#include "admin/cli/commands.h"
+#include "admin/cli/complain.h"
 #include "admin/explain_table.h"
 
 static void list_codes(void)

@@ -5,8 +5,8 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "admin/commands.h"
-#include "admin/complain.h"
+#include "admin/cli/commands.h"
+#include "admin/cli/complain.h"
 #include "prolog/health.h"
 #include "prolog/hook.h"
 #include "util/trust.h"

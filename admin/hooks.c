@@ -1,8 +1,8 @@
 /* The commands that slurmd runs, through the plugin or through Prolog= and Epilog=. */
-#include <stdio.h>
+#include <stdlib.h>
 
-#include "admin/commands.h"
-#include "admin/complain.h"
+#include "admin/cli/commands.h"
+#include "admin/cli/complain.h"
 #include "prolog/hook.h"
 #include "prolog/prolog.h"
 #include "util/trust.h"
@@ -20,7 +20,7 @@ static int run(const struct options *options,
 		hook(&job, options_policy(options), options->value[OPTION_SYSROOT]);
 	else
 		hook_log(&job, why.error.text);
-	job_free(&job);
+	free(job.nodes);
 	return 0;
 }
 

@@ -2,8 +2,8 @@
 #include <stdio.h>
 
 #include "admin/capture/source.h"
-#include "admin/commands.h"
-#include "admin/complain.h"
+#include "admin/cli/commands.h"
+#include "admin/cli/complain.h"
 #include "probe/ucx/trial.h"
 #include "util/array.h"
 

@@ -1,7 +1,7 @@
 /* The environment that this command was started in, which may hold our values from a job and the user's own. */
 #pragma once
 
-#include "prolog/quick.h"
+#include "check/quick.h"
 
 /* Takes our inherited values out of the environment, and adds their names to `removed`, which may be NULL. */
 void own_environment_remove_inherited(struct variables *removed);

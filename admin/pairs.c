@@ -6,13 +6,13 @@
 #include <sys/param.h>
 #include <unistd.h>
 
-#include "admin/commands.h"
-#include "admin/complain.h"
+#include "admin/cli/commands.h"
+#include "admin/cli/complain.h"
 #include "admin/own_environment.h"
 #include "admin/pairs_view.h"
-#include "prolog/full.h"
+#include "controller/config.h"
+#include "peer/full.h"
 #include "prolog/hook.h"
-#include "prolog/slurm/config.h"
 #include "util/hash.h"
 #include "util/job_files.h"
 
@@ -26,30 +26,30 @@ struct run {
 	uint32_t job_id; /* 0 outside Slurm */
 };
 
-enum verdict pairs_verdict(const struct campaign *campaign)
+enum verdict pairs_verdict(const struct pair_check *pair_check)
 {
 	struct findings all = {0};
 
-	for (size_t i = 0; i < campaign->charge_count; i++)
-		findings_add_copy(&all, &campaign->charges[i].finding);
+	for (size_t i = 0; i < pair_check->node_finding_count; i++)
+		findings_add_copy(&all, &pair_check->node_findings[i].finding);
 
 	enum verdict verdict = findings_verdict(&all);
 
 	findings_free(&all);
 	/* As on EFA, or with no rail in common. A script must not take that for a pass. */
-	return campaign->meeting_count == 0 && verdict != VERDICT_FAIL ? VERDICT_UNKNOWN : verdict;
+	return pair_check->pair_test_count == 0 && verdict != VERDICT_FAIL ? VERDICT_UNKNOWN : verdict;
 }
 
 /* In the coordinator's process, whose output the first node passes on: the result, then the verdict as one byte. */
-static void print_result(const void *context, const struct campaign *campaign, const struct end *end, int out)
+static void print_result(const void *context, const struct pair_check *pair_check, const struct end *end, int out)
 {
 	const struct run *run = context;
 
 	(void)end;
 	dup2(out, STDOUT_FILENO);
 	(run->options->value[OPTION_JSON] ? pairs_print_json : pairs_print_matrix)(
-		campaign, run->full.session.checks->max_message_bytes * FULL_MESSAGE_FACTOR);
-	putchar((int)pairs_verdict(campaign));
+		pair_check, run->full.session.checks->max_message_bytes * FULL_MESSAGE_FACTOR);
+	putchar((int)pairs_verdict(pair_check));
 	fflush(stdout);
 }
 
@@ -114,20 +114,20 @@ static bool open_session(struct run *run, struct error *error)
 	if (option[OPTION_MUNGE_SOCKET])
 		TEXT_COPY(session->munge_socket, option[OPTION_MUNGE_SOCKET]);
 	else if (is_a_step)
-		TEXT_COPY(session->munge_socket, config_read().munge_socket);
+		TEXT_COPY(session->munge_socket, config_read(NULL).munge_socket);
 	return true;
 }
 
 static void record_standing(const struct run *run, size_t own_findings)
 {
-	struct chronicle chronicle = {.event = EVENT_PAIRS,
-				      .level = LEVEL_FULL,
-				      .own_findings = own_findings,
-				      .standing = &run->full.agent.standing.of_node};
+	struct record_request to_record = {.event = EVENT_PAIRS,
+					   .level = LEVEL_FULL,
+					   .own_findings = own_findings,
+					   .peer_result = &run->full.agent.peer_result.of_node};
 	struct job job = {.id = run->job_id};
 
 	if (TEXT_COPY(job.node, run->request.node) && !strchr(job.node, '/'))
-		hook_record(&job, &run->request.state, &run->check, &chronicle);
+		hook_record(&job, &run->request.state, &run->check, &to_record);
 }
 
 /* Returns the exit status. */
@@ -172,7 +172,7 @@ static int take_part(struct run *run)
 	full_take_part(full, &run->check);
 	full_finish(full);
 	/* The proof that a node which was drained for a fault between nodes needs. */
-	if (geteuid() == 0 && full->agent.has_standing)
+	if (geteuid() == 0 && full->agent.has_peer_result)
 		record_standing(run, own_findings);
 
 	int status = pass_on_result(run);

@@ -2,8 +2,8 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
+#include "admin/cli/table.h"
 #include "admin/pairs_view.h"
-#include "admin/table.h"
 #include "policy/pairs/summary.h"
 #include "util/array.h"
 #include "util/units.h"
@@ -13,25 +13,26 @@ enum { MOST_MATRIX_NODES = 32 };
 /* The worst rail of a direction's latest meeting. */
 struct cell {
 	bool is_tested;
-	struct leg leg;
+	struct direction direction;
 	const char *port;
 };
 
-static int badness(const struct leg *leg)
+static int badness(const struct direction *direction)
 {
-	return leg->outcome == LEG_FAILED    ? INT32_MAX
-	       : leg->outcome == LEG_UNKNOWN ? INT32_MAX - 1
-					     : -MAX(leg->kbps, 0);
+	return direction->outcome == PROBE_FAILED    ? INT32_MAX
+	       : direction->outcome == PROBE_NOT_RUN ? INT32_MAX - 1
+						     : -MAX(direction->kbps, 0);
 }
 
-static struct cell cell_of(const struct campaign *campaign, const struct meeting *meeting, int sender)
+static struct cell cell_of(const struct pair_check *pair_check, const struct pair_test *pair_test, int sender)
 {
-	const struct member *member = &campaign->members[pairing_end(meeting->pair, sender)];
-	const struct lane *worst = meeting->lanes;
+	const struct member *member = &pair_check->members[pairing_end(pair_test->pair, sender)];
+	const struct rail_test *worst = pair_test->rail_tests;
 
-	for (const struct lane *lane = worst; lane < meeting->lanes + meeting->lane_count; lane++)
-		if (badness(&lane->from[sender]) > badness(&worst->from[sender]))
-			worst = lane;
+	for (const struct rail_test *rail_test = worst;
+	     rail_test < pair_test->rail_tests + pair_test->rail_test_count; rail_test++)
+		if (badness(&rail_test->from[sender]) > badness(&worst->from[sender]))
+			worst = rail_test;
 	return (struct cell){true, worst->from[sender], member->rails[worst->rail[sender]].label};
 }
 
@@ -39,34 +40,34 @@ static void add_cell(struct table *table, const struct cell *cell)
 {
 	if (!cell->is_tested)
 		table_add(table, ".");
-	else if (cell->leg.outcome != LEG_PASSED)
-		table_add(table, cell->leg.outcome == LEG_FAILED ? "FAIL" : "?");
-	else if (cell->leg.kbps < 0)
+	else if (cell->direction.outcome != PROBE_PASSED)
+		table_add(table, cell->direction.outcome == PROBE_FAILED ? "FAIL" : "?");
+	else if (cell->direction.kbps < 0)
 		table_add(table, "ok");
 	else
-		table_add(table, "%.3g", in_gbps(cell->leg.kbps));
+		table_add(table, "%.3g", in_gbps(cell->direction.kbps));
 }
 
-static void print_grid(const struct campaign *campaign)
+static void print_grid(const struct pair_check *pair_check)
 {
-	size_t count = campaign->member_count;
+	size_t count = pair_check->member_count;
 	struct cell *cells = memory_new(count * count, sizeof(*cells));
 	struct table table = {.columns = count + 1};
 
-	for (size_t i = campaign->first_current; i < campaign->meeting_count; i++) {
-		const struct meeting *meeting = &campaign->meetings[i];
+	for (size_t i = pair_check->first_current; i < pair_check->pair_test_count; i++) {
+		const struct pair_test *pair_test = &pair_check->pair_tests[i];
 
-		if (meeting->kind == MEETING_VERBS) {
-			cells[meeting->pair.a * count + meeting->pair.b] = cell_of(campaign, meeting, 0);
-			cells[meeting->pair.b * count + meeting->pair.a] = cell_of(campaign, meeting, 1);
+		if (pair_test->kind == PAIR_TEST_VERBS) {
+			cells[pair_test->pair.a * count + pair_test->pair.b] = cell_of(pair_check, pair_test, 0);
+			cells[pair_test->pair.b * count + pair_test->pair.a] = cell_of(pair_check, pair_test, 1);
 		}
 	}
 	puts("\nGb/s on the worst rail, from the row's node to the column's:");
 	table_add(&table, " ");
 	for (size_t to = 0; to < count; to++)
-		table_add(&table, "%s", campaign->members[to].name);
+		table_add(&table, "%s", pair_check->members[to].name);
 	for (size_t from = 0; from < count; from++) {
-		table_add(&table, "%s", campaign->members[from].name);
+		table_add(&table, "%s", pair_check->members[from].name);
 		for (size_t to = 0; to < count; to++)
 			add_cell(&table, &cells[from * count + to]);
 	}
@@ -75,21 +76,21 @@ static void print_grid(const struct campaign *campaign)
 }
 
 /* A grid of many nodes fits no screen, and but for --all is nearly empty. */
-static void print_list(const struct campaign *campaign)
+static void print_list(const struct pair_check *pair_check)
 {
 	static const char *const heads[] = {"FROM", "TO", "WORST RAIL", "Gb/s"};
 	struct table table = {.columns = COUNT_OF(heads)};
 
 	putchar('\n');
 	table_add_row(&table, heads);
-	for (size_t i = campaign->first_current; i < campaign->meeting_count; i++) {
-		const struct meeting *meeting = &campaign->meetings[i];
+	for (size_t i = pair_check->first_current; i < pair_check->pair_test_count; i++) {
+		const struct pair_test *pair_test = &pair_check->pair_tests[i];
 
-		for (int sender = 0; sender < 2 && meeting->kind == MEETING_VERBS; sender++) {
-			struct cell cell = cell_of(campaign, meeting, sender);
+		for (int sender = 0; sender < 2 && pair_test->kind == PAIR_TEST_VERBS; sender++) {
+			struct cell cell = cell_of(pair_check, pair_test, sender);
 
-			table_add(&table, "%s", campaign->members[pairing_end(meeting->pair, sender)].name);
-			table_add(&table, "%s", campaign->members[pairing_end(meeting->pair, !sender)].name);
+			table_add(&table, "%s", pair_check->members[pairing_end(pair_test->pair, sender)].name);
+			table_add(&table, "%s", pair_check->members[pairing_end(pair_test->pair, !sender)].name);
 			table_add(&table, "%s", cell.port);
 			add_cell(&table, &cell);
 		}
@@ -97,18 +98,19 @@ static void print_list(const struct campaign *campaign)
 	table_print(&table);
 }
 
-void pairs_print_matrix(const struct campaign *campaign, int64_t largest_bytes)
+void pairs_print_matrix(const struct pair_check *pair_check, int64_t largest_bytes)
 {
-	struct summary summary = summary_of(campaign, largest_bytes);
+	struct summary summary = summary_of(pair_check, largest_bytes);
 	char line[700];
 
 	summary_describe(&summary, line, sizeof(line));
-	printf("%s; %s\n", verdict_name(pairs_verdict(campaign)), line);
-	if (campaign->meeting_count)
-		(campaign->member_count <= MOST_MATRIX_NODES ? print_grid : print_list)(campaign);
-	for (const struct charge *at = campaign->charges; at < campaign->charges + campaign->charge_count; at++)
+	printf("%s; %s\n", verdict_name(pairs_verdict(pair_check)), line);
+	if (pair_check->pair_test_count)
+		(pair_check->member_count <= MOST_MATRIX_NODES ? print_grid : print_list)(pair_check);
+	for (const struct node_finding *at = pair_check->node_findings;
+	     at < pair_check->node_findings + pair_check->node_finding_count; at++)
 		printf("\n%s %s%s%s: %s\n  to do:   %s\n", severity_name(at->finding.severity),
 		       code_table[at->finding.code].name, at->member == NO_MEMBER ? "" : " on ",
-		       at->member == NO_MEMBER ? "" : campaign->members[at->member].name, at->finding.message,
+		       at->member == NO_MEMBER ? "" : pair_check->members[at->member].name, at->finding.message,
 		       finding_remedy(&at->finding));
 }

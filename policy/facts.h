@@ -22,18 +22,23 @@ enum device_kind {
 	DEVICE_SOFTWARE,
 };
 
-/* How far a child got. */
-enum progress {
-	PROGRESS_NOT_RUN,
-	PROGRESS_DONE,
-	PROGRESS_TIMED_OUT,
-	PROGRESS_STUCK,	 /* an earlier child is still blocked in the driver, past checks.stuck_after */
-	PROGRESS_BROKEN, /* our own trouble: a crash, or a lack of resources */
+/* How any probe ended. Those from PROBE_FAILED on are findings. */
+enum probe_outcome {
+	PROBE_NOT_RUN,
+	PROBE_ABSENT, /* the node has no such library, and the policy names none */
+	PROBE_PASSED,
+	PROBE_UNSUPPORTED, /* by its nature, the adapter or the port can't do this */
+	PROBE_FAILED,
+	PROBE_INCONCLUSIVE, /* our own trouble: a crash, a lack of resources, or an answer that we can't read */
+	PROBE_TIMED_OUT,
+	PROBE_REFUSED, /* others can change what root would load */
+	PROBE_STUCK,   /* an earlier child is still blocked in the driver, past checks.stuck_after */
 };
 
-struct attempt {
-	enum progress progress;
-	char detail[160];
+struct probe_result {
+	enum probe_outcome outcome;
+	bool is_reused;
+	char detail[320];
 };
 
 /* A PCIe link that runs below what both of its ends can do. */
@@ -106,37 +111,11 @@ struct counter_facts {
 	int64_t growth, span_ms; /* where it is too fast */
 };
 
-enum loopback_outcome {
-	LOOPBACK_NOT_RUN,
-	LOOPBACK_PASSED,
-	LOOPBACK_NOT_POSSIBLE, /* the device opens, but by its nature can't do one */
-	LOOPBACK_OPEN_FAILED,
-	LOOPBACK_TRANSFER_FAILED,
-	LOOPBACK_INCONCLUSIVE, /* we lacked memory or rights */
-};
-
 struct loopback_facts {
-	enum loopback_outcome outcome;
+	enum probe_outcome outcome;
+	enum loopback_step { LOOPBACK_OPEN, LOOPBACK_TRANSFER } step; /* the one that it got to */
 	int active_mtu_bytes;
 	char detail[160];
-};
-
-/* A trial of middleware. Those from PROOF_FAILED on are findings. */
-enum proof_outcome {
-	PROOF_NOT_RUN,
-	PROOF_ABSENT, /* the node has no such library, and the policy names none */
-	PROOF_PASSED,
-	PROOF_UNSUPPORTED, /* it fails on an adapter that it is not made for */
-	PROOF_FAILED,
-	PROOF_INCONCLUSIVE,
-	PROOF_TIMED_OUT,
-	PROOF_REFUSED, /* others can change what root would load */
-};
-
-struct proof {
-	enum proof_outcome outcome;
-	bool is_reused;
-	char detail[320];
 };
 
 struct port_facts {
@@ -149,8 +128,8 @@ struct port_facts {
 	bool link_known;
 	struct link_facts link;
 	struct loopback_facts loopback;
-	struct attempt attempt;
-	struct proof ucx;			      /* the worst of the builds */
+	struct probe_result attempt;
+	struct probe_result ucx;		      /* the worst of the builds */
 	struct counter_facts counters[MOST_COUNTERS]; /* in the order of the group's counter_watch */
 };
 
@@ -177,14 +156,14 @@ struct dapl_facts {
 	bool is_present, has_windows_form;
 	size_t first_bad_line, stale_count;
 	char first_stale[64];
-	struct proof proof;
+	struct probe_result result;
 	char provider[256];  /* the first entry that passed */
 	char names[2048];    /* all that did, between commas */
 	char registry[8192]; /* their lines */
 };
 
 struct node_facts {
-	struct attempt survey; /* the rest holds only if this is done */
+	struct probe_result survey; /* the rest holds only if this is done */
 	struct stack_facts stack;
 	struct port_facts *ports; /* in natural order */
 	size_t port_count;
@@ -203,13 +182,4 @@ bool port_is_dead(const struct port_facts *port);
 int port_mtu_bytes(const struct port_facts *port);
 
 /* Of several trials, the heaviest counts: a failure outweighs all doubt. */
-int proof_weight(enum proof_outcome outcome);
-
-/* "mlx5" for mlx5_core, "qib" for ib_qib, and so on; empty if not known. Never judged from the device's name. */
-const char *device_family(const struct device_facts *device);
-
-/* Whether the driver has no rate of its own, and spells its network interface's speed as a rate and a width. */
-bool device_borrows_rate(const struct device_facts *device);
-
-/* The largest path MTU that UCX will choose on this device. */
-int device_middleware_mtu_bytes(const struct device_facts *device);
+int probe_outcome_weight(enum probe_outcome outcome);

@@ -107,3 +107,9 @@ const char *verdict_name(enum verdict verdict)
 
 	return names[verdict];
 }
+
+void finding_describe(const char *node, const struct finding *finding, char *buffer, size_t size)
+{
+	text_format(buffer, size, "%s%s%s %s", node ? node : "", node && node[0] ? ": " : "",
+		    code_table[finding->code].name, finding->message);
+}

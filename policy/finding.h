@@ -54,6 +54,7 @@ enum code_trait {
 	CODE_NEVER_DRAINS = 1 << 0,   /* a user or a neighbouring job can cause it */
 	CODE_NORMAL_AT_BOOT = 1 << 1, /* a healthy node shows it while it comes up */
 	CODE_BETWEEN_NODES = 1 << 2,  /* the node's own checks can't show it, nor that it is mended */
+	CODE_AFTER_JOB = 1 << 3,      /* a job may leave it behind, so the epilog reports it */
 };
 
 struct code_info {
@@ -64,6 +65,9 @@ struct code_info {
 };
 
 extern const struct code_info code_table[CODE_COUNT];
+
+/* CODE_COUNT if this build has none of that name. */
+enum code code_named(const char *name);
 
 struct finding {
 	enum code code;
@@ -99,3 +103,8 @@ enum verdict findings_verdict(const struct findings *findings);
 const char *finding_remedy(const struct finding *finding);
 const char *severity_name(enum severity severity);
 const char *verdict_name(enum verdict verdict);
+
+enum { DESCRIPTION_BYTES = 700 };
+
+/* "NODE: CODE MESSAGE"; `node` may be NULL. */
+void finding_describe(const char *node, const struct finding *finding, char *buffer, size_t size);

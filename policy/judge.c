@@ -35,10 +35,10 @@ struct trial {
 
 static bool is_unproven(const struct port_facts *port)
 {
-	enum loopback_outcome outcome = port->loopback.outcome;
+	enum probe_outcome outcome = port->loopback.outcome;
 
-	return !port_is_active(port) || port->attempt.progress != PROGRESS_DONE ||
-	       (outcome != LOOPBACK_NOT_RUN && outcome != LOOPBACK_PASSED && outcome != LOOPBACK_NOT_POSSIBLE);
+	return !port_is_active(port) || port->attempt.outcome != PROBE_PASSED ||
+	       (outcome != PROBE_NOT_RUN && outcome != PROBE_PASSED && outcome != PROBE_UNSUPPORTED);
 }
 
 static enum distance distance_of(const struct port_facts *port, const struct findings *findings)
@@ -103,13 +103,13 @@ static struct candidate examine(const struct trial *trial, const struct port_rul
 	return candidate;
 }
 
-static enum standing standing_of(const struct port_facts *port, enum distance distance, bool is_needed)
+static enum port_status status_of(const struct port_facts *port, enum distance distance, bool is_needed)
 {
 	if (!is_needed && distance > MAY_MEET)
-		return STANDING_SPARE;
+		return PORT_SPARE;
 	if (distance >= FAILS)
-		return STANDING_FAULTY;
-	return is_unproven(port) ? STANDING_UNPROVEN : STANDING_WORKING;
+		return PORT_FAULTY;
+	return is_unproven(port) ? PORT_UNPROVEN : PORT_WORKING;
 }
 
 static void judge_rule(const struct trial *trial, const struct port_rule *rule)
@@ -127,11 +127,11 @@ static void judge_rule(const struct trial *trial, const struct port_rule *rule)
 
 	for (size_t rank = 0; rank < found; rank++) {
 		struct candidate *candidate = &candidates[rank];
-		enum standing standing =
-			standing_of(&facts->ports[candidate->index], candidate->distance, rank < needed);
+		enum port_status status =
+			status_of(&facts->ports[candidate->index], candidate->distance, rank < needed);
 
-		trial->judgement->ports[candidate->index].standing = standing;
-		if (standing != STANDING_SPARE)
+		trial->judgement->ports[candidate->index].status = status;
+		if (status != PORT_SPARE)
 			findings_append(&trial->judgement->findings, &candidate->findings);
 		findings_free(&candidate->findings);
 	}
@@ -186,7 +186,7 @@ void judge_node(const struct group *group, const struct severities *severities, 
 	*judgement = (struct judgement){.ports = memory_new(facts->port_count, sizeof(*judgement->ports))};
 	counter_watch_plan(&group->settings, &trial.watch);
 	attempt_check(&facts->survey, NULL, &of_node);
-	if (facts->survey.progress == PROGRESS_DONE) {
+	if (facts->survey.outcome == PROBE_PASSED) {
 		for (size_t i = 0; i < facts->port_count; i++)
 			judgement->ports[i].rule = match_owner(group, &facts->ports[i]);
 		for (size_t i = 0; i < group->rules.count; i++)
@@ -210,5 +210,5 @@ void judgement_free(struct judgement *judgement)
 
 bool is_job_port(const struct port_judgement *port)
 {
-	return port->standing == STANDING_WORKING && port->rule->use == USE_JOB;
+	return port->status == PORT_WORKING && port->rule->use == USE_JOB;
 }

@@ -8,17 +8,17 @@
 
 #include "policy/policy.h"
 
-enum standing {
-	STANDING_UNJUDGED, /* no rule matches it, or its rule says ignore */
-	STANDING_SPARE,	   /* falls short, but enough others meet the rule */
-	STANDING_FAULTY,
-	STANDING_UNPROVEN, /* its probe did not answer */
-	STANDING_WORKING,
+enum port_status {
+	PORT_UNJUDGED, /* no rule matches it, or its rule says ignore */
+	PORT_SPARE,    /* falls short, but enough others meet the rule */
+	PORT_FAULTY,
+	PORT_UNPROVEN, /* its probe did not answer */
+	PORT_WORKING,
 };
 
 struct port_judgement {
 	const struct port_rule *rule;
-	enum standing standing;
+	enum port_status status;
 };
 
 struct judgement {

@@ -2,6 +2,7 @@
 
 #include <fnmatch.h>
 
+#include "policy/adapter.h"
 #include "util/array.h"
 
 /* A glob that is left out matches all. */

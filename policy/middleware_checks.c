@@ -1,17 +1,17 @@
 #include "policy/middleware_checks.h"
 
-static const enum code code_of_doubt[] = {[PROOF_INCONCLUSIVE] = CODE_INTERNAL,
-					  [PROOF_TIMED_OUT] = CODE_PROBE_TIMEOUT,
-					  [PROOF_REFUSED] = CODE_POLICY};
+static const enum code code_of_doubt[] = {[PROBE_INCONCLUSIVE] = CODE_INTERNAL,
+					  [PROBE_TIMED_OUT] = CODE_PROBE_TIMEOUT,
+					  [PROBE_REFUSED] = CODE_POLICY};
 
 void ucx_check(const struct port_facts *port, struct findings *findings)
 {
-	const struct proof *ucx = &port->ucx;
+	const struct probe_result *ucx = &port->ucx;
 
-	if (ucx->outcome == PROOF_FAILED)
+	if (ucx->outcome == PROBE_FAILED)
 		findings_add(findings, CODE_UCX, port->label, ucx->detail, "bytes over an RDMA lane",
 			     "%s fails with %s", port->label, ucx->detail);
-	else if (ucx->outcome > PROOF_FAILED)
+	else if (ucx->outcome > PROBE_FAILED)
 		findings_add(findings, code_of_doubt[ucx->outcome], port->label, ucx->detail,
 			     "bytes over an RDMA lane", "%s could not be tested with %s", port->label, ucx->detail);
 }
@@ -34,11 +34,11 @@ static void check_staleness(const struct dapl_facts *dapl, struct findings *find
 
 void dapl_check(const struct dapl_facts *dapl, struct findings *findings)
 {
-	const struct proof *proof = &dapl->proof;
+	const struct probe_result *result = &dapl->result;
 
-	if (proof->outcome >= PROOF_FAILED)
-		findings_add(findings, proof->outcome == PROOF_FAILED ? CODE_DAPL : code_of_doubt[proof->outcome],
-			     NULL, proof->detail, "an entry that opens on a job port", "DAPL: %s", proof->detail);
+	if (result->outcome >= PROBE_FAILED)
+		findings_add(findings, result->outcome == PROBE_FAILED ? CODE_DAPL : code_of_doubt[result->outcome],
+			     NULL, result->detail, "an entry that opens on a job port", "DAPL: %s", result->detail);
 	check_staleness(dapl, findings);
 }
 

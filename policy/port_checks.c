@@ -1,5 +1,6 @@
 #include "policy/port_checks.h"
 
+#include "policy/adapter.h"
 #include "policy/address.h"
 #include "policy/match.h"
 #include "policy/middleware_checks.h"
@@ -8,16 +9,16 @@
 typedef void port_check_function(const struct port_rule *rule, const struct port_facts *port,
 				 struct findings *findings);
 
-void attempt_check(const struct attempt *attempt, const char *port, struct findings *findings)
+void attempt_check(const struct probe_result *attempt, const char *port, struct findings *findings)
 {
 	static const enum code codes[] = {
-		[PROGRESS_TIMED_OUT] = CODE_PROBE_TIMEOUT,
-		[PROGRESS_STUCK] = CODE_DEVICE_STUCK,
-		[PROGRESS_BROKEN] = CODE_INTERNAL,
+		[PROBE_TIMED_OUT] = CODE_PROBE_TIMEOUT,
+		[PROBE_STUCK] = CODE_DEVICE_STUCK,
+		[PROBE_INCONCLUSIVE] = CODE_INTERNAL,
 	};
 
-	if (attempt->progress > PROGRESS_DONE)
-		findings_add(findings, codes[attempt->progress], port, attempt->detail, "an answer", "%s %s",
+	if (attempt->outcome > PROBE_PASSED)
+		findings_add(findings, codes[attempt->outcome], port, attempt->detail, "an answer", "%s %s",
 			     port ? port : "the survey of sysfs", attempt->detail);
 }
 
@@ -138,7 +139,7 @@ static void check_firmware(const struct port_rule *rule, const struct port_facts
 	for (size_t i = 0; i < rule->firmware.count; i++) {
 		if (glob_matches(rule->firmware.items[i].board_id, device->board_id)) {
 			version_check(CODE_FIRMWARE, port->label, "firmware", &rule->firmware.items[i].versions,
-				      device->firmware, text_starts(device_family(device), "mlx"), findings);
+				      device->firmware, adapter_of(device)->firmware_major_is_model, findings);
 			return;
 		}
 	}
@@ -227,13 +228,13 @@ static void check_loopback(const struct port_rule *rule, const struct port_facts
 	const char *detail = port->loopback.detail;
 
 	(void)rule;
-	if (port->loopback.outcome == LOOPBACK_OPEN_FAILED)
+	if (port->loopback.outcome == PROBE_FAILED && port->loopback.step == LOOPBACK_OPEN)
 		findings_add(findings, CODE_VERBS_OPEN, port->label, detail, "a device that opens",
 			     "%s does not open: %s", port->label, detail);
-	else if (port->loopback.outcome == LOOPBACK_TRANSFER_FAILED)
+	else if (port->loopback.outcome == PROBE_FAILED)
 		findings_add(findings, CODE_VERBS_TRANSFER, port->label, detail, "a verified loopback",
 			     "%s fails its loopback: %s", port->label, detail);
-	else if (port->loopback.outcome == LOOPBACK_INCONCLUSIVE)
+	else if (port->loopback.outcome == PROBE_INCONCLUSIVE)
 		findings_add(findings, CODE_INTERNAL, port->label, detail, "a verified loopback",
 			     "%s could not be tested: %s", port->label, detail);
 }

@@ -7,7 +7,7 @@
 void port_check(const struct port_rule *rule, const struct port_facts *port, struct findings *findings);
 
 /* What a child that did not finish means; `port` may be NULL. */
-void attempt_check(const struct attempt *attempt, const char *port, struct findings *findings);
+void attempt_check(const struct probe_result *attempt, const char *port, struct findings *findings);
 
 /* Adds nothing where the rule is empty. */
 void version_check(enum code code, const char *port, const char *fact, const struct texts *rule,

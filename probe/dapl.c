@@ -49,16 +49,16 @@ void dapl_read_registry(struct sysfs *sysfs, const char *own_path, struct dat_co
 			TEXT_COPY(facts->first_stale, conf->entries[i].name);
 }
 
-struct proof dapl_load(struct libdat *libdat, const struct dat_entry *const *entries, size_t count)
+struct probe_result dapl_load(struct libdat *libdat, const struct dat_entry *const *entries, size_t count)
 {
-	struct proof proof = {.outcome = PROOF_INCONCLUSIVE};
+	struct probe_result result = {.outcome = PROBE_INCONCLUSIVE};
 	int registry = memfd_create("dat.conf", 0);
 	char path[32];
 
 	for (size_t i = 0; i < count; i++) {
 		if (registry < 0 || dprintf(registry, "%s\n", entries[i]->line) < 0) {
-			TEXT_FORMAT(proof.detail, "a registry in memory: %s", strerror(errno));
-			return proof;
+			TEXT_FORMAT(result.detail, "a registry in memory: %s", strerror(errno));
+			return result;
 		}
 	}
 	TEXT_FORMAT(path, "/proc/self/fd/%d", registry);
@@ -69,14 +69,14 @@ struct proof dapl_load(struct libdat *libdat, const struct dat_entry *const *ent
 	if (library && library_find(library, "dat_ia_openv", &libdat->open) &&
 	    library_find(library, "dat_ia_close", &libdat->close) &&
 	    library_find(library, "dat_strerror", &libdat->explain))
-		return (struct proof){.outcome = PROOF_PASSED};
-	TEXT_COPY(proof.detail, dlerror());
-	if (strstr(proof.detail, "No such file") || strstr(proof.detail, "undefined symbol"))
-		proof.outcome = PROOF_FAILED;
-	return proof;
+		return (struct probe_result){.outcome = PROBE_PASSED};
+	TEXT_COPY(result.detail, dlerror());
+	if (strstr(result.detail, "No such file") || strstr(result.detail, "undefined symbol"))
+		result.outcome = PROBE_FAILED;
+	return result;
 }
 
-struct proof dapl_open(const struct libdat *libdat, const struct dat_entry *entry)
+struct probe_result dapl_open(const struct libdat *libdat, const struct dat_entry *entry)
 {
 	void *events = NULL, *adapter = NULL;
 	const char *major = "an unknown error", *minor = "";
@@ -88,18 +88,20 @@ struct proof dapl_open(const struct libdat *libdat, const struct dat_entry *entr
 				       entry->minor, entry->is_thread_safe);
 	bool lacked = (status & DAT_TYPE_MASK) == DAT_INSUFFICIENT_RESOURCES || errno == ENOMEM ||
 		      errno == EMFILE || errno == ENFILE || errno == EPERM;
-	struct proof proof = {.outcome = status == 0 ? PROOF_PASSED : lacked ? PROOF_INCONCLUSIVE : PROOF_FAILED};
+	struct probe_result result = {.outcome = status == 0 ? PROBE_PASSED
+						 : lacked    ? PROBE_INCONCLUSIVE
+							     : PROBE_FAILED};
 
 	if (status == 0) {
 		libdat->close(adapter, DAT_CLOSE_ABRUPT);
-		return proof;
+		return result;
 	}
 	/* libdat gives one code for a missing library and for a missing port. */
 	if (dlopen(entry->library, RTLD_LAZY))
 		libdat->explain(status, &major, &minor);
 	else
 		major = dlerror();
-	TEXT_FORMAT(proof.detail, "%s does not open: %s %s", entry->name, major, minor);
-	text_trim(proof.detail);
-	return proof;
+	TEXT_FORMAT(result.detail, "%s does not open: %s %s", entry->name, major, minor);
+	text_trim(result.detail);
+	return result;
 }

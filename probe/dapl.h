@@ -15,5 +15,5 @@ struct libdat {
 	uint32_t (*explain)(uint32_t status, const char **major, const char **minor);
 };
 
-struct proof dapl_load(struct libdat *libdat, const struct dat_entry *const *entries, size_t count);
-struct proof dapl_open(const struct libdat *libdat, const struct dat_entry *entry);
+struct probe_result dapl_load(struct libdat *libdat, const struct dat_entry *const *entries, size_t count);
+struct probe_result dapl_open(const struct libdat *libdat, const struct dat_entry *entry);

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "policy/adapter.h"
 #include "policy/address.h"
 #include "probe/ipoib.h"
 
@@ -146,7 +147,7 @@ static void weigh_rate(struct sysfs *sysfs, const struct port_rule *rule, struct
 		link->rate_is_nominal = link->rate_mbps == EFA_NOMINAL_MBPS;
 		link->width_is_nominal = true;
 	}
-	if (!device_borrows_rate(&port->device))
+	if (!adapter_of(&port->device)->borrows_rate)
 		return;
 	link->width_is_nominal = true;
 	/* The read waits for the network's lock, so it is made only where it can change the answer. */

@@ -6,13 +6,13 @@
 #include <sys/param.h>
 
 #include "policy/address.h"
-#include "probe/patience.h"
 #include "probe/pattern.h"
+#include "probe/poll_timer.h"
 #include "probe/rc.h"
 #include "util/array.h"
 #include "util/error.h"
 
-enum { LARGEST_SEND_BYTES = 16384, QUEUE_DEPTH = 2, PAGE_BYTES = 4096, BYTES_PER_PATIENCE = 4 << 20 };
+enum { LARGEST_SEND_BYTES = 16384, QUEUE_DEPTH = 2, PAGE_BYTES = 4096, BYTES_PER_TIMEOUT = 4 << 20 };
 enum { HUGE_PAGE_BYTES = 2 << 20 };
 
 static const struct rc_retries retries = {.timeout = 14, .count = 7};
@@ -32,12 +32,12 @@ struct loop {
 #define conclude(result, how, ...)                                                                                 \
 	((result)->outcome = (how), TEXT_FORMAT((result)->detail, __VA_ARGS__), error_failed())
 
-static bool call_failed(struct loopback_facts *result, enum loopback_outcome outcome, const char *call, int number)
+static bool call_failed(struct loopback_facts *result, enum probe_outcome outcome, const char *call, int number)
 {
 	/* Without an errno we can't tell our own lack from the node's fault. */
 	bool is_ours = number == 0 || error_is_ours(number);
 
-	return conclude(result, is_ours ? LOOPBACK_INCONCLUSIVE : outcome, "%s: %s", call,
+	return conclude(result, is_ours ? PROBE_INCONCLUSIVE : outcome, "%s: %s", call,
 			number ? strerror(number) : "failed");
 }
 
@@ -48,7 +48,7 @@ static bool open_device(struct loopback_device *device, const char *name, struct
 	struct ibv_device **all = ibv_get_device_list(NULL), **found = all;
 
 	if (!all)
-		return call_failed(result, LOOPBACK_OPEN_FAILED, "ibv_get_device_list", errno);
+		return call_failed(result, PROBE_FAILED, "ibv_get_device_list", errno);
 
 	/* libibverbs drops a device silently, whether its provider is absent or could not be loaded just now. */
 	int last_errno = errno;
@@ -59,11 +59,11 @@ static bool open_device(struct loopback_device *device, const char *name, struct
 		errno = 0;
 		device->context = ibv_open_device(*found);
 		if (!device->context)
-			call_failed(result, LOOPBACK_OPEN_FAILED, "ibv_open_device", errno);
+			call_failed(result, PROBE_FAILED, "ibv_open_device", errno);
 	} else if (last_errno == ENOMEM || last_errno == EMFILE || last_errno == ENFILE) {
-		call_failed(result, LOOPBACK_OPEN_FAILED, "ibv_get_device_list", last_errno);
+		call_failed(result, PROBE_FAILED, "ibv_get_device_list", last_errno);
 	} else {
-		conclude(result, LOOPBACK_OPEN_FAILED, "libibverbs has no provider library or device file for it");
+		conclude(result, PROBE_FAILED, "libibverbs has no provider library or device file for it");
 	}
 	ibv_free_device_list(all);
 	return device->context != NULL;
@@ -86,21 +86,21 @@ static bool allocate(struct loop *loop, struct ibv_context *context)
 	void *buffer = map_buffer(2 * loop->half_bytes);
 
 	if (buffer == MAP_FAILED)
-		return call_failed(loop->result, LOOPBACK_INCONCLUSIVE, "mmap", errno);
+		return call_failed(loop->result, PROBE_INCONCLUSIVE, "mmap", errno);
 	loop->source = buffer;
 	loop->target = loop->source + loop->half_bytes;
 	errno = 0;
 	if (!(loop->pd = ibv_alloc_pd(context)))
-		return call_failed(loop->result, LOOPBACK_OPEN_FAILED, "ibv_alloc_pd", errno);
+		return call_failed(loop->result, PROBE_FAILED, "ibv_alloc_pd", errno);
 	if (!(loop->cq = ibv_create_cq(context, 2 * QUEUE_DEPTH, NULL, NULL, 0)))
-		return call_failed(loop->result, LOOPBACK_OPEN_FAILED, "ibv_create_cq", errno);
+		return call_failed(loop->result, PROBE_FAILED, "ibv_create_cq", errno);
 	/* Queue pairs before memory: a device without RC may refuse remote access too. */
 	if (!(loop->active = rc_create(loop->pd, loop->cq, QUEUE_DEPTH)) && errno == EOPNOTSUPP)
-		return conclude(loop->result, LOOPBACK_NOT_POSSIBLE, "the device has no RC transport");
+		return conclude(loop->result, PROBE_UNSUPPORTED, "the device has no RC transport");
 	if (!loop->active || !(loop->passive = rc_create(loop->pd, loop->cq, QUEUE_DEPTH)))
-		return call_failed(loop->result, LOOPBACK_OPEN_FAILED, "ibv_create_qp", errno);
+		return call_failed(loop->result, PROBE_FAILED, "ibv_create_qp", errno);
 	if (!(loop->mr = ibv_reg_mr(loop->pd, buffer, 2 * loop->half_bytes, RC_ACCESS)))
-		return call_failed(loop->result, LOOPBACK_OPEN_FAILED, "ibv_reg_mr", errno);
+		return call_failed(loop->result, PROBE_FAILED, "ibv_reg_mr", errno);
 	return true;
 }
 
@@ -125,9 +125,10 @@ static bool connect_pair(struct loop *loop, const struct rc_address *address)
 	int mtu_bytes = loop->result->active_mtu_bytes;
 	int failed = rc_connect(loop->active, address, address, loop->passive->qp_num, mtu_bytes, retries);
 
+	loop->result->step = LOOPBACK_TRANSFER;
 	if (!failed)
 		failed = rc_connect(loop->passive, address, address, loop->active->qp_num, mtu_bytes, retries);
-	return !failed || call_failed(loop->result, LOOPBACK_TRANSFER_FAILED, "ibv_modify_qp", failed);
+	return !failed || call_failed(loop->result, PROBE_FAILED, "ibv_modify_qp", failed);
 }
 
 static bool post(struct loop *loop, enum ibv_wr_opcode opcode, size_t bytes)
@@ -147,16 +148,16 @@ static bool post(struct loop *loop, enum ibv_wr_opcode opcode, size_t bytes)
 	int failed = opcode == IBV_WR_SEND ? ibv_post_recv(loop->passive, &receive, &refused_receive) : 0;
 
 	if (failed)
-		return call_failed(loop->result, LOOPBACK_TRANSFER_FAILED, "ibv_post_recv", rc_errno(failed));
+		return call_failed(loop->result, PROBE_FAILED, "ibv_post_recv", rc_errno(failed));
 	failed = ibv_post_send(loop->active, &request, &refused_request);
-	return !failed || call_failed(loop->result, LOOPBACK_TRANSFER_FAILED, "ibv_post_send", rc_errno(failed));
+	return !failed || call_failed(loop->result, PROBE_FAILED, "ibv_post_send", rc_errno(failed));
 }
 
 /* NULL when all went well. */
 static const char *await_completions(struct loop *loop, int count, size_t bytes)
 {
-	struct patience patience =
-		patience_start(loop->plan->patience_ms * (int64_t)howmany(bytes, BYTES_PER_PATIENCE));
+	struct poll_timer timer =
+		poll_timer_start(loop->plan->timeout_ms * (int64_t)howmany(bytes, BYTES_PER_TIMEOUT));
 
 	while (count > 0) {
 		struct ibv_wc completion;
@@ -166,7 +167,7 @@ static const char *await_completions(struct loop *loop, int count, size_t bytes)
 			return "ibv_poll_cq failed";
 		if (polled && completion.status != IBV_WC_SUCCESS)
 			return ibv_wc_status_str(completion.status);
-		if (!polled && !patience_remains(&patience))
+		if (!polled && !poll_timer_remains(&timer))
 			return "no completion";
 		count -= polled;
 	}
@@ -186,17 +187,16 @@ static bool transfer(struct loop *loop, enum ibv_wr_opcode opcode, size_t bytes)
 	const char *problem = await_completions(loop, opcode == IBV_WR_SEND ? 2 : 1, bytes);
 
 	if (problem)
-		return conclude(loop->result, LOOPBACK_TRANSFER_FAILED, "%s of %zu bytes: %s", name, bytes,
-				problem);
+		return conclude(loop->result, PROBE_FAILED, "%s of %zu bytes: %s", name, bytes, problem);
 
 	/* A WRITE's completion tells the sender that it was acknowledged, not that it has reached memory. */
-	struct patience patience = patience_start(loop->plan->patience_ms / 10);
+	struct poll_timer timer = poll_timer_start(loop->plan->timeout_ms / 10);
 	size_t offset;
 
 	while ((offset = pattern_first_difference(loop->source, loop->target, bytes)) < bytes)
-		if (opcode != IBV_WR_RDMA_WRITE || !patience_remains(&patience))
-			return conclude(loop->result, LOOPBACK_TRANSFER_FAILED,
-					"%s of %zu bytes: wrong data at byte %zu", name, bytes, offset);
+		if (opcode != IBV_WR_RDMA_WRITE || !poll_timer_remains(&timer))
+			return conclude(loop->result, PROBE_FAILED, "%s of %zu bytes: wrong data at byte %zu", name,
+					bytes, offset);
 	return true;
 }
 
@@ -224,15 +224,15 @@ static bool is_possible(const struct ibv_context *context, struct port_facts *po
 	const struct link_facts *link = &port->link;
 
 	if (context->device->transport_type == IBV_TRANSPORT_IWARP)
-		return conclude(&port->loopback, LOOPBACK_NOT_POSSIBLE, "iWARP connects only through rdma_cm");
+		return conclude(&port->loopback, PROBE_UNSUPPORTED, "iWARP connects only through rdma_cm");
 	if (context->device->transport_type != IBV_TRANSPORT_IB)
-		return conclude(&port->loopback, LOOPBACK_NOT_POSSIBLE, "the device has no RC transport");
+		return conclude(&port->loopback, PROBE_UNSUPPORTED, "the device has no RC transport");
 	if (link->pkey.index != NOT_KNOWN && !(link->pkey.value & PKEY_FULL_MEMBER))
-		return conclude(&port->loopback, LOOPBACK_NOT_POSSIBLE,
+		return conclude(&port->loopback, PROBE_UNSUPPORTED,
 				"a limited member of a partition can't reach itself");
 	if ((link->gid.table_known && link->gid.index == NOT_KNOWN) ||
 	    (link->pkey.table_known && link->pkey.index == NOT_KNOWN))
-		return conclude(&port->loopback, LOOPBACK_NOT_POSSIBLE, "the port has no address to use");
+		return conclude(&port->loopback, PROBE_UNSUPPORTED, "the port has no address to use");
 	return true;
 }
 
@@ -245,8 +245,9 @@ static void try_once(struct ibv_context *context, const struct loopback_plan *pl
 	struct rc_address address;
 	int failed = rc_errno(ibv_query_port(context, (uint8_t)port->number, &attributes));
 
+	loop.result->step = LOOPBACK_OPEN;
 	if (failed) {
-		call_failed(loop.result, LOOPBACK_OPEN_FAILED, "ibv_query_port", failed);
+		call_failed(loop.result, PROBE_FAILED, "ibv_query_port", failed);
 		return;
 	}
 	loop.result->active_mtu_bytes = rc_mtu_bytes(attributes.active_mtu);
@@ -256,9 +257,9 @@ static void try_once(struct ibv_context *context, const struct loopback_plan *pl
 		return;
 	failed = rc_address_of(context, port, &attributes, &address);
 	if (failed)
-		call_failed(loop.result, LOOPBACK_OPEN_FAILED, "ibv_query_gid", failed);
+		call_failed(loop.result, PROBE_FAILED, "ibv_query_gid", failed);
 	else if (allocate(&loop, context) && connect_pair(&loop, &address) && transfer_all(&loop))
-		conclude(loop.result, LOOPBACK_PASSED, "%s", "");
+		conclude(loop.result, PROBE_PASSED, "%s", "");
 	release(&loop);
 }
 
@@ -273,7 +274,7 @@ void loopback_run(struct loopback_device *device, const struct loopback_plan *pl
 	if (!is_open)
 		return;
 	try_once(device->context, plan, port);
-	if (port->loopback.outcome == LOOPBACK_TRANSFER_FAILED)
+	if (port->loopback.outcome == PROBE_FAILED && port->loopback.step == LOOPBACK_TRANSFER)
 		try_once(device->context, plan, port);
 }
 

@@ -10,7 +10,7 @@
 
 struct loopback_plan {
 	size_t max_message_bytes;
-	int64_t patience_ms; /* for each completion */
+	int64_t timeout_ms; /* for each completion */
 };
 
 /* Starts as {0}, and opens the device once for all its ports, which may run in threads. */

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "policy/adapter.h"
 #include "policy/match.h"
 #include "probe/stack.h"
 #include "util/array.h"

@@ -6,8 +6,8 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "probe/ucx/session.h"
 #include "util/array.h"
+#include "util/libraries.h"
 
 #define ANY_LIBRARY "*.so*"
 

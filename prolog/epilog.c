@@ -5,7 +5,7 @@
 #include "policy/counters.h"
 #include "prolog/hook.h"
 #include "prolog/prolog.h"
-#include "prolog/record/baseline.h"
+#include "record/baseline.h"
 #include "util/clock.h"
 #include "util/contract.h"
 #include "util/job_files.h"
@@ -16,16 +16,10 @@ enum { DROPS_THAT_ARE_A_FLAP = 3 };
 /* The rest was the prolog's to find, and has been dealt with. */
 static void keep_link_findings(struct findings *findings)
 {
-	static const bool of_the_link[CODE_COUNT] = {
-		[CODE_PORT_MISSING] = true,  [CODE_PORT_DOWN] = true,  [CODE_PORT_INIT] = true,
-		[CODE_PORT_RATE] = true,     [CODE_PORT_WIDTH] = true, [CODE_LINK_ERRORS] = true,
-		[CODE_LINK_FLAP] = true,     [CODE_PCIE] = true,       [CODE_DEVICE_STUCK] = true,
-		[CODE_PROBE_TIMEOUT] = true, [CODE_INTERNAL] = true,
-	};
 	size_t kept = 0;
 
 	for (size_t i = 0; i < findings->count; i++)
-		if (of_the_link[findings->items[i].code])
+		if (code_table[findings->items[i].code].traits & CODE_AFTER_JOB)
 			findings->items[kept++] = findings->items[i];
 	findings->count = kept;
 }
@@ -59,7 +53,7 @@ static bool can_be_spared(const struct quick_check *check, size_t index)
 
 	for (size_t i = 0; i < check->facts.port_count; i++)
 		others += i != index && check->judgement.ports[i].rule == rule &&
-			  check->judgement.ports[i].standing == STANDING_WORKING;
+			  check->judgement.ports[i].status == PORT_WORKING;
 	return !rule || (rule->count != NOT_KNOWN && others >= rule->count);
 }
 
@@ -114,7 +108,7 @@ void epilog_run(const struct job *job, const char *policy_path, const char *sysr
 	}
 	hook_begin(job, policy_path, &check, &state);
 	if (check.group && check.settings->mode != MODE_OFF) {
-		struct chronicle chronicle = {
+		struct record_request to_record = {
 			.event = EVENT_EPILOG, .level = LEVEL_QUICK, .own_findings = SIZE_MAX};
 
 		quick_look(&check, &(struct quick_request){.node = job->node,
@@ -123,9 +117,9 @@ void epilog_run(const struct job *job, const char *policy_path, const char *sysr
 							   .opens_no_device = true,
 							   .reads_all_versions = true});
 		keep_link_findings(&check.judgement.findings);
-		chronicle.growths = compare(&check, job, &baseline, &arena);
-		chronicle.drained = hook_drain_if_due(job, &state, &check);
-		hook_record(job, &state, &check, &chronicle);
+		to_record.growths = compare(&check, job, &baseline, &arena);
+		to_record.drained = hook_drain_if_due(job, &state, &check);
+		hook_record(job, &state, &check, &to_record);
 	}
 	arena_free(&arena);
 	free(baseline.ports);

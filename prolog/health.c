@@ -3,11 +3,11 @@
 #include <string.h>
 #include <time.h>
 
+#include "controller/node_status.h"
 #include "policy/recovery.h"
 #include "prolog/hook.h"
-#include "prolog/record/leftovers.h"
-#include "prolog/record/memo.h"
-#include "prolog/slurm/node_status.h"
+#include "prolog/leftovers.h"
+#include "record/probe_cache.h"
 #include "util/clock.h"
 #include "util/hash.h"
 
@@ -20,7 +20,7 @@ struct health {
 	struct state state;
 	struct quick_check check;
 	struct node_status status;
-	struct chronicle chronicle;
+	struct record_request to_record;
 	char line[1024];
 };
 
@@ -30,18 +30,19 @@ struct health {
 static void count_passes(const struct health *health, bool has_passed, struct recovery_facts *facts)
 {
 	uint64_t key = hash_add(HASH_START, health->status.reason, strlen(health->status.reason));
-	struct memo memo = {"health", "passes", key + (uint64_t)health->status.reason_time};
+	struct probe_cache cache = {"health", "passes", key + (uint64_t)health->status.reason_time};
 	struct {
 		int64_t count, since_ms;
 	} run;
 	int64_t stored_ms;
 
-	if (!memo_recall(&health->state, &memo, &run, sizeof(run), &stored_ms) || run.count == 0 || !has_passed) {
+	if (!probe_cache_load(&health->state, &cache, &run, sizeof(run), &stored_ms) || run.count == 0 ||
+	    !has_passed) {
 		run.count = 0;
 		run.since_ms = clock_now_ms();
 	}
 	run.count += has_passed;
-	memo_store(&health->state, &memo, &run, sizeof(run));
+	probe_cache_store(&health->state, &cache, &run, sizeof(run));
 	facts->passes = (int)run.count;
 	facts->healthy_ms = clock_now_ms() - run.since_ms;
 }
@@ -69,7 +70,7 @@ static enum verdict bring_back(struct health *health)
 	if (!node_lift_drain(health->job.node, &health->status))
 		return conclude(health, VERDICT_UNKNOWN,
 				"passes, but its drain could not be lifted, or has changed meanwhile");
-	health->chronicle.resumed = true;
+	health->to_record.resumed = true;
 	TEXT_FORMAT(health->line, "%s: resumed; it was drained for '%s'", health->job.node, health->status.reason);
 	hook_log(&health->job, health->line);
 	return conclude(health, VERDICT_PASS, "passes, and is resumed");
@@ -117,7 +118,7 @@ static enum verdict consider_return(struct health *health)
 		break;
 	}
 	/* A resume that left no record could not be held against the node when it comes back. */
-	if (!hook_record(&health->job, &health->state, &health->check, &health->chronicle))
+	if (!hook_record(&health->job, &health->state, &health->check, &health->to_record))
 		return conclude(health, VERDICT_UNKNOWN,
 				"passes, but stays out while its records can't be written");
 	return bring_back(health);
@@ -156,10 +157,10 @@ static enum verdict examine(struct health *health)
 		verdict = consider_return(health);
 		log_findings(health);
 	} else {
-		health->chronicle.drained = hook_drain_if_due(&health->job, &health->state, &health->check);
-		TEXT_APPEND(health->line, "%s", health->chronicle.drained ? "; it is drained" : "");
+		health->to_record.drained = hook_drain_if_due(&health->job, &health->state, &health->check);
+		TEXT_APPEND(health->line, "%s", health->to_record.drained ? "; it is drained" : "");
 	}
-	hook_record(&health->job, &health->state, &health->check, &health->chronicle);
+	hook_record(&health->job, &health->state, &health->check, &health->to_record);
 	return verdict;
 }
 
@@ -190,9 +191,9 @@ enum verdict health_run(const struct health_request *request, char *line, size_t
 	struct health health = {.request = request};
 	int64_t began_ms = clock_now_ms();
 
-	health.chronicle = (struct chronicle){.event = request->is_admins_word ? EVENT_RESUME : EVENT_HEALTH,
-					      .level = LEVEL_QUICK,
-					      .own_findings = SIZE_MAX};
+	health.to_record = (struct record_request){.event = request->is_admins_word ? EVENT_RESUME : EVENT_HEALTH,
+						   .level = LEVEL_QUICK,
+						   .own_findings = SIZE_MAX};
 	TEXT_COPY(health.job.node, request->node);
 	hook_begin(&health.job, request->policy_path, &health.check, &health.state);
 	act_end_by(began_ms + ACTS_WITHIN_MS);

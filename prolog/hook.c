@@ -9,8 +9,8 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "prolog/record/memo.h"
-#include "prolog/settle.h"
+#include "check/stable_policy.h"
+#include "record/probe_cache.h"
 #include "util/child.h"
 #include "util/clock.h"
 #include "util/contract.h"
@@ -64,7 +64,7 @@ void hook_begin(const struct job *job, const char *policy_path, struct quick_che
 	struct error error;
 
 	alarm(PROGRAM_START_SECONDS);
-	settle_and_prepare(check, policy_path, job->node);
+	policy_load_stable(check, policy_path, job->node);
 	obey_off_switch(check);
 	hook_arm(&check->settings->checks.deadline, NULL);
 	isolate();
@@ -88,7 +88,7 @@ void hook_log(const struct job *job, const char *line)
 
 void hook_describe(const struct job *job, const struct findings *findings, char *buffer, size_t size)
 {
-	act_describe(job->node, findings_worst(findings), buffer, size);
+	finding_describe(job->node, findings_worst(findings), buffer, size);
 	if (findings->count > 1)
 		text_append(buffer, size, " (and %zu more)", findings->count - 1);
 }
@@ -96,19 +96,20 @@ void hook_describe(const struct job *job, const struct findings *findings, char 
 bool hook_drain_if_due(const struct job *job, const struct state *state, const struct quick_check *check)
 {
 	const struct findings *findings = &check->judgement.findings;
-	struct outcome outcome = outcome_decide(check->settings, findings, check->facts.stack.uptime_ms);
-	struct culprit culprit = {job->node, outcome.drain_for, false};
+	struct response outcome = response_decide(check->settings, findings, check->facts.stack.uptime_ms);
+	struct bad_node bad_node = {job->node, outcome.drain_for, false};
 	struct actor actor = {job, state, check->policy ? &check->policy->drain : NULL};
-	struct deeds deeds = act(&actor, &(struct action){NULL, &culprit, outcome.drain_for != NULL});
+	struct action_result result =
+		act(&actor, &(struct action_request){NULL, &bad_node, outcome.drain_for != NULL});
 	char line[1024];
 
 	if (findings->count == 0)
 		return false;
 	hook_describe(job, findings, line, sizeof(line));
 	if (outcome.drain_for)
-		TEXT_APPEND(line, "; the node is %s", drain_state_text(deeds.drain));
+		TEXT_APPEND(line, "; the node is %s", drain_state_text(result.drain));
 	hook_log(job, line);
-	return deeds.drain == DRAIN_DONE;
+	return result.drain == DRAIN_DONE;
 }
 
 static void list_finding(const struct finding *finding, bool is_shared, struct record *record, struct findings *own)
@@ -121,19 +122,20 @@ static void list_finding(const struct finding *finding, bool is_shared, struct r
 }
 
 /* The worst come first, as a record has room for only so many. */
-static void list_findings(const struct quick_check *check, const struct chronicle *chronicle, struct arena *arena,
-			  struct record *record)
+static void list_findings(const struct quick_check *check, const struct record_request *to_record,
+			  struct arena *arena, struct record *record)
 {
 	const struct findings *findings = &check->judgement.findings;
-	const struct finding *blame =
-		chronicle->standing && chronicle->standing->is_blamed ? &chronicle->standing->finding : NULL;
+	const struct finding *blame = to_record->peer_result && to_record->peer_result->is_blamed
+					      ? &to_record->peer_result->finding
+					      : NULL;
 	struct findings own = {0};
 
 	record->findings = arena_new(arena, findings->count + 1, sizeof(*record->findings));
 	for (int severity = SEVERITY_FAIL; severity >= SEVERITY_IGNORE; severity--) {
 		for (size_t i = 0; i < findings->count; i++) {
 			const struct finding *at = &findings->items[i];
-			bool is_shared = i >= chronicle->own_findings || at->code == CODE_FABRIC_MISMATCH;
+			bool is_shared = i >= to_record->own_findings || at->code == CODE_FABRIC_MISMATCH;
 
 			if ((int)at->severity == severity && !(is_shared && blame))
 				list_finding(at, is_shared, record, &own);
@@ -145,22 +147,22 @@ static void list_findings(const struct quick_check *check, const struct chronicl
 	findings_free(&own);
 }
 
-static void list_ports(const struct quick_check *check, const struct chronicle *chronicle, struct arena *arena,
+static void list_ports(const struct quick_check *check, const struct record_request *to_record, struct arena *arena,
 		       struct record *record)
 {
 	struct export_inputs inputs = quick_inputs(check);
 	struct rail rails[MOST_RAILS];
 	size_t rail_count =
-		chronicle->standing && check->group ? rails_of_node(&inputs, &check->variables, rails) : 0;
+		to_record->peer_result && check->group ? rails_of_node(&inputs, &check->variables, rails) : 0;
 
 	record->ports = arena_new(arena, check->facts.port_count, sizeof(*record->ports));
 	for (size_t i = 0; i < check->facts.port_count; i++) {
 		const struct port_facts *port = &check->facts.ports[i];
 		struct record_port *entry = &record->ports[record->port_count];
 
-		if (check->judgement.ports[i].standing == STANDING_UNJUDGED)
+		if (check->judgement.ports[i].status == PORT_UNJUDGED)
 			continue;
-		*entry = chronicle->growths ? chronicle->growths[i] : (struct record_port){0};
+		*entry = to_record->growths ? to_record->growths[i] : (struct record_port){0};
 		entry->port = port->label;
 		entry->state = port->link_known ? port_state_name(port->link.state) : "";
 		entry->board_id = port->device.board_id;
@@ -168,7 +170,7 @@ static void list_ports(const struct quick_check *check, const struct chronicle *
 		entry->kbps = NOT_KNOWN;
 		for (size_t j = 0; j < rail_count; j++)
 			if ((size_t)rails[j].port_index == i)
-				entry->kbps = chronicle->standing->kbps[j];
+				entry->kbps = to_record->peer_result->kbps[j];
 		record->port_count++;
 	}
 }
@@ -191,34 +193,34 @@ struct entry {
 static void append_in_child(void *context, int out)
 {
 	const struct entry *entry = context;
-	struct memo memo = {"journal", event_names[entry->record->event], record_hash(entry->record)};
+	struct probe_cache cache = {"journal", event_names[entry->record->event], record_hash(entry->record)};
 	struct error error = {""};
 	int64_t stored_ms;
 	char nothing = 0;
-	bool is_repeat = memo_recall(entry->state, &memo, &nothing, sizeof(nothing), &stored_ms);
+	bool is_repeat = probe_cache_load(entry->state, &cache, &nothing, sizeof(nothing), &stored_ms);
 
 	/* News that could not be written is still news the next time. */
 	if (journal_append(JOURNAL_DIRECTORY, entry->record, is_repeat && !is_notable(entry->record), &error) &&
 	    !is_repeat)
-		memo_store(entry->state, &memo, &nothing, sizeof(nothing));
+		probe_cache_store(entry->state, &cache, &nothing, sizeof(nothing));
 	file_write_all(out, &error, sizeof(error));
 }
 
 bool hook_record(const struct job *job, const struct state *state, const struct quick_check *check,
-		 const struct chronicle *chronicle)
+		 const struct record_request *to_record)
 {
 	struct record record = {
 		.time = time(NULL),
 		.node = job->node,
 		.group = check->group ? check->group->name : "",
 		.partition = job->partition,
-		.event = chronicle->event,
+		.event = to_record->event,
 		.job = job->id,
-		.level = level_names[chronicle->level],
-		.drained = chronicle->drained,
-		.resumed = chronicle->resumed,
-		.job_stopped = chronicle->job_stopped,
-		.proved = chronicle->standing && chronicle->standing->is_proved &&
+		.level = level_names[to_record->level],
+		.drained = to_record->drained,
+		.resumed = to_record->resumed,
+		.job_stopped = to_record->job_stopped,
+		.proved = to_record->peer_result && to_record->peer_result->is_proved &&
 			  findings_severity(&check->judgement.findings) < SEVERITY_FAIL,
 		.ofed = check->facts.stack.ofed,
 		.rdma_core = check->facts.stack.rdma_core,
@@ -226,8 +228,8 @@ bool hook_record(const struct job *job, const struct state *state, const struct 
 	struct arena arena = {0};
 	struct error error = {JOURNAL_DIRECTORY ": the record was not written in time"};
 
-	list_findings(check, chronicle, &arena, &record);
-	list_ports(check, chronicle, &arena, &record);
+	list_findings(check, to_record, &arena, &record);
+	list_ports(check, to_record, &arena, &record);
 	child_ask(append_in_child, &(struct entry){state, &record}, RECORD_MS, &error, sizeof(error));
 	if (error.text[0])
 		hook_log(job, error.text);

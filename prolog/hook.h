@@ -1,10 +1,10 @@
 /* What the prolog, the epilog and the health check share: all run as root for slurmd, and none may hang. */
 #pragma once
 
-#include "policy/pairs/standing.h"
-#include "prolog/act.h"
-#include "prolog/quick.h"
-#include "prolog/record/journal.h"
+#include "check/quick.h"
+#include "controller/act.h"
+#include "policy/pairs/peer_result.h"
+#include "record/journal.h"
 
 /* Loads the policy, leaves the caller's environment behind, and readies the state folder, or sets no access. */
 void hook_begin(const struct job *job, const char *policy_path, struct quick_check *check, struct state *state);
@@ -21,15 +21,15 @@ void hook_describe(const struct job *job, const struct findings *findings, char 
 /* Drains this node if its findings and the mode ask for it, touches no job, and logs. True if it did drain. */
 bool hook_drain_if_due(const struct job *job, const struct state *state, const struct quick_check *check);
 
-struct chronicle {
+struct record_request {
 	enum event event;
 	enum level level;
 	bool drained, resumed, job_stopped;
-	size_t own_findings;		      /* those after them are the job's; SIZE_MAX for all */
-	const struct node_standing *standing; /* may be NULL */
-	const struct record_port *growths;    /* NULL, or one for each port, with only its growths filled */
+	size_t own_findings;		       /* those after them are the job's; SIZE_MAX for all */
+	const struct peer_result *peer_result; /* may be NULL */
+	const struct record_port *growths;     /* NULL, or one for each port, with only its growths filled */
 };
 
 /* Writes the check's record, in a child, as the disk may hang. Logs a failure. */
 bool hook_record(const struct job *job, const struct state *state, const struct quick_check *check,
-		 const struct chronicle *chronicle);
+		 const struct record_request *to_record);

@@ -1,12 +1,12 @@
 #include "prolog/prolog.h"
 
-#include "prolog/full.h"
+#include "controller/components.h"
+#include "controller/config.h"
+#include "peer/full.h"
+#include "policy/job.h"
 #include "prolog/hook.h"
-#include "prolog/level.h"
-#include "prolog/record/baseline.h"
-#include "prolog/record/result.h"
-#include "prolog/slurm/components.h"
-#include "prolog/slurm/config.h"
+#include "record/baseline.h"
+#include "record/result.h"
 #include "util/clock.h"
 #include "util/job_files.h"
 
@@ -22,7 +22,7 @@ struct prolog {
 	bool meets_others;
 	struct full_check full;
 	char warning[LINE_BYTES];
-	struct chronicle chronicle;
+	struct record_request to_record;
 };
 
 static bool takes_part(const void *job, const struct group *group)
@@ -32,7 +32,7 @@ static bool takes_part(const void *job, const struct group *group)
 	return group && group_has_job_ports(group) && level_choose(job, &group->settings, &ignored) == LEVEL_FULL;
 }
 
-static struct deeds act_for_all(const void *actor, const struct action *action)
+static struct action_result act_for_all(const void *actor, const struct action_request *action)
 {
 	return act(actor, action);
 }
@@ -57,7 +57,7 @@ static void begin_full(struct prolog *prolog)
 {
 	const struct job *job = prolog->job;
 	struct full_check *full = &prolog->full;
-	struct slurm_setup setup = job->node_count > 1 ? config_read() : (struct slurm_setup){0};
+	struct slurm_setup setup = job->node_count > 1 ? config_read(&prolog->state) : (struct slurm_setup){0};
 	struct error error;
 
 	if (job->node_count > 1 && (!setup.prologs_see_whole_job || !job->nodes)) {
@@ -108,9 +108,9 @@ static void run_quick(struct prolog *prolog, const char *sysroot)
 	quick_run(&prolog->check, &request);
 }
 
-static struct outcome own_outcome(const struct quick_check *check)
+static struct response own_response(const struct quick_check *check)
 {
-	return outcome_decide(check->settings, &check->judgement.findings, check->facts.stack.uptime_ms);
+	return response_decide(check->settings, &check->judgement.findings, check->facts.stack.uptime_ms);
 }
 
 /* Acts on this node's findings, and notes what it has to tell the job, if anything. */
@@ -118,25 +118,26 @@ static void respond(struct prolog *prolog)
 {
 	const struct job *job = prolog->job;
 	const struct findings *findings = &prolog->check.judgement.findings;
-	struct outcome outcome = own_outcome(&prolog->check);
-	struct culprit culprit = {job->node, outcome.drain_for, outcome.stop_for != NULL};
+	struct response outcome = own_response(&prolog->check);
+	struct bad_node bad_node = {job->node, outcome.drain_for, outcome.stop_for != NULL};
 	char why[DESCRIPTION_BYTES], done[200], line[LINE_BYTES];
 
-	act_describe(job->node, findings_worst(findings), why, sizeof(why));
+	finding_describe(job->node, findings_worst(findings), why, sizeof(why));
 
-	struct action action = {outcome.stop_for ? why : NULL, &culprit, outcome.drain_for || outcome.stop_for};
-	struct deeds deeds = act(&prolog->actor, &action);
+	struct action_request action = {outcome.stop_for ? why : NULL, &bad_node,
+					outcome.drain_for || outcome.stop_for};
+	struct action_result result = act(&prolog->actor, &action);
 
-	prolog->chronicle.drained = deeds.drain == DRAIN_DONE;
-	prolog->chronicle.job_stopped = deeds_stopped_job(&deeds);
+	prolog->to_record.drained = result.drain == DRAIN_DONE;
+	prolog->to_record.job_stopped = action_stopped_job(&result);
 	hook_describe(job, findings, line, sizeof(line));
 	if (outcome.stop_for && !outcome.drain_for)
 		TEXT_APPEND(line, "; the node has just booted, and stays in service");
-	deeds_describe(&deeds, done, sizeof(done));
+	action_describe_result(&result, done, sizeof(done));
 	TEXT_APPEND(line, "%s", done);
 	hook_log(job, line);
 
-	bool runs = deeds.stop == STOP_NOT_TRIED || deeds.stop == STOP_LET_RUN;
+	bool runs = result.stop == STOP_NOT_TRIED || result.stop == STOP_LET_RUN;
 
 	if (prolog->check.settings->mode >= MODE_EXPORT && (!runs || act_claim_warning(job, why)))
 		TEXT_COPY(prolog->warning, line);
@@ -195,15 +196,15 @@ static void meet_others(struct prolog *prolog)
 	char line[DESCRIPTION_BYTES] = "";
 
 	if (own)
-		act_describe(prolog->job->node, own, line, sizeof(line));
+		finding_describe(prolog->job->node, own, line, sizeof(line));
 	/* An empty file is no result, but shows another job's full check that it is not alone here. */
 	if (prolog->state.access == STATE_WRITE)
 		result_reserve(prolog->job->node, prolog->job->id);
-	full->agent = (struct agent){.outcome = own_outcome(&prolog->check),
+	full->agent = (struct agent){.outcome = own_response(&prolog->check),
 				     .is_crowded = has_neighbours,
 				     .context = prolog->job,
 				     .channel.fd = -1};
-	prolog->chronicle.own_findings = prolog->check.judgement.findings.count;
+	prolog->to_record.own_findings = prolog->check.judgement.findings.count;
 	full_take_part(full, &prolog->check);
 	if (!full->has_end) {
 		respond(prolog);
@@ -211,9 +212,9 @@ static void meet_others(struct prolog *prolog)
 	}
 	if (line[0])
 		hook_log(prolog->job, line);
-	prolog->chronicle.standing = full->agent.has_standing ? &full->agent.standing.of_node : NULL;
-	prolog->chronicle.drained = full->agent.standing.was_drained;
-	prolog->chronicle.job_stopped = full->end.job_is_stopped;
+	prolog->to_record.peer_result = full->agent.has_peer_result ? &full->agent.peer_result.of_node : NULL;
+	prolog->to_record.drained = full->agent.peer_result.was_drained;
+	prolog->to_record.job_stopped = full->end.job_is_stopped;
 	if (full->end.lowered_mtu_bytes != NOT_KNOWN)
 		quick_lower_mtu(&prolog->check, full->end.lowered_mtu_bytes);
 	if (full_is_coordinated_here(full)) {
@@ -238,7 +239,7 @@ static void part_from_others(struct prolog *prolog, bool has_left_result)
 			    prolog->job->node, full->end.lowered_mtu_bytes);
 		hook_log(prolog->job, why);
 		if (prolog->check.settings->mode == MODE_ENFORCE)
-			act(&prolog->actor, &(struct action){.stop_why = why});
+			act(&prolog->actor, &(struct action_request){.stop_why = why});
 	}
 	full_finish(full);
 	child_free(&full->coordinator);
@@ -259,15 +260,15 @@ static void remember(struct prolog *prolog)
 {
 	const struct quick_check *check = &prolog->check;
 
-	if (check->group && prolog->state.access == STATE_WRITE && !prolog->chronicle.job_stopped)
+	if (check->group && prolog->state.access == STATE_WRITE && !prolog->to_record.job_stopped)
 		baseline_store(prolog->job, &check->facts, &check->judgement);
-	prolog->chronicle.level = prolog->level;
-	hook_record(prolog->job, &prolog->state, check, &prolog->chronicle);
+	prolog->to_record.level = prolog->level;
+	hook_record(prolog->job, &prolog->state, check, &prolog->to_record);
 }
 
 void prolog_run(const struct job *job, const char *policy_path, const char *sysroot)
 {
-	struct prolog prolog = {.job = job, .chronicle = {.event = EVENT_PROLOG, .own_findings = SIZE_MAX}};
+	struct prolog prolog = {.job = job, .to_record = {.event = EVENT_PROLOG, .own_findings = SIZE_MAX}};
 	int64_t began_ms = clock_now_ms();
 
 	prepare(&prolog, policy_path);
@@ -280,8 +281,7 @@ void prolog_run(const struct job *job, const char *policy_path, const char *sysr
 	else if (prolog.level != LEVEL_OFF && prolog.check.judgement.findings.count)
 		respond(&prolog);
 	/* Every node knows the remark, so the first can speak for all without asking the controller. */
-	if (prolog.remark && job->rank == 0 && job->id == job->leader_id &&
-	    prolog.check.settings->mode >= MODE_EXPORT)
+	if (prolog.remark && job_starts_here(job) && prolog.check.settings->mode >= MODE_EXPORT)
 		TEXT_JOIN(prolog.warning, "; ", prolog.remark);
 	quick_conclude(&prolog.check, prolog.level);
 
@@ -291,7 +291,7 @@ void prolog_run(const struct job *job, const char *policy_path, const char *sysr
 		part_from_others(&prolog, has_left_result);
 	if (prolog.level != LEVEL_OFF)
 		remember(&prolog);
-	if (prolog.check.settings->mode == MODE_ENFORCE && !prolog.chronicle.job_stopped)
+	if (prolog.check.settings->mode == MODE_ENFORCE && !prolog.to_record.job_stopped)
 		components_await(job, began_ms + ACT_DEADLINE_MS);
 	session_close(&prolog.full.session);
 	quick_free(&prolog.check);

@@ -8,16 +8,16 @@ UNIT_SHARED = $(CORE:$(BUILD)/obj/%=$(SANITIZED)/%) \
 
 $(SANITIZED)/%.o: %.c
 	@mkdir -p $(@D)
-	$(COMPILE) $(SANITIZE) -c -o $@ $<
+	$(call step,compile $< with sanitizers)$(COMPILE) $(SANITIZE) -c -o $@ $<
 
 # The doubles stand in for libibverbs, and for the live node's root folder.
 $(UNIT_TESTS): %: %.o $(UNIT_SHARED)
-	$(CC) $(SANITIZE) $(LDFLAGS) -Wl,--wrap=sysfs_open -o $@ $^ $(LIBS) -lcmocka $(LDLIBS)
+	$(call step,link    $@)$(CC) $(SANITIZE) $(LDFLAGS) -Wl,--wrap=sysfs_open -o $@ $^ $(LIBS) -lcmocka $(LDLIBS)
 
 # Libraries that the probes load. A test finds them from its own path.
 DOUBLES = $(BUILD)/doubles
 UCX_VARIANTS = pass wrong-stack tcp-only corrupt stall abort hang no-memory
-BUILD_DOUBLE = mkdir -p $(@D) && $(CC) $(DIALECT) $(WARNINGS) -shared -fPIC -Wl,-soname,$(@F) -o $@ $<
+BUILD_DOUBLE = $(call step,compile $@)mkdir -p $(@D) && $(CC) $(DIALECT) $(WARNINGS) -shared -fPIC -Wl,-soname,$(@F) -o $@ $<
 
 $(DOUBLES)/ucx-%/libucp.so.0: tests/doubles/libucp/libucp.c
 	$(BUILD_DOUBLE) -DVARIANT='"$*"'

@@ -181,13 +181,17 @@ void child_free(struct child *child)
 	child->length = child->capacity = 0;
 }
 
-void child_ask(child_work *work, const void *context, int64_t allowed_ms, void *answer, size_t size)
+bool child_ask(child_work *work, const void *context, int64_t allowed_ms, void *answer, size_t size)
 {
 	struct child child;
 
 	child_start(&child, work, (void *)context);
 	child_await(&child, 1, clock_now_ms() + allowed_ms);
-	if (size && child.output && child.length >= size)
+
+	bool has_answered = size ? child.output && child.length >= size : child.end == CHILD_EXITED;
+
+	if (size && has_answered)
 		memcpy(answer, child.output + (child.length / size - 1) * size, size);
 	child_free(&child);
+	return has_answered;
 }

@@ -42,5 +42,8 @@ void child_await(struct child *children, size_t count, int64_t deadline_ms);
 void *child_take(struct child *child, size_t size, int64_t deadline_ms);
 void child_free(struct child *child);
 
-/* Runs one child that sends an answer, perhaps again as it changes. Copies the last whole one, if there is any. */
-void child_ask(child_work *work, const void *context, int64_t allowed_ms, void *answer, size_t size);
+/*
+ * Runs one child that sends an answer, perhaps again as it changes, and copies the last whole one. False if there
+ * is none: `answer` is then untouched. With `size` 0, false unless the child ended by itself.
+ */
+bool child_ask(child_work *work, const void *context, int64_t allowed_ms, void *answer, size_t size);

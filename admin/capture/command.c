@@ -8,8 +8,8 @@
 
 #include "admin/capture/source.h"
 #include "admin/capture/tree.h"
-#include "admin/commands.h"
-#include "admin/complain.h"
+#include "admin/cli/commands.h"
+#include "admin/cli/complain.h"
 #include "util/file.h"
 
 enum { DEFAULT_DEADLINE_SECONDS = 20, MOST_DEADLINE_SECONDS = 600, EXIT_INCOMPLETE = 1 };

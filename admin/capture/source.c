@@ -13,10 +13,10 @@
 
 #include "admin/capture/tree.h"
 #include "admin/capture/unpack.h"
-#include "admin/complain.h"
-#include "admin/policy/name_set.h"
+#include "admin/cli/complain.h"
 #include "probe/sysfs.h"
 #include "util/file.h"
+#include "util/name_set.h"
 
 enum { MOST_MANIFEST_BYTES = 1024 * 1024, OPEN_FOLDERS = 16 };
 

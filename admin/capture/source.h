@@ -3,7 +3,7 @@
 
 #include <signal.h>
 
-#include "admin/options.h"
+#include "admin/cli/options.h"
 
 struct source {
 	char root[PATH_MAX];	      /* holds sys */

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "admin/commands.h"
+#include "admin/cli/commands.h"
 #include "admin/doctor/doctor.h"
 #include "util/array.h"
 #include "util/child.h"

@@ -1,8 +1,8 @@
 /* An examination runs in a child, as any path may lie on a hung file system, and sends its notes to the parent. */
 #pragma once
 
+#include "controller/installation.h"
 #include "policy/policy.h"
-#include "prolog/slurm/installation.h"
 
 /* Our line in plugstack.conf. Without one, the program and the policy are the defaults. */
 struct plugin_line {

@@ -10,7 +10,7 @@
 #include "admin/doctor/doctor.h"
 #include "probe/trust.h"
 #include "probe/ucx/session.h"
-#include "prolog/record/journal.h"
+#include "record/journal.h"
 #include "util/array.h"
 #include "util/child.h"
 #include "util/clock.h"

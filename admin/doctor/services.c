@@ -1,7 +1,7 @@
 /* The daemons that we rely on. */
 #include "admin/doctor/doctor.h"
-#include "prolog/peer/credential.h"
-#include "prolog/slurm/config.h"
+#include "controller/config.h"
+#include "peer/credential.h"
 #include "util/child.h"
 #include "util/file.h"
 
@@ -21,7 +21,7 @@ static void try_munge(void *socket, int out)
 
 void examine_munge(const struct patient *patient)
 {
-	struct slurm_setup setup = config_read();
+	struct slurm_setup setup = config_read(NULL);
 	struct error error = {"munged does not answer"};
 
 	child_ask(try_munge, setup.munge_socket, MUNGE_MS, &error, sizeof(error));

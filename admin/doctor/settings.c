@@ -5,15 +5,15 @@
 #include <sys/param.h>
 
 #include "admin/doctor/doctor.h"
-#include "prolog/act.h"
-#include "prolog/settle.h"
+#include "check/stable_policy.h"
+#include "controller/act.h"
 #include "util/file.h"
 
 #define NHC_CONF "/etc/nhc/nhc.conf"
 #define NHC_LINE "* || setsid --fork " HOOK_FOLDER "/health >/dev/null 2>&1"
 
 /* For starting, for a policy that is being written, and for the record. */
-enum { OVERHEAD_S = 5 + SETTLE_MOST_MS / 1000, SCRIPT_BYTES = 256 * 1024 };
+enum { OVERHEAD_S = 5 + POLICY_WAIT_MOST_MS / 1000, SCRIPT_BYTES = 256 * 1024 };
 
 struct needs {
 	bool is_known, has_full_check, resumes;

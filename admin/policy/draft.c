@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "admin/complain.h"
+#include "admin/cli/complain.h"
 
 void draft_open(struct draft *draft, const char *origin)
 {

@@ -2,11 +2,11 @@
 #include <string.h>
 
 #include "admin/capture/source.h"
-#include "admin/commands.h"
-#include "admin/complain.h"
+#include "admin/cli/commands.h"
+#include "admin/cli/complain.h"
 #include "admin/policy/fleet.h"
 #include "admin/policy/nhc.h"
-#include "prolog/collect.h"
+#include "check/collect.h"
 #include "util/clock.h"
 
 enum { EXIT_SOME_LEFT_OUT = 1 };
@@ -17,12 +17,12 @@ struct inspection {
 	size_t unread;
 };
 
-static const struct attempt *unanswered_part(const struct node_facts *facts)
+static const struct probe_result *unanswered_part(const struct node_facts *facts)
 {
 	for (size_t i = 0; i < facts->port_count; i++)
-		if (facts->ports[i].attempt.progress > PROGRESS_DONE)
+		if (facts->ports[i].attempt.outcome > PROBE_PASSED)
 			return &facts->ports[i].attempt;
-	return facts->survey.progress == PROGRESS_DONE ? NULL : &facts->survey;
+	return facts->survey.outcome == PROBE_PASSED ? NULL : &facts->survey;
 }
 
 static void inspect(struct inspection *inspection, const char *node, const char *sysroot)

@@ -2,8 +2,8 @@
 #include <stdlib.h>
 
 #include "admin/capture/source.h"
-#include "admin/commands.h"
-#include "admin/json.h"
+#include "admin/cli/commands.h"
+#include "admin/cli/json.h"
 #include "admin/policy/names.h"
 #include "admin/policy/problems.h"
 

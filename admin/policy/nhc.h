@@ -3,8 +3,8 @@
 
 #include <regex.h>
 
-#include "admin/policy/name_set.h"
 #include "admin/policy/names.h"
+#include "util/name_set.h"
 
 struct nhc_target {
 	bool is_negated;

@@ -2,7 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "admin/complain.h"
+#include "admin/cli/complain.h"
 #include "admin/policy/draft.h"
 #include "admin/policy/nhc.h"
 

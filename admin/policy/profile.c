@@ -4,6 +4,7 @@
 #include <sys/param.h>
 
 #include "admin/policy/fleet.h"
+#include "policy/adapter.h"
 
 static bool is_candidate(const struct port_facts *port)
 {

@@ -4,12 +4,12 @@
 #include <sys/param.h>
 #include <time.h>
 
-#include "admin/commands.h"
-#include "admin/complain.h"
+#include "admin/cli/commands.h"
+#include "admin/cli/complain.h"
 #include "admin/report/output.h"
 #include "admin/report/report.h"
-#include "policy/outcome.h"
-#include "prolog/slurm/census.h"
+#include "controller/cluster_nodes.h"
+#include "policy/response.h"
 
 static bool choose_codes(struct report_filter *filter, struct error *error)
 {
@@ -54,22 +54,22 @@ static void find_budget(struct report *report, const char *policy_path)
 		report->budget_problem = keep_clean(report, error.text);
 		return;
 	}
-	report->budget = outcome_drain_limit(&policy->drain, SEVERITY_FAIL, report->cluster_size);
+	report->budget = drain_limit(&policy->drain, SEVERITY_FAIL, report->cluster_size);
 	policy_free(policy);
 }
 
 static void ask_slurm(struct report *report, const char *policy_path)
 {
-	struct census census;
+	struct cluster_nodes cluster;
 	struct error error;
 
-	report->has_slurm = census_take(report->filter.partition, &census, &error);
+	report->has_slurm = cluster_nodes_load(report->filter.partition, &cluster, &error);
 	if (!report->has_slurm) {
 		report->slurm_problem = keep_clean(report, error.text);
 		return;
 	}
-	for (size_t i = 0; i < census.count; i++) {
-		const struct census_node *seen = &census.nodes[i];
+	for (size_t i = 0; i < cluster.count; i++) {
+		const struct cluster_node *seen = &cluster.nodes[i];
 		struct report_node *node = report_add_node(report, seen->name);
 
 		node->is_out = seen->is_out;
@@ -78,8 +78,8 @@ static void ask_slurm(struct report *report, const char *policy_path)
 			node->drain = (struct node_drain){MAX(seen->reason_time, 1), seen->cause,
 							  keep_clean(report, seen->reason)};
 	}
-	report->cluster_size = census.count;
-	free(census.nodes);
+	report->cluster_size = cluster.count;
+	free(cluster.nodes);
 	find_budget(report, policy_path);
 }
 

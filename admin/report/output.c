@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 
-#include "admin/complain.h"
+#include "admin/cli/complain.h"
 #include "util/file.h"
 #include "util/memory.h"
 

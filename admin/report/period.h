@@ -1,7 +1,7 @@
 /* Times, as the admin gives and reads them. All are seconds since the epoch, shown in the local zone. */
 #pragma once
 
-#include "admin/options.h"
+#include "admin/cli/options.h"
 
 enum { MINUTE_S = 60, HOUR_S = 3600, DAY_S = 24 * HOUR_S };
 

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "admin/report/period.h"
-#include "prolog/record/journal.h"
+#include "record/journal.h"
 
 /* A code from a later version takes the place after the known ones. */
 enum { CODE_OTHER = CODE_COUNT, CODE_PLACES };

@@ -1,8 +1,8 @@
 /* The tables that the screen and the page share. */
 #pragma once
 
+#include "admin/cli/table.h"
 #include "admin/report/report.h"
-#include "admin/table.h"
 
 enum section_name {
 	SECTION_LOSSES,

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "admin/report/sorter.h"
-#include "prolog/record/journal.h"
+#include "record/journal.h"
 
 struct timeline {
 	struct sorter sorter;

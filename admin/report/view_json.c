@@ -1,4 +1,4 @@
-#include "admin/json.h"
+#include "admin/cli/json.h"
 #include "admin/report/wording.h"
 #include "util/units.h"
 

@@ -4,7 +4,7 @@ BENCH = $(BUILD)/bench
 .PHONY: bench-tools
 bench-tools: $(addprefix $(BENCH)/,floor stopwatch coordinator empty_prolog.so empty_epilog.so waiting_adapters.so)
 
-LINK_TOOL = mkdir -p $(@D) && $(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^
+LINK_TOOL = $(call step,link    $@)mkdir -p $(@D) && $(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^
 
 $(BENCH)/floor: $(BUILD)/obj/contrib/bench/floor.o
 	$(LINK_TOOL) $(VERBS_LIBS)

@@ -19,12 +19,12 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "prolog/peer/coordinator.h"
-#include "prolog/peer/credential.h"
+#include "peer/coordinator.h"
+#include "peer/credential.h"
 #include "util/array.h"
 #include "util/clock.h"
 
-enum { PATIENCE_MS = 60000, MOST_PEERS = 16384 };
+enum { TIMEOUT_MS = 60000, MOST_PEERS = 16384 };
 
 /* The bytes of each word, as in probe/pair and probe/ucx/trial.c. An empty one ends the lane. */
 static const uint16_t verbs_words[] = {64, 4, 8, 4, 1, 1, 0}, ucx_words[] = {400, 1, 0};
@@ -33,7 +33,7 @@ struct peer {
 	struct channel channel;
 	struct start start;
 	uint8_t words_heard[MOST_RAILS];
-	uint32_t lanes_ended;
+	uint32_t rail_tests_ended;
 };
 
 static struct session session;
@@ -54,11 +54,11 @@ static bool everyone(const void *context, const struct group *group)
 	return group != NULL;
 }
 
-static struct deeds refuse_to_act(const void *context, const struct action *action)
+static struct action_result refuse_to_act(const void *context, const struct action_request *action)
 {
 	(void)context;
 	need(false, action->stop_why ? action->stop_why : "a node was to be drained");
-	return (struct deeds){0};
+	return (struct action_result){0};
 }
 
 /* Forked early, so that the peers' memory is not counted as its own. It starts when `go` closes. */
@@ -89,7 +89,7 @@ static void knock(struct peer *peer, uint32_t seat, const struct sockaddr_in *ad
 	struct error error;
 	int fd = socket(AF_INET, SOCK_STREAM, 0);
 
-	channel_open(&peer->channel, fd, PATIENCE_MS);
+	channel_open(&peer->channel, fd, TIMEOUT_MS);
 	/* Or repeated runs would leave no port that is not in TIME_WAIT. */
 	setsockopt(fd, SOL_SOCKET, SO_LINGER, &(struct linger){1, 0}, sizeof(struct linger));
 	need(connect(fd, (const struct sockaddr *)address, sizeof(*address)) == 0,
@@ -110,17 +110,18 @@ static void say_hello(struct peer *peer)
 	channel_send(&peer->channel, (struct header){.type = MESSAGE_HELLO, .length = sizeof(hello)}, &hello);
 }
 
-static void say_next_word(struct peer *peer, uint8_t lane, uint32_t round)
+static void say_next_word(struct peer *peer, uint8_t rail_test, uint32_t round)
 {
 	static const char filler[MOST_MESSAGE_BYTES];
-	uint16_t size = (peer->start.kind == MEETING_UCX ? ucx_words : verbs_words)[peer->words_heard[lane]];
+	uint16_t size = (peer->start.kind == PAIR_TEST_UCX ? ucx_words : verbs_words)[peer->words_heard[rail_test]];
 	struct report report = {0};
 
-	channel_send(&peer->channel, (struct header){MESSAGE_RELAY, lane, size, round}, filler);
-	if (size || ++peer->lanes_ended < peer->start.lane_count)
+	channel_send(&peer->channel, (struct header){MESSAGE_RELAY, rail_test, size, round}, filler);
+	if (size || ++peer->rail_tests_ended < peer->start.rail_test_count)
 		return;
-	for (uint32_t i = 0; i < peer->start.lane_count; i++)
-		report.legs[i] = (struct leg){LEG_PASSED, peer->start.largest_bytes, 190000000, 1000, ""};
+	for (uint32_t i = 0; i < peer->start.rail_test_count; i++)
+		report.directions[i] =
+			(struct direction){PROBE_PASSED, peer->start.largest_bytes, 190000000, 1000, ""};
 	channel_send(&peer->channel, (struct header){MESSAGE_REPORT, 0, sizeof(report), round}, &report);
 }
 
@@ -138,14 +139,14 @@ static bool obey(struct peer *peer)
 	case MESSAGE_START:
 		need(start_read(&header, peer->channel.payload, rail_count, &peer->start), "a malformed start");
 		memset(peer->words_heard, 0, sizeof(peer->words_heard));
-		peer->lanes_ended = 0;
-		for (uint32_t lane = 0; lane < peer->start.lane_count; lane++)
-			say_next_word(peer, (uint8_t)lane, header.number);
+		peer->rail_tests_ended = 0;
+		for (uint32_t rail_test = 0; rail_test < peer->start.rail_test_count; rail_test++)
+			say_next_word(peer, (uint8_t)rail_test, header.number);
 		return true;
 	case MESSAGE_RELAY:
 		if (header.length) {
-			peer->words_heard[header.lane]++;
-			say_next_word(peer, header.lane, header.number);
+			peer->words_heard[header.rail_test]++;
+			say_next_word(peer, header.rail_test, header.number);
 		}
 		return true;
 	case MESSAGE_END:
@@ -163,7 +164,7 @@ static void play_peers(int epoll)
 	struct epoll_event events[256];
 
 	for (size_t left = session.node_count; left;) {
-		int count = epoll_wait(epoll, events, COUNT_OF(events), PATIENCE_MS);
+		int count = epoll_wait(epoll, events, COUNT_OF(events), TIMEOUT_MS);
 
 		need(count > 0, "the coordinator fell silent");
 		for (int i = 0; i < count; i++) {

@@ -60,17 +60,17 @@ $(STAGED)/settings: FORCE
 	@echo $(VERSION) $(NAMED_FOLDERS) | cmp -s - $@ || echo $(VERSION) $(NAMED_FOLDERS) >$@
 
 $(HOOKS): etc/hook.in $(STAGED)/settings
-	$(RELOCATE) -e 's|@COMMAND@|$(@F)|' $< >$@
+	$(call step,write   $@)$(RELOCATE) -e 's|@COMMAND@|$(@F)|' $< >$@
 
 $(STAGED)/may-remove: contrib/package/may-remove $(STAGED)/settings
-	$(RELOCATE) $< >$@
+	$(call step,write   $@)$(RELOCATE) $< >$@
 
 $(SLURM_LINES): $(STAGED)/%: etc/% $(STAGED)/settings
-	$(RELOCATE) $< >$@
+	$(call step,write   $@)$(RELOCATE) $< >$@
 
 $(MAN_PAGES): $(STAGED)/%: man/%.md $(wildcard contrib/man/* docs/*.md) $(BUILD)/fabric-check $(STAGED)/settings
-	contrib/man/assemble $< $(BUILD)/fabric-check >$@.md
-	$(RELOCATE) $@.md | awk -v page=$(@F) -v version=$(VERSION) -v date=$(call source_date,-I) \
+	$(call step,write   $@)contrib/man/assemble $< $(BUILD)/fabric-check >$@.md && \
+		$(RELOCATE) $@.md | awk -v page=$(@F) -v version=$(VERSION) -v date=$(call source_date,-I) \
 		-f contrib/man/roff.awk >$@
 
 # $(call source_date,OPTION): when the sources last changed, in that format of date(1).

@@ -2,7 +2,7 @@
 
 PACKAGES = $(BUILD)/packages
 SOURCES = .ci .clang-format .clang-tidy .gitignore LICENSE Makefile README.md \
-	admin contrib docs etc man policy probe prolog spank tests util
+	$(FOLDERS) contrib docs etc man tests
 TARBALL = $(PACKAGES)/fabric-check-$(VERSION).tar.gz
 
 # The project has no address. A site that hands its packages on puts its own here.

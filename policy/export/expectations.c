@@ -1,4 +1,5 @@
 /* Only what is known not to work: a port that no rule judges, say, may well be fine. */
+#include "policy/adapter.h"
 #include "policy/export.h"
 #include "policy/transports.h"
 #include "util/expectation.h"
@@ -9,8 +10,7 @@ static bool is_known_bad(const struct export_inputs *inputs, size_t index)
 {
 	const struct port_facts *port = &inputs->facts->ports[index];
 
-	return port_is_dead(port) || port->loopback.outcome == LOOPBACK_OPEN_FAILED ||
-	       port->loopback.outcome == LOOPBACK_TRANSFER_FAILED;
+	return port_is_dead(port) || port->loopback.outcome == PROBE_FAILED;
 }
 
 static void expect_ports(const struct export_inputs *inputs, struct variables *rules, const char *name,

@@ -1,5 +1,6 @@
 #include <string.h>
 
+#include "policy/adapter.h"
 #include "policy/export/consumers.h"
 
 static size_t common_length(const char *a, const char *b)

@@ -23,7 +23,7 @@ void export_dapl(const struct export_inputs *inputs, struct variables *variables
 {
 	const struct dapl_facts *dapl = &inputs->facts->dapl;
 
-	if (!dapl->provider[0] && dapl->proof.outcome <= PROOF_FAILED && !has_unanswered_port(inputs))
+	if (!dapl->provider[0] && dapl->result.outcome <= PROBE_FAILED && !has_unanswered_port(inputs))
 		return;
 	variables_set(variables, "I_MPI_DAPL_PROVIDER", dapl->provider);
 	variables_mark_per_node(variables, "I_MPI_DAPL_PROVIDER");

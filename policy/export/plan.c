@@ -17,7 +17,7 @@ bool is_unanswered(const struct export_inputs *inputs, size_t index)
 {
 	const struct port_judgement *judged = &inputs->judgement->ports[index];
 
-	return judged->standing == STANDING_UNPROVEN && judged->rule->use == USE_JOB;
+	return judged->status == PORT_UNPROVEN && judged->rule->use == USE_JOB;
 }
 
 bool has_unanswered_port(const struct export_inputs *inputs)
@@ -25,7 +25,7 @@ bool has_unanswered_port(const struct export_inputs *inputs)
 	for (size_t i = 0; i < inputs->facts->port_count; i++)
 		if (is_unanswered(inputs, i))
 			return true;
-	return inputs->facts->survey.progress != PROGRESS_DONE && group_has_job_ports(inputs->group);
+	return inputs->facts->survey.outcome != PROBE_PASSED && group_has_job_ports(inputs->group);
 }
 
 bool is_alike_in_all_groups(const struct export_inputs *inputs, group_value *value, const char *name)

@@ -11,9 +11,9 @@ bool export_ucx_may_use(const struct export_inputs *inputs, size_t index)
 
 static bool is_exported(const struct export_inputs *inputs, size_t index)
 {
-	enum proof_outcome trial = inputs->facts->ports[index].ucx.outcome;
+	enum probe_outcome trial = inputs->facts->ports[index].ucx.outcome;
 
-	return export_ucx_may_use(inputs, index) && trial != PROOF_FAILED && trial != PROOF_UNSUPPORTED;
+	return export_ucx_may_use(inputs, index) && trial != PROBE_FAILED && trial != PROBE_UNSUPPORTED;
 }
 
 /* Also where the probe did not answer: the job's other nodes may be held to this MTU, and it can do no harm. */

@@ -22,16 +22,16 @@ struct mtu_spread mtus_spread(const struct member *members, size_t count)
 /* Adds to `matched` those rails of b that have their like in a. */
 static bool are_unlike(const struct member *a, const struct member *b, uint32_t *matched)
 {
-	struct lane lanes[MOST_RAILS];
-	size_t count = lanes_between(a, b, MEETING_VERBS, lanes);
+	struct rail_test rail_tests[MOST_RAILS];
+	size_t count = rail_tests_between(a, b, PAIR_TEST_VERBS, rail_tests);
 
 	for (size_t i = 0; i < count; i++) {
-		const struct rail *x = &a->rails[lanes[i].rail[0]], *y = &b->rails[lanes[i].rail[1]];
+		const struct rail *x = &a->rails[rail_tests[i].rail[0]], *y = &b->rails[rail_tests[i].rail[1]];
 
 		if (x->mtu_bytes > 0 && y->mtu_bytes > 0 && x->mtu_bytes != y->mtu_bytes)
 			return true;
 		if (x->position == y->position)
-			*matched |= BIT(lanes[i].rail[1]);
+			*matched |= BIT(rail_tests[i].rail[1]);
 	}
 	return false;
 }

@@ -1,7 +1,7 @@
 /* The path MTUs that the present nodes' middleware would choose. */
 #pragma once
 
-#include "policy/pairs/meeting.h"
+#include "policy/pairs/pair_test.h"
 
 struct mtu_spread {
 	int least, most; /* INT32_MAX and 0 if no rail has one */

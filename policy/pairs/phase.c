@@ -6,73 +6,74 @@
 
 #include "policy/pairs/retries.h"
 
-struct phase phase_begin(struct campaign *campaign, enum question question, int mtu_bytes)
+struct phase phase_begin(struct pair_check *pair_check, enum question question, int mtu_bytes)
 {
-	return (struct phase){campaign, question, mtu_bytes, campaign->meeting_count, {0}};
+	return (struct phase){pair_check, question, mtu_bytes, pair_check->pair_test_count, {0}};
 }
 
-static bool takes_part(const struct member *member, enum meeting_kind kind)
+static bool takes_part(const struct member *member, enum pair_test_kind kind)
 {
 	for (size_t i = 0; member->is_present && i < member->rail_count; i++)
-		if (kind == MEETING_VERBS || member->rails[i].has_ucx)
+		if (kind == PAIR_TEST_VERBS || member->rails[i].has_ucx)
 			return true;
 	return false;
 }
 
-static enum meeting_kind kind_of(const struct phase *phase)
+static enum pair_test_kind kind_of(const struct phase *phase)
 {
-	return phase->question == QUESTION_UCX ? MEETING_UCX : MEETING_VERBS;
+	return phase->question == QUESTION_UCX ? PAIR_TEST_UCX : PAIR_TEST_VERBS;
 }
 
 void phase_hold_round(struct phase *phase, const struct pairing *pairs, size_t count, bool is_retry,
 		      const char *purpose)
 {
-	struct campaign *campaign = phase->campaign;
-	size_t first = campaign->meeting_count;
+	struct pair_check *pair_check = phase->pair_check;
+	size_t first = pair_check->pair_test_count;
 
-	for (size_t i = 0; i < count && !campaign->ran_out_of_time; i++) {
-		const struct member *a = &campaign->members[pairs[i].a], *b = &campaign->members[pairs[i].b];
-		struct lane lanes[MOST_RAILS];
-		size_t lane_count = a->is_present && b->is_present ? lanes_between(a, b, kind_of(phase), lanes) : 0;
+	for (size_t i = 0; i < count && !pair_check->ran_out_of_time; i++) {
+		const struct member *a = &pair_check->members[pairs[i].a], *b = &pair_check->members[pairs[i].b];
+		struct rail_test rail_tests[MOST_RAILS];
+		size_t rail_test_count =
+			a->is_present && b->is_present ? rail_tests_between(a, b, kind_of(phase), rail_tests) : 0;
 
-		if (lane_count == 0)
+		if (rail_test_count == 0)
 			continue;
-		campaign->meetings =
-			memory_grow(campaign->meetings, campaign->meeting_count, sizeof(struct meeting));
-		campaign->meetings[campaign->meeting_count++] = (struct meeting){
+		pair_check->pair_tests =
+			memory_grow(pair_check->pair_tests, pair_check->pair_test_count, sizeof(struct pair_test));
+		pair_check->pair_tests[pair_check->pair_test_count++] = (struct pair_test){
 			.pair = pairs[i],
 			.kind = kind_of(phase),
 			.mtu_bytes = phase->mtu_bytes,
 			.is_retry = is_retry,
-			.lanes = memcpy(arena_new(&campaign->arena, lane_count, sizeof(*lanes)), lanes,
-					lane_count * sizeof(*lanes)),
-			.lane_count = lane_count,
+			.rail_tests = memcpy(arena_new(&pair_check->arena, rail_test_count, sizeof(*rail_tests)),
+					     rail_tests, rail_test_count * sizeof(*rail_tests)),
+			.rail_test_count = rail_test_count,
 		};
 	}
-	if (campaign->meeting_count == first)
+	if (pair_check->pair_test_count == first)
 		return;
-	campaign->rounds++;
-	campaign->ran_out_of_time = !campaign->run_round(campaign->context, campaign->meetings + first,
-							 campaign->meeting_count - first, purpose);
+	pair_check->rounds++;
+	pair_check->ran_out_of_time = !pair_check->run_round(pair_check->context, pair_check->pair_tests + first,
+							     pair_check->pair_test_count - first, purpose);
 }
 
 /* A node that has been blamed would spoil what its partners show of the next question. */
 static bool is_in_phase(const struct phase *phase, uint32_t member)
 {
-	const struct campaign *campaign = phase->campaign;
+	const struct pair_check *pair_check = phase->pair_check;
 
-	return takes_part(&campaign->members[member], kind_of(phase)) && !campaign->marks[member].is_blamed;
+	return takes_part(&pair_check->members[member], kind_of(phase)) && !pair_check->marks[member].is_blamed;
 }
 
 void phase_hold_some_rounds(struct phase *phase, enum schedule schedule, size_t first, size_t end,
 			    const char *purpose)
 {
-	const struct campaign *campaign = phase->campaign;
-	uint32_t *places = memory_new(campaign->member_count, sizeof(*places));
-	struct pairing *pairs = memory_new(campaign->member_count, sizeof(*pairs));
+	const struct pair_check *pair_check = phase->pair_check;
+	uint32_t *places = memory_new(pair_check->member_count, sizeof(*places));
+	struct pairing *pairs = memory_new(pair_check->member_count, sizeof(*pairs));
 	size_t count = 0;
 
-	for (uint32_t i = 0; i < campaign->member_count; i++)
+	for (uint32_t i = 0; i < pair_check->member_count; i++)
 		if (is_in_phase(phase, i))
 			places[count++] = i;
 	for (size_t round = first; round < MIN(end, rounds_count(schedule, count)); round++) {
@@ -93,64 +94,65 @@ void phase_hold_schedule(struct phase *phase, enum schedule schedule, const char
 
 static void hear_from(struct phase *phase, size_t first, bool are_own_retries)
 {
-	const struct campaign *campaign = phase->campaign;
+	const struct pair_check *pair_check = phase->pair_check;
 
-	for (size_t i = first; i < campaign->meeting_count; i++) {
-		const struct meeting *meeting = &campaign->meetings[i];
-		struct testimony testimony = {.pair = meeting->pair, .is_retry = are_own_retries, .reference = i};
+	for (size_t i = first; i < pair_check->pair_test_count; i++) {
+		const struct pair_test *pair_test = &pair_check->pair_tests[i];
+		struct testimony testimony = {.pair = pair_test->pair, .is_retry = are_own_retries, .reference = i};
 
-		for (size_t j = 0; j < 2 * meeting->lane_count; j++)
-			testimony.rails[j % 2] |= BIT(meeting->lanes[j / 2].rail[j % 2]);
-		if (!meeting->is_crowded)
-			campaign->marks[meeting->pair.a].was_alone = campaign->marks[meeting->pair.b].was_alone =
-				true;
-		if (evidence_weigh(campaign->members, meeting, phase->question, testimony.failed_rails))
-			inquiry_hear(&phase->inquiry, &testimony);
+		for (size_t j = 0; j < 2 * pair_test->rail_test_count; j++)
+			testimony.rails[j % 2] |= BIT(pair_test->rail_tests[j / 2].rail[j % 2]);
+		if (!pair_test->is_crowded)
+			pair_check->marks[pair_test->pair.a].was_alone =
+				pair_check->marks[pair_test->pair.b].was_alone = true;
+		if (evidence_weigh(pair_check->members, pair_test, phase->question, testimony.failed_rails))
+			blame_add_result(&phase->blame, &testimony);
 	}
-	for (uint32_t i = 0; i < campaign->member_count; i++)
+	for (uint32_t i = 0; i < pair_check->member_count; i++)
 		if (!is_in_phase(phase, i))
-			inquiry_dismiss(&phase->inquiry, i);
-	inquiry_review(&phase->inquiry);
+			blame_forget_node(&phase->blame, i);
+	blame_review(&phase->blame);
 }
 
 void phase_weigh(struct phase *phase)
 {
-	inquiry_free(&phase->inquiry);
-	inquiry_open(&phase->inquiry, phase->campaign->member_count);
-	hear_from(phase, phase->first_meeting, false);
+	blame_free(&phase->blame);
+	blame_open(&phase->blame, phase->pair_check->member_count);
+	hear_from(phase, phase->first_pair_test, false);
 }
 
 static enum fitness fitness_of(const void *context, uint32_t node, uint32_t rails, uint32_t witness)
 {
 	const struct phase *phase = context;
-	const struct campaign *campaign = phase->campaign;
-	struct lane lanes[MOST_RAILS];
-	size_t count = lanes_between(&campaign->members[node], &campaign->members[witness], kind_of(phase), lanes);
+	const struct pair_check *pair_check = phase->pair_check;
+	struct rail_test rail_tests[MOST_RAILS];
+	size_t count = rail_tests_between(&pair_check->members[node], &pair_check->members[witness], kind_of(phase),
+					  rail_tests);
 	uint32_t shared = 0, unproven = 0;
 
 	for (size_t i = 0; i < count; i++) {
-		shared |= BIT(lanes[i].rail[0]);
-		unproven |= BIT(lanes[i].rail[1]) & ~phase->inquiry.nodes[witness].passed_rails;
+		shared |= BIT(rail_tests[i].rail[0]);
+		unproven |= BIT(rail_tests[i].rail[1]) & ~phase->blame.nodes[witness].passed_rails;
 	}
 	if (!(rails ? rails & shared : shared))
 		return FITNESS_NONE;
 	if ((rails & ~shared) || unproven)
 		return FITNESS_POOR;
 	/* Beside another job, only a failed transfer proves anything. */
-	return phase->question == QUESTION_TRANSFER || campaign->marks[witness].was_alone ? FITNESS_GOOD
-											  : FITNESS_POOR;
+	return phase->question == QUESTION_TRANSFER || pair_check->marks[witness].was_alone ? FITNESS_GOOD
+											    : FITNESS_POOR;
 }
 
 void phase_inquire(struct phase *phase)
 {
-	struct campaign *campaign = phase->campaign;
-	struct pairing *pairs = memory_new(campaign->member_count, sizeof(*pairs));
-	struct retries retries = {.inquiry = &phase->inquiry, .fitness = fitness_of, .context = phase};
+	struct pair_check *pair_check = phase->pair_check;
+	struct pairing *pairs = memory_new(pair_check->member_count, sizeof(*pairs));
+	struct retries retries = {.blame = &phase->blame, .fitness = fitness_of, .context = phase};
 	size_t count;
 
 	phase_weigh(phase);
-	while (!campaign->ran_out_of_time && (count = retries_plan(&retries, pairs))) {
-		size_t first = campaign->meeting_count;
+	while (!pair_check->ran_out_of_time && (count = retries_plan(&retries, pairs))) {
+		size_t first = pair_check->pair_test_count;
 
 		phase_hold_round(phase, pairs, count, true,
 				 phase->question == QUESTION_SPEED ? "retrying the slow" : "retrying suspects");
@@ -165,48 +167,48 @@ struct phase_outcome phase_sum_up(const struct phase *phase)
 	struct phase_outcome outcome = {.good_bytes = INT32_MAX};
 	size_t reference;
 
-	for (uint32_t i = 0; i < phase->campaign->member_count; i++)
-		outcome.blamed += inquiry_blame(&phase->inquiry, i, &reference) != 0;
-	for (size_t i = 0; i < phase->inquiry.failure_count; i++) {
-		const struct failure *failure = &phase->inquiry.failures[i];
-		const struct meeting *meeting = &phase->campaign->meetings[failure->testimony.reference];
+	for (uint32_t i = 0; i < phase->pair_check->member_count; i++)
+		outcome.blamed += blame_of_node(&phase->blame, i, &reference) != 0;
+	for (size_t i = 0; i < phase->blame.failure_count; i++) {
+		const struct failure *failure = &phase->blame.failures[i];
+		const struct pair_test *pair_test = &phase->pair_check->pair_tests[failure->testimony.reference];
 
-		if (!inquiry_is_unexplained(&phase->inquiry, failure))
+		if (!blame_is_unexplained(&phase->blame, failure))
 			continue;
 		if (outcome.unexplained++ == 0)
-			outcome.example = meeting;
-		outcome.good_bytes = MIN(outcome.good_bytes, evidence_good_bytes(meeting));
+			outcome.example = pair_test;
+		outcome.good_bytes = MIN(outcome.good_bytes, evidence_good_bytes(pair_test));
 	}
 	return outcome;
 }
 
-void phase_charge_pairs(const struct phase *phase, const struct meeting *example, size_t pair_count)
+void phase_report_pairs(const struct phase *phase, const struct pair_test *example, size_t pair_count)
 {
 	struct findings one = {0};
 
-	evidence_against_pairs(phase->campaign->members, example, phase->question, pair_count, &one);
-	campaign_charge(phase->campaign, NO_MEMBER, &one)->avoid = (int)example->pair.b;
+	evidence_against_pairs(phase->pair_check->members, example, phase->question, pair_count, &one);
+	pair_check_add_finding(phase->pair_check, NO_MEMBER, &one)->avoid = (int)example->pair.b;
 }
 
-struct phase_outcome phase_press_charges(struct phase *phase)
+struct phase_outcome phase_conclude(struct phase *phase)
 {
-	struct campaign *campaign = phase->campaign;
+	struct pair_check *pair_check = phase->pair_check;
 	struct phase_outcome outcome = phase_sum_up(phase);
 	struct findings one = {0};
 	size_t reference;
 
-	for (uint32_t i = 0; i < campaign->member_count; i++) {
-		uint32_t rails = inquiry_blame(&phase->inquiry, i, &reference);
+	for (uint32_t i = 0; i < pair_check->member_count; i++) {
+		uint32_t rails = blame_of_node(&phase->blame, i, &reference);
 
 		if (rails) {
-			evidence_against_node(campaign->members, &campaign->meetings[reference], phase->question, i,
-					      rails, &one);
-			campaign_charge(campaign, (int)i, &one);
-			campaign->marks[i].is_blamed = true;
+			evidence_against_node(pair_check->members, &pair_check->pair_tests[reference],
+					      phase->question, i, rails, &one);
+			pair_check_add_finding(pair_check, (int)i, &one);
+			pair_check->marks[i].is_blamed = true;
 		}
 	}
 	if (outcome.example)
-		phase_charge_pairs(phase, outcome.example, outcome.unexplained);
-	inquiry_free(&phase->inquiry);
+		phase_report_pairs(phase, outcome.example, outcome.unexplained);
+	blame_free(&phase->blame);
 	return outcome;
 }

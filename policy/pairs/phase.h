@@ -1,25 +1,25 @@
 /* One step of a campaign: rounds that ask one question at one MTU, then retries, then the charges. */
 #pragma once
 
-#include "policy/pairs/campaign.h"
+#include "policy/pairs/blame.h"
 #include "policy/pairs/evidence.h"
-#include "policy/pairs/inquiry.h"
+#include "policy/pairs/pair_check.h"
 
 struct phase {
-	struct campaign *campaign;
+	struct pair_check *pair_check;
 	enum question question;
 	int mtu_bytes; /* may be NOT_KNOWN */
-	size_t first_meeting;
-	struct inquiry inquiry;
+	size_t first_pair_test;
+	struct blame blame;
 };
 
 struct phase_outcome {
 	size_t blamed, unexplained;
-	const struct meeting *example; /* of the unexplained; valid until the next round */
-	int good_bytes;		       /* the largest message that all of those carried */
+	const struct pair_test *example; /* of the unexplained; valid until the next round */
+	int good_bytes;			 /* the largest message that all of those carried */
 };
 
-struct phase phase_begin(struct campaign *campaign, enum question question, int mtu_bytes);
+struct phase phase_begin(struct pair_check *pair_check, enum question question, int mtu_bytes);
 
 /* These do nothing once time is up, and leave out pairs that share no rail. */
 void phase_hold_round(struct phase *phase, const struct pairing *pairs, size_t count, bool is_retry,
@@ -39,7 +39,7 @@ void phase_inquire(struct phase *phase);
 struct phase_outcome phase_sum_up(const struct phase *phase);
 
 /* Ends the phase, and frees its inquiry. */
-struct phase_outcome phase_press_charges(struct phase *phase);
+struct phase_outcome phase_conclude(struct phase *phase);
 
 /* For pairs that fail with nobody to blame. */
-void phase_charge_pairs(const struct phase *phase, const struct meeting *example, size_t pair_count);
+void phase_report_pairs(const struct phase *phase, const struct pair_test *example, size_t pair_count);

@@ -21,7 +21,7 @@ struct hearings {
 
 struct round {
 	struct retries *retries;
-	const struct inquiry *inquiry;
+	const struct blame *blame;
 	bool *is_busy;
 	size_t free_witnesses;
 	struct pairing *pairs;
@@ -31,14 +31,14 @@ struct round {
 static void book(struct round *round, uint32_t a, uint32_t b)
 {
 	round->is_busy[a] = round->is_busy[b] = true;
-	round->free_witnesses -= round->inquiry->nodes[a].repute == REPUTE_WITNESS;
-	round->free_witnesses -= round->inquiry->nodes[b].repute == REPUTE_WITNESS;
+	round->free_witnesses -= round->blame->nodes[a].repute == REPUTE_WITNESS;
+	round->free_witnesses -= round->blame->nodes[b].repute == REPUTE_WITNESS;
 	round->pairs[round->count++] = pairing_of(a, b);
 }
 
 static bool awaits_hearing(const struct round *round, uint32_t index, bool is_accused)
 {
-	const struct inquiry_node *node = &round->inquiry->nodes[index];
+	const struct blame_node *node = &round->blame->nodes[index];
 
 	return node->repute == REPUTE_SUSPECT && !node->proven_rails && (node->accused_rails != 0) == is_accused &&
 	       !round->is_busy[index] && round->retries->hearings[index].count < MOST_HEARINGS;
@@ -50,7 +50,7 @@ enum { BEST_MERIT = 2 * FITNESS_GOOD };
 static int merit(const struct round *round, uint32_t node, uint32_t witness)
 {
 	const struct hearings *hearings = &round->retries->hearings[node];
-	const struct failure *failure = inquiry_failure_of(round->inquiry, (struct pairing){node, witness});
+	const struct failure *failure = blame_failure_of(round->blame, (struct pairing){node, witness});
 
 	for (size_t i = 0; i < hearings->count; i++)
 		if (hearings->witnesses[i] == witness)
@@ -58,7 +58,7 @@ static int merit(const struct round *round, uint32_t node, uint32_t witness)
 	if (failure && failure->testimony.is_retry)
 		return 0;
 	return 2 * (int)round->retries->fitness(round->retries->context, node,
-						round->inquiry->nodes[node].doubted_rails, witness) -
+						round->blame->nodes[node].doubted_rails, witness) -
 	       (failure != NULL);
 }
 
@@ -66,14 +66,14 @@ static int merit(const struct round *round, uint32_t node, uint32_t witness)
 static void book_witness(struct round *round, uint32_t node)
 {
 	struct hearings *hearings = &round->retries->hearings[node];
-	size_t count = round->inquiry->node_count;
+	size_t count = round->blame->node_count;
 	uint32_t best = NOBODY;
 	int best_merit = 0, candidates = 0;
 
 	for (size_t i = 0; round->free_witnesses && i < count; i++) {
 		uint32_t at = (uint32_t)((node + 1 + i) % count);
 
-		if (round->is_busy[at] || round->inquiry->nodes[at].repute != REPUTE_WITNESS)
+		if (round->is_busy[at] || round->blame->nodes[at].repute != REPUTE_WITNESS)
 			continue;
 
 		int own_merit = merit(round, node, at);
@@ -95,7 +95,7 @@ static void book_witness(struct round *round, uint32_t node)
 static void book_suspects(struct round *round)
 {
 	for (int is_accused = 0; is_accused <= 1; is_accused++)
-		for (uint32_t i = 0; i < round->inquiry->node_count; i++)
+		for (uint32_t i = 0; i < round->blame->node_count; i++)
 			if (awaits_hearing(round, i, is_accused))
 				book_witness(round, i);
 }
@@ -141,13 +141,13 @@ static void book_shuffled(struct round *round, uint32_t *places, size_t count)
 /* Suspects for whom no witness is free meet each other, since two that are innocent will pass. */
 static void book_blind(struct round *round)
 {
-	uint32_t *places = memory_new(round->inquiry->node_count, sizeof(*places));
+	uint32_t *places = memory_new(round->blame->node_count, sizeof(*places));
 	size_t count = 0;
 
-	for (uint32_t i = 0; i < round->inquiry->node_count; i++)
+	for (uint32_t i = 0; i < round->blame->node_count; i++)
 		if (awaits_hearing(round, i, false))
 			places[count++] = i;
-	if (round->inquiry->count_of[REPUTE_WITNESS])
+	if (round->blame->count_of[REPUTE_WITNESS])
 		book_shuffled(round, places, count);
 	else
 		book_next_but_one(round, places, count);
@@ -156,12 +156,12 @@ static void book_blind(struct round *round)
 
 static void book_paths(struct round *round)
 {
-	for (size_t i = 0; i < round->inquiry->failure_count; i++) {
-		const struct failure *failure = &round->inquiry->failures[i];
+	for (size_t i = 0; i < round->blame->failure_count; i++) {
+		const struct failure *failure = &round->blame->failures[i];
 		struct pairing pair = failure->testimony.pair;
 
-		if (inquiry_is_bad_path(round->inquiry, failure) && !failure->is_repeated &&
-		    !round->is_busy[pair.a] && !round->is_busy[pair.b])
+		if (blame_is_bad_path(round->blame, failure) && !failure->is_repeated && !round->is_busy[pair.a] &&
+		    !round->is_busy[pair.b])
 			book(round, pair.a, pair.b);
 	}
 }
@@ -169,40 +169,40 @@ static void book_paths(struct round *round)
 /* Its partners may have left, or been crowded, or shared no rail with it. */
 static void book_untested(struct round *round)
 {
-	for (uint32_t i = 0; i < round->inquiry->node_count; i++)
-		if (round->inquiry->nodes[i].repute == REPUTE_UNTESTED && !round->retries->hearings[i].count)
+	for (uint32_t i = 0; i < round->blame->node_count; i++)
+		if (round->blame->nodes[i].repute == REPUTE_UNTESTED && !round->retries->hearings[i].count)
 			book_witness(round, i);
 }
 
 /* Each round of failures takes long, and time is needed to try a lower MTU. */
 static bool is_hopeless(struct retries *retries)
 {
-	const struct inquiry *inquiry = retries->inquiry;
-	size_t witnesses = inquiry->count_of[REPUTE_WITNESS];
-	size_t tested = witnesses + inquiry->count_of[REPUTE_SUSPECT], proven = 0;
+	const struct blame *blame = retries->blame;
+	size_t witnesses = blame->count_of[REPUTE_WITNESS];
+	size_t tested = witnesses + blame->count_of[REPUTE_SUSPECT], proven = 0;
 
-	for (size_t i = 0; i < inquiry->node_count; i++)
-		proven += inquiry->nodes[i].proven_rails != 0;
+	for (size_t i = 0; i < blame->node_count; i++)
+		proven += blame->nodes[i].proven_rails != 0;
 	retries->fruitless_rounds =
 		!retries->rounds || witnesses > retries->last_witnesses ? 0 : retries->fruitless_rounds + 1;
 	retries->last_witnesses = witnesses;
-	return 2 * proven >= tested + inquiry->count_of[REPUTE_UNTESTED] ||
+	return 2 * proven >= tested + blame->count_of[REPUTE_UNTESTED] ||
 	       (retries->fruitless_rounds >= MOST_FRUITLESS_ROUNDS && witnesses * FEW_IS_ONE_IN < tested);
 }
 
 size_t retries_plan(struct retries *retries, struct pairing *pairs)
 {
-	const struct inquiry *inquiry = retries->inquiry;
+	const struct blame *blame = retries->blame;
 
 	if (retries->rounds == MOST_RETRY_ROUNDS || is_hopeless(retries))
 		return 0;
 	if (!retries->hearings)
-		retries->hearings = memory_new(inquiry->node_count, sizeof(*retries->hearings));
+		retries->hearings = memory_new(blame->node_count, sizeof(*retries->hearings));
 
 	struct round round = {.retries = retries,
-			      .inquiry = inquiry,
-			      .is_busy = memory_new(inquiry->node_count, sizeof(bool)),
-			      .free_witnesses = inquiry->count_of[REPUTE_WITNESS],
+			      .blame = blame,
+			      .is_busy = memory_new(blame->node_count, sizeof(bool)),
+			      .free_witnesses = blame->count_of[REPUTE_WITNESS],
 			      .pairs = pairs};
 
 	book_suspects(&round);

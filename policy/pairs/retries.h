@@ -4,14 +4,14 @@
  */
 #pragma once
 
-#include "policy/pairs/inquiry.h"
+#include "policy/pairs/blame.h"
 
 enum { MOST_RETRY_ROUNDS = 12 };
 
 enum fitness { FITNESS_NONE, FITNESS_POOR, FITNESS_GOOD };
 
 struct retries {
-	const struct inquiry *inquiry;
+	const struct blame *blame;
 	/* How likely a meeting with `witness` is to tell of these rails of `node`; of any, if `rails` is 0. */
 	enum fitness (*fitness)(const void *context, uint32_t node, uint32_t rails, uint32_t witness);
 	const void *context;

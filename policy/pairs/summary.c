@@ -56,52 +56,53 @@ struct tally {
 	struct samples rates, latencies;
 };
 
-static void count_leg(struct tally *tally, const struct campaign *campaign, const struct meeting *meeting,
-		      const struct lane *lane, int sender)
+static void count_direction(struct tally *tally, const struct pair_check *pair_check,
+			    const struct pair_test *pair_test, const struct rail_test *rail_test, int sender)
 {
-	const struct member *from = &campaign->members[pairing_end(meeting->pair, sender)];
-	const struct leg *leg = &lane->from[sender];
+	const struct member *from = &pair_check->members[pairing_end(pair_test->pair, sender)];
+	const struct direction *direction = &rail_test->from[sender];
 	struct summary *summary = &tally->summary;
 
-	if (leg->outcome == LEG_UNKNOWN && leg->detail[0] && !summary->first_unanswered[0])
-		TEXT_FORMAT(summary->first_unanswered, "%s: %s", from->name, leg->detail);
-	if (meeting->kind != MEETING_VERBS || leg->outcome != LEG_PASSED)
+	if (direction->outcome == PROBE_NOT_RUN && direction->detail[0] && !summary->first_unanswered[0])
+		TEXT_FORMAT(summary->first_unanswered, "%s: %s", from->name, direction->detail);
+	if (pair_test->kind != PAIR_TEST_VERBS || direction->outcome != PROBE_PASSED)
 		return;
-	summary->short_ladders += leg->good_bytes < tally->largest_bytes;
-	add_sample(&tally->rates, leg->kbps);
-	add_sample(&tally->latencies, leg->latency_ns);
-	if (leg->kbps >= 0 && (summary->slowest_kbps < 0 || leg->kbps < summary->slowest_kbps)) {
-		summary->slowest_kbps = leg->kbps;
+	summary->short_ladders += direction->good_bytes < tally->largest_bytes;
+	add_sample(&tally->rates, direction->kbps);
+	add_sample(&tally->latencies, direction->latency_ns);
+	if (direction->kbps >= 0 && (summary->slowest_kbps < 0 || direction->kbps < summary->slowest_kbps)) {
+		summary->slowest_kbps = direction->kbps;
 		summary->slowest_from = from->name;
-		summary->slowest_to = campaign->members[pairing_end(meeting->pair, !sender)].name;
-		summary->slowest_port = from->rails[lane->rail[sender]].label;
+		summary->slowest_to = pair_check->members[pairing_end(pair_test->pair, !sender)].name;
+		summary->slowest_port = from->rails[rail_test->rail[sender]].label;
 	}
 }
 
-struct summary summary_of(const struct campaign *campaign, int64_t largest_bytes)
+struct summary summary_of(const struct pair_check *pair_check, int64_t largest_bytes)
 {
 	struct tally tally = {.summary.slowest_kbps = NOT_KNOWN, .largest_bytes = largest_bytes};
 	struct summary *summary = &tally.summary;
 	struct samples pairs_by_kind[2] = {{0}};
 
-	for (size_t i = campaign->first_current; i < campaign->meeting_count; i++) {
-		const struct meeting *meeting = &campaign->meetings[i];
+	for (size_t i = pair_check->first_current; i < pair_check->pair_test_count; i++) {
+		const struct pair_test *pair_test = &pair_check->pair_tests[i];
 		bool is_answered = true;
 
-		for (const struct lane *lane = meeting->lanes; lane < meeting->lanes + meeting->lane_count;
-		     lane++) {
+		for (const struct rail_test *rail_test = pair_test->rail_tests;
+		     rail_test < pair_test->rail_tests + pair_test->rail_test_count; rail_test++) {
 			for (int sender = 0; sender < 2; sender++) {
-				is_answered &= lane->from[sender].outcome != LEG_UNKNOWN;
-				count_leg(&tally, campaign, meeting, lane, sender);
+				is_answered &= rail_test->from[sender].outcome != PROBE_NOT_RUN;
+				count_direction(&tally, pair_check, pair_test, rail_test, sender);
 			}
 		}
-		summary->lanes = MAX(summary->lanes, meeting->lane_count);
+		summary->rail_tests = MAX(summary->rail_tests, pair_test->rail_test_count);
 		summary->unanswered += !is_answered;
 		if (is_answered)
-			add_sample(&pairs_by_kind[meeting->kind], (int64_t)meeting->pair.a << 32 | meeting->pair.b);
+			add_sample(&pairs_by_kind[pair_test->kind],
+				   (int64_t)pair_test->pair.a << 32 | pair_test->pair.b);
 	}
-	summary->pairs = take_distinct(&pairs_by_kind[MEETING_VERBS]);
-	summary->ucx_pairs = take_distinct(&pairs_by_kind[MEETING_UCX]);
+	summary->pairs = take_distinct(&pairs_by_kind[PAIR_TEST_VERBS]);
+	summary->ucx_pairs = take_distinct(&pairs_by_kind[PAIR_TEST_UCX]);
 	summary->median_kbps = take_median(&tally.rates);
 	summary->median_latency_ns = take_median(&tally.latencies);
 	return *summary;
@@ -111,8 +112,8 @@ void summary_describe(const struct summary *summary, char *buffer, size_t size)
 {
 	text_format(buffer, size, "full check: %zu pair%s tested", summary->pairs, plural(summary->pairs));
 	if (summary->pairs)
-		text_append(buffer, size, " on %zu rail%s, %zu through UCX", summary->lanes, plural(summary->lanes),
-			    summary->ucx_pairs);
+		text_append(buffer, size, " on %zu rail%s, %zu through UCX", summary->rail_tests,
+			    plural(summary->rail_tests), summary->ucx_pairs);
 	if (summary->slowest_kbps >= 0)
 		text_append(buffer, size, "; median %.3g Gb/s and %.1f us, slowest %.3g Gb/s (%s %s to %s)",
 			    in_gbps(summary->median_kbps), in_microseconds(summary->median_latency_ns),

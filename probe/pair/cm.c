@@ -88,15 +88,15 @@ static int add_queue_pair(struct cm *cm, struct rdma_cm_id *id)
 }
 
 /* Each end calls the other, since on iWARP the caller must be the first to send. */
-static enum connection take_step(struct cm *cm, enum rdma_cm_event_type event, struct rdma_cm_id *id,
-				 struct error *error)
+static enum probe_outcome take_step(struct cm *cm, enum rdma_cm_event_type event, struct rdma_cm_id *id,
+				    struct error *error)
 {
 	struct rdma_conn_param terms = {.responder_resources = 1, .initiator_depth = 1, .retry_count = 7};
 	int failed = 0;
 
 	switch (event) {
 	case RDMA_CM_EVENT_ADDR_RESOLVED:
-		failed = cm->rdma_resolve_route(id, (int)cm->endpoint->patience_ms);
+		failed = cm->rdma_resolve_route(id, (int)cm->endpoint->timeout_ms);
 		break;
 	case RDMA_CM_EVENT_ROUTE_RESOLVED:
 		failed = add_queue_pair(cm, id) || cm->rdma_connect(id, &terms);
@@ -109,37 +109,37 @@ static enum connection take_step(struct cm *cm, enum rdma_cm_event_type event, s
 		break;
 	default:
 		error_set(error, "no way to the other end (%s)", cm->rdma_event_str(event));
-		return CONNECTION_FAILED;
+		return PROBE_FAILED;
 	}
 	if (failed)
 		error_set(error, "rdma_cm, after %s: %s", cm->rdma_event_str(event), strerror(errno));
-	return failed ? CONNECTION_NOT_TRIED : CONNECTION_MADE;
+	return failed ? PROBE_INCONCLUSIVE : PROBE_PASSED;
 }
 
-enum connection endpoint_connect_through_cm(struct endpoint *endpoint, struct error *error)
+enum probe_outcome endpoint_connect_through_cm(struct endpoint *endpoint, struct error *error)
 {
 	struct cm cm = {.endpoint = endpoint};
 	struct calling_card own = {0}, other;
-	enum connection state = CONNECTION_MADE;
+	enum probe_outcome state = PROBE_PASSED;
 
 	if (!load(&cm, error) || !start_listening(&cm, &own, error) ||
 	    !partner_swap(endpoint->line, &own, &other, sizeof(own)))
-		return CONNECTION_NOT_TRIED;
+		return PROBE_INCONCLUSIVE;
 	endpoint->remote = other.buffer;
 	own.address.sin6_port = 0;
 	if (cm.rdma_resolve_addr(cm.caller, (struct sockaddr *)&own.address, (struct sockaddr *)&other.address,
-				 (int)endpoint->patience_ms)) {
+				 (int)endpoint->timeout_ms)) {
 		error_set(error, "no way to the other end (rdma_resolve_addr: %s)", strerror(errno));
-		return error_is_ours(errno) ? CONNECTION_NOT_TRIED : CONNECTION_FAILED;
+		return error_is_ours(errno) ? PROBE_INCONCLUSIVE : PROBE_FAILED;
 	}
-	while (state == CONNECTION_MADE && cm.established < 2) {
+	while (state == PROBE_PASSED && cm.established < 2) {
 		struct pollfd watched = {.fd = cm.channel->fd, .events = POLLIN};
 		struct rdma_cm_event *event;
 
-		if (poll(&watched, 1, (int)(2 * endpoint->patience_ms)) <= 0 ||
+		if (poll(&watched, 1, (int)(2 * endpoint->timeout_ms)) <= 0 ||
 		    cm.rdma_get_cm_event(cm.channel, &event)) {
 			error_set(error, "no way to the other end (rdma_cm had no answer)");
-			return CONNECTION_FAILED;
+			return PROBE_FAILED;
 		}
 		state = take_step(&cm, event->event, event->id, error);
 		cm.rdma_ack_cm_event(event);

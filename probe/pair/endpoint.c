@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "probe/pair/partner.h"
-#include "probe/patience.h"
+#include "probe/poll_timer.h"
 #include "probe/rc.h"
 
 /* 268 ms: a slow link must not drown in retransmissions and pass for a dead one. */
@@ -60,13 +60,13 @@ static bool prepare(struct endpoint *endpoint, struct calling_card *card, struct
 	return true;
 }
 
-enum connection endpoint_connect_directly(struct endpoint *endpoint, struct error *error)
+enum probe_outcome endpoint_connect_directly(struct endpoint *endpoint, struct error *error)
 {
 	struct calling_card own = {0}, other;
 	struct ibv_qp *inbound;
 
 	if (!prepare(endpoint, &own, &inbound, error) || !partner_swap(endpoint->line, &own, &other, sizeof(own)))
-		return CONNECTION_NOT_TRIED;
+		return PROBE_INCONCLUSIVE;
 	endpoint->remote = other.buffer;
 	own.address.service_level = endpoint->service_level;
 	own.address.traffic_class = endpoint->traffic_class;
@@ -80,14 +80,13 @@ enum connection endpoint_connect_directly(struct endpoint *endpoint, struct erro
 		failed = rc_connect(inbound, &own.address, &other.address, other.outbound, endpoint->mtu_bytes,
 				    retries);
 	if (!failed)
-		return CONNECTION_MADE;
+		return PROBE_PASSED;
 	/* On RoCE this is where the partner's hardware address is looked up. */
 	error_set(error, "no way to the other end (ibv_modify_qp: %s)", strerror(failed));
-	return error_is_ours(failed) ? CONNECTION_NOT_TRIED : CONNECTION_FAILED;
+	return error_is_ours(failed) ? PROBE_INCONCLUSIVE : PROBE_FAILED;
 }
 
-const char *endpoint_write(struct endpoint *endpoint, size_t offset, size_t bytes, size_t count,
-			   int64_t patience_ms)
+const char *endpoint_write(struct endpoint *endpoint, size_t offset, size_t bytes, size_t count, int64_t timeout_ms)
 {
 	struct ibv_sge piece = {(uintptr_t)endpoint->source, (uint32_t)bytes, endpoint->mr->lkey};
 	struct ibv_send_wr *refused, request = {
@@ -97,7 +96,7 @@ const char *endpoint_write(struct endpoint *endpoint, size_t offset, size_t byte
 					     .send_flags = IBV_SEND_SIGNALED,
 					     .wr.rdma = {endpoint->remote.address + offset, endpoint->remote.key},
 				     };
-	struct patience patience = patience_start(patience_ms);
+	struct poll_timer timer = poll_timer_start(timeout_ms);
 
 	for (size_t posted = 0, done = 0; done < count;) {
 		struct ibv_wc completion;
@@ -113,8 +112,8 @@ const char *endpoint_write(struct endpoint *endpoint, size_t offset, size_t byte
 		if (polled && completion.status != IBV_WC_SUCCESS)
 			return ibv_wc_status_str(completion.status);
 		if (polled)
-			patience = patience_start(patience_ms);
-		else if (!patience_remains(&patience))
+			timer = poll_timer_start(timeout_ms);
+		else if (!poll_timer_remains(&timer))
 			return "no completion";
 		done += (size_t)polled;
 	}

@@ -16,7 +16,7 @@ struct endpoint {
 	int line;
 	int mtu_bytes;
 	uint8_t service_level, traffic_class;
-	int64_t patience_ms;
+	int64_t timeout_ms;
 	char *source, *target; /* the two parts of one buffer */
 	size_t source_bytes, target_bytes;
 
@@ -30,17 +30,13 @@ struct endpoint {
 	} remote;
 };
 
-enum connection {
-	CONNECTION_MADE,
-	CONNECTION_NOT_TRIED, /* we lacked something, or the partner left */
-	CONNECTION_FAILED,    /* both ends were ready, and the way to the other was not found */
-};
+/* Connecting is inconclusive where we lacked something or the partner left, and fails only if both were ready. */
 
 /* Each end keeps its own MTU: one that negotiated would hide the very fault that we look for. */
-enum connection endpoint_connect_directly(struct endpoint *endpoint, struct error *error);
+enum probe_outcome endpoint_connect_directly(struct endpoint *endpoint, struct error *error);
 
 /* For iWARP, which has no other way. */
-enum connection endpoint_connect_through_cm(struct endpoint *endpoint, struct error *error);
+enum probe_outcome endpoint_connect_through_cm(struct endpoint *endpoint, struct error *error);
 
 /* For those two: makes pd, cq and mr, and describes the target for the partner. */
 bool endpoint_register(struct endpoint *endpoint, struct ibv_context *context, struct remote_buffer *own,
@@ -48,4 +44,4 @@ bool endpoint_register(struct endpoint *endpoint, struct ibv_context *context, s
 
 /* `count` RDMA WRITEs of the source's start to one offset of the partner's target. NULL, or what went wrong. */
 const char *endpoint_write(struct endpoint *endpoint, size_t offset, size_t bytes, size_t count,
-			   int64_t patience_ms);
+			   int64_t timeout_ms);

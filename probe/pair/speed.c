@@ -12,26 +12,27 @@ enum { LEAST_CHUNK_BYTES = 16384, MOST_CHUNK_BYTES = 1 << 20, LEAST_CHUNKS = 4 }
 #define MOST_WINDOW_BYTES 256e6
 
 /* Half the quickest round trip of a small WRITE. */
-static const char *measure_latency(struct endpoint *endpoint, struct leg *leg)
+static const char *measure_latency(struct endpoint *endpoint, struct direction *direction)
 {
 	int64_t best_ns = INT32_MAX;
 
 	for (int i = 0; i < PINGS; i++) {
 		int64_t started_ns = clock_now_ns();
-		const char *problem = endpoint_write(endpoint, 0, 8, 1, endpoint->patience_ms);
+		const char *problem = endpoint_write(endpoint, 0, 8, 1, endpoint->timeout_ms);
 		int64_t half_ns = (clock_now_ns() - started_ns) / 2;
 
 		if (problem)
 			return problem;
 		best_ns = MIN(best_ns, half_ns);
 	}
-	leg->latency_ns = (int32_t)best_ns;
+	direction->latency_ns = (int32_t)best_ns;
 	return NULL;
 }
 
-const char *speed_measure(struct endpoint *endpoint, double ns_per_byte, int32_t wanted_kbps, struct leg *leg)
+const char *speed_measure(struct endpoint *endpoint, double ns_per_byte, int32_t wanted_kbps,
+			  struct direction *direction)
 {
-	const char *problem = measure_latency(endpoint, leg);
+	const char *problem = measure_latency(endpoint, direction);
 	double best_kbps = 0;
 
 	for (int window = 0; window < (best_kbps < wanted_kbps ? MOST_WINDOWS : LEAST_WINDOWS) && !problem;
@@ -42,7 +43,7 @@ const char *speed_measure(struct endpoint *endpoint, double ns_per_byte, int32_t
 		size_t count = MAX(total / chunk, LEAST_CHUNKS);
 		int64_t started_ns = clock_now_ns();
 
-		problem = endpoint_write(endpoint, 0, chunk, count, 3 * endpoint->patience_ms);
+		problem = endpoint_write(endpoint, 0, chunk, count, 3 * endpoint->timeout_ms);
 
 		/* From the first post to the last completion, so that no window can seem faster than the link. */
 		double kbps = 8e6 * (double)(chunk * count) / (double)(clock_now_ns() - started_ns + 1);
@@ -51,6 +52,6 @@ const char *speed_measure(struct endpoint *endpoint, double ns_per_byte, int32_t
 		ns_per_byte = 8e6 / best_kbps;
 	}
 	if (!problem)
-		leg->kbps = (int32_t)MIN(best_kbps, INT32_MAX);
+		direction->kbps = (int32_t)MIN(best_kbps, INT32_MAX);
 	return problem;
 }

@@ -20,7 +20,7 @@ void ucx_report_start(void)
 	puts(STARTED);
 }
 
-void ucx_report_end(enum proof_outcome outcome, const char *detail)
+void ucx_report_end(enum probe_outcome outcome, const char *detail)
 {
 	printf("\n" ENDED "%d %s\n", (int)outcome, detail);
 	fflush(stdout);
@@ -93,10 +93,10 @@ static bool is_its_own_crash(const struct child *child)
 					       child->cause == SIGILL || child->cause == SIGFPE);
 }
 
-struct proof ucx_report_read(const struct child *child)
+struct probe_result ucx_report_read(const struct child *child)
 {
 	char *text = memory_new(child->length + 1, 1), *detail = "";
-	struct proof proof = {0};
+	struct probe_result result = {0};
 
 	if (child->length)
 		memcpy(text, child->output, child->length);
@@ -107,23 +107,23 @@ struct proof ucx_report_read(const struct child *child)
 	if (said.ending) {
 		long outcome = strtol(said.ending, &detail, 10);
 
-		proof.outcome = outcome == PROOF_PASSED || outcome == PROOF_ABSENT ||
-						outcome == PROOF_INCONCLUSIVE || outcome == PROOF_REFUSED
-					? (enum proof_outcome)outcome
-					: PROOF_FAILED;
+		result.outcome = outcome == PROBE_PASSED || outcome == PROBE_ABSENT ||
+						 outcome == PROBE_INCONCLUSIVE || outcome == PROBE_REFUSED
+					 ? (enum probe_outcome)outcome
+					 : PROBE_FAILED;
 	} else if (said.started && (is_its_own_crash(child) || (child->end == CHILD_EXITED && said.error))) {
-		proof.outcome = PROOF_FAILED;
+		result.outcome = PROBE_FAILED;
 		detail = child->cause ? strsignal(child->cause) : "it ended early";
 	}
-	if (proof.outcome >= PROOF_FAILED) {
+	if (result.outcome >= PROBE_FAILED) {
 		detail += strspn(detail, " ");
 		if (quote)
-			TEXT_FORMAT(proof.detail, "%.160s (%s)", quote, detail);
+			TEXT_FORMAT(result.detail, "%.160s (%s)", quote, detail);
 		else
-			TEXT_COPY(proof.detail, detail);
-		if (said.lacked && proof.outcome == PROOF_FAILED)
-			proof.outcome = PROOF_INCONCLUSIVE;
+			TEXT_COPY(result.detail, detail);
+		if (said.lacked && result.outcome == PROBE_FAILED)
+			result.outcome = PROBE_INCONCLUSIVE;
 	}
 	free(text);
-	return proof;
+	return result;
 }

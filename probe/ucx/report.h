@@ -6,7 +6,7 @@
 
 /* In the trial. */
 void ucx_report_start(void);
-_Noreturn void ucx_report_end(enum proof_outcome outcome, const char *detail);
+_Noreturn void ucx_report_end(enum probe_outcome outcome, const char *detail);
 
-/* Quotes UCX's first error. PROOF_NOT_RUN where the trial gave no answer, and that is not UCX's doing. */
-struct proof ucx_report_read(const struct child *child);
+/* Quotes UCX's first error. PROBE_NOT_RUN where the trial gave no answer, and that is not UCX's doing. */
+struct probe_result ucx_report_read(const struct child *child);

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "probe/patience.h"
+#include "probe/poll_timer.h"
 #include "util/array.h"
 
 #define UCP(member)                                                                                                \
@@ -136,7 +136,7 @@ bool ucx_exchange(struct ucx *ucx, const struct ucx_exchange *exchange, struct e
 				     on_received),
 		ucx->api.tag_send_nb(exchange->endpoint, exchange->out, bytes, UCX_BYTES, bytes, on_sent),
 	};
-	struct patience patience = patience_start(exchange->patience_ms);
+	struct poll_timer timer = poll_timer_start(exchange->timeout_ms);
 
 	for (bool is_pending = true; is_pending;) {
 		unsigned events = 0;
@@ -152,7 +152,7 @@ bool ucx_exchange(struct ucx *ucx, const struct ucx_exchange *exchange, struct e
 						 ucx->api.status_string(status));
 			is_pending |= status == UCX_IN_PROGRESS;
 		}
-		if (is_pending && !events && !patience_remains(&patience))
+		if (is_pending && !events && !poll_timer_remains(&timer))
 			return error_set(error, "a message of %zu bytes saw no completion", bytes);
 	}
 	for (size_t i = 0; i < COUNT_OF(requests); i++)

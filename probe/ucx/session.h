@@ -8,11 +8,6 @@
 #include "util/error.h"
 #include "util/libraries.h"
 
-#define UCX_LIBRARY "libucp.so.0"
-
-/* Where the loader may find a build that the policy does not name. */
-#define UCX_SYSTEM_FOLDERS SYSTEM_LIBRARY_FOLDERS, "usr/local/lib"
-
 struct ucx {
 	struct ucx_api api;
 	void *context;
@@ -35,7 +30,7 @@ struct ucx_exchange {
 	const void *out;
 	void *in;
 	size_t bytes;
-	int64_t patience_ms;
+	int64_t timeout_ms;
 };
 
 bool ucx_exchange(struct ucx *ucx, const struct ucx_exchange *exchange, struct error *error);

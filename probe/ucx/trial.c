@@ -50,18 +50,18 @@ static void set_environment(const struct ucx_trial *trial)
 
 void ucx_trial_become(const struct ucx_trial *trial, int out)
 {
-	char library[PATH_MAX], bytes[24], patience_ms[24];
+	char library[PATH_MAX], bytes[24], timeout_ms[24];
 	struct distrust why;
 
 	TEXT_FORMAT(library, "%s%s" UCX_LIBRARY, trial->folder ? trial->folder : "", trial->folder ? "/" : "");
 	TEXT_FORMAT(bytes, "%lld", (long long)trial->max_message_bytes);
-	TEXT_FORMAT(patience_ms, "%lld", (long long)trial->patience_ms);
+	TEXT_FORMAT(timeout_ms, "%lld", (long long)trial->timeout_ms);
 	set_environment(trial);
 	dup2(out, STDOUT_FILENO);
 	dup2(out, STDERR_FILENO);
 	if (trust_is_needed() && !ucx_is_trusted(trial->folder, trial->variables, &why))
-		ucx_report_end(PROOF_REFUSED, why.error.text);
-	execl("/proc/self/exe", "fabric-check", UCX_TRIAL_COMMAND, library, trial->port, bytes, patience_ms,
+		ucx_report_end(PROBE_REFUSED, why.error.text);
+	execl("/proc/self/exe", "fabric-check", UCX_TRIAL_COMMAND, library, trial->port, bytes, timeout_ms,
 	      trial->has_partner ? "pair" : "alone", NULL);
 	_exit(1);
 }
@@ -86,9 +86,9 @@ static bool move_bytes(struct ucx *ucx, struct ucx_exchange exchange, size_t mos
 	return true;
 }
 
-static bool try_alone(struct ucx *ucx, const char *port, size_t bytes, int64_t patience_ms, struct error *error)
+static bool try_alone(struct ucx *ucx, const char *port, size_t bytes, int64_t timeout_ms, struct error *error)
 {
-	struct ucx_exchange exchange = {.patience_ms = patience_ms};
+	struct ucx_exchange exchange = {.timeout_ms = timeout_ms};
 	size_t size;
 	void *address;
 
@@ -100,11 +100,11 @@ static bool try_alone(struct ucx *ucx, const char *port, size_t bytes, int64_t p
 }
 
 /* The trial alone has passed here, so only what fails on the way to a partner that is still there is a failure. */
-static enum proof_outcome try_with_partner(struct ucx *ucx, const char *port, size_t bytes, int64_t patience_ms,
+static enum probe_outcome try_with_partner(struct ucx *ucx, const char *port, size_t bytes, int64_t timeout_ms,
 					   struct error *error)
 {
 	static char theirs[PARTNER_MOST_BYTES];
-	struct ucx_exchange exchange = {.patience_ms = patience_ms};
+	struct ucx_exchange exchange = {.timeout_ms = timeout_ms};
 	size_t size;
 	void *address;
 	char token = 0;
@@ -112,7 +112,7 @@ static enum proof_outcome try_with_partner(struct ucx *ucx, const char *port, si
 	if (!ucx_start(ucx, 1, error) || !ucx_network_address(ucx, ucx->workers[0], &address, &size, error) ||
 	    size > sizeof(theirs) || !partner_tell(CHILD_EXTRA_FD, address, size) ||
 	    !partner_hear(CHILD_EXTRA_FD, theirs, sizeof(theirs)))
-		return PROOF_INCONCLUSIVE;
+		return PROBE_INCONCLUSIVE;
 	exchange.receiver = ucx->workers[0];
 
 	bool passed = ucx_connect(ucx, ucx->workers[0], theirs, port, &exchange.endpoint, error) &&
@@ -124,28 +124,28 @@ static enum proof_outcome try_with_partner(struct ucx *ucx, const char *port, si
 		if (!ucx->api.worker_progress(ucx->workers[0]))
 			usleep(NAP_US);
 	if (!partner_hear(CHILD_EXTRA_FD, &token, 1))
-		return PROOF_INCONCLUSIVE;
-	return passed ? PROOF_PASSED : PROOF_FAILED;
+		return PROBE_INCONCLUSIVE;
+	return passed ? PROBE_PASSED : PROBE_FAILED;
 }
 
 int ucx_trial_main(int argc, char **argv)
 {
-	int64_t bytes, patience_ms;
+	int64_t bytes, timeout_ms;
 	struct error error = {""};
 	struct ucx ucx;
 
 	if (argc != ARGUMENT_COUNT || !text_to_number(argv[3], 10, INT32_MAX, &bytes) ||
-	    !text_to_number(argv[4], 10, INT32_MAX, &patience_ms))
+	    !text_to_number(argv[4], 10, INT32_MAX, &timeout_ms))
 		return 1;
 	ucx_report_start();
 	if (!ucx_load(&ucx, argv[1], &error))
 		ucx_report_end(text_starts(error.text, UCX_LIBRARY ": cannot open shared object file: No such")
-				       ? PROOF_ABSENT
-				       : PROOF_FAILED,
+				       ? PROBE_ABSENT
+				       : PROBE_FAILED,
 			       error.text);
 	if (text_equal(argv[5], "pair"))
-		ucx_report_end(try_with_partner(&ucx, argv[2], (size_t)bytes, patience_ms, &error), error.text);
-	ucx_report_end(try_alone(&ucx, argv[2], (size_t)bytes, patience_ms, &error) ? PROOF_PASSED : PROOF_FAILED,
+		ucx_report_end(try_with_partner(&ucx, argv[2], (size_t)bytes, timeout_ms, &error), error.text);
+	ucx_report_end(try_alone(&ucx, argv[2], (size_t)bytes, timeout_ms, &error) ? PROBE_PASSED : PROBE_FAILED,
 		       error.text);
 }
 

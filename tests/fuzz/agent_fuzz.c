@@ -2,7 +2,7 @@
 #include <errno.h>
 #include <unistd.h>
 
-#include "prolog/peer/agent.h"
+#include "peer/agent.h"
 #include "tests/fuzz/node.h"
 #include "tests/fuzz/support.h"
 #include "util/child.h"
@@ -15,24 +15,24 @@ static struct channel coordinator;
 
 static void send_one(void)
 {
-	struct header header = {.type = (uint8_t)choose(&choices, MESSAGE_STANDING + 2)};
+	struct header header = {.type = (uint8_t)choose(&choices, MESSAGE_PEER_RESULT + 2)};
 	union {
 		struct start start;
-		struct standing_message standing;
+		struct peer_result_message peer_result;
 		struct end end;
 	} payload = {.end = {0}};
 
-	header.lane = (uint8_t)choose(&choices, 3);
+	header.rail_test = (uint8_t)choose(&choices, 3);
 	header.number = choose(&choices, 3);
 	header.length = (uint16_t)choose(&choices, 16);
 	if (header.type == MESSAGE_START) {
-		payload.start = (struct start){MEETING_VERBS, 1, 4096, 4096, 1000, 2, {1, 0}};
+		payload.start = (struct start){PAIR_TEST_VERBS, 1, 4096, 4096, 1000, 2, {1, 0}};
 		header.length = sizeof(payload.start);
 	} else if (header.type == MESSAGE_END) {
 		payload.end.lowered_mtu_bytes = 1024;
 		header.length = sizeof(payload.end);
-	} else if (header.type == MESSAGE_STANDING) {
-		header.length = sizeof(payload.standing);
+	} else if (header.type == MESSAGE_PEER_RESULT) {
+		header.length = sizeof(payload.peer_result);
 	}
 	if (choose(&choices, 2))
 		damage(&choices, &payload, header.length);
@@ -77,9 +77,9 @@ static const struct quick_check *node_with_two_rails(void)
 {
 	static const struct port_rule rule = {.bandwidth = {NOT_KNOWN, NOT_KNOWN}};
 	static const struct group group;
-	static struct port_facts ports[] = {{.loopback = {LOOPBACK_PASSED, 4096, ""}},
-					    {.loopback = {LOOPBACK_PASSED, 4096, ""}}};
-	static struct port_judgement judged[] = {{&rule, STANDING_WORKING}, {&rule, STANDING_WORKING}};
+	static struct port_facts ports[] = {{.loopback = {PROBE_PASSED, .active_mtu_bytes = 4096}},
+					    {.loopback = {PROBE_PASSED, .active_mtu_bytes = 4096}}};
+	static struct port_judgement judged[] = {{&rule, PORT_WORKING}, {&rule, PORT_WORKING}};
 	static const struct quick_check check = {.group = &group,
 						 .settings = &default_settings,
 						 .facts = {.ports = ports, .port_count = COUNT_OF(ports)},
@@ -102,10 +102,10 @@ void fuzz(char *input, size_t size)
 		REQUIRE(is_one_line(end.line));
 		agent_confirm(&agent);
 	}
-	if (agent.has_standing) {
-		finding_check(&agent.standing.of_node.finding);
+	if (agent.has_peer_result) {
+		finding_check(&agent.peer_result.of_node.finding);
 		for (size_t i = 0; i < MOST_RAILS; i++)
-			REQUIRE(agent.standing.of_node.kbps[i] >= NOT_KNOWN);
+			REQUIRE(agent.peer_result.of_node.kbps[i] >= NOT_KNOWN);
 	}
 	REQUIRE(agent.deadline_ms - clock_now_ms() < 2 * LONGEST_WAIT_MS);
 	agent_leave(&agent);

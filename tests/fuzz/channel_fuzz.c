@@ -3,7 +3,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-#include "prolog/peer/channel.h"
+#include "peer/channel.h"
 #include "tests/fuzz/support.h"
 
 static struct header header_at(const char *at, const char *end)

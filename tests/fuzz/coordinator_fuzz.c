@@ -7,8 +7,8 @@
 #include <sys/un.h>
 #include <unistd.h>
 
-#include "prolog/peer/coordinator.h"
-#include "prolog/peer/credential.h"
+#include "peer/coordinator.h"
+#include "peer/credential.h"
 #include "tests/fuzz/node.h"
 #include "tests/fuzz/support.h"
 
@@ -80,13 +80,14 @@ static void say_hello(struct peer *peer)
 	say(peer, (struct header){.type = MESSAGE_HELLO, .length = sizeof(hello)}, &hello);
 }
 
-static struct leg leg_of(const struct peer *peer, const struct start *start)
+static struct direction direction_of(const struct peer *peer, const struct start *start)
 {
-	if (peer->trait == BROKEN || (peer->trait == NO_UCX && start->kind == MEETING_UCX))
-		return (struct leg){LEG_FAILED, 0, .detail = "no completion"};
+	if (peer->trait == BROKEN || (peer->trait == NO_UCX && start->kind == PAIR_TEST_UCX))
+		return (struct direction){PROBE_FAILED, 0, .detail = "no completion"};
 	if (peer->trait == SMALL_PACKETS && (start->mtu_bytes == NOT_KNOWN || start->mtu_bytes > 1024))
-		return (struct leg){LEG_FAILED, 1025, .detail = "no completion"};
-	return (struct leg){LEG_PASSED, start->largest_bytes, peer->trait == SLOW ? 1000 : GOOD_KBPS, 1000, ""};
+		return (struct direction){PROBE_FAILED, 1025, .detail = "no completion"};
+	return (struct direction){PROBE_PASSED, start->largest_bytes, peer->trait == SLOW ? 1000 : GOOD_KBPS, 1000,
+				  ""};
 }
 
 static void meet(struct peer *peer, struct header header)
@@ -95,8 +96,8 @@ static void meet(struct peer *peer, struct header header)
 	struct start start;
 
 	REQUIRE(start_read(&header, peer->channel.payload, MOST_RAILS, &start));
-	for (uint32_t i = 0; i < start.lane_count; i++)
-		report.legs[i] = leg_of(peer, &start);
+	for (uint32_t i = 0; i < start.rail_test_count; i++)
+		report.directions[i] = direction_of(peer, &start);
 	say(peer, (struct header){MESSAGE_RELAY, 0, 4, header.number}, (char[]){"word"});
 	say(peer, (struct header){MESSAGE_REPORT, 0, sizeof(report), header.number}, &report);
 }
@@ -105,15 +106,15 @@ static void meet(struct peer *peer, struct header header)
 static void obey(struct peer *peer)
 {
 	struct header header = peer->channel.header;
-	struct standing_message standing;
+	struct peer_result_message peer_result;
 	struct end end;
 
 	if (header.type == MESSAGE_WELCOME)
 		say_hello(peer);
 	if (header.type == MESSAGE_START)
 		meet(peer, header);
-	if (header.type == MESSAGE_STANDING)
-		REQUIRE(standing_read(&header, peer->channel.payload, &standing));
+	if (header.type == MESSAGE_PEER_RESULT)
+		REQUIRE(peer_result_read(&header, peer->channel.payload, &peer_result));
 	if (header.type == MESSAGE_END) {
 		REQUIRE(end_read(&header, peer->channel.payload, &end));
 		REQUIRE(!all_is_well || (!end.has_finding && !end.job_is_stopped));
@@ -143,20 +144,20 @@ int64_t __wrap_clock_now_ms(void)
 }
 // NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)
 
-static struct deeds check_action(const void *context, const struct action *action)
+static struct action_result check_action(const void *context, const struct action_request *action)
 {
 	(void)context;
 	REQUIRE(!all_is_well);
 	REQUIRE(!action->stop_why || is_one_line(action->stop_why));
-	for (size_t i = 0; i < action->culprit_count; i++) {
-		const struct finding *cause = action->culprits[i].drain_for;
+	for (size_t i = 0; i < action->bad_node_count; i++) {
+		const struct finding *cause = action->bad_nodes[i].drain_for;
 
 		if (!cause)
 			continue;
 		finding_check(cause);
 		REQUIRE(cause->severity >= SEVERITY_DRAIN && !(code_table[cause->code].traits & CODE_NEVER_DRAINS));
 	}
-	return (struct deeds){0};
+	return (struct action_result){0};
 }
 
 static bool everyone(const void *context, const struct group *group)

@@ -1,5 +1,5 @@
 /* Whatever an nhc.conf holds, what is printed is nothing, or a policy that loads and only observes. */
-#include "admin/commands.h"
+#include "admin/cli/commands.h"
 #include "tests/fuzz/support.h"
 
 static void import(const char *path, const char *nodes)

@@ -3,7 +3,7 @@
 
 #include "policy/export.h"
 #include "policy/match.h"
-#include "policy/outcome.h"
+#include "policy/response.h"
 #include "probe/counters.h"
 #include "probe/link.h"
 #include "probe/pcie.h"
@@ -33,13 +33,13 @@ static void read_port(struct sysfs *sysfs, const struct group *group, struct por
 	pcie_read(sysfs, &port->device);
 	counter_watch_plan(&group->settings, &watch);
 	counters_read(sysfs, &watch, port);
-	port->attempt.progress = PROGRESS_DONE;
+	port->attempt.outcome = PROBE_PASSED;
 	REQUIRE(port->link.rate_mbps >= NOT_KNOWN && port->link.lanes >= NOT_KNOWN);
 }
 
 static struct node_facts read_facts(const struct group *group)
 {
-	struct node_facts facts = {.survey.progress = PROGRESS_DONE};
+	struct node_facts facts = {.survey.outcome = PROBE_PASSED};
 	struct sysfs sysfs;
 
 	REQUIRE(sysfs_open(&sysfs, "tree"));
@@ -85,7 +85,7 @@ void node_check(const struct policy *policy, const struct group *group)
 	for (size_t i = 0; i < judgement.findings.count; i++)
 		finding_check(&judgement.findings.items[i]);
 
-	struct outcome outcome = outcome_decide(&group->settings, &judgement.findings, facts.stack.uptime_ms);
+	struct response outcome = response_decide(&group->settings, &judgement.findings, facts.stack.uptime_ms);
 
 	REQUIRE(!outcome.drain_for || (group->settings.mode == MODE_ENFORCE &&
 				       !(code_table[outcome.drain_for->code].traits & CODE_NEVER_DRAINS)));

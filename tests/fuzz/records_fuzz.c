@@ -1,7 +1,7 @@
 /* Any file of records gives a report and a history that are printable, and whose JSON and HTML are whole. */
 #include <json-c/json.h>
 
-#include "admin/commands.h"
+#include "admin/cli/commands.h"
 #include "tests/fuzz/support.h"
 
 static size_t count_of(const char *text, const char *part)

@@ -103,7 +103,7 @@ prepare_records() {
 		printf '%s2%s,"event":"pairs","verdict":"pass","proved":true,"ports":[%s]}\n' "${head/cn1/cn${node%:*}}" \
 			$((11000 - ${node#*:})) "{\"port\":\"a:1\",\"board_id\":\"b\",\"firmware\":\"${node#*:}\",\"kbps\":${node#*:}}"
 	done >seeds/fleet
-	learn prolog/record/journal_read.c policy/finding.c
+	learn record/journal_read.c policy/finding.c
 }
 
 prepare_result() {

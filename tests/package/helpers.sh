@@ -15,7 +15,7 @@ command_names() {
 }
 
 option_names() {
-	grep -oP '\[OPTION_\w+\] = \{"\K[a-z-]+' "$repository/admin/options.c" | sed 's/^/--/'
+	grep -oP '\[OPTION_\w+\] = \{"\K[a-z-]+' "$repository/admin/cli/options.c" | sed 's/^/--/'
 }
 
 # Sets $release, as in 24.11, and $earlier and $later, which are other releases.

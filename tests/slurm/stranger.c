@@ -10,10 +10,10 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "prolog/peer/credential.h"
+#include "peer/credential.h"
 #include "util/clock.h"
 
-enum { PATIENCE_MS = 30000 };
+enum { TIMEOUT_MS = 30000 };
 
 static struct sockaddr_in coordinator, own;
 static struct channel channel = {.fd = -1};
@@ -31,7 +31,7 @@ static void need(bool has_worked, const char *what)
 static void call(bool from_same_port)
 {
 	channel_close(&channel);
-	channel_open(&channel, socket(AF_INET, SOCK_STREAM, 0), PATIENCE_MS);
+	channel_open(&channel, socket(AF_INET, SOCK_STREAM, 0), TIMEOUT_MS);
 	setsockopt(channel.fd, SOL_SOCKET, SO_LINGER, &(struct linger){1, 0}, sizeof(struct linger));
 	need(!from_same_port || bind(channel.fd, (struct sockaddr *)&own, sizeof(own)) == 0, "bind");
 	need(connect(channel.fd, (struct sockaddr *)&coordinator, sizeof(coordinator)) == 0, "connect");
@@ -41,7 +41,7 @@ static void call(bool from_same_port)
 static void say(struct header header, const void *payload)
 {
 	channel_send(&channel, header, payload);
-	if (channel_await(&channel, clock_now_ms() + PATIENCE_MS))
+	if (channel_await(&channel, clock_now_ms() + TIMEOUT_MS))
 		puts(channel.header.type == MESSAGE_WELCOME ? "welcomed" : "answered");
 	else
 		puts(channel.fd < 0 ? "dropped" : "kept waiting");

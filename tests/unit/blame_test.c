@@ -41,7 +41,7 @@ static size_t count_bad(void)
 	size_t count = 0;
 
 	for (size_t i = 0; i < fabric.count; i++)
-		count += is_bad(i) && fabric.campaign.members[i].is_present;
+		count += is_bad(i) && fabric.pair_check.members[i].is_present;
 	return count;
 }
 
@@ -78,16 +78,16 @@ static void require(bool holds, const char *property)
 /* Checks what holds whatever happens, and returns the number of nodes blamed. */
 static size_t run(void)
 {
-	const struct campaign *campaign = &fabric.campaign;
+	const struct pair_check *pair_check = &fabric.pair_check;
 	size_t blamed = 0;
 
-	campaign_run(&fabric.campaign);
-	require(campaign->rounds <= MOST_ROUNDS, "the rounds are bounded");
-	require(campaign->lowered_mtu_bytes == NOT_KNOWN ||
-			(fabric.passed_mtus & (unsigned)campaign->lowered_mtu_bytes),
+	pair_check_run(&fabric.pair_check);
+	require(pair_check->rounds <= MOST_ROUNDS, "the rounds are bounded");
+	require(pair_check->lowered_mtu_bytes == NOT_KNOWN ||
+			(fabric.passed_mtus & (unsigned)pair_check->lowered_mtu_bytes),
 		"a lowered MTU was shown to work");
-	for (const struct charge *at = campaign->charges; at && at < campaign->charges + campaign->charge_count;
-	     at++) {
+	for (const struct node_finding *at = pair_check->node_findings;
+	     at && at < pair_check->node_findings + pair_check->node_finding_count; at++) {
 		if (at->member == NO_MEMBER)
 			continue;
 
@@ -139,8 +139,8 @@ static size_t some_minority(void)
 static void try_health(void)
 {
 	run();
-	require(fabric.campaign.charge_count == 0, "nothing is reported");
-	require(fabric.campaign.rounds <= 5, "there are no retries");
+	require(fabric.pair_check.node_finding_count == 0, "nothing is reported");
+	require(fabric.pair_check.rounds <= 5, "there are no retries");
 }
 
 static void a_healthy_job_gets_no_finding(NO_STATE)
@@ -174,8 +174,8 @@ static void try_majority(void)
 
 	afflict_some(least + below(2) * below(fabric.count - least + 1), fault);
 	require(run() == 0, "nobody is blamed");
-	require(fabric.campaign.charge_count == 1, "one cause is reported");
-	require(fabric.campaign.lowered_mtu_bytes == (fault == DROPS_JUMBO ? 1024 : NOT_KNOWN),
+	require(fabric.pair_check.node_finding_count == 1, "one cause is reported");
+	require(fabric.pair_check.lowered_mtu_bytes == (fault == DROPS_JUMBO ? 1024 : NOT_KNOWN),
 		"the MTU is lowered if that mends it");
 }
 
@@ -192,7 +192,7 @@ static void try_two_bad_paths(void)
 	fabric_break_path(&fabric, at, (at + fabric.count - 1) % fabric.count);
 	afflict((at + 3) % fabric.count, DEAD);
 	require(run() == 0, "nobody is blamed");
-	require(fabric.campaign.charge_count == 1, "one cause is reported");
+	require(fabric.pair_check.node_finding_count == 1, "one cause is reported");
 }
 
 static void with_two_bad_paths_at_a_node_nobody_is_blamed(NO_STATE)
@@ -233,7 +233,7 @@ static void a_neighbouring_job_neither_accuses_nor_shields(NO_STATE)
 static void try_missing_rails(void)
 {
 	for (size_t i = 0; i < fabric.count / 4; i++)
-		fabric.campaign.members[4 * i + below(2)].rail_count = 1;
+		fabric.pair_check.members[4 * i + below(2)].rail_count = 1;
 	for (size_t i = 0; i < fabric.count / 8; i++)
 		afflict(8 * i + 2 + below(2), BAD_RAIL);
 	require_exact_blame();
@@ -251,15 +251,15 @@ static void try_everything(void)
 	for (size_t i = below(1 + fabric.count / 2); i > 0; i--) {
 		fabric.nodes[below(fabric.count)].is_crowded |= below(2) == 0;
 		fabric.nodes[below(fabric.count)].leaves_in_round = below(2) * below(9);
-		fabric.campaign.members[below(fabric.count)].rail_count = below(4) ? 2 : below(2);
+		fabric.pair_check.members[below(fabric.count)].rail_count = below(4) ? 2 : below(2);
 	}
 	if (below(2))
 		fabric_set_mtu(&fabric, below(fabric.count), 256 << below(4));
-	fabric.campaign.may_lower_mtu = below(4) != 0;
+	fabric.pair_check.may_lower_mtu = below(4) != 0;
 	fabric.last_round = below(2) * below(9);
 	fabric.congested_rounds = below(2) * 2;
 	run();
-	require(fabric.campaign.may_lower_mtu || fabric.campaign.lowered_mtu_bytes == NOT_KNOWN,
+	require(fabric.pair_check.may_lower_mtu || fabric.pair_check.lowered_mtu_bytes == NOT_KNOWN,
 		"the MTU is lowered only with leave");
 }
 

@@ -1,8 +1,8 @@
 /* Faults from public bug reports that only an open device shows, against the verbs double. */
 #include <errno.h>
 
-#include "policy/outcome.h"
-#include "prolog/quick.h"
+#include "check/quick.h"
+#include "policy/response.h"
 #include "tests/doubles/live_root.h"
 #include "tests/doubles/verbs.h"
 #include "tests/unit/judged_node.h"
@@ -33,7 +33,7 @@ static struct result check_under(const char *rule)
 
 	const struct findings *findings = &check.judgement.findings;
 	struct result result = {findings_text(findings),
-				outcome_decide(check.settings, findings, NOT_KNOWN).drain_for != NULL,
+				response_decide(check.settings, findings, NOT_KNOWN).drain_for != NULL,
 				check.memlock_least_bytes};
 
 	quick_free(&check);
@@ -107,7 +107,7 @@ static void a_card_on_which_ucx_aborts_by_its_nature_passes_without_ucx_settings
 	struct variables variables = {0};
 
 	TEXT_COPY(facts->ports[0].device.driver, "ib_qib");
-	facts->ports[0].ucx.outcome = PROOF_UNSUPPORTED;
+	facts->ports[0].ucx.outcome = PROBE_UNSUPPORTED;
 	judged_node_open(&node, policy, facts, "cn1");
 	export_plan(&node.inputs, &variables);
 	expect_text("findings", findings_text(&node.judgement.findings), "");

@@ -2,8 +2,8 @@
 #include <errno.h>
 #include <sys/stat.h>
 
-#include "prolog/collect.h"
-#include "prolog/job.h"
+#include "check/collect.h"
+#include "policy/job.h"
 #include "tests/doubles/live_root.h"
 #include "tests/doubles/verbs.h"
 #include "tests/unit/support.h"
@@ -51,7 +51,8 @@ static struct port_facts port_after(struct collection check)
 
 static void collect_in_child(void *check, int out)
 {
-	char outcome = (char)port_after(*(struct collection *)check).loopback.outcome;
+	struct port_facts port = port_after(*(struct collection *)check);
+	char outcome = (char)loopback_end(&port.loopback);
 
 	file_write_all(out, &outcome, 1);
 }
@@ -60,9 +61,9 @@ static void checks_that_overlap_share_one_result(NO_STATE)
 {
 	static const struct {
 		int errno_of_open;
-		enum loopback_outcome outcome;
+		int outcome;
 		int opens;
-	} rows[] = {{0, LOOPBACK_PASSED, 1}, {EIO, LOOPBACK_OPEN_FAILED, 1}, {ENOMEM, LOOPBACK_INCONCLUSIVE, JOBS}};
+	} rows[] = {{0, PROBE_PASSED, 1}, {EIO, LOOPBACK_OPEN_FAILED, 1}, {ENOMEM, PROBE_INCONCLUSIVE, JOBS}};
 
 	foreach (rows) {
 		start_node();
@@ -106,7 +107,7 @@ static void a_pass_is_reused_only_where_allowed_and_nothing_changed(NO_STATE)
 		struct collection check =
 			new_check(formatted("ports: [{}], checks: {%s}", row->checks), row->may_reuse);
 
-		expect_number(row->name, port_after(check).loopback.outcome, LOOPBACK_PASSED);
+		expect_number(row->name, port_after(check).loopback.outcome, PROBE_PASSED);
 		expect_number(row->name, verbs->opens, row->opens);
 	}
 }
@@ -122,9 +123,12 @@ static void a_failure_is_never_reused_and_port_state_is_always_read(NO_STATE)
 {
 	start_node();
 	verbs->has_provider = false;
-	assert_int_equal(port_after(new_check("ports: [{}]", true)).loopback.outcome, LOOPBACK_OPEN_FAILED);
+
+	struct port_facts unopened = port_after(new_check("ports: [{}]", true));
+
+	assert_int_equal(loopback_end(&unopened.loopback), LOOPBACK_OPEN_FAILED);
 	verbs->has_provider = true;
-	assert_int_equal(port_after(new_check("ports: [{}]", true)).loopback.outcome, LOOPBACK_PASSED);
+	assert_int_equal(port_after(new_check("ports: [{}]", true)).loopback.outcome, PROBE_PASSED);
 	scratch_write(DEVICE "ports/1/state", "1: DOWN\n");
 	assert_int_equal(port_after(new_check("ports: [{}]", true)).link.state, PORT_DOWN);
 }
@@ -153,8 +157,8 @@ static void a_hang_in_verbs_is_a_timeout_that_keeps_what_sysfs_said(NO_STATE)
 
 	struct port_facts port = port_after(check);
 
-	assert_int_equal(port.attempt.progress, PROGRESS_TIMED_OUT);
-	assert_int_equal(port.loopback.outcome, LOOPBACK_NOT_RUN);
+	assert_int_equal(port.attempt.outcome, PROBE_TIMED_OUT);
+	assert_int_equal(port.loopback.outcome, PROBE_NOT_RUN);
 	assert_true(port_is_active(&port));
 }
 
@@ -171,9 +175,9 @@ static void a_port_that_hangs_holds_up_no_other_port_of_its_device(NO_STATE)
 	check.deadline_ms = check.started_ms + 2000;
 	collect_facts(&check, &facts);
 	assert_int_equal(facts.port_count, 3);
-	expect_number("first", facts.ports[0].loopback.outcome, LOOPBACK_PASSED);
-	expect_number("hung", facts.ports[1].attempt.progress, PROGRESS_TIMED_OUT);
-	expect_number("third", facts.ports[2].loopback.outcome, LOOPBACK_PASSED);
+	expect_number("first", facts.ports[0].loopback.outcome, PROBE_PASSED);
+	expect_number("hung", facts.ports[1].attempt.outcome, PROBE_TIMED_OUT);
+	expect_number("third", facts.ports[2].loopback.outcome, PROBE_PASSED);
 	expect_number("opens", verbs->opens, 1);
 	free(facts.ports);
 }

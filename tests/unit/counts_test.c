@@ -6,7 +6,7 @@
 #include <sys/mman.h>
 #include <sys/stat.h>
 
-#include "prolog/collect.h"
+#include "check/collect.h"
 #include "tests/doubles/live_root.h"
 #include "tests/doubles/verbs.h"
 #include "tests/unit/support.h"
@@ -135,7 +135,7 @@ static void expect_cost(const char *name, struct collection check, const struct 
 	expect_number(name, (int64_t)facts.port_count, ports);
 	for (size_t i = 0; i < facts.port_count; i++)
 		expect_number(name, facts.ports[i].loopback.outcome,
-			      check.opens_no_device ? LOOPBACK_NOT_RUN : LOOPBACK_PASSED);
+			      check.opens_no_device ? PROBE_NOT_RUN : PROBE_PASSED);
 	for (enum count kind = OPENS; kind < COUNT_KINDS; kind++)
 		expect_number(formatted("%s: %s", name, count_names[kind]), counts[kind],
 			      cost->of_node[kind] + devices * cost->of_device[kind] + ports * cost->of_port[kind]);

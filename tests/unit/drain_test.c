@@ -1,7 +1,7 @@
 /* A drain against a controller that this file stands in for. */
 #include <slurm/slurm.h>
 
-#include "prolog/slurm/drain.h"
+#include "controller/drain.h"
 #include "tests/unit/support.h"
 #include "util/clock.h"
 

@@ -4,7 +4,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "prolog/record/journal.h"
+#include "record/journal.h"
 #include "tests/unit/support.h"
 
 #define EVENTS "cn1.events.jsonl"

@@ -143,7 +143,7 @@ static void judges_the_stack(NO_STATE)
 
 static void a_survey_that_hung_blames_no_port(NO_STATE)
 {
-	struct node_facts facts = {.survey.progress = PROGRESS_TIMED_OUT};
+	struct node_facts facts = {.survey.outcome = PROBE_TIMED_OUT};
 
 	assert_string_equal(findings_of("ports: [{count: 2}], stack: {modules: a}", &facts),
 			    "unknown probe-timeout");

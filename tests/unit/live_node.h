@@ -1,12 +1,12 @@
 /* Whole quick checks of a node with one port, mlx5_0:1, that stands on the doubles. */
 #pragma once
 
-#include "prolog/quick.h"
+#include "check/quick.h"
 
 struct checked {
 	const char *findings, *message; /* as findings_text has them; the worst one's */
 	const char *settings;		/* " NAME=VALUE NAME=VALUE " */
-	struct proof ucx;
+	struct probe_result ucx;
 	struct dapl_facts dapl;
 };
 

@@ -15,18 +15,18 @@ static void start_on(uint8_t link_layer)
 }
 
 /* However it ends, the probe must have kept to the rules of verbs and released everything. */
-static void expect_outcome_up_to(size_t max_message_bytes, const char *row, enum loopback_outcome outcome)
+static void expect_outcome_up_to(size_t max_message_bytes, const char *row, int outcome)
 {
 	struct loopback_device device = {0};
 
-	loopback_run(&device, &(struct loopback_plan){max_message_bytes, .patience_ms = 20}, &port);
+	loopback_run(&device, &(struct loopback_plan){max_message_bytes, .timeout_ms = 20}, &port);
 	loopback_close(&device);
-	expect_number(formatted("%s (%s)", row, port.loopback.detail), port.loopback.outcome, outcome);
+	expect_number(formatted("%s (%s)", row, port.loopback.detail), loopback_end(&port.loopback), outcome);
 	expect_text(row, verbs->refusal, NULL);
 	expect_number(formatted("%s: objects left", row), verbs->live_objects, 0);
 }
 
-static void expect_outcome(const char *row, enum loopback_outcome outcome)
+static void expect_outcome(const char *row, int outcome)
 {
 	expect_outcome_up_to(MIB, row, outcome);
 }
@@ -49,7 +49,7 @@ static void sends_and_reads_to_16_kib_and_writes_to_max_message(NO_STATE)
 
 	foreach (rows) {
 		start_on(row->link_layer);
-		expect_outcome_up_to(row->max_message_bytes, row->transfers, LOOPBACK_PASSED);
+		expect_outcome_up_to(row->max_message_bytes, row->transfers, PROBE_PASSED);
 		expect_text("transfers", verbs->transfers, row->transfers);
 		expect_number("MTU", port.loopback.active_mtu_bytes, row->mtu_bytes);
 	}
@@ -59,24 +59,24 @@ static void addresses_the_port_as_it_asks(NO_STATE)
 {
 	start_on(IBV_LINK_LAYER_INFINIBAND);
 	verbs->port.flags = IBV_QPF_GRH_REQUIRED;
-	expect_outcome("GRH required", LOOPBACK_PASSED);
+	expect_outcome("GRH required", PROBE_PASSED);
 
 	start_on(IBV_LINK_LAYER_INFINIBAND);
 	port.number = verbs->port_number = 2;
-	expect_outcome("second port", LOOPBACK_PASSED);
+	expect_outcome("second port", PROBE_PASSED);
 
 	start_on(IBV_LINK_LAYER_INFINIBAND);
 	verbs->pkeys[0] = 0x7fff;
 	port.link.pkey.index = 2;
 	port.link.pkey.value = verbs->pkeys[2] = 0x800b;
-	expect_outcome("a full member at index 2", LOOPBACK_PASSED);
+	expect_outcome("a full member at index 2", PROBE_PASSED);
 }
 
 static void a_max_message_above_what_the_port_takes_is_no_fault(NO_STATE)
 {
 	start_on(IBV_LINK_LAYER_ETHERNET);
 	verbs->port.max_msg_sz = MIB;
-	expect_outcome_up_to(2 * MIB, "max_msg_sz", LOOPBACK_PASSED);
+	expect_outcome_up_to(2 * MIB, "max_msg_sz", PROBE_PASSED);
 	expect_part("largest", verbs->transfers, "WRITE 1048576");
 }
 
@@ -104,7 +104,7 @@ static void a_fault_counts_only_if_it_shows_twice(NO_STATE)
 		expect_text("detail", port.loopback.detail, row->detail);
 
 		verbs->trouble.times = 1;
-		expect_outcome(formatted("once: %s", row->detail), LOOPBACK_PASSED);
+		expect_outcome(formatted("once: %s", row->detail), PROBE_PASSED);
 		expect_number("faults still to come", verbs->trouble.times, 0);
 	}
 }
@@ -117,7 +117,7 @@ static void a_missing_provider_fails_to_open(NO_STATE)
 	expect_part("detail", port.loopback.detail, "provider");
 }
 
-static void expect_when_call_fails(const char *call, int number, enum loopback_outcome outcome)
+static void expect_when_call_fails(const char *call, int number, int outcome)
 {
 	start_on(IBV_LINK_LAYER_ETHERNET);
 	verbs->failing_call = call;
@@ -130,7 +130,7 @@ static void a_failed_call_is_a_fault_unless_we_lack_memory_or_rights(NO_STATE)
 {
 	static const struct {
 		const char *call;
-		enum loopback_outcome outcome;
+		int outcome;
 	} rows[] = {
 		{"ibv_get_device_list", LOOPBACK_OPEN_FAILED}, {"ibv_open_device", LOOPBACK_OPEN_FAILED},
 		{"ibv_query_port", LOOPBACK_OPEN_FAILED},      {"ibv_query_gid", LOOPBACK_OPEN_FAILED},
@@ -142,9 +142,9 @@ static void a_failed_call_is_a_fault_unless_we_lack_memory_or_rights(NO_STATE)
 
 	foreach (rows) {
 		expect_when_call_fails(row->call, EIO, row->outcome);
-		expect_when_call_fails(row->call, ENOMEM, LOOPBACK_INCONCLUSIVE);
-		expect_when_call_fails(row->call, EPERM, LOOPBACK_INCONCLUSIVE);
-		expect_when_call_fails(row->call, EMFILE, LOOPBACK_INCONCLUSIVE);
+		expect_when_call_fails(row->call, ENOMEM, PROBE_INCONCLUSIVE);
+		expect_when_call_fails(row->call, EPERM, PROBE_INCONCLUSIVE);
+		expect_when_call_fails(row->call, EMFILE, PROBE_INCONCLUSIVE);
 	}
 	expect_when_call_fails("ibv_poll_cq", EIO, LOOPBACK_TRANSFER_FAILED);
 }
@@ -168,7 +168,7 @@ static void a_port_that_cannot_loop_back_by_its_nature_is_no_fault(NO_STATE)
 		verbs->transport = row->transport;
 		verbs->has_rc = row->has_rc;
 		port.link.pkey.value = verbs->pkeys[0] = row->pkey;
-		expect_outcome(row->name, LOOPBACK_NOT_POSSIBLE);
+		expect_outcome(row->name, PROBE_UNSUPPORTED);
 		expect_number(row->name, port.loopback.active_mtu_bytes, 4096);
 	}
 }

@@ -2,7 +2,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-#include "prolog/peer/channel.h"
+#include "peer/channel.h"
 #include "tests/unit/support.h"
 #include "util/clock.h"
 
@@ -124,24 +124,24 @@ union message {
 	struct hello hello;
 	struct start start;
 	struct report report;
-	struct standing_message standing;
+	struct peer_result_message peer_result;
 	struct end end;
 };
 
 static bool is_accepted(enum message_type type, const union message *message, int extra_bytes, union message *read)
 {
-	size_t size = type == MESSAGE_HELLO	 ? sizeof(struct hello)
-		      : type == MESSAGE_START	 ? sizeof(struct start)
-		      : type == MESSAGE_REPORT	 ? sizeof(struct report)
-		      : type == MESSAGE_STANDING ? sizeof(struct standing_message)
-						 : sizeof(struct end);
+	size_t size = type == MESSAGE_HELLO	    ? sizeof(struct hello)
+		      : type == MESSAGE_START	    ? sizeof(struct start)
+		      : type == MESSAGE_REPORT	    ? sizeof(struct report)
+		      : type == MESSAGE_PEER_RESULT ? sizeof(struct peer_result_message)
+						    : sizeof(struct end);
 	struct header header = {.length = (uint16_t)((int)size + extra_bytes)};
 
-	return type == MESSAGE_HELLO	  ? hello_read(&header, message, &read->hello)
-	       : type == MESSAGE_START	  ? start_read(&header, message, 2, &read->start)
-	       : type == MESSAGE_REPORT	  ? report_read(&header, message, &read->report)
-	       : type == MESSAGE_STANDING ? standing_read(&header, message, &read->standing)
-					  : end_read(&header, message, &read->end);
+	return type == MESSAGE_HELLO	     ? hello_read(&header, message, &read->hello)
+	       : type == MESSAGE_START	     ? start_read(&header, message, 2, &read->start)
+	       : type == MESSAGE_REPORT	     ? report_read(&header, message, &read->report)
+	       : type == MESSAGE_PEER_RESULT ? peer_result_read(&header, message, &read->peer_result)
+					     : end_read(&header, message, &read->end);
 }
 
 static const union message sound[] = {
@@ -150,9 +150,9 @@ static const union message sound[] = {
 				 .drain_for = {.code = CODE_OFED, .severity = SEVERITY_DRAIN},
 				 .rail_count = 1,
 				 .rails[0].mtu_bytes = 4096},
-	[MESSAGE_STANDING].standing = {0},
-	[MESSAGE_START].start = {MEETING_UCX, 1, NOT_KNOWN, 1 << 20, 1000, 2, {1, 0}},
-	[MESSAGE_REPORT].report = {.legs = {{LEG_FAILED, 1, 5, 5, ""}, {LEG_PASSED, 1, 5, 5, ""}}},
+	[MESSAGE_PEER_RESULT].peer_result = {0},
+	[MESSAGE_START].start = {PAIR_TEST_UCX, 1, NOT_KNOWN, 1 << 20, 1000, 2, {1, 0}},
+	[MESSAGE_REPORT].report = {.directions = {{PROBE_FAILED, 1, 5, 5, ""}, {PROBE_PASSED, 1, 5, 5, ""}}},
 	[MESSAGE_END].end = {.lowered_mtu_bytes = 1024},
 };
 
@@ -178,15 +178,15 @@ static void a_wrong_size_or_a_value_out_of_range_is_refused(NO_STATE)
 		{WITH(MESSAGE_START, start.mtu_bytes, 0)},
 		{WITH(MESSAGE_START, start.largest_bytes, 0)},
 		{WITH(MESSAGE_START, start.largest_bytes, INT32_MAX)},
-		{WITH(MESSAGE_START, start.patience_ms, 0)},
-		{WITH(MESSAGE_START, start.patience_ms, LONGEST_WAIT_MS + 1)},
-		{WITH(MESSAGE_START, start.lane_count, MOST_RAILS + 1)},
+		{WITH(MESSAGE_START, start.timeout_ms, 0)},
+		{WITH(MESSAGE_START, start.timeout_ms, LONGEST_WAIT_MS + 1)},
+		{WITH(MESSAGE_START, start.rail_test_count, MOST_RAILS + 1)},
 		{WITH(MESSAGE_START, start.rails, 0x02020202)},
-		{WITH(MESSAGE_REPORT, report.legs[MOST_RAILS - 1].outcome, LEG_FAILED + 1)},
-		{WITH(MESSAGE_REPORT, report.legs[0].good_bytes, -1)},
-		{WITH(MESSAGE_REPORT, report.legs[1].kbps, -2)},
-		{WITH(MESSAGE_REPORT, report.legs[1].latency_ns, INT32_MIN)},
-		{WITH(MESSAGE_STANDING, standing.of_node.kbps[MOST_RAILS - 1], -2)},
+		{WITH(MESSAGE_REPORT, report.directions[MOST_RAILS - 1].outcome, PROBE_FAILED + 1)},
+		{WITH(MESSAGE_REPORT, report.directions[0].good_bytes, -1)},
+		{WITH(MESSAGE_REPORT, report.directions[1].kbps, -2)},
+		{WITH(MESSAGE_REPORT, report.directions[1].latency_ns, INT32_MIN)},
+		{WITH(MESSAGE_PEER_RESULT, peer_result.of_node.kbps[MOST_RAILS - 1], -2)},
 		{WITH(MESSAGE_END, end.lowered_mtu_bytes, 128)},
 		{WITH(MESSAGE_END, end.finding.code, -1)},
 	};
@@ -222,18 +222,18 @@ static void text_is_ended_and_made_printable(NO_STATE)
 	EXPECT_MADE_SAFE(MESSAGE_HELLO, hello.worst.port);
 	EXPECT_MADE_SAFE(MESSAGE_HELLO, hello.worst.observed);
 	EXPECT_MADE_SAFE(MESSAGE_HELLO, hello.drain_for.message);
-	EXPECT_MADE_SAFE(MESSAGE_REPORT, report.legs[1].detail);
+	EXPECT_MADE_SAFE(MESSAGE_REPORT, report.directions[1].detail);
 	EXPECT_MADE_SAFE(MESSAGE_END, end.finding.expected);
 	EXPECT_MADE_SAFE(MESSAGE_END, end.line);
 }
 
-static void a_leg_that_did_not_pass_has_no_speed(NO_STATE)
+static void a_direction_that_did_not_pass_has_no_speed(NO_STATE)
 {
 	union message read;
 
 	assert_true(is_accepted(MESSAGE_REPORT, &sound[MESSAGE_REPORT], 0, &read));
-	assert_int_equal(read.report.legs[0].kbps, NOT_KNOWN);
-	assert_int_equal(read.report.legs[0].latency_ns, NOT_KNOWN);
+	assert_int_equal(read.report.directions[0].kbps, NOT_KNOWN);
+	assert_int_equal(read.report.directions[0].latency_ns, NOT_KNOWN);
 }
 
 int main(void)
@@ -241,7 +241,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		TEST(a_message_may_arrive_a_byte_at_a_time), TEST(what_is_queued_arrives_whole_and_in_order),
 		TEST(a_channel_closes_on_what_cannot_go_on), TEST(a_wrong_size_or_a_value_out_of_range_is_refused),
-		TEST(text_is_ended_and_made_printable),	     TEST(a_leg_that_did_not_pass_has_no_speed),
+		TEST(text_is_ended_and_made_printable),	     TEST(a_direction_that_did_not_pass_has_no_speed),
 		TEST(a_channel_closes_just_past_its_limits), TEST(no_wait_is_without_end),
 	};
 

@@ -62,27 +62,27 @@ static void like_rails_meet(NO_STATE)
 {
 	static const struct {
 		const char *a, *b;
-		enum meeting_kind kind;
-		const char *lanes;
+		enum pair_test_kind kind;
+		const char *rail_tests;
 	} rows[] = {
-		{"a0 a1", "a1 a0", MEETING_VERBS, " 0-1 1-0"},
-		{"a0 a1 a2", "a0 a2", MEETING_VERBS, " 0-0 2-1"},
-		{"a0", "a1 a2", MEETING_VERBS, " 0-0"},
-		{"a0 b0", "b1 a0", MEETING_VERBS, " 0-1 1-0"},
-		{"a0", "b0", MEETING_VERBS, ""},
-		{"A0 a1", "a0 a1", MEETING_VERBS, " 0-0 1-1"},
-		{"A0 a1", "a0 a1", MEETING_UCX, " 1-1"},
+		{"a0 a1", "a1 a0", PAIR_TEST_VERBS, " 0-1 1-0"},
+		{"a0 a1 a2", "a0 a2", PAIR_TEST_VERBS, " 0-0 2-1"},
+		{"a0", "a1 a2", PAIR_TEST_VERBS, " 0-0"},
+		{"a0 b0", "b1 a0", PAIR_TEST_VERBS, " 0-1 1-0"},
+		{"a0", "b0", PAIR_TEST_VERBS, ""},
+		{"A0 a1", "a0 a1", PAIR_TEST_VERBS, " 0-0 1-1"},
+		{"A0 a1", "a0 a1", PAIR_TEST_UCX, " 1-1"},
 	};
 
 	foreach (rows) {
 		struct rail rails[2][MOST_RAILS];
 		struct member a = member_from(row->a, rails[0]), b = member_from(row->b, rails[1]);
-		struct lane lanes[MOST_RAILS];
+		struct rail_test rail_tests[MOST_RAILS];
 		char seen[64] = "";
 
-		for (size_t i = 0, count = lanes_between(&a, &b, row->kind, lanes); i < count; i++)
-			TEXT_APPEND(seen, " %d-%d", lanes[i].rail[0], lanes[i].rail[1]);
-		expect_text(formatted("%s with %s", row->a, row->b), seen, row->lanes);
+		for (size_t i = 0, count = rail_tests_between(&a, &b, row->kind, rail_tests); i < count; i++)
+			TEXT_APPEND(seen, " %d-%d", rail_tests[i].rail[0], rail_tests[i].rail[1]);
+		expect_text(formatted("%s with %s", row->a, row->b), seen, row->rail_tests);
 	}
 }
 
@@ -121,22 +121,22 @@ static void a_rail_keeps_its_position_and_takes_the_middlewares_mtu(NO_STATE)
 static struct simulated_fabric fabric;
 
 /* `findings` is like "n2 peer-transfer; peer-mtu", and `part` is in the first. Closes the fabric. */
-static void expect_campaign(const char *row, const char *findings, const char *part, int lowered_mtu_bytes)
+static void expect_pair_check(const char *row, const char *findings, const char *part, int lowered_mtu_bytes)
 {
-	const struct campaign *campaign = &fabric.campaign;
+	const struct pair_check *pair_check = &fabric.pair_check;
 	char seen[256] = "";
 
-	campaign_run(&fabric.campaign);
-	for (size_t i = 0; i < campaign->charge_count; i++) {
-		const struct charge *at = &campaign->charges[i];
+	pair_check_run(&fabric.pair_check);
+	for (size_t i = 0; i < pair_check->node_finding_count; i++) {
+		const struct node_finding *at = &pair_check->node_findings[i];
 		const char *node = at->member == NO_MEMBER ? "" : formatted("n%d ", at->member);
 
 		TEXT_JOIN(seen, "; ", formatted("%s%s", node, code_table[at->finding.code].name));
 	}
 	expect_text(row, seen, findings);
-	if (campaign->charge_count)
-		expect_part(row, campaign->charges[0].finding.message, part);
-	expect_number(row, campaign->lowered_mtu_bytes, lowered_mtu_bytes);
+	if (pair_check->node_finding_count)
+		expect_part(row, pair_check->node_findings[0].finding.message, part);
+	expect_number(row, pair_check->lowered_mtu_bytes, lowered_mtu_bytes);
 	fabric_close(&fabric);
 }
 
@@ -149,19 +149,19 @@ static void open_with_jumbo_dropper(size_t count)
 static void a_port_that_drops_jumbo_frames_is_blamed_or_worked_around(NO_STATE)
 {
 	open_with_jumbo_dropper(4);
-	expect_campaign("four nodes", "n1 peer-transfer", "mlx5_0:1 fails with two healthy partners", NOT_KNOWN);
+	expect_pair_check("four nodes", "n1 peer-transfer", "mlx5_0:1 fails with two healthy partners", NOT_KNOWN);
 	open_with_jumbo_dropper(2);
-	expect_campaign("two nodes", "peer-mtu", "lowered to UCX_RC_PATH_MTU=1024", 1024);
+	expect_pair_check("two nodes", "peer-mtu", "lowered to UCX_RC_PATH_MTU=1024", 1024);
 	open_with_jumbo_dropper(2);
-	fabric.campaign.may_lower_mtu = false;
-	expect_campaign("may not lower", "peer-transfer", "neither end can be blamed", NOT_KNOWN);
+	fabric.pair_check.may_lower_mtu = false;
+	expect_pair_check("may not lower", "peer-transfer", "neither end can be blamed", NOT_KNOWN);
 	open_with_jumbo_dropper(2);
 	fabric.last_round = 3;
-	expect_campaign("no time to show it", "peer-transfer", "neither end can be blamed", NOT_KNOWN);
+	expect_pair_check("no time to show it", "peer-transfer", "neither end can be blamed", NOT_KNOWN);
 	open_with_jumbo_dropper(2);
 	fabric.nodes[1].largest_packet_bytes = 2048;
 	fabric.nodes[0].rails[1].mtu_bytes = fabric.nodes[1].rails[1].mtu_bytes = 1024;
-	expect_campaign("another rail carries less still", "peer-mtu", "lowered", 1024);
+	expect_pair_check("another rail carries less still", "peer-mtu", "lowered", 1024);
 }
 
 static void open_with_odd_mtu(size_t count)
@@ -173,46 +173,46 @@ static void open_with_odd_mtu(size_t count)
 static void differing_mtus_are_nobodys_fault(NO_STATE)
 {
 	open_with_odd_mtu(4);
-	expect_campaign("mended", "peer-mtu", "at path MTUs 4096 and 2048: remote invalid request error", 2048);
+	expect_pair_check("mended", "peer-mtu", "at path MTUs 4096 and 2048: remote invalid request error", 2048);
 	open_with_odd_mtu(6);
-	fabric.campaign.members[0].rail_count = 1;
-	expect_campaign("on a rail that the first node lacks", "peer-mtu", "to n5 mlx5_1:1", 2048);
+	fabric.pair_check.members[0].rail_count = 1;
+	expect_pair_check("on a rail that the first node lacks", "peer-mtu", "to n5 mlx5_1:1", 2048);
 	open_with_odd_mtu(2);
 	fabric.nodes[0].largest_packet_bytes = 1024;
-	expect_campaign("lowered twice", "peer-mtu", "lowered to UCX_RC_PATH_MTU=1024", 1024);
+	expect_pair_check("lowered twice", "peer-mtu", "lowered to UCX_RC_PATH_MTU=1024", 1024);
 	open_with_odd_mtu(4);
-	fabric.campaign.may_lower_mtu = false;
-	expect_campaign("may not lower", "peer-transfer", "remote invalid request error", NOT_KNOWN);
+	fabric.pair_check.may_lower_mtu = false;
+	expect_pair_check("may not lower", "peer-transfer", "remote invalid request error", NOT_KNOWN);
 	open_with_odd_mtu(2);
 	fabric.last_round = 2;
-	expect_campaign("no time to show it", "peer-transfer", "remote invalid request error", NOT_KNOWN);
+	expect_pair_check("no time to show it", "peer-transfer", "remote invalid request error", NOT_KNOWN);
 	open_with_odd_mtu(4);
-	fabric.campaign.may_lower_mtu = false;
+	fabric.pair_check.may_lower_mtu = false;
 	fabric.nodes[3].leaves_in_round = 1;
-	expect_campaign("never seen to fail", "", "", NOT_KNOWN);
+	expect_pair_check("never seen to fail", "", "", NOT_KNOWN);
 }
 
 static void slowness_counts_only_if_it_lasts(NO_STATE)
 {
 	fabric_open(&fabric, 4);
 	fabric.nodes[2].slow_rails = 2;
-	expect_campaign("one node", "n2 peer-bandwidth", "mlx5_1:1 is slow with two healthy partners: 9 Gb/s",
-			NOT_KNOWN);
+	expect_pair_check("one node", "n2 peer-bandwidth", "mlx5_1:1 is slow with two healthy partners: 9 Gb/s",
+			  NOT_KNOWN);
 	fabric_open(&fabric, 8);
 	fabric.nodes[0].slow_rails = fabric.nodes[2].slow_rails = fabric.nodes[3].slow_rails = 1;
 	fabric_break_path(&fabric, 0, 4);
-	expect_campaign("a witness out of reach", "n0 peer-bandwidth; n2 peer-bandwidth; n3 peer-bandwidth", "slow",
-			NOT_KNOWN);
+	expect_pair_check("a witness out of reach", "n0 peer-bandwidth; n2 peer-bandwidth; n3 peer-bandwidth",
+			  "slow", NOT_KNOWN);
 	fabric_open(&fabric, 2);
 	fabric.nodes[1].slow_rails = 1;
-	expect_campaign("one of two", "peer-path", "9 Gb/s, want >=80 Gb/s", NOT_KNOWN);
+	expect_pair_check("one of two", "peer-path", "9 Gb/s, want >=80 Gb/s", NOT_KNOWN);
 	fabric_open(&fabric, 4);
 	fabric.nodes[2].is_crowded = true;
-	expect_campaign("a neighbouring job", "", "", NOT_KNOWN);
+	expect_pair_check("a neighbouring job", "", "", NOT_KNOWN);
 	for (size_t count = 2; count <= 9; count++) {
 		fabric_open(&fabric, count);
 		fabric.congested_rounds = rounds_count(SCHEDULE_TWO_PARTNERS, count);
-		expect_campaign(formatted("%zu nodes in each other's way", count), "", "", NOT_KNOWN);
+		expect_pair_check(formatted("%zu nodes in each other's way", count), "", "", NOT_KNOWN);
 	}
 }
 
@@ -223,9 +223,9 @@ static void the_summary_names_the_slowest(NO_STATE)
 	fabric_open(&fabric, 5);
 	fabric.nodes[0].slow_rails = 2;
 	fabric.nodes[0].rails[1].least_kbps = NOT_KNOWN;
-	campaign_run(&fabric.campaign);
+	pair_check_run(&fabric.pair_check);
 
-	struct summary summary = summary_of(&fabric.campaign, 4 << 20);
+	struct summary summary = summary_of(&fabric.pair_check, 4 << 20);
 
 	summary_describe(&summary, line, sizeof(line));
 	expect_text("summary", line,

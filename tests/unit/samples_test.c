@@ -2,9 +2,9 @@
 #include <stdio.h>
 #include <sys/stat.h>
 
+#include "check/quick.h"
 #include "policy/counters.h"
-#include "prolog/quick.h"
-#include "prolog/record/memo.h"
+#include "record/probe_cache.h"
 #include "tests/unit/support.h"
 
 #define DEVICE "sys/class/infiniband/mlx5_0/"
@@ -144,14 +144,14 @@ static void a_link_that_is_active_at_every_look_but_keeps_dropping_flaps(NO_STAT
 static void let_faults_lapse(void)
 {
 	struct state state = {STATE_WRITE, scratch_folder(), "cn1"};
-	struct memo memo = {"mlx5_0:1", "counters", 1};
+	struct probe_cache cache = {"mlx5_0:1", "counters", 1};
 	struct counter_history history;
 	int64_t stored_ms;
 
-	assert_true(memo_recall(&state, &memo, &history, sizeof(history), &stored_ms));
+	assert_true(probe_cache_load(&state, &cache, &history, sizeof(history), &stored_ms));
 	if (history.faulted_ms)
 		history.faulted_ms -= COUNTER_FAULT_STANDS_MS;
-	memo_store(&state, &memo, &history, sizeof(history));
+	probe_cache_store(&state, &cache, &history, sizeof(history));
 }
 
 static void the_bounces_of_a_repair_are_no_flaps(NO_STATE)

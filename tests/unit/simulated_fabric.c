@@ -11,77 +11,79 @@ static int packet_limit(const struct simulated_node *node)
 	return node->largest_packet_bytes ? node->largest_packet_bytes : INT32_MAX;
 }
 
-static struct leg failed_leg(int good_bytes, const char *detail)
+static struct direction failed_direction(int good_bytes, const char *detail)
 {
-	struct leg leg = {LEG_FAILED, good_bytes, NOT_KNOWN, NOT_KNOWN, ""};
+	struct direction direction = {PROBE_FAILED, good_bytes, NOT_KNOWN, NOT_KNOWN, ""};
 
-	strncpy(leg.detail, detail, sizeof(leg.detail) - 1);
-	return leg;
+	strncpy(direction.detail, detail, sizeof(direction.detail) - 1);
+	return direction;
 }
 
-static struct leg run_lane(const struct simulated_fabric *fabric, const struct meeting *meeting,
-			   const struct lane *lane)
+static struct direction run_rail_test(const struct simulated_fabric *fabric, const struct pair_test *pair_test,
+				      const struct rail_test *rail_test)
 {
-	const struct simulated_node *a = &fabric->nodes[meeting->pair.a], *b = &fabric->nodes[meeting->pair.b];
-	const struct rail *x = &a->rails[lane->rail[0]], *y = &b->rails[lane->rail[1]];
+	const struct simulated_node *a = &fabric->nodes[pair_test->pair.a], *b = &fabric->nodes[pair_test->pair.b];
+	const struct rail *x = &a->rails[rail_test->rail[0]], *y = &b->rails[rail_test->rail[1]];
 	unsigned on_a = BIT(x->position), on_b = BIT(y->position);
-	int mtu_bytes = meeting->mtu_bytes == NOT_KNOWN ? x->mtu_bytes : meeting->mtu_bytes;
+	int mtu_bytes = pair_test->mtu_bytes == NOT_KNOWN ? x->mtu_bytes : pair_test->mtu_bytes;
 	int limit = MIN(packet_limit(a), packet_limit(b));
-	bool is_slow = (a->slow_rails & on_a) || (b->slow_rails & on_b) || meeting->is_crowded ||
-		       fabric->campaign.rounds <= fabric->congested_rounds;
+	bool is_slow = (a->slow_rails & on_a) || (b->slow_rails & on_b) || pair_test->is_crowded ||
+		       fabric->pair_check.rounds <= fabric->congested_rounds;
 
-	if ((a->dead_rails & on_a) || (b->dead_rails & on_b) || a->bad_paths[0] == (int)meeting->pair.b ||
-	    a->bad_paths[1] == (int)meeting->pair.b || meeting->mtu_bytes > MIN(x->mtu_bytes, y->mtu_bytes))
-		return failed_leg(0, "no completion");
-	if (meeting->mtu_bytes == NOT_KNOWN && x->mtu_bytes != y->mtu_bytes)
-		return failed_leg(MIN(x->mtu_bytes, y->mtu_bytes), "remote invalid request error");
+	if ((a->dead_rails & on_a) || (b->dead_rails & on_b) || a->bad_paths[0] == (int)pair_test->pair.b ||
+	    a->bad_paths[1] == (int)pair_test->pair.b || pair_test->mtu_bytes > MIN(x->mtu_bytes, y->mtu_bytes))
+		return failed_direction(0, "no completion");
+	if (pair_test->mtu_bytes == NOT_KNOWN && x->mtu_bytes != y->mtu_bytes)
+		return failed_direction(MIN(x->mtu_bytes, y->mtu_bytes), "remote invalid request error");
 	if (mtu_bytes > limit)
-		return failed_leg(limit + 1, "no completion");
-	if (meeting->kind == MEETING_UCX && ((a->ucx_dead_rails & on_a) || (b->ucx_dead_rails & on_b)))
-		return failed_leg(0, "no answer");
-	return (struct leg){LEG_PASSED, LARGEST_BYTES, is_slow ? SLOW_KBPS : FAST_KBPS, 1000, ""};
+		return failed_direction(limit + 1, "no completion");
+	if (pair_test->kind == PAIR_TEST_UCX && ((a->ucx_dead_rails & on_a) || (b->ucx_dead_rails & on_b)))
+		return failed_direction(0, "no answer");
+	return (struct direction){PROBE_PASSED, LARGEST_BYTES, is_slow ? SLOW_KBPS : FAST_KBPS, 1000, ""};
 }
 
-static void run_meeting(struct simulated_fabric *fabric, struct meeting *meeting)
+static void run_pair_test(struct simulated_fabric *fabric, struct pair_test *pair_test)
 {
-	const struct member *members = fabric->campaign.members;
-	bool is_cut_short = !members[meeting->pair.a].is_present || !members[meeting->pair.b].is_present ||
-			    (fabric->campaign.rounds == fabric->last_round && meeting->pair.a % 2 == 0);
+	const struct member *members = fabric->pair_check.members;
+	bool is_cut_short = !members[pair_test->pair.a].is_present || !members[pair_test->pair.b].is_present ||
+			    (fabric->pair_check.rounds == fabric->last_round && pair_test->pair.a % 2 == 0);
 	bool has_passed = true;
 
-	meeting->is_crowded =
-		fabric->nodes[meeting->pair.a].is_crowded || fabric->nodes[meeting->pair.b].is_crowded;
-	for (struct lane *lane = meeting->lanes; lane < meeting->lanes + meeting->lane_count; lane++) {
-		lane->from[0] = is_cut_short ? (struct leg){.kbps = NOT_KNOWN, .latency_ns = NOT_KNOWN}
-					     : run_lane(fabric, meeting, lane);
-		lane->from[1] = lane->from[0];
-		has_passed &= lane->from[0].outcome == LEG_PASSED;
+	pair_test->is_crowded =
+		fabric->nodes[pair_test->pair.a].is_crowded || fabric->nodes[pair_test->pair.b].is_crowded;
+	for (struct rail_test *rail_test = pair_test->rail_tests;
+	     rail_test < pair_test->rail_tests + pair_test->rail_test_count; rail_test++) {
+		rail_test->from[0] = is_cut_short ? (struct direction){.kbps = NOT_KNOWN, .latency_ns = NOT_KNOWN}
+						  : run_rail_test(fabric, pair_test, rail_test);
+		rail_test->from[1] = rail_test->from[0];
+		has_passed &= rail_test->from[0].outcome == PROBE_PASSED;
 	}
-	if (has_passed && meeting->mtu_bytes != NOT_KNOWN)
-		fabric->passed_mtus |= (unsigned)meeting->mtu_bytes;
+	if (has_passed && pair_test->mtu_bytes != NOT_KNOWN)
+		fabric->passed_mtus |= (unsigned)pair_test->mtu_bytes;
 }
 
-static bool run_round(void *context, struct meeting *meetings, size_t count, const char *purpose)
+static bool run_round(void *context, struct pair_test *pair_tests, size_t count, const char *purpose)
 {
 	struct simulated_fabric *fabric = context;
-	struct campaign *campaign = &fabric->campaign;
+	struct pair_check *pair_check = &fabric->pair_check;
 	bool *is_busy = memory_new(fabric->count, sizeof(bool));
-	bool is_sound = count > 0 && purpose[0] && (!fabric->last_round || campaign->rounds <= fabric->last_round);
+	bool is_sound =
+		count > 0 && purpose[0] && (!fabric->last_round || pair_check->rounds <= fabric->last_round);
 
 	for (size_t i = 0; i < count; i++) {
-		struct pairing pair = meetings[i].pair;
+		struct pairing pair = pair_tests[i].pair;
 
 		is_sound &= pair.a < pair.b && !is_busy[pair.a] && !is_busy[pair.b] &&
-			    campaign->members[pair.a].is_present && campaign->members[pair.b].is_present;
+			    pair_check->members[pair.a].is_present && pair_check->members[pair.b].is_present;
 		is_busy[pair.a] = is_busy[pair.b] = true;
 	}
 	free(is_busy);
 	assert_true(is_sound);
 	for (size_t i = 0; i < fabric->count; i++)
-		campaign->members[i].is_present &= fabric->nodes[i].leaves_in_round != campaign->rounds;
+		pair_check->members[i].is_present &= fabric->nodes[i].leaves_in_round != pair_check->rounds;
 	for (size_t i = 0; i < count; i++)
-		run_meeting(fabric, &meetings[i]);
-	return campaign->rounds != fabric->last_round;
+		run_pair_test(fabric, &pair_tests[i]);
+	return pair_check->rounds != fabric->last_round;
 }
 
 void fabric_open(struct simulated_fabric *fabric, size_t count)
@@ -95,7 +97,7 @@ void fabric_open(struct simulated_fabric *fabric, size_t count)
 	struct member *members = memory_new(count, sizeof(*members));
 
 	*fabric = (struct simulated_fabric){
-		.campaign = {members, count, SCHEDULE_TWO_PARTNERS, true, run_round, .context = fabric},
+		.pair_check = {members, count, SCHEDULE_TWO_PARTNERS, true, run_round, .context = fabric},
 		.nodes = memory_new(count, sizeof(*fabric->nodes)),
 		.count = count,
 	};
@@ -120,7 +122,7 @@ void fabric_set_mtu(struct simulated_fabric *fabric, size_t node, int mtu_bytes)
 
 void fabric_close(struct simulated_fabric *fabric)
 {
-	free(fabric->campaign.members);
+	free(fabric->pair_check.members);
 	free(fabric->nodes);
-	campaign_free(&fabric->campaign);
+	pair_check_free(&fabric->pair_check);
 }

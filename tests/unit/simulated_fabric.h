@@ -1,7 +1,7 @@
 /* Nodes and their faults, as a campaign's run_round. It holds the campaign to the rules of a round. */
 #pragma once
 
-#include "policy/pairs/campaign.h"
+#include "policy/pairs/pair_check.h"
 
 enum { SIMULATED_RAILS = 2, NO_PATH = -1 };
 
@@ -16,7 +16,7 @@ struct simulated_node {
 };
 
 struct simulated_fabric {
-	struct campaign campaign;
+	struct pair_check pair_check;
 	struct simulated_node *nodes;
 	size_t count;
 	size_t last_round;	 /* time runs out in it; 0: never */

@@ -104,8 +104,8 @@ struct port_facts healthy_port(const char *device, int number)
 			 .gid.index = NOT_KNOWN,
 			 .pkey = {.table_known = true, .value = 0xffff},
 			 .ipoib = IPOIB_READY},
-		.loopback = {.outcome = LOOPBACK_PASSED, .active_mtu_bytes = 4096},
-		.attempt.progress = PROGRESS_DONE,
+		.loopback = {.outcome = PROBE_PASSED, .active_mtu_bytes = 4096},
+		.attempt.outcome = PROBE_PASSED,
 	};
 
 	TEXT_COPY(port.device.name, device);
@@ -145,9 +145,9 @@ static const struct {
 	{"pkey-8001", NUMBER(link.pkey.index, 2)},
 	{"ib0", TEXT(link.netdev, "ib0")},
 	{"gid-5", NUMBER(link.gid.index, 5)},
-	{"ucx-fails", NUMBER(ucx.outcome, PROOF_FAILED)},
-	{"ucx-hung", NUMBER(ucx.outcome, PROOF_TIMED_OUT)},
-	{"ucx-foreign", NUMBER(ucx.outcome, PROOF_UNSUPPORTED)},
+	{"ucx-fails", NUMBER(ucx.outcome, PROBE_FAILED)},
+	{"ucx-hung", NUMBER(ucx.outcome, PROBE_TIMED_OUT)},
+	{"ucx-foreign", NUMBER(ucx.outcome, PROBE_UNSUPPORTED)},
 	{"limited", NUMBER(link.pkey.value, 0x7fff)},
 	{"no-pkey", NUMBER(link.pkey.index, NOT_KNOWN)},
 	{"no-ipoib", NUMBER(link.ipoib, IPOIB_ABSENT)},
@@ -156,15 +156,16 @@ static const struct {
 	{"roce", NUMBER(link_layer, LINK_LAYER_ETHERNET)},
 	{"roce", NUMBER(link.gid.index, 3)},
 	{"no-gid", NUMBER(link.gid.index, NOT_KNOWN)},
-	{"unopened", NUMBER(loopback.outcome, LOOPBACK_NOT_RUN)},
-	{"no-rc", NUMBER(loopback.outcome, LOOPBACK_NOT_POSSIBLE)},
-	{"no-provider", NUMBER(loopback.outcome, LOOPBACK_OPEN_FAILED)},
-	{"corrupts", NUMBER(loopback.outcome, LOOPBACK_TRANSFER_FAILED)},
-	{"no-memory", NUMBER(loopback.outcome, LOOPBACK_INCONCLUSIVE)},
-	{"hung", NUMBER(attempt.progress, PROGRESS_TIMED_OUT)},
-	{"hung", NUMBER(loopback.outcome, LOOPBACK_NOT_RUN)},
-	{"stuck", NUMBER(attempt.progress, PROGRESS_STUCK)},
-	{"crashed", NUMBER(attempt.progress, PROGRESS_BROKEN)},
+	{"unopened", NUMBER(loopback.outcome, PROBE_NOT_RUN)},
+	{"no-rc", NUMBER(loopback.outcome, PROBE_UNSUPPORTED)},
+	{"no-provider", NUMBER(loopback.outcome, PROBE_FAILED)},
+	{"corrupts", NUMBER(loopback.outcome, PROBE_FAILED)},
+	{"corrupts", NUMBER(loopback.step, LOOPBACK_TRANSFER)},
+	{"no-memory", NUMBER(loopback.outcome, PROBE_INCONCLUSIVE)},
+	{"hung", NUMBER(attempt.outcome, PROBE_TIMED_OUT)},
+	{"hung", NUMBER(loopback.outcome, PROBE_NOT_RUN)},
+	{"stuck", NUMBER(attempt.outcome, PROBE_STUCK)},
+	{"crashed", NUMBER(attempt.outcome, PROBE_INCONCLUSIVE)},
 };
 
 static void add_trait(struct port_facts *port, const char *word)
@@ -189,7 +190,7 @@ struct node_facts *node_from(const char *ports)
 	struct node_facts *facts = arena_new(&arena, 1, sizeof(*facts));
 	char *rest = arena_text(&arena, ports);
 
-	*facts = (struct node_facts){.survey.progress = PROGRESS_DONE,
+	*facts = (struct node_facts){.survey.outcome = PROBE_PASSED,
 				     .ports = arena_new(&arena, MOST_PORTS, sizeof(*facts->ports))};
 	for (char *words; (words = strsep(&rest, " ")) && words[0]; facts->port_count++) {
 		struct port_facts *port = &facts->ports[facts->port_count];
@@ -260,4 +261,11 @@ void scratch_write(const char *path, const char *content)
 void scratch_link(const char *path, const char *target)
 {
 	assert_int_equal(symlink(target, scratch_path(path)), 0);
+}
+
+int loopback_end(const struct loopback_facts *loopback)
+{
+	if (loopback->outcome != PROBE_FAILED)
+		return (int)loopback->outcome;
+	return loopback->step == LOOPBACK_OPEN ? LOOPBACK_OPEN_FAILED : LOOPBACK_TRANSFER_FAILED;
 }

@@ -52,3 +52,7 @@ void scratch_empty(void);
 const char *scratch_path(const char *path);
 void scratch_write(const char *path, const char *content);
 void scratch_link(const char *path, const char *target);
+
+/* A loopback's outcome, with a failure told apart by its step. */
+enum { LOOPBACK_OPEN_FAILED = 100, LOOPBACK_TRANSFER_FAILED };
+int loopback_end(const struct loopback_facts *loopback);

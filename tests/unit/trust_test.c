@@ -3,7 +3,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "prolog/record/state.h"
+#include "record/state.h"
 #include "tests/unit/support.h"
 #include "util/trust.h"
 
@@ -18,7 +18,7 @@ static void make_tree(void)
 	scratch_link("links/loop", "loop");
 }
 
-static void expect_remedy(const char *row, const char *path, const char *command, const char *culprit)
+static void expect_remedy(const char *row, const char *path, const char *command, const char *bad_node)
 {
 	struct distrust why;
 
@@ -26,7 +26,7 @@ static void expect_remedy(const char *row, const char *path, const char *command
 	if (!command)
 		return;
 	expect_part(row, why.remedy, command);
-	expect_text(row, strrchr(why.remedy, '/'), strrchr(scratch_path(culprit), '/'));
+	expect_text(row, strrchr(why.remedy, '/'), strrchr(scratch_path(bad_node), '/'));
 	expect_part(row, why.error.text, strrchr(why.remedy, ' ') + 1);
 }
 

@@ -88,7 +88,7 @@ static void expect_trials(const char *when, struct quick_request request, const 
 	struct checked checked = live_node_check(request);
 
 	expect_text(when, checked.findings, "");
-	expect_number(when, checked.ucx.outcome, PROOF_PASSED);
+	expect_number(when, checked.ucx.outcome, PROBE_PASSED);
 	expect_number(when, checked.ucx.is_reused, !log[0]);
 	expect_text(when, take_log(), log);
 }
@@ -171,7 +171,7 @@ static void checks_that_overlap_share_one_trial(NO_STATE)
 		child_start(&jobs[i], check_in_child, NULL);
 	child_await(jobs, JOBS, clock_now_ms() + AMPLE_MS);
 	for (size_t i = 0; i < JOBS; i++) {
-		expect_number("outcome", jobs[i].length ? jobs[i].output[0] : NOT_KNOWN, PROOF_PASSED);
+		expect_number("outcome", jobs[i].length ? jobs[i].output[0] : NOT_KNOWN, PROBE_PASSED);
 		child_free(&jobs[i]);
 	}
 	assert_string_equal(take_log(), ONE_TRIAL);
@@ -185,7 +185,7 @@ static void a_site_without_ucx_needs_none(NO_STATE)
 	struct checked checked = check();
 
 	assert_string_equal(checked.findings, "");
-	assert_int_equal(checked.ucx.outcome, PROOF_ABSENT);
+	assert_int_equal(checked.ucx.outcome, PROBE_ABSENT);
 	expect_part("settings", checked.settings, " UCX_NET_DEVICES=mlx5_0:1 ");
 }
 
@@ -205,7 +205,7 @@ static void ucx_is_blamed_only_where_it_should_work(NO_STATE)
 	struct checked checked = check();
 
 	expect_text("qib", checked.findings, "");
-	expect_number("qib", checked.ucx.outcome, PROOF_UNSUPPORTED);
+	expect_number("qib", checked.ucx.outcome, PROBE_UNSUPPORTED);
 	assert_null(strstr(checked.settings, "UCX_"));
 }
 

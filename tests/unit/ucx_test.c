@@ -68,30 +68,30 @@ static void only_a_fault_of_ucxs_own_is_a_failure(NO_STATE)
 		const char *output;
 		enum child_end end;
 		int signal;
-		enum proof_outcome outcome;
+		enum probe_outcome outcome;
 		const char *detail;
 	} rows[] = {
-		{STARTED ERROR("another device") PASSED, CHILD_EXITED, 0, PROOF_PASSED, ""},
-		{STARTED PASSED, CHILD_ABANDONED, 0, PROOF_PASSED, ""},
-		{STARTED FAILED, CHILD_EXITED, 0, PROOF_FAILED, "no lane"},
-		{STARTED WARNING("w") FAILED, CHILD_EXITED, 0, PROOF_FAILED, "w (no lane)"},
-		{STARTED WARNING("w") ERROR("first") ERROR("second") FAILED, CHILD_EXITED, 0, PROOF_FAILED,
+		{STARTED ERROR("another device") PASSED, CHILD_EXITED, 0, PROBE_PASSED, ""},
+		{STARTED PASSED, CHILD_ABANDONED, 0, PROBE_PASSED, ""},
+		{STARTED FAILED, CHILD_EXITED, 0, PROBE_FAILED, "no lane"},
+		{STARTED WARNING("w") FAILED, CHILD_EXITED, 0, PROBE_FAILED, "w (no lane)"},
+		{STARTED WARNING("w") ERROR("first") ERROR("second") FAILED, CHILD_EXITED, 0, PROBE_FAILED,
 		 "first (no lane)"},
-		{STARTED "[cn1:7 :0:7] ud.c:3 Assertion `x' failed\n", CHILD_CRASHED, SIGABRT, PROOF_FAILED,
+		{STARTED "[cn1:7 :0:7] ud.c:3 Assertion `x' failed\n", CHILD_CRASHED, SIGABRT, PROBE_FAILED,
 		 "ud.c:3 Assertion `x' failed (Aborted)"},
-		{STARTED, CHILD_CRASHED, SIGSEGV, PROOF_FAILED, "Segmentation fault"},
-		{STARTED "x: symbol lookup error: y", CHILD_EXITED, 0, PROOF_FAILED,
+		{STARTED, CHILD_CRASHED, SIGSEGV, PROBE_FAILED, "Segmentation fault"},
+		{STARTED "x: symbol lookup error: y", CHILD_EXITED, 0, PROBE_FAILED,
 		 "x: symbol lookup error: y (it ended early)"},
-		{STARTED ERROR("shmget: No space left on device") FAILED, CHILD_EXITED, 0, PROOF_INCONCLUSIVE,
+		{STARTED ERROR("shmget: No space left on device") FAILED, CHILD_EXITED, 0, PROBE_INCONCLUSIVE,
 		 "shmget: No space left on device (no lane)"},
-		{STARTED ERROR("e") ERROR("Cannot allocate memory"), CHILD_CRASHED, SIGSEGV, PROOF_INCONCLUSIVE,
+		{STARTED ERROR("e") ERROR("Cannot allocate memory"), CHILD_CRASHED, SIGSEGV, PROBE_INCONCLUSIVE,
 		 "e (Segmentation fault)"},
 		/* The OOM killer, a full /dev/shm, the deadline, and a crash before UCX was loaded. */
-		{STARTED, CHILD_CRASHED, SIGKILL, PROOF_NOT_RUN, ""},
-		{STARTED, CHILD_CRASHED, SIGBUS, PROOF_NOT_RUN, ""},
-		{STARTED ERROR("e"), CHILD_ABANDONED, 0, PROOF_NOT_RUN, ""},
-		{"", CHILD_CRASHED, SIGSEGV, PROOF_NOT_RUN, ""},
-		{STARTED, CHILD_EXITED, 0, PROOF_NOT_RUN, ""},
+		{STARTED, CHILD_CRASHED, SIGKILL, PROBE_NOT_RUN, ""},
+		{STARTED, CHILD_CRASHED, SIGBUS, PROBE_NOT_RUN, ""},
+		{STARTED ERROR("e"), CHILD_ABANDONED, 0, PROBE_NOT_RUN, ""},
+		{"", CHILD_CRASHED, SIGSEGV, PROBE_NOT_RUN, ""},
+		{STARTED, CHILD_EXITED, 0, PROBE_NOT_RUN, ""},
 	};
 
 	foreach (rows) {
@@ -99,10 +99,10 @@ static void only_a_fault_of_ucxs_own_is_a_failure(NO_STATE)
 				      .cause = row->signal,
 				      .output = (char *)row->output,
 				      .length = strlen(row->output)};
-		struct proof proof = ucx_report_read(&child);
+		struct probe_result result = ucx_report_read(&child);
 
-		expect_number(row->output, proof.outcome, row->outcome);
-		expect_text(row->output, proof.detail, row->detail);
+		expect_number(row->output, result.outcome, row->outcome);
+		expect_text(row->output, result.detail, row->detail);
 	}
 }
 

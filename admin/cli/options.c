@@ -1,0 +1,140 @@
+#include "admin/cli/options.h"
+#include "admin/cli/complain.h"
+
+#include <getopt.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+static const struct {
+	const char *name, *argument, *meaning;
+} option_table[OPTION_COUNT] = {
+	[OPTION_POLICY] = {"policy", "FILE", "the fleet policy; by default " DEFAULT_POLICY_PATH},
+	[OPTION_SYSROOT] = {"sysroot", "PATH",
+			    "read a capture (an archive, or a folder with sys) and open no device"},
+	[OPTION_NODE] = {"node", "NAME", "the node's name in the policy; by default the capture's, or this host's"},
+	[OPTION_JOB_NODES] = {"job-nodes", "HOSTLIST", "plan the settings for a job on these nodes"},
+	[OPTION_JOB] = {"job", "ID", "the settings that this job was given; by default $SLURM_JOB_ID's"},
+	[OPTION_NODES] = {"nodes", "HOSTLIST",
+			  "all the nodes: those that run this, or that nhc.conf's patterns are tried on"},
+	[OPTION_ALL] = {"all", NULL, "test every pair, not just two partners for each node"},
+	[OPTION_MUNGE_SOCKET] = {"munge-socket", "PATH", "munged's socket; by default Slurm's, or munge's own"},
+	[OPTION_FRESH] = {"fresh", NULL, "try UCX and DAPL again, though a job's pass still holds"},
+	[OPTION_PLAIN] = {"plain", NULL, "print NAME=VALUE lines, as for a container's --env-file"},
+	[OPTION_JSON] = {"json", NULL, "print one JSON object on one line"},
+	[OPTION_OUTPUT] = {"output", "FILE",
+			   "the file to write, or - for standard output; a capture's default is NODE.tar.gz"},
+	[OPTION_ANONYMIZE] = {"anonymize", NULL,
+			      "replace host names, GUIDs and addresses; --policy keeps its subnets"},
+	[OPTION_DEADLINE] = {"deadline", "SECONDS", "how long a device may take to be read; by default 20"},
+	[OPTION_CAPTURES] = {"captures", "DIR", "a folder of captures, as archives or unpacked"},
+	[OPTION_FROM_NHC] = {"from-nhc", "FILE", "take the rules from the fabric lines of an nhc.conf"},
+	[OPTION_RECORDS] = {"records", "PATH", "read records from a file, a folder, or - for standard input"},
+	[OPTION_NO_SLURM] = {"no-slurm", NULL, "go by the records alone"},
+	[OPTION_SINCE] = {"since", "TIME", "from a time like 2026-03-01 or 2026-03-01T14:00, or an age like 7d"},
+	[OPTION_UNTIL] = {"until", "TIME", "up to such a time; a date includes its day"},
+	[OPTION_PARTITION] = {"partition", "NAME", "only this partition's nodes and jobs"},
+	[OPTION_CODE] = {"code", "CODE,...", "only drains, faults and jobs with these findings"},
+	[OPTION_HTML] = {"html", NULL, "print one self-contained page, with a map and plots"},
+	[OPTION_METRICS] = {"metrics", NULL, "print the drains and the budget for Prometheus"},
+	[OPTION_RAW] = {"raw", NULL, "print the stored lines, for report --records"},
+};
+
+static void print_help(const struct command *command)
+{
+	printf("Usage: fabric-check %s %s\n%s\n\n", command->name,
+	       command->accepted_options & TAKES_CODE ? "[CODE]" : "[OPTION]...", command->summary);
+	for (unsigned i = 0; i < OPTION_COUNT; i++) {
+		char usage[48];
+
+		TEXT_FORMAT(usage, "--%s %s", option_table[i].name,
+			    option_table[i].argument ? option_table[i].argument : "");
+		if (command->accepted_options & BIT(i))
+			printf("  %-22s %s\n", usage, option_table[i].meaning);
+	}
+}
+
+static int refuse(const struct command *command, const char *problem, const char *word)
+{
+	return complain("%s '%s'; see fabric-check %s --help", problem, word, command->name);
+}
+
+static bool job_nodes_are_valid(const char *list)
+{
+	struct error error;
+	struct hosts *hosts = list ? hosts_parse(list, &error) : NULL;
+
+	if (list && !hosts) {
+		complain("--job-nodes: %s", error.text);
+		return false;
+	}
+	hosts_free(hosts);
+	return true;
+}
+
+int options_parse(const struct command *command, int argc, char **argv, struct options *options)
+{
+	struct option accepted[OPTION_COUNT + 2] = {{"help", no_argument, NULL, 'h'}};
+	size_t count = 1;
+
+	*options = (struct options){0};
+	for (int i = 0; i < OPTION_COUNT; i++)
+		if (command->accepted_options & BIT(i))
+			accepted[count++] = (struct option){
+				option_table[i].name, option_table[i].argument ? required_argument : no_argument,
+				NULL, i};
+	for (int found; (found = getopt_long(argc, argv, ":h", accepted, NULL)) != -1;) {
+		if (found == 'h') {
+			print_help(command);
+			return 0;
+		}
+		if (found == '?' && optopt > ' ')
+			return refuse(command, "unknown option", (char[]){'-', (char)optopt, '\0'});
+		if (found == '?')
+			return refuse(command, "unknown option", argv[optind - 1]);
+		if (found == ':')
+			return refuse(command, "no value for the option", argv[optind - 1]);
+		if (optarg && !optarg[0])
+			return refuse(command, "an empty value for the option", option_table[found].name);
+		options->value[found] = optarg ? optarg : "";
+	}
+	if (optind < argc && (command->accepted_options & TAKES_CODE))
+		options->operand = argv[optind++];
+	if (optind < argc)
+		return refuse(command, "unexpected argument", argv[optind]);
+	return job_nodes_are_valid(options->value[OPTION_JOB_NODES]) ? -1 : EXIT_USAGE;
+}
+
+const char *options_policy(const struct options *options)
+{
+	return options->value[OPTION_POLICY] ? options->value[OPTION_POLICY] : DEFAULT_POLICY_PATH;
+}
+
+const char *options_node(const struct options *options)
+{
+	static char name[LONGEST_NODE_NAME];
+	const char *given = options->value[OPTION_NODE] ? options->value[OPTION_NODE] : getenv("SLURMD_NODENAME");
+
+	if (given && given[0])
+		TEXT_COPY(name, given);
+	else if (gethostname(name, sizeof(name) - 1) == 0)
+		name[strcspn(name, ".")] = '\0';
+	return text_clean(name);
+}
+
+struct quick_request options_quick_request(const struct options *options)
+{
+	const char *node = options_node(options), *sysroot = options->value[OPTION_SYSROOT];
+	struct error ignored;
+
+	return (struct quick_request){
+		.node = node,
+		.sysroot = sysroot,
+		.job_nodes = options->value[OPTION_JOB_NODES],
+		.state = {sysroot || !state_may_read(STATE_DIRECTORY, &ignored) ? STATE_NONE : STATE_READ,
+			  STATE_DIRECTORY, node},
+		.retries_middleware = options->value[OPTION_FRESH] != NULL,
+		.is_for_user = geteuid() != 0 && !sysroot,
+	};
+}

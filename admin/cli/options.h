@@ -1,0 +1,62 @@
+/* The command line. Options are shared, so that one has the same name and meaning in every command. */
+#pragma once
+
+#include "check/quick.h"
+
+/* A usage error is `unknown` to a monitoring system, never a fault of the node. */
+#define EXIT_USAGE ((int)VERDICT_UNKNOWN)
+
+enum option_name {
+	OPTION_POLICY,
+	OPTION_SYSROOT,
+	OPTION_NODE,
+	OPTION_JOB_NODES,
+	OPTION_JOB,
+	OPTION_NODES,
+	OPTION_ALL,
+	OPTION_MUNGE_SOCKET,
+	OPTION_FRESH,
+	OPTION_JSON,
+	OPTION_PLAIN,
+	OPTION_OUTPUT,
+	OPTION_ANONYMIZE,
+	OPTION_DEADLINE,
+	OPTION_CAPTURES,
+	OPTION_FROM_NHC,
+	OPTION_RECORDS,
+	OPTION_NO_SLURM,
+	OPTION_SINCE,
+	OPTION_UNTIL,
+	OPTION_PARTITION,
+	OPTION_CODE,
+	OPTION_HTML,
+	OPTION_METRICS,
+	OPTION_RAW,
+	OPTION_COUNT
+};
+
+/* Among a command's accepted options: it takes one argument that is no option. */
+#define TAKES_CODE BIT(OPTION_COUNT)
+
+struct options {
+	const char *operand;		 /* NULL if not given */
+	const char *value[OPTION_COUNT]; /* NULL if not given; empty for a flag that was */
+};
+
+struct command {
+	const char *name;
+	int (*run)(const struct options *options);
+	unsigned accepted_options;
+	const char *summary;
+};
+
+/* argv[0] is the command's name. Returns -1 to go on, or the status to exit with. */
+int options_parse(const struct command *command, int argc, char **argv, struct options *options);
+
+const char *options_policy(const struct options *options);
+
+/* --node, else the name that Slurm gave this process, else the short host name. */
+const char *options_node(const struct options *options);
+
+/* A check that changes nothing. */
+struct quick_request options_quick_request(const struct options *options);

@@ -1,0 +1,161 @@
+#include "check/collect.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "check/device.h"
+#include "probe/stack.h"
+#include "probe/stack_parts.h"
+#include "probe/survey.h"
+#include "util/file.h"
+
+/* The first child's answer starts with this, and goes on with the ports. */
+struct survey_head {
+	struct probe_result attempt;
+	struct stack_facts stack;
+	size_t port_count;
+	bool has_unlisted_devices;
+};
+
+struct probe_result attempt_unanswered(const struct child *child, int64_t allowed_ms)
+{
+	struct probe_result attempt = {.outcome = child->end == CHILD_ABANDONED ? PROBE_TIMED_OUT
+										: PROBE_INCONCLUSIVE};
+
+	if (child->end == CHILD_ABANDONED)
+		TEXT_FORMAT(attempt.detail, "gave no answer in %g s", (double)allowed_ms / 1000);
+	else if (child->end == CHILD_NOT_STARTED)
+		TEXT_FORMAT(attempt.detail, "could not be probed: %s", strerror(child->cause));
+	else
+		TEXT_FORMAT(attempt.detail, "lost its probe: %s",
+			    child->cause ? strsignal(child->cause) : "it ended early");
+	return attempt;
+}
+
+struct probe_result attempt_unreadable(const char *sysroot, int number)
+{
+	struct probe_result attempt = {.outcome = PROBE_INCONCLUSIVE};
+
+	TEXT_FORMAT(attempt.detail, "could not read %s/sys: %s", sysroot ? sysroot : "", strerror(number));
+	return attempt;
+}
+
+struct probe_lock collection_lock(const struct collection *collection, const char *subject)
+{
+	return (struct probe_lock){.subject = subject,
+				   .deadline_ms = collection->deadline_ms,
+				   .stuck_after_ms = collection->group->settings.checks.stuck_after_ms};
+}
+
+static void survey(const struct collection *collection, struct node_facts *facts)
+{
+	struct sysfs sysfs;
+
+	if (sysfs_open(&sysfs, collection->sysroot)) {
+		if (collection->group->rules.count)
+			survey_ports(&sysfs, collection->group, facts);
+		stack_read(&sysfs, &collection->group->stack, &facts->stack);
+		if (collection->reads_all_versions)
+			stack_read_versions(&sysfs, &facts->stack);
+		stack_parts_read(&sysfs, collection->group, facts);
+		if (collection->group->consumers & BIT(CONSUMER_OPENMPI))
+			facts->stack.openib_is_filtered = stack_openib_is_filtered(&sysfs);
+	} else {
+		sysfs.trouble = errno;
+	}
+	if (sysfs.trouble)
+		facts->survey = attempt_unreadable(collection->sysroot, sysfs.trouble);
+	sysfs_close(&sysfs);
+}
+
+/* A fork costs as much as all the reads, so the child that lists the ports goes on with the first device. */
+static void survey_in_child(void *context, int out)
+{
+	const struct collection *collection = context;
+	struct probe_lock lock = collection_lock(collection, "sysfs");
+	struct node_facts facts = {.survey.outcome = PROBE_PASSED, .stack.uptime_ms = NOT_KNOWN};
+
+	if (probe_lock_take(&collection->state, &lock, &facts.survey))
+		survey(collection, &facts);
+	probe_lock_release(&lock);
+
+	struct survey_head head = {facts.survey, facts.stack, facts.port_count, facts.has_unlisted_devices};
+	struct device_work first = device_next(collection, &facts, 0);
+
+	if (file_write_all(out, &head, sizeof(head)) &&
+	    file_write_all(out, facts.ports, facts.port_count * sizeof(*facts.ports)) &&
+	    facts.survey.outcome == PROBE_PASSED && first.port_count)
+		device_probe(&first, out);
+}
+
+static void probe_in_child(void *work, int out)
+{
+	device_probe(work, out);
+}
+
+static void take_survey(const struct collection *collection, struct child *child, struct node_facts *facts)
+{
+	struct survey_head *head = child_take(child, sizeof(*head), collection->deadline_ms);
+	struct port_facts *ports =
+		head ? child_take(child, head->port_count * sizeof(*ports), collection->deadline_ms) : NULL;
+
+	if (ports)
+		*facts = (struct node_facts){.survey = head->attempt,
+					     .stack = head->stack,
+					     .ports = ports,
+					     .port_count = head->port_count,
+					     .has_unlisted_devices = head->has_unlisted_devices};
+	else
+		*facts = (struct node_facts){
+			.survey = attempt_unanswered(child, collection->group->settings.checks.deadline.quick_ms),
+			.stack.uptime_ms = NOT_KNOWN};
+	free(head);
+}
+
+static void take_answers(const struct device_work *work, const struct child *child)
+{
+	for (size_t at = 0; at + sizeof(struct port_facts) <= child->length; at += sizeof(struct port_facts)) {
+		struct port_facts answer;
+
+		memcpy(&answer, child->output + at, sizeof(answer));
+		for (size_t i = 0; i < work->port_count; i++)
+			if (work->ports[i].number == answer.number)
+				work->ports[i] = answer;
+	}
+	for (size_t i = 0; i < work->port_count; i++)
+		if (work->ports[i].attempt.outcome == PROBE_NOT_RUN)
+			work->ports[i].attempt = attempt_unanswered(
+				child, work->collection->group->settings.checks.deadline.quick_ms);
+}
+
+void collect_facts(const struct collection *collection, struct node_facts *facts)
+{
+	struct child surveyor;
+
+	child_start(&surveyor, survey_in_child, (void *)collection);
+	take_survey(collection, &surveyor, facts);
+
+	struct device_work *works = memory_new(facts->port_count + 1, sizeof(*works));
+	struct child *children = memory_new(facts->port_count + 1, sizeof(*children));
+	size_t count = 1;
+
+	children[0] = surveyor;
+	if (facts->survey.outcome == PROBE_PASSED)
+		works[0] = device_next(collection, facts, 0);
+	for (const struct device_work *last = works; last->port_count; last++) {
+		works[count] =
+			device_next(collection, facts, (size_t)(last->ports - facts->ports) + last->port_count);
+		if (works[count].port_count) {
+			child_start(&children[count], probe_in_child, &works[count]);
+			count++;
+		}
+	}
+	child_await(children, count, collection->deadline_ms);
+	for (size_t i = 0; i < count; i++) {
+		take_answers(&works[i], &children[i]);
+		child_free(&children[i]);
+	}
+	free(children);
+	free(works);
+}

@@ -1,0 +1,26 @@
+/* Gathers a node's facts within a deadline: a child lists the ports, then one child a device probes them. */
+#pragma once
+
+#include "policy/policy.h"
+#include "record/probe_lock.h"
+#include "util/child.h"
+
+struct collection {
+	const struct group *group;
+	const char *sysroot; /* NULL on a live node; otherwise no device is opened */
+	struct state state;
+	int64_t started_ms, deadline_ms;
+	bool opens_no_device, reads_all_versions;
+	bool may_reuse; /* a recent pass stands for a new loopback */
+};
+
+/* The caller frees facts->ports. */
+void collect_facts(const struct collection *collection, struct node_facts *facts);
+
+struct probe_lock collection_lock(const struct collection *collection, const char *subject);
+
+/* For sysfs that could not be read, by its errno. */
+struct probe_result attempt_unreadable(const char *sysroot, int number);
+
+/* Why a child gave no answer. */
+struct probe_result attempt_unanswered(const struct child *child, int64_t allowed_ms);

@@ -1,0 +1,205 @@
+#include "check/device.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
+
+#include "policy/match.h"
+#include "probe/counters.h"
+#include "probe/link.h"
+#include "probe/loopback.h"
+#include "probe/pcie.h"
+#include "record/probe_cache.h"
+#include "record/samples.h"
+#include "util/file.h"
+#include "util/hash.h"
+#include "util/limit.h"
+
+enum { LEAST_TIMEOUT_MS = 500 };
+
+/* What the threads of its ports share. */
+struct device {
+	const struct device_work *work;
+	struct sysfs sysfs;
+	int out;
+	pthread_mutex_t out_lock; /* the answers of two ports must not mix in the pipe */
+	struct loopback_device verbs;
+	pthread_mutex_t pcie_lock;
+	const struct pcie_facts *pcie; /* once a port has read it */
+};
+
+struct port_thread {
+	struct device *device;
+	struct port_facts *port;
+	pthread_t id;
+	bool is_started;
+};
+
+static const struct port_rule *judging_rule(const struct group *group, const struct port_facts *port)
+{
+	const struct port_rule *rule = match_owner(group, port);
+
+	return rule && rule->use != USE_IGNORE ? rule : NULL;
+}
+
+struct device_work device_next(const struct collection *collection, const struct node_facts *facts, size_t from)
+{
+	for (size_t first = from, end = from; first < facts->port_count; first = end) {
+		bool is_judged = false;
+
+		while (end < facts->port_count &&
+		       text_equal(facts->ports[end].device.name, facts->ports[first].device.name))
+			is_judged |= judging_rule(collection->group, &facts->ports[end++]) != NULL;
+		if (is_judged)
+			return (struct device_work){collection, &facts->ports[first], end - first,
+						    facts->stack.uptime_ms};
+	}
+	return (struct device_work){0};
+}
+
+static uint64_t loopback_key(const struct loopback_plan *plan, const struct port_facts *port)
+{
+	const struct link_facts *link = &port->link;
+	char text[160];
+
+	TEXT_FORMAT(text, "%zu %d %d %d %d %d %s", plan->max_message_bytes, link->rate_mbps, link->mtu_bytes,
+		    link->gid.index, link->pkey.index, link->pkey.value, port->device.firmware);
+	return hash_add(hash_add(HASH_START, text, strlen(text)), link->gid.address, sizeof(link->gid.address));
+}
+
+static void loop_back(struct device *device, struct port_facts *port)
+{
+	const struct collection *collection = device->work->collection;
+	const struct checks *checks = &collection->group->settings.checks;
+	int64_t lockable_bytes = limit_lockable_bytes() / (int64_t)device->work->port_count;
+	/* Two tries that see no completion must fit in the deadline, or the fault would pass for a timeout. */
+	struct loopback_plan plan = {(size_t)MIN(checks->max_message_bytes, MAX(lockable_bytes / 4, 1)),
+				     MAX(checks->deadline.quick_ms / 4, LEAST_TIMEOUT_MS)};
+	struct probe_cache cache = {port->label, "loopback", loopback_key(&plan, port)};
+	int64_t stored_ms;
+
+	if (collection->state.access == STATE_WRITE &&
+	    probe_cache_load(&collection->state, &cache, &port->loopback, sizeof(port->loopback), &stored_ms)) {
+		bool overlapped = stored_ms > collection->started_ms;
+		bool is_recent_pass = port->loopback.outcome == PROBE_PASSED &&
+				      collection->started_ms - stored_ms < checks->reuse_ms;
+
+		if ((overlapped && port->loopback.outcome != PROBE_INCONCLUSIVE) ||
+		    (is_recent_pass && collection->may_reuse))
+			return;
+	}
+	loopback_run(&device->verbs, &plan, port);
+	probe_cache_store(&collection->state, &cache, &port->loopback, sizeof(port->loopback));
+}
+
+static void read_pcie_once(struct device *device, struct sysfs *sysfs, struct port_facts *port)
+{
+	pthread_mutex_lock(&device->pcie_lock);
+	if (device->pcie) {
+		port->device.pcie = *device->pcie;
+	} else if (port->device.kind == DEVICE_PHYSICAL) {
+		pcie_read(sysfs, &port->device);
+		device->pcie = &port->device.pcie;
+	}
+	pthread_mutex_unlock(&device->pcie_lock);
+}
+
+static void read_health(struct device *device, struct sysfs *sysfs, struct port_facts *port)
+{
+	const struct device_work *work = device->work;
+	const struct settings *settings = &work->collection->group->settings;
+	bool is_booting = checks_take_as_booting(&settings->checks, work->uptime_ms);
+	struct counter_watch watch;
+
+	if (settings->severity[CODE_PCIE] != SEVERITY_IGNORE)
+		read_pcie_once(device, sysfs, port);
+	counter_watch_plan(settings, &watch);
+	counters_read(sysfs, &watch, port);
+	samples_advance(&work->collection->state, &watch, is_booting, port);
+}
+
+static void send_port(struct device *device, const struct port_facts *port)
+{
+	pthread_mutex_lock(&device->out_lock);
+	file_write_all(device->out, port, sizeof(*port));
+	pthread_mutex_unlock(&device->out_lock);
+}
+
+static struct probe_result probe_port(struct device *device, struct port_facts *port)
+{
+	const struct collection *collection = device->work->collection;
+	const struct port_rule *rule = judging_rule(collection->group, port);
+	struct sysfs sysfs = device->sysfs;
+
+	if (!rule)
+		return (struct probe_result){.outcome = PROBE_PASSED};
+	link_read(&sysfs, rule, port);
+	if (collection->group->consumers & (BIT(CONSUMER_DAPL) | BIT(CONSUMER_LIBFABRIC)))
+		link_read_interface(&sysfs, rule, port);
+	if (sysfs.trouble) {
+		port->link_known = false;
+		return attempt_unreadable(collection->sysroot, sysfs.trouble);
+	}
+	/* The link may have shown it to be a management function, which the rule no longer matches. */
+	if (port_is_active(port) && judging_rule(collection->group, port)) {
+		send_port(device, port);
+		read_health(device, &sysfs, port);
+		if (sysfs.is_live && !collection->opens_no_device)
+			loop_back(device, port);
+	}
+	return (struct probe_result){.outcome = PROBE_PASSED};
+}
+
+static void *answer_for_port(void *context)
+{
+	const struct port_thread *thread = context;
+
+	thread->port->attempt = probe_port(thread->device, thread->port);
+	send_port(thread->device, thread->port);
+	return NULL;
+}
+
+/* The first port needs no thread of its own, and one that gets none has its turn after it. */
+static void answer_side_by_side(struct device *device)
+{
+	size_t count = device->work->port_count;
+	struct port_thread *threads = memory_new(count, sizeof(*threads));
+
+	for (size_t i = 0; i < count; i++) {
+		threads[i] = (struct port_thread){.device = device, .port = &device->work->ports[i]};
+		threads[i].is_started =
+			i > 0 && pthread_create(&threads[i].id, NULL, answer_for_port, &threads[i]) == 0;
+	}
+	for (size_t i = 0; i < count; i++) {
+		if (threads[i].is_started)
+			pthread_join(threads[i].id, NULL);
+		else
+			answer_for_port(&threads[i]);
+	}
+	free(threads);
+}
+
+void device_probe(const struct device_work *work, int out)
+{
+	const struct collection *collection = work->collection;
+	struct device device = {.work = work,
+				.out = out,
+				.out_lock = PTHREAD_MUTEX_INITIALIZER,
+				.pcie_lock = PTHREAD_MUTEX_INITIALIZER};
+	struct probe_lock lock = collection_lock(collection, work->ports[0].device.name);
+	struct probe_result refusal;
+
+	if (!sysfs_open(&device.sysfs, collection->sysroot)) {
+		refusal = attempt_unreadable(collection->sysroot, errno);
+	} else if (probe_lock_take(&collection->state, &lock, &refusal)) {
+		answer_side_by_side(&device);
+		loopback_close(&device.verbs);
+		return;
+	}
+	for (size_t i = 0; i < work->port_count; i++) {
+		work->ports[i].attempt = refusal;
+		file_write_all(out, &work->ports[i], sizeof(work->ports[i]));
+	}
+}

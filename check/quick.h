@@ -1,0 +1,64 @@
+/* The quick check of one node, for the prolog and for the command line alike. It acts on nothing. */
+#pragma once
+
+#include "policy/export.h"
+#include "record/state.h"
+
+enum node_list {
+	NODE_LIST_WHOLE,
+	NODE_LIST_PARTIAL,
+	NODE_LIST_WHOLE_IF_ALLOC, /* without PrologFlags=Alloc, the job's other nodes may see only a step's list */
+};
+
+struct quick_request {
+	const char *node;
+	const char *sysroot;
+	const char *job_nodes; /* a host list, or NULL */
+	enum node_list node_list;
+	struct state state;
+	bool may_reuse;		 /* a recent pass of the loopback */
+	bool retries_middleware; /* though a stored pass still holds */
+	bool is_for_user;	 /* try the caller's libraries and environment, not the site's */
+	bool skips_ucx;
+	bool opens_no_device;
+	bool reads_all_versions; /* for the records */
+};
+
+struct quick_check {
+	struct policy *policy;	   /* NULL if it could not be loaded */
+	const struct group *group; /* NULL if the node is in none */
+	const struct settings *settings;
+	struct node_facts facts;
+	struct judgement judgement;
+	struct agreement agreement;
+	struct variables variables;
+	struct variables expectations; /* of the values that a user sets */
+	int64_t memlock_least_bytes;   /* 0 where it does not matter */
+};
+
+/* Loads the policy and finds the node's group. What goes wrong is a finding, as is, for root, a policy that others
+ * can change. */
+void quick_prepare(struct quick_check *check, const char *policy_path, const char *node);
+
+/* The same whoever can change it. Only for judging a capture, and acting on nothing. */
+void quick_prepare_draft(struct quick_check *check, const char *policy_path, const char *node);
+
+/* With `error` as the one finding. */
+void quick_prepare_without_policy(struct quick_check *check, const struct error *error);
+
+/* It points into the check, and so follows it. */
+struct export_inputs quick_inputs(const struct quick_check *check);
+
+/* Probes, judges, and plans the fabric settings. */
+void quick_run(struct quick_check *check, const struct quick_request *request);
+
+/* Reads and judges the facts, and no more. Needs a group. */
+void quick_look(struct quick_check *check, const struct quick_request *request);
+
+/* To what the full check showed to work. */
+void quick_lower_mtu(struct quick_check *check, int mtu_bytes);
+
+/* Leaves in `variables` what a task gets: the settings, where the mode allows, and our own two. */
+void quick_conclude(struct quick_check *check, enum level level);
+
+void quick_free(struct quick_check *check);

@@ -1,0 +1,37 @@
+/* Carries out an outcome. Every controller call runs in a child, since libslurm may block or end the process. */
+#pragma once
+
+#include "controller/drain.h"
+#include "controller/stop.h"
+#include "policy/job.h"
+#include "policy/response.h"
+#include "record/state.h"
+
+enum { ACT_DEADLINE_MS = 45000, MOST_DRAINS_TOLD = 1024 };
+
+struct actor {
+	const struct job *job;
+	const struct state *state;
+	const struct drain_rules *rules;
+};
+
+struct action_result {
+	enum drain_state drain; /* of the first node that was to be drained */
+	enum stop_state stop;
+	bool excluded;
+	bool was_drained[MOST_DRAINS_TOLD]; /* in the order of the culprits */
+};
+
+/* For this process and its later children: however often they act, all of it is over by then. */
+void act_end_by(int64_t end_ms);
+
+/* Makes no call where the action asks for nothing. */
+struct action_result act(const struct actor *actor, const struct action_request *action);
+
+bool action_stopped_job(const struct action_result *result);
+
+/* "; the node is drained; the job is requeued" */
+void action_describe_result(const struct action_result *result, char *buffer, size_t size);
+
+/* Whether this node is the one to print the job's warning. */
+bool act_claim_warning(const struct job *job, const char *why);

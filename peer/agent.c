@@ -1,0 +1,154 @@
+#include "peer/agent.h"
+
+#include "peer/rail_tests.h"
+#include "util/clock.h"
+
+/* The coordinator needs a moment past its own deadline to say that it has passed. */
+enum { GRACE_MS = 1000, CONFIRM_MS = 8000 };
+
+static void write_hello(const struct agent *agent, struct hello *hello)
+{
+	const struct quick_check *check = agent->check;
+	const struct findings *findings = &check->judgement.findings;
+	struct export_inputs inputs = quick_inputs(check);
+
+	*hello = (struct hello){
+		.policy_hash = check->policy ? check->policy->hash : 0,
+		.finding_count = (uint32_t)findings->count,
+		.has_drain = agent->outcome.drain_for != NULL,
+		.stops_job = agent->outcome.stop_for != NULL,
+		.is_booting = checks_take_as_booting(&check->settings->checks, check->facts.stack.uptime_ms),
+	};
+	if (check->group)
+		hello->rail_count = (uint32_t)rails_of_node(&inputs, &check->variables, hello->rails);
+	if (findings->count)
+		hello->worst = *findings_worst(findings);
+	if (agent->outcome.drain_for)
+		hello->drain_for = *agent->outcome.drain_for;
+}
+
+struct service {
+	struct agent *agent;
+	struct hello hello;
+	struct rail_tests rail_tests;
+	bool was_crowded;
+};
+
+static void report_round(struct service *service)
+{
+	struct agent *agent = service->agent;
+	struct report report;
+
+	rail_tests_finish(&service->rail_tests, &report);
+	report.is_crowded = service->was_crowded || agent->is_crowded(agent->context);
+	channel_send(&agent->channel, (struct header){MESSAGE_REPORT, 0, sizeof(report), service->rail_tests.round},
+		     &report);
+}
+
+static void extend_deadline(struct agent *agent)
+{
+	agent->deadline_ms = clock_now_ms() + wait_read_ms(&agent->channel.header) + GRACE_MS;
+}
+
+/* False for a message that makes no sense. */
+static bool obey(struct service *service)
+{
+	struct agent *agent = service->agent;
+	const struct header *header = &agent->channel.header;
+	struct start start;
+
+	switch (header->type) {
+	case MESSAGE_WAIT:
+		extend_deadline(agent);
+		return true;
+	case MESSAGE_PROGRESS:
+		if (agent->on_progress)
+			agent->on_progress(text_clean(agent->channel.payload));
+		return true;
+	case MESSAGE_START:
+		if (service->rail_tests.is_running ||
+		    !start_read(header, agent->channel.payload, service->hello.rail_count, &start))
+			return false;
+		service->was_crowded = agent->is_crowded(agent->context);
+		rail_tests_start(&service->rail_tests, header->number, &start);
+		return true;
+	case MESSAGE_PEER_RESULT:
+		agent->has_peer_result = peer_result_read(header, agent->channel.payload, &agent->peer_result);
+		return agent->has_peer_result;
+	case MESSAGE_RELAY:
+		rail_tests_deliver(&service->rail_tests, header, agent->channel.payload);
+		return true;
+	case MESSAGE_ABORT:
+		if (service->rail_tests.is_running && header->number == service->rail_tests.round)
+			report_round(service);
+		return true;
+	default:
+		return false;
+	}
+}
+
+static bool serve(struct service *service, struct end *end, struct error *error)
+{
+	struct agent *agent = service->agent;
+	struct channel *channel = &agent->channel;
+	struct pollfd watched[RAIL_TEST_DESCRIPTORS + 1];
+
+	for (int64_t left_ms; channel_flush(channel) && (left_ms = agent->deadline_ms - clock_now_ms()) > 0;) {
+		rail_tests_watch(&service->rail_tests, watched);
+		watched[RAIL_TEST_DESCRIPTORS] =
+			(struct pollfd){.fd = channel->fd, .events = channel->queued ? POLLIN | POLLOUT : POLLIN};
+		if (poll(watched, RAIL_TEST_DESCRIPTORS + 1, (int)left_ms) < 0)
+			continue;
+		rail_tests_serve(&service->rail_tests, watched, channel);
+		while (channel_receive(channel)) {
+			if (channel->header.type == MESSAGE_END &&
+			    end_read(&channel->header, channel->payload, end))
+				return true;
+			if (!obey(service))
+				return error_set(error, "it sent a malformed message");
+		}
+		if (service->rail_tests.is_running && rail_tests_have_ended(&service->rail_tests))
+			report_round(service);
+	}
+	return error_set(error, channel->fd < 0 ? "the connection was lost" : "it fell silent");
+}
+
+bool agent_take_part(struct agent *agent, const struct addresses *coordinator, struct end *end, struct error *error)
+{
+	struct service service = {.agent = agent,
+				  .rail_tests = {.check = agent->check, .is_for_user = agent->is_for_user}};
+	int64_t now_ms = clock_now_ms();
+	struct report discarded;
+
+	write_hello(agent, &service.hello);
+	service.rail_tests.rails = service.hello.rails;
+	agent->deadline_ms = now_ms + agent->session->checks->deadline.full_ms;
+	if (!join_session(agent->session, coordinator, now_ms + session_arrival_ms(agent->session), &agent->channel,
+			  error))
+		return false;
+	channel_send(&agent->channel, (struct header){.type = MESSAGE_HELLO, .length = sizeof(service.hello)},
+		     &service.hello);
+
+	bool has_ended = serve(&service, end, error);
+
+	rail_tests_finish(&service.rail_tests, &discarded);
+	return has_ended;
+}
+
+bool agent_confirm(struct agent *agent)
+{
+	agent->deadline_ms = clock_now_ms() + CONFIRM_MS;
+	channel_send(&agent->channel, (struct header){.type = MESSAGE_APPLIED}, NULL);
+	while (channel_await(&agent->channel, agent->deadline_ms)) {
+		if (agent->channel.header.type == MESSAGE_COMMIT)
+			return true;
+		if (agent->channel.header.type == MESSAGE_WAIT)
+			extend_deadline(agent);
+	}
+	return false;
+}
+
+void agent_leave(struct agent *agent)
+{
+	channel_close(&agent->channel);
+}

@@ -1,0 +1,82 @@
+#include "peer/credential.h"
+
+#include <munge.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "util/library.h"
+
+#define MUNGE_FUNCTIONS(each)                                                                                      \
+	each(munge_ctx_create) each(munge_ctx_destroy) each(munge_ctx_set) each(munge_encode) each(munge_decode)   \
+		each(munge_strerror)
+
+/* Loaded on demand, as the quick check has no use for it. */
+static struct {
+	MUNGE_FUNCTIONS(LIBRARY_MEMBER)
+	bool is_loaded;
+} munge;
+
+static munge_ctx_t open_context(const char *socket, struct error *error)
+{
+	if (!munge.is_loaded) {
+		void *library = dlopen("libmunge.so.2", RTLD_NOW);
+
+#define FIND(name) &&library_find(library, #name, &munge.name)
+		munge.is_loaded = (library MUNGE_FUNCTIONS(FIND)) || error_set(error, "%s", dlerror());
+		if (!munge.is_loaded)
+			return NULL;
+	}
+
+	munge_ctx_t context = memory_check(munge.munge_ctx_create());
+
+	if (socket[0])
+		munge.munge_ctx_set(context, MUNGE_OPT_SOCKET, socket);
+	return context;
+}
+
+void credential_claim(const char *session, const char *node, enum role claimed, enum role own_role,
+		      const struct channel *channel, char claim[CLAIM_BYTES])
+{
+	char ends[160];
+
+	channel_describe(channel, own_role == ROLE_AGENT, ends, sizeof(ends));
+	text_format(claim, CLAIM_BYTES, "fabric-check %d %d %s %s %s%s", PROTOCOL_VERSION, __BYTE_ORDER__, session,
+		    node, claimed == ROLE_AGENT ? "agent" : "coordinator", ends);
+}
+
+bool credential_make(const char *socket, const char *claim, char credential[CREDENTIAL_BYTES], struct error *error)
+{
+	munge_ctx_t context = open_context(socket, error);
+	char *made = NULL;
+
+	if (!context)
+		return false;
+	munge.munge_ctx_set(context, MUNGE_OPT_UID_RESTRICTION, geteuid());
+
+	munge_err_t status = munge.munge_encode(&made, context, claim, (int)strlen(claim));
+	bool is_made = status == EMUNGE_SUCCESS && text_format(credential, CREDENTIAL_BYTES, "%s", made);
+
+	munge.munge_ctx_destroy(context);
+	free(made);
+	return is_made || error_set(error, "munge: %s", munge.munge_strerror(status));
+}
+
+bool credential_proves(const char *socket, const char *credential, const char *claim)
+{
+	struct error ignored;
+	munge_ctx_t context = open_context(socket, &ignored);
+	void *payload = NULL;
+	int length = 0;
+	uid_t uid;
+
+	if (!context)
+		return false;
+
+	bool proves = munge.munge_decode(credential, context, &payload, &length, &uid, NULL) == EMUNGE_SUCCESS &&
+		      uid == geteuid() && (size_t)length == strlen(claim) &&
+		      memcmp(payload, claim, (size_t)length) == 0;
+
+	munge.munge_ctx_destroy(context);
+	free(payload);
+	return proves;
+}

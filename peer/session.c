@@ -1,0 +1,66 @@
+#include "peer/session.h"
+
+#include <string.h>
+#include <sys/param.h>
+
+#include "util/hash.h"
+
+enum { MOST_SESSION_NODES = 65536, LEAST_SILENCE_MS = 4000 };
+
+bool session_open(struct session *session, const char *node_list, const char *own_node, const struct policy *policy,
+		  session_filter *takes_part, const void *context, struct error *error)
+{
+	struct hosts *hosts = hosts_parse(node_list, error);
+	size_t count = hosts ? hosts_count(hosts) : 0;
+	char name[LONGEST_NODE_NAME];
+
+	*session = (struct session){.own = SIZE_MAX, .checks = &default_settings.checks};
+	if (!hosts || count > MOST_SESSION_NODES) {
+		hosts_free(hosts);
+		return hosts && error_set(error, "the full check is limited to %d nodes", MOST_SESSION_NODES);
+	}
+	session->nodes = arena_new(&session->arena, count, sizeof(*session->nodes));
+	session->is_expected = arena_new(&session->arena, count, sizeof(bool));
+	for (size_t i = 0; i < count && hosts_shift(hosts, name, sizeof(name)); session->node_count = ++i) {
+		const struct group *group = policy ? policy_group_of(policy, name) : NULL;
+
+		session->nodes[i] = arena_text(&session->arena, name);
+		session->is_expected[i] = !policy || takes_part(context, group);
+		if (text_equal(name, own_node) && session->own == SIZE_MAX)
+			session->own = i;
+		if (session->is_expected[i] && session->expected_count++ == 0) {
+			session->first = i;
+			session->checks = group ? &group->settings.checks : session->checks;
+		}
+	}
+	hosts_free(hosts);
+	return session->own != SIZE_MAX || error_set(error, "this node, %s, is not in %.80s", own_node, node_list);
+}
+
+void session_close(struct session *session)
+{
+	arena_free(&session->arena);
+}
+
+int session_port_count(const struct session *session)
+{
+	return session->checks->tcp_ports.last - session->checks->tcp_ports.first + 1;
+}
+
+int session_port(const struct session *session, int attempt)
+{
+	uint64_t start = hash_add(HASH_START, session->name, strlen(session->name)) >> 8;
+
+	return session->checks->tcp_ports.first +
+	       (int)((start + (uint64_t)attempt) % (uint64_t)session_port_count(session));
+}
+
+int64_t session_arrival_ms(const struct session *session)
+{
+	return session->checks->deadline.full_ms / 2;
+}
+
+int64_t session_silence_ms(const struct session *session)
+{
+	return MAX(session->checks->deadline.full_ms / 4, LEAST_SILENCE_MS);
+}

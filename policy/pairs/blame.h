@@ -1,0 +1,71 @@
+/*
+ * Finds which nodes are to blame for failed pairs.
+ *
+ * A node is a suspect while it has failed on a rail on which it has never passed. Any other that has passed is a
+ * witness. A suspect is blamed once it has failed retries, on one rail, with two different witnesses. A failure
+ * between two witnesses is a bad path, if it repeats. That is sound while most nodes are healthy and none has more
+ * than one bad path. Where the results contradict either, the cause is shared and nobody is blamed.
+ */
+#pragma once
+
+#include <stdbool.h>
+
+#include "policy/pairs/rounds.h"
+
+struct testimony {
+	struct pairing pair;
+	uint32_t rails[2];	  /* that were tested: a bit for each of a's, and of b's */
+	uint32_t failed_rails[2]; /* none if the pair passed */
+	bool is_retry;
+	size_t reference; /* the caller's */
+};
+
+struct failure {
+	struct testimony testimony; /* the latest */
+	bool is_repeated, is_withdrawn;
+	size_t next[2]; /* in a's list and in b's, plus one */
+};
+
+enum repute { REPUTE_UNTESTED, REPUTE_WITNESS, REPUTE_SUSPECT, REPUTE_GONE, REPUTE_COUNT };
+
+struct blame_node {
+	bool is_gone;
+	uint32_t passed_rails;
+	size_t first_failure; /* plus one */
+
+	/* Set by blame_review. */
+	enum repute repute;
+	uint32_t doubted_rails, accused_rails, proven_rails;
+	size_t reference;
+};
+
+struct blame {
+	size_t node_count, failure_count;
+	struct blame_node *nodes;
+	struct failure *failures;
+
+	/* Set by blame_review. */
+	size_t count_of[REPUTE_COUNT];
+	bool has_shared_cause;
+};
+
+void blame_open(struct blame *blame, size_t node_count);
+void blame_add_result(struct blame *blame, const struct testimony *testimony);
+
+/* A node that is gone is neither tested nor blamed, and what failed with it no longer counts. */
+void blame_forget_node(struct blame *blame, uint32_t node);
+
+/* Weighs all that was heard. The questions below are answered as of the last review. */
+void blame_review(struct blame *blame);
+
+/* NULL if the two have never failed together. */
+const struct failure *blame_failure_of(const struct blame *blame, struct pairing pair);
+bool blame_is_bad_path(const struct blame *blame, const struct failure *failure);
+
+/* The rails for which a node is blamed, or 0; and the reference of a failure on one of them. */
+uint32_t blame_of_node(const struct blame *blame, uint32_t node, size_t *reference);
+
+/* Whether a failure stands, with neither of its ends to blame. */
+bool blame_is_unexplained(const struct blame *blame, const struct failure *failure);
+
+void blame_free(struct blame *blame);

@@ -1,0 +1,159 @@
+#include "policy/pairs/pair_check.h"
+
+#include <stdlib.h>
+#include <sys/param.h>
+
+#include "policy/pairs/mtus.h"
+#include "policy/pairs/phase.h"
+
+/* Verbs also have 256, but UCX refuses it. */
+enum { LEAST_MTU_BYTES = 512 };
+
+struct node_finding *pair_check_add_finding(struct pair_check *pair_check, int member, struct findings *one)
+{
+	pair_check->node_findings = memory_grow(pair_check->node_findings, pair_check->node_finding_count,
+						sizeof(*pair_check->node_findings));
+
+	struct node_finding *node_finding = &pair_check->node_findings[pair_check->node_finding_count++];
+
+	*node_finding = (struct node_finding){member, NO_MEMBER, one->items[0]};
+	findings_free(one);
+	return node_finding;
+}
+
+static struct phase try_transfers(struct pair_check *pair_check, int mtu_bytes)
+{
+	struct phase phase = phase_begin(pair_check, QUESTION_TRANSFER, mtu_bytes);
+
+	phase_hold_schedule(&phase, pair_check->schedule, "transfers");
+	phase_inquire(&phase);
+	return phase;
+}
+
+/* Shows on one pair what differing MTUs do. The meeting has no lanes if there is no such pair. */
+static struct pair_test try_unlike_pair(struct pair_check *pair_check)
+{
+	struct phase phase = phase_begin(pair_check, QUESTION_TRANSFER, NOT_KNOWN);
+	struct pairing pair;
+
+	if (mtus_find_unlike_pair(pair_check->members, pair_check->member_count, &pair))
+		phase_hold_round(&phase, &pair, 1, false, "ends with different MTUs");
+	return pair_check->pair_test_count > phase.first_pair_test ? pair_check->pair_tests[phase.first_pair_test]
+								   : (struct pair_test){0};
+}
+
+static bool has_passed_again(const struct phase *phase, struct pairing pair)
+{
+	const struct pair_check *pair_check = phase->pair_check;
+	uint32_t failed_rails[2];
+
+	for (const struct pair_test *at = pair_check->pair_tests + phase->first_pair_test;
+	     at < pair_check->pair_tests + pair_check->pair_test_count; at++)
+		if (at->pair.a == pair.a && at->pair.b == pair.b &&
+		    evidence_weigh(pair_check->members, at, QUESTION_TRANSFER, failed_rails) && !failed_rails[0])
+			return true;
+	return false;
+}
+
+/* Replaces the phase with one at a lower MTU, and gives the failure that it mends, if that is shown. */
+static void try_to_mend(struct phase *phase, struct mtu_spread spread, struct pair_test *mended)
+{
+	struct pair_check *pair_check = phase->pair_check;
+	struct phase_outcome before = phase_sum_up(phase);
+	int current_bytes = phase->mtu_bytes == NOT_KNOWN ? spread.most : phase->mtu_bytes;
+	int mtu_bytes = MIN(current_bytes / 2, spread.least);
+
+	while (mtu_bytes > before.good_bytes)
+		mtu_bytes /= 2;
+	/* Where a whole packet got through, its size is not the trouble. */
+	if (!pair_check->may_lower_mtu || before.blamed || !before.example || before.good_bytes >= current_bytes ||
+	    mtu_bytes < LEAST_MTU_BYTES)
+		return;
+
+	struct pair_test cause = *before.example;
+	struct phase lower = phase_begin(pair_check, QUESTION_TRANSFER, mtu_bytes);
+
+	phase_hold_schedule(&lower, pair_check->schedule, "a lower MTU");
+	/* It may have met only in a retry. */
+	if (!has_passed_again(&lower, cause.pair))
+		phase_hold_round(&lower, &cause.pair, 1, false, "a lower MTU");
+	phase_inquire(&lower);
+
+	struct phase_outcome after = phase_sum_up(&lower);
+
+	if (after.blamed || after.unexplained || pair_check->ran_out_of_time ||
+	    !has_passed_again(&lower, cause.pair)) {
+		blame_free(&lower.blame);
+		return;
+	}
+	*mended = cause;
+	blame_free(&phase->blame);
+	*phase = lower;
+}
+
+/* Holds every rank to the phase's MTU if it may, and if that has worked. False if `cause` remains unmended. */
+static bool lower_mtu(const struct phase *phase, const struct pair_test *cause)
+{
+	struct pair_check *pair_check = phase->pair_check;
+	struct findings one = {0};
+
+	if (phase_sum_up(phase).unexplained)
+		return false;
+	if (!pair_check->may_lower_mtu || phase->mtu_bytes < LEAST_MTU_BYTES ||
+	    !phase->blame.count_of[REPUTE_WITNESS]) {
+		if (evidence_good_bytes(cause) != INT32_MAX)
+			phase_report_pairs(phase, cause, 1);
+		return false;
+	}
+	evidence_for_lowering(pair_check->members, cause, phase->mtu_bytes, &one);
+	pair_check_add_finding(pair_check, NO_MEMBER, &one);
+	pair_check->lowered_mtu_bytes = phase->mtu_bytes;
+	return true;
+}
+
+static void try_ucx(struct pair_check *pair_check)
+{
+	struct phase ucx = phase_begin(pair_check, QUESTION_UCX, pair_check->lowered_mtu_bytes);
+
+	phase_hold_schedule(&ucx, SCHEDULE_ONE_PARTNER, "UCX");
+	phase_weigh(&ucx);
+	/* To find a first witness, the retries count on a whole ring. This is the round that it lacks. */
+	if (ucx.blame.failure_count && !ucx.blame.count_of[REPUTE_WITNESS])
+		phase_hold_some_rounds(&ucx, SCHEDULE_TWO_PARTNERS, 1, 2, "UCX");
+	phase_inquire(&ucx);
+	phase_conclude(&ucx);
+}
+
+void pair_check_run(struct pair_check *pair_check)
+{
+	struct mtu_spread spread = mtus_spread(pair_check->members, pair_check->member_count);
+
+	pair_check->lowered_mtu_bytes = NOT_KNOWN;
+	pair_check->marks = arena_new(&pair_check->arena, pair_check->member_count, sizeof(*pair_check->marks));
+
+	/* One MTU first of all, or the node that differs would fail with every partner and take the blame. */
+	struct pair_test cause = try_unlike_pair(pair_check);
+	struct phase transfers = try_transfers(pair_check, cause.rail_test_count ? spread.least : NOT_KNOWN);
+
+	try_to_mend(&transfers, spread, &cause);
+	pair_check->first_current = transfers.first_pair_test;
+
+	bool has_working_mtu = !cause.rail_test_count || lower_mtu(&transfers, &cause);
+	bool has_shared_cause = transfers.blame.has_shared_cause;
+	struct phase_outcome failed = phase_conclude(&transfers);
+	/* The transfers were timed too, so this phase starts from their meetings. */
+	struct phase speed = {pair_check, QUESTION_SPEED, transfers.mtu_bytes, transfers.first_pair_test, {0}};
+
+	if (has_shared_cause)
+		return;
+	phase_inquire(&speed);
+	if (!phase_conclude(&speed).blamed && has_working_mtu && !failed.blamed && !failed.unexplained)
+		try_ucx(pair_check);
+}
+
+void pair_check_free(struct pair_check *pair_check)
+{
+	free(pair_check->pair_tests);
+	free(pair_check->node_findings);
+	arena_free(&pair_check->arena);
+}

@@ -1,0 +1,51 @@
+/*
+ * The full check's rounds, from the first to the findings. It decides; `run_round` does the transfers.
+ *
+ * 1. If the nodes' middleware would choose different MTUs, show that on one pair and go on at the smallest.
+ * 2. Every node meets two partners, and suspects are retried.
+ * 3. If pairs fail and nobody is to blame, do step 2 again at an MTU that their small messages got through.
+ * 4. Retry the slow among those not yet blamed.
+ * 5. If no transfer failed and nobody is blamed, have every node exchange messages through UCX.
+ */
+#pragma once
+
+#include "policy/pairs/pair_test.h"
+
+enum { NO_MEMBER = -1 };
+
+struct node_finding {
+	int member; /* the node to blame, or NO_MEMBER */
+	int avoid;  /* with nobody to blame: a node without which the job may fare better, or NO_MEMBER */
+	struct finding finding;
+};
+
+struct pair_check {
+	struct member *members;
+	size_t member_count;
+	enum schedule schedule;
+	bool may_lower_mtu;
+
+	/* Fills the meetings' legs, and may clear members' is_present. False once time is up. */
+	bool (*run_round)(void *context, struct pair_test *pair_tests, size_t count, const char *purpose);
+	void *context;
+
+	struct pair_test *pair_tests;
+	size_t pair_test_count;
+	size_t first_current; /* meetings before this one ran at an MTU that was given up */
+	size_t rounds;
+	bool ran_out_of_time;
+	int lowered_mtu_bytes; /* NOT_KNOWN unless every rank must be held to it */
+	struct node_finding *node_findings;
+	size_t node_finding_count;
+	struct marks {
+		bool is_blamed, was_alone; /* in some meeting, no other job ran on it */
+	} * marks;			   /* by member */
+	struct arena arena;
+};
+
+void pair_check_run(struct pair_check *pair_check);
+
+/* With its code's default severity. Takes the finding out of `one`, and frees that. */
+struct node_finding *pair_check_add_finding(struct pair_check *pair_check, int member, struct findings *one);
+
+void pair_check_free(struct pair_check *pair_check);

@@ -1,0 +1,130 @@
+#include "policy/pairs/pair_test.h"
+
+#include <string.h>
+#include <sys/param.h>
+
+#include "policy/adapter.h"
+#include "util/hash.h"
+
+static uint64_t fabric_of(const struct port_rule *rule, const struct port_facts *port)
+{
+	char name[128];
+
+	TEXT_COPY(name, rule->fabric ? rule->fabric : link_layer_name(port->link_layer));
+	return hash_add(HASH_START, text_lower(name), strlen(name));
+}
+
+static int32_t position_of(const struct export_inputs *inputs, size_t index)
+{
+	const struct port_facts *ports = inputs->facts->ports;
+	uint64_t fabric = fabric_of(inputs->judgement->ports[index].rule, &ports[index]);
+	int32_t position = 0;
+
+	for (size_t i = 0; i < inputs->facts->port_count; i++) {
+		const struct port_rule *rule = inputs->judgement->ports[i].rule;
+		int order = strcmp(ports[i].device.pci, ports[index].device.pci);
+
+		position += rule && rule->use == USE_JOB && fabric_of(rule, &ports[i]) == fabric &&
+			    (order < 0 || (order == 0 && i < index));
+	}
+	return position;
+}
+
+static int32_t least_kbps(const struct port_rule *rule, const struct port_facts *port)
+{
+	const struct portion *wanted = &rule->bandwidth;
+	double kbps = wanted->percent >= 0 ? port->link.rate_mbps * 1000.0 * wanted->percent / 100
+					   : wanted->amount * 1000.0;
+
+	return kbps <= 0 ? NOT_KNOWN : (int32_t)MIN(kbps, INT32_MAX);
+}
+
+/* As UCX up to 1.9 chooses it: by itself, with no word to the other end. */
+static int32_t middleware_mtu_bytes(const struct port_facts *port, const struct variables *variables)
+{
+	const char *forced = variables_get(variables, "UCX_RC_PATH_MTU");
+	int own = MIN(port_mtu_bytes(port), device_middleware_mtu_bytes(&port->device));
+	int64_t bytes;
+
+	if (!forced)
+		forced = variables_get(variables, "UCX_IB_PATH_MTU");
+	return forced && text_to_number(forced, 10, 4096, &bytes) ? (int32_t)MIN(bytes, port_mtu_bytes(port)) : own;
+}
+
+size_t rails_of_node(const struct export_inputs *inputs, const struct variables *variables, struct rail *rails)
+{
+	size_t count = 0;
+
+	for (size_t i = 0; i < inputs->facts->port_count && count < MOST_RAILS; i++) {
+		const struct port_facts *port = &inputs->facts->ports[i];
+		const struct port_rule *rule = inputs->judgement->ports[i].rule;
+		bool can_connect = port->loopback.outcome == PROBE_PASSED ||
+				   (port->loopback.outcome == PROBE_UNSUPPORTED && port->device.is_iwarp);
+
+		if (!export_has_port(inputs, i) || !can_connect)
+			continue;
+		rails[count] = (struct rail){
+			.fabric = fabric_of(rule, port),
+			.position = position_of(inputs, i),
+			/* iWARP runs over TCP, which finds its own segment size. */
+			.mtu_bytes = port->device.is_iwarp ? NOT_KNOWN : middleware_mtu_bytes(port, variables),
+			.least_kbps = least_kbps(rule, port),
+			.most_latency_ns = rule->latency_ns,
+			.has_ucx = port->ucx.outcome == PROBE_PASSED,
+			.port_index = (int32_t)i,
+		};
+		TEXT_COPY(rails[count].label, port->label);
+		count++;
+	}
+	return count;
+}
+
+static bool has_rail_test_on(const struct member *a, const struct rail_test *rail_tests, size_t count,
+			     uint64_t fabric)
+{
+	for (size_t i = 0; i < count; i++)
+		if (a->rails[rail_tests[i].rail[0]].fabric == fabric)
+			return true;
+	return false;
+}
+
+/* Rails need not reach each other, so like meets like. Where a fabric has no such lane, any two of its ports do. */
+size_t rail_tests_between(const struct member *a, const struct member *b, enum pair_test_kind kind,
+			  struct rail_test *rail_tests)
+{
+	size_t count = 0;
+
+	for (int is_last_resort = 0; is_last_resort <= 1; is_last_resort++) {
+		for (size_t i = 0; i < a->rail_count; i++) {
+			for (size_t j = 0; j < b->rail_count && count < MOST_RAILS; j++) {
+				const struct rail *x = &a->rails[i], *y = &b->rails[j];
+
+				if (x->fabric == y->fabric &&
+				    (kind == PAIR_TEST_VERBS || (x->has_ucx && y->has_ucx)) &&
+				    (is_last_resort ? !has_rail_test_on(a, rail_tests, count, x->fabric)
+						    : x->position == y->position))
+					rail_tests[count++] = (struct rail_test){.rail = {(uint8_t)i, (uint8_t)j}};
+			}
+		}
+	}
+	return count;
+}
+
+int32_t rail_test_least_kbps(const struct rail *a, const struct rail *b)
+{
+	return MIN(a->least_kbps, b->least_kbps);
+}
+
+int32_t rail_test_most_latency_ns(const struct rail *a, const struct rail *b)
+{
+	return a->most_latency_ns < 0 || b->most_latency_ns < 0 ? NOT_KNOWN
+								: MAX(a->most_latency_ns, b->most_latency_ns);
+}
+
+bool direction_is_slow(const struct direction *direction, const struct rail *a, const struct rail *b)
+{
+	int32_t most_latency_ns = rail_test_most_latency_ns(a, b);
+
+	return (direction->kbps >= 0 && direction->kbps < rail_test_least_kbps(a, b)) ||
+	       (most_latency_ns >= 0 && direction->latency_ns > most_latency_ns);
+}

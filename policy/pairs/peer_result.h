@@ -1,0 +1,15 @@
+/* What a finished campaign says of each node. Flat, so that it can be sent to that node for its records. */
+#pragma once
+
+#include "policy/pairs/pair_check.h"
+
+struct peer_result {
+	uint32_t is_blamed;
+	uint32_t is_proved; /* nothing was wrong, and it passed with a partner on all its rails, at the policy's
+			       speed */
+	int32_t kbps[MOST_RAILS]; /* with its best partner, in the slower direction; may be NOT_KNOWN */
+	struct finding finding;	  /* if it is blamed */
+};
+
+/* One for each member, for the caller to free. */
+struct peer_result *peer_results_of(const struct pair_check *pair_check);

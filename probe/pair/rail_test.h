@@ -1,0 +1,24 @@
+/*
+ * One end of a test between two nodes on one rail. Both ends run it at once: a ladder of verified sizes each way,
+ * then latency and bandwidth, one direction at a time. It can block for ever, so use a child.
+ */
+#pragma once
+
+#include "policy/pairs/pair_test.h"
+
+struct rail_test_plan {
+	const struct port_facts *port;
+	int line; /* see partner.h */
+	int mtu_bytes;
+	uint8_t service_level, traffic_class; /* the job's: another class may be another queue, and a lossy one */
+	size_t largest_bytes;
+	int64_t timeout_ms;
+	int32_t wanted_kbps; /* may be NOT_KNOWN */
+	bool leads;	     /* true at one end */
+
+	/* At the leading end: waits until no other rail of this pair is being timed. They may share a PCIe link. */
+	void (*await_quiet)(int line);
+};
+
+/* Reports the outbound direction. It has failed only if the partner was still there afterwards. */
+struct direction rail_test_run(const struct rail_test_plan *plan);

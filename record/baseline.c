@@ -1,0 +1,63 @@
+#include "record/baseline.h"
+
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "policy/judge.h"
+#include "util/contract.h"
+#include "util/file.h"
+
+enum { BASELINE_FORMAT = 1, MOST_BYTES = 4 * 1024 * 1024 };
+
+struct stored {
+	uint32_t format, port_bytes;
+	struct baseline_port ports[];
+};
+
+void baseline_store(const struct job *job, const struct node_facts *facts, const struct judgement *judgement)
+{
+	size_t size = sizeof(struct stored) + facts->port_count * sizeof(struct baseline_port);
+	struct stored *stored = memory_new(1, size);
+	char path[PATH_MAX];
+	struct error ignored;
+
+	*stored = (struct stored){BASELINE_FORMAT, sizeof(struct baseline_port)};
+	for (size_t i = 0; i < facts->port_count; i++) {
+		TEXT_COPY(stored->ports[i].label, facts->ports[i].label);
+		stored->ports[i].was_working = judgement->ports[i].status == PORT_WORKING;
+		for (size_t j = 0; j < MOST_COUNTERS; j++)
+			stored->ports[i].readings[j] = facts->ports[i].counters[j].reading;
+	}
+	TEXT_FORMAT(path, BASELINE_PATH_FORMAT, job->node, job->id);
+	file_replace(path, stored, size, 0600, &ignored);
+	free(stored);
+}
+
+bool baseline_load(const struct job *job, struct baseline *baseline)
+{
+	char path[PATH_MAX];
+	struct error ignored;
+	size_t size = 0;
+
+	TEXT_FORMAT(path, BASELINE_PATH_FORMAT, job->node, job->id);
+
+	struct stored *stored = (void *)file_read_whole(path, MOST_BYTES, &size, &ignored);
+	bool fits = stored && size >= sizeof(*stored) && stored->format == BASELINE_FORMAT &&
+		    stored->port_bytes == sizeof(struct baseline_port);
+
+	*baseline = (struct baseline){.count = fits ? (size - sizeof(*stored)) / sizeof(struct baseline_port) : 0};
+	baseline->ports = memory_new(baseline->count, sizeof(*baseline->ports));
+	if (fits)
+		memcpy(baseline->ports, stored->ports, baseline->count * sizeof(*baseline->ports));
+	free(stored);
+	return fits;
+}
+
+const struct baseline_port *baseline_find(const struct baseline *baseline, const char *label)
+{
+	for (size_t i = 0; i < baseline->count; i++)
+		if (strncmp(baseline->ports[i].label, label, sizeof(baseline->ports[i].label)) == 0)
+			return &baseline->ports[i];
+	return NULL;
+}

@@ -1,0 +1,23 @@
+/* The counters as a job found them, for its epilog. A job that never started has none. */
+#pragma once
+
+#include "policy/facts.h"
+#include "policy/job.h"
+
+struct baseline {
+	struct baseline_port {
+		char label[80];
+		bool was_working;
+		struct counter_reading readings[MOST_COUNTERS];
+	} * ports;
+	size_t count;
+};
+
+struct judgement;
+
+void baseline_store(const struct job *job, const struct node_facts *facts, const struct judgement *judgement);
+
+/* The caller frees baseline->ports. */
+bool baseline_load(const struct job *job, struct baseline *baseline);
+
+const struct baseline_port *baseline_find(const struct baseline *baseline, const char *label);

@@ -1,0 +1,193 @@
+#include "record/result.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "policy/dat_conf.h"
+#include "policy/export.h"
+#include "util/array.h"
+#include "util/file.h"
+#include "util/memory.h"
+
+/* Libraries that read a file. A launcher gets its path, the same on every node, in place of per-node values. */
+static const struct settings_file {
+	const char *prefix, *name, *pointer;
+	bool points_to_folder;
+	const char *preamble;
+	bool takes_options; /* "--mca name value", not "NAME=VALUE" */
+} settings_files[] = {
+	/* UCX would call its own UCX_CONFIG_DIR an unused variable, once for each rank. */
+	{"UCX_", "ucx.conf", "UCX_CONFIG_DIR", true, "UCX_WARN_UNUSED_ENV_VARS=n\n", false},
+	{"NCCL_", "nccl.conf", "NCCL_CONF_FILE", false, "", false},
+	/* As mpirun --tune: each rank reads it, and the site's own files still count. */
+	{"OMPI_MCA_", "openmpi.conf", "OMPI_MCA_mca_base_envar_file_prefix", false, "", true},
+};
+
+struct draft {
+	FILE *lines;
+	char *content;
+	size_t size;
+};
+
+static FILE *draft_open(struct draft *draft)
+{
+	*draft = (struct draft){0};
+	return draft->lines = memory_check(open_memstream(&draft->content, &draft->size));
+}
+
+static bool draft_save(struct draft *draft, const char *path, mode_t mode, struct error *error)
+{
+	bool saved = fclose(draft->lines) == 0 ? file_replace(path, draft->content, draft->size, mode, error)
+					       : error_set(error, "%s: %s", path, strerror(errno));
+
+	free(draft->content);
+	return saved;
+}
+
+struct writer {
+	const struct result *result;
+	char folder[64], dat_conf[80];
+	FILE *instructions;
+	struct error *error;
+};
+
+static const char *value_for_job(const struct writer *writer, const struct variable *variable)
+{
+	return text_equal(variable->value, NODE_DAT_CONF) ? writer->dat_conf : variable->value;
+}
+
+static bool is_held_back(const struct writer *writer, const struct variable *variable)
+{
+	return variable->is_per_node && !writer->result->is_on_one_node;
+}
+
+static void instruct(const struct writer *writer, const char *instruction, const char *name, const char *value)
+{
+	if (export_yields_to(name))
+		fprintf(writer->instructions, RESULT_UNLESS "%s\n", export_yields_to(name));
+	fprintf(writer->instructions, "%s%s=%s\n", instruction, name, value);
+}
+
+static bool write_settings_file(const struct writer *writer, const struct settings_file *file)
+{
+	const struct variables *variables = writer->result->variables;
+	char path[PATH_MAX];
+	struct draft draft;
+	size_t count = 0;
+
+	fputs(file->preamble, draft_open(&draft));
+	for (const struct variable *at = variables->items; at < variables->items + variables->count; at++) {
+		if (is_held_back(writer, at) && text_starts(at->name, file->prefix)) {
+			if (file->takes_options)
+				fprintf(draft.lines, "--mca %s %s\n", at->name + strlen(file->prefix), at->value);
+			else
+				fprintf(draft.lines, "%s=%s\n", at->name, at->value);
+			count++;
+		}
+	}
+	TEXT_FORMAT(path, "%s/%s", writer->folder, file->name);
+	if (count && !variables_get(variables, file->pointer))
+		instruct(writer, RESULT_LAUNCHER, file->pointer, file->points_to_folder ? writer->folder : path);
+	return draft_save(&draft, path, 0644, writer->error);
+}
+
+/*
+ * Another node's DAT_OVERRIDE may be passed on to this one, and libdat
+ * takes a missing file for an empty registry.
+ */
+static void link_system_registry(const struct writer *writer)
+{
+	static const char *const places[] = {DAT_CONF_PLACES};
+
+	for (size_t i = 0; i < COUNT_OF(places); i++)
+		if (access(places[i], F_OK) == 0 && symlink(places[i], writer->dat_conf) == 0)
+			return;
+}
+
+static bool write_folder(const struct writer *writer)
+{
+	const struct result *result = writer->result;
+	const struct variables *variables = result->variables;
+	size_t dat_size = strlen(result->dat_conf);
+	char path[PATH_MAX];
+	struct draft draft;
+
+	if (mkdir(writer->folder, 0755) < 0 && errno != EEXIST)
+		return error_set(writer->error, "%s: %s", writer->folder, strerror(errno));
+	if (dat_size && !(file_replace(writer->dat_conf, result->dat_conf, dat_size, 0644, writer->error) &&
+			  file_replace(NODE_DAT_CONF, result->dat_conf, dat_size, 0644, writer->error)))
+		return false;
+	if (!dat_size && !result->is_on_one_node)
+		link_system_registry(writer);
+	for (size_t i = 0; i < COUNT_OF(settings_files) && !result->is_on_one_node; i++)
+		if (!write_settings_file(writer, &settings_files[i]))
+			return false;
+	draft_open(&draft);
+	for (const struct variable *at = variables->items; at < variables->items + variables->count; at++)
+		fprintf(draft.lines, "%s=%s\n", at->name, value_for_job(writer, at));
+	TEXT_FORMAT(path, "%s/" JOB_SETTINGS_FILE, writer->folder);
+	return draft_save(&draft, path, 0644, writer->error);
+}
+
+static void write_instructions(const struct writer *writer)
+{
+	const struct result *result = writer->result;
+	const struct variables *variables = result->variables, *rules = result->expectations;
+
+	for (const struct variable *at = variables->items; at < variables->items + variables->count; at++) {
+		bool is_own = text_equal(at->name, VERDICT_VARIABLE) || text_equal(at->name, LEVEL_VARIABLE);
+
+		instruct(writer,
+			 is_own			    ? RESULT_OWN
+			 : is_held_back(writer, at) ? RESULT_TASK
+						    : RESULT_SET,
+			 at->name, value_for_job(writer, at));
+	}
+	if (result->warning[0])
+		fprintf(writer->instructions, RESULT_WARN RESULT_UNSAID "%s\n", result->warning);
+	if (result->leads_a_later_group)
+		fputs(RESULT_SPEAKS "\n", writer->instructions);
+	for (const struct variable *at = rules->items; at < rules->items + rules->count; at++) {
+		/* We can't know what a registry of the user's own holds. */
+		if (text_equal(at->name, "I_MPI_DAPL_PROVIDER"))
+			fputs(RESULT_UNLESS "DAT_OVERRIDE\n", writer->instructions);
+		fprintf(writer->instructions, RESULT_EXPECT RESULT_UNSAID "%s %s\n", at->name, at->value);
+	}
+	if (result->memlock_least_bytes)
+		fprintf(writer->instructions, RESULT_MEMLOCK RESULT_UNSAID "%lld\n",
+			(long long)result->memlock_least_bytes);
+}
+
+bool result_write(const struct result *result, struct error *error)
+{
+	struct draft draft;
+	struct writer writer = {.result = result, .instructions = draft_open(&draft), .error = error};
+	char path[PATH_MAX];
+
+	TEXT_FORMAT(writer.folder, JOB_FOLDER_FORMAT, result->job_id);
+	TEXT_FORMAT(writer.dat_conf, "%s/dat.conf", writer.folder);
+	fputs(result->wants_settings ? RESULT_HEADER : RESULT_HEADER RESULT_NO_SETTINGS "\n", draft.lines);
+	/* A result that names files which aren't there would be worse than none. */
+	if (!write_folder(&writer)) {
+		fclose(draft.lines);
+		free(draft.content);
+		return false;
+	}
+	write_instructions(&writer);
+	TEXT_FORMAT(path, RESULT_PATH_FORMAT, result->node, result->job_id);
+	return draft_save(&draft, path, 0600, error);
+}
+
+void result_reserve(const char *node, uint32_t job_id)
+{
+	char path[PATH_MAX];
+	struct error ignored;
+
+	TEXT_FORMAT(path, RESULT_PATH_FORMAT, node, job_id);
+	file_replace(path, "", 0, 0600, &ignored);
+}

@@ -1,0 +1,126 @@
+/* A lane on the verbs double. Its line echoes, so the lane is its own partner, and addresses itself as one. */
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include "probe/pair/partner.h"
+#include "probe/pair/rail_test.h"
+#include "tests/doubles/verbs.h"
+#include "tests/unit/support.h"
+#include "util/child.h"
+#include "util/clock.h"
+#include "util/file.h"
+
+enum { LARGEST_BYTES = 100000, ALL_WORDS = 100 };
+
+static struct port_facts port;
+
+static void start_on(uint8_t link_layer)
+{
+	verbs_reset(link_layer);
+	port = node_from(link_layer == IBV_LINK_LAYER_ETHERNET ? "roce" : "ok")->ports[0];
+}
+
+static void go_at_once(int line)
+{
+	(void)line;
+}
+
+static void run_in_child(void *context, int out)
+{
+	struct rail_test_plan plan = {.port = &port,
+				      .line = CHILD_EXTRA_FD,
+				      .mtu_bytes = 1024,
+				      .largest_bytes = LARGEST_BYTES,
+				      .timeout_ms = *(int64_t *)context,
+				      .leads = true,
+				      .await_quiet = go_at_once};
+	struct direction direction = rail_test_run(&plan);
+
+	file_write_all(out, &direction, sizeof(direction));
+}
+
+/* The partner leaves after so many words. */
+static struct direction run_rail_test(int words)
+{
+	int64_t timeout_ms = verbs->trouble.fault == FAULT_NO_COMPLETION ? 20 : 60000;
+	char word[PARTNER_MOST_BYTES];
+	struct child child;
+	struct direction direction;
+	int ends[2];
+
+	assert_int_equal(socketpair(AF_UNIX, SOCK_SEQPACKET, 0, ends), 0);
+	child_start_with(&child, run_in_child, &timeout_ms, ends[1]);
+	close(ends[1]);
+	for (size_t size; words-- > 0 && (size = partner_hear(ends[0], word, sizeof(word)));)
+		partner_tell(ends[0], word, size);
+	close(ends[0]);
+	child_await(&child, 1, clock_now_ms() + 60000);
+	assert_int_equal(child.length, sizeof(direction));
+	memcpy(&direction, child.output, sizeof(direction));
+	child_free(&child);
+	expect_text("refusal", verbs->refusal, NULL);
+	return direction;
+}
+
+static void climbs_both_sides_of_each_mtu_and_measures(NO_STATE)
+{
+	static const uint8_t link_layers[] = {IBV_LINK_LAYER_INFINIBAND, IBV_LINK_LAYER_ETHERNET};
+
+	foreach (link_layers) {
+		start_on(*row);
+
+		struct direction direction = run_rail_test(ALL_WORDS);
+
+		expect_number(direction.detail, direction.outcome, PROBE_PASSED);
+		expect_number("largest", direction.good_bytes, LARGEST_BYTES);
+		expect_part(
+			"ladder", verbs->transfers,
+			"WRITE 1, WRITE 256, WRITE 257, WRITE 512, WRITE 513, WRITE 1024, WRITE 1025, WRITE 2048, "
+			"WRITE 2049, WRITE 4096, WRITE 4097, WRITE 16384, WRITE 65536, WRITE 100000, ");
+		assert_true(direction.kbps > 0 && direction.latency_ns >= 0);
+	}
+}
+
+static void says_which_size_failed_and_which_was_the_last_good(NO_STATE)
+{
+	static const struct {
+		enum verbs_fault fault;
+		const char *detail;
+	} rows[] = {
+		{FAULT_CORRUPT, "WRITE of 2048 bytes: wrong data"},
+		{FAULT_NO_DATA, "WRITE of 2048 bytes: wrong data"},
+		{FAULT_NO_COMPLETION, "WRITE of 2048 bytes: no completion"},
+		{FAULT_ERROR_COMPLETION, "WRITE of 2048 bytes: "},
+	};
+
+	foreach (rows) {
+		start_on(IBV_LINK_LAYER_INFINIBAND);
+		verbs->trouble = (struct verbs_trouble){row->fault, IBV_WR_RDMA_WRITE, 1500, 1};
+
+		struct direction direction = run_rail_test(ALL_WORDS);
+
+		expect_number(row->detail, direction.outcome, PROBE_FAILED);
+		expect_number(row->detail, direction.good_bytes, 1025);
+		expect_part(row->detail, direction.detail, row->detail);
+	}
+}
+
+static void a_failure_proves_nothing_if_the_partner_has_left(NO_STATE)
+{
+	for (int words = 0; words < 4; words++) {
+		start_on(IBV_LINK_LAYER_INFINIBAND);
+		verbs->trouble = (struct verbs_trouble){FAULT_ERROR_COMPLETION, IBV_WR_RDMA_WRITE, 1, 1};
+		expect_number(formatted("after %d words", words), run_rail_test(words).outcome, PROBE_NOT_RUN);
+	}
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		TEST(climbs_both_sides_of_each_mtu_and_measures),
+		TEST(says_which_size_failed_and_which_was_the_last_good),
+		TEST(a_failure_proves_nothing_if_the_partner_has_left),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
