@@ -153,3 +153,28 @@ bool hosts_shift(struct hosts *hosts, char *name, size_t size)
 	free(first);
 	return true;
 }
+
+char *hosts_text(struct hosts *hosts)
+{
+	/* The call that allocates has no public counterpart that frees. */
+	for (size_t size = 256;; size *= 2) {
+		char *text = memory_new(size, 1);
+
+		if (slurm_hostlist_ranged_string((void *)hosts, size, text) >= 0)
+			return text;
+		free(text);
+	}
+}
+
+char *hosts_fold(const char *const *names, size_t count)
+{
+	void *list = memory_check(slurm_hostlist_create(""));
+
+	for (size_t i = 0; i < count; i++)
+		slurm_hostlist_push_host(list, names[i]);
+
+	char *text = hosts_text(list);
+
+	hosts_free(list);
+	return text;
+}

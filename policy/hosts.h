@@ -21,3 +21,9 @@ int hosts_find(struct hosts *hosts, const char *name);
 
 /* Removes the first name and copies it; false once the list is empty. */
 bool hosts_shift(struct hosts *hosts, char *name, size_t size);
+
+/* The list as Slurm writes it, in its order: "cn[001-003,007],io1". The caller frees the text. */
+char *hosts_text(struct hosts *hosts);
+
+/* The same for these names. Each is taken as it is: brackets and commas in one are not expanded. */
+char *hosts_fold(const char *const *names, size_t count);

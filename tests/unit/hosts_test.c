@@ -47,6 +47,49 @@ static void refuses_what_is_malformed_or_huge(NO_STATE)
 		expect_text(*row, expanded(*row), NULL);
 }
 
+static void folds_as_slurm_does(NO_STATE)
+{
+	static const struct {
+		const char *names[5], *folded;
+	} rows[] = {
+		{{NULL}, ""},
+		{{"cn008", "cn009", "cn010", "cn100", "io1"}, "cn[008-010,100],io1"},
+		{{"cn9", "cn10", "login"}, "cn[9-10],login"},
+		{{"cn01", "cn2"}, "cn[01,2]"},
+		{{"n1", "n3000000000", "n3000000001"}, "n[1,3000000000-3000000001]"},
+		{{"a[1-99999999]", "b%s"}, "a[1-99999999],b%s"},
+	};
+
+	foreach (rows) {
+		size_t count = 0;
+
+		while (count < COUNT_OF(row->names) && row->names[count])
+			count++;
+
+		char *folded = hosts_fold(row->names, count);
+
+		expect_text(row->folded, folded, row->folded);
+		free(folded);
+	}
+}
+
+static void a_list_of_any_length_is_written_whole(NO_STATE)
+{
+	char wanted[2048] = "n[1";
+	struct error error;
+
+	for (int last = 3; last < 700; last += 2) {
+		TEXT_APPEND(wanted, ",%d", last);
+
+		struct hosts *hosts = hosts_parse(formatted("%s],login", wanted), &error);
+		char *text = hosts_text(hosts);
+
+		expect_text("the list", text, formatted("%s],login", wanted));
+		free(text);
+		hosts_free(hosts);
+	}
+}
+
 static void a_node_is_in_the_first_group_that_holds_it(NO_STATE)
 {
 	static const char *const rows[][2] = {
@@ -69,6 +112,8 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		TEST(expands_as_slurm_does),
 		TEST(refuses_what_is_malformed_or_huge),
+		TEST(folds_as_slurm_does),
+		TEST(a_list_of_any_length_is_written_whole),
 		TEST(a_node_is_in_the_first_group_that_holds_it),
 	};
 
