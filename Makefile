@@ -7,6 +7,11 @@ HOOKDIR ?= $(PREFIX)/libexec/fabric-check
 DOCDIR ?= $(PREFIX)/share/doc/fabric-check
 BUILD ?= build
 
+# The suites are independent, so they run side by side.
+ifneq ($(and $(filter 0,$(MAKELEVEL)),$(filter check check-unit check-cli,$(MAKECMDGOALS))),)
+MAKEFLAGS += -j$(shell nproc) --output-sync=target --keep-going
+endif
+
 CFLAGS ?= -O2 -g -D_FORTIFY_SOURCE=2 -fstack-protector-strong
 LDFLAGS ?= -Wl,-z,relro,-z,now
 WARNINGS = -Wall -Wextra -Wconversion -Wshadow $(WERROR)

@@ -6,14 +6,15 @@
 #include <sys/file.h>
 #include <sys/param.h>
 
+#include "controller/drain.h"
 #include "controller/exclude.h"
-#include "controller/warn_once.h"
+#include "controller/stop.h"
 #include "util/child.h"
 #include "util/clock.h"
 #include "util/file.h"
 
 /* While slurmctld or munged restarts, calls are made again, until this little of the deadline is left. */
-enum { LEFT_FOR_STEPPING_BACK_MS = 15000, LEFT_FOR_LAST_CALLS_MS = 10000 };
+enum { LEFT_FOR_LIFTING_MS = 15000, LEFT_FOR_LAST_CALLS_MS = 10000 };
 enum { MOST_EXCLUSIONS = 32 };
 
 static int64_t hook_ends_ms = INT64_MAX;
@@ -23,7 +24,7 @@ void act_end_by(int64_t end_ms)
 	hook_ends_ms = end_ms;
 }
 
-/* Another job's prolog on this node must not take our drain for settled while we may yet step back. */
+/* Another job's prolog on this node must not rely on our drain while we may yet lift it. */
 static void lock_drains(const struct state *state)
 {
 	char path[PATH_MAX];
@@ -43,26 +44,6 @@ struct action_context {
 	const struct action_request *action;
 	int64_t end_ms;
 };
-
-/* Broken nodes come before those that are merely out of policy. */
-static size_t list_drains(const struct action_context *task, struct drain *drains)
-{
-	const struct action_request *action = task->action;
-	size_t count = 0;
-
-	for (enum severity severity = SEVERITY_FAIL; severity >= SEVERITY_DRAIN; severity--) {
-		for (const struct bad_node *at = action->bad_nodes; at < action->bad_nodes + action->bad_node_count;
-		     at++) {
-			if (!at->drain_for || at->drain_for->severity != severity)
-				continue;
-			drains[count] = (struct drain){.node = at->node, .severity = severity};
-			reason_format(at->drain_for, task->actor->job->id, drains[count].reason,
-				      sizeof(drains->reason));
-			count++;
-		}
-	}
-	return count;
-}
 
 static bool is_out_of_service(const struct drain *drains, size_t count, const char *node)
 {
@@ -101,19 +82,21 @@ static void act_in_child(void *context, int out)
 	const struct action_context *task = context;
 	const struct actor *actor = task->actor;
 	struct drain *drains = memory_new(task->action->bad_node_count + 1, sizeof(*drains));
-	size_t count = list_drains(task, drains);
+	size_t count = drain_list(task->action, actor->job->id, drains);
 	struct action_result result = {0};
 
 	slurm_init(NULL);
 	if (count)
 		lock_drains(actor->state);
-	drain_begin(actor->rules, drains, count, task->end_ms - LEFT_FOR_STEPPING_BACK_MS);
+
+	int64_t confirm_from_ms = drain_begin(actor->rules, drains, count, task->end_ms - LEFT_FOR_LIFTING_MS);
+
 	if (task->action->stop_why)
 		result.stop = stop_job(actor->job, actor->rules, task->action->stop_why,
 				       task->end_ms - LEFT_FOR_LAST_CALLS_MS);
 	result.drain = drains[0].state;
 	file_write_all(out, &result, sizeof(result));
-	drain_confirm(actor->rules, drains, count);
+	drain_confirm(actor->rules, drains, count, confirm_from_ms);
 	result.drain = drains[0].state;
 	for (size_t i = 0; i < task->action->bad_node_count && i < MOST_DRAINS_TOLD; i++)
 		result.was_drained[i] = was_drained(drains, count, task->action->bad_nodes[i].node);
@@ -149,30 +132,4 @@ void action_describe_result(const struct action_result *result, char *buffer, si
 		text_append(buffer, size, "; the node is %s", drain_state_text(result->drain));
 	text_append(buffer, size, "; the job %s%s", stop_state_text(result->stop),
 		    result->excluded ? ", and now excludes the node" : "");
-}
-
-struct claim {
-	const struct job *job;
-	const char *why;
-};
-
-static void claim_in_child(void *context, int out)
-{
-	const struct claim *claim = context;
-
-	slurm_init(NULL);
-
-	bool speaks = warn_once_claim(claim->job, claim->why);
-
-	file_write_all(out, &speaks, sizeof(speaks));
-}
-
-bool act_claim_warning(const struct job *job, const char *why)
-{
-	struct claim claim = {job, why};
-	bool speaks = true;
-
-	if (!job_is_on_one_node(job))
-		child_ask(claim_in_child, &claim, WARN_ONCE_DEADLINE_MS, &speaks, sizeof(speaks));
-	return speaks;
 }

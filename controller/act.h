@@ -1,10 +1,9 @@
-/* Carries out an outcome. Every controller call runs in a child, since libslurm may block or end the process. */
+/* Carries out a request. Every controller call runs in a child, since libslurm may block or end the process. */
 #pragma once
 
-#include "controller/drain.h"
-#include "controller/stop.h"
-#include "policy/job.h"
-#include "policy/response.h"
+#include "controller/warn_once.h"
+#include "policy/drain_plan.h"
+#include "policy/job_plan.h"
 #include "record/state.h"
 
 enum { ACT_DEADLINE_MS = 45000, MOST_DRAINS_TOLD = 1024 };
@@ -19,7 +18,7 @@ struct action_result {
 	enum drain_state drain; /* of the first node that was to be drained */
 	enum stop_state stop;
 	bool excluded;
-	bool was_drained[MOST_DRAINS_TOLD]; /* in the order of the culprits */
+	bool was_drained[MOST_DRAINS_TOLD]; /* in the order of the bad nodes */
 };
 
 /* For this process and its later children: however often they act, all of it is over by then. */
@@ -34,4 +33,4 @@ bool action_stopped_job(const struct action_result *result);
 void action_describe_result(const struct action_result *result, char *buffer, size_t size);
 
 /* Whether this node is the one to print the job's warning. */
-bool act_claim_warning(const struct job *job, const char *why);
+#define act_claim_warning warn_once_claim

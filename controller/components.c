@@ -22,7 +22,7 @@ static bool others_are_in_prolog(const struct job *job)
 
 		found |= other != record.info && other->state_reason == WAIT_PROLOG;
 	}
-	found &= record.info->batch_flag && job_record_runs(&record);
+	found &= record.job.is_batch && job_has_nodes(&record.job);
 	job_record_free(&record);
 	return found;
 }
@@ -37,6 +37,6 @@ static void await_in_child(void *job, int out)
 
 void components_await(const struct job *job, int64_t deadline_ms)
 {
-	if (job->is_heterogeneous && job->id == job->leader_id && job->rank == 0)
+	if (job->is_heterogeneous && job_starts_here(job))
 		child_ask(await_in_child, job, deadline_ms - clock_now_ms(), NULL, 0);
 }

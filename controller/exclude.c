@@ -2,8 +2,10 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "controller/job_record.h"
+#include "controller/nodes.h"
 #include "util/clock.h"
 
 /* Several nodes may rewrite the list at once and lose each other's names, so each looks again. */
@@ -19,25 +21,19 @@ static bool list_holds(const char *list, const char *name)
 	return holds;
 }
 
-static bool same_text(const char *a, const char *b)
+static struct node_resources resources_of(const node_info_t *node)
 {
-	return text_equal(a ? a : "", b ? b : "");
+	return (struct node_resources){node->cpus, node->real_memory, node->features, node->gres};
 }
 
-/* Slurm won't test a job that is still completing. A node counts if it surely serves where this one did. */
-static bool can_stand_in(const slurm_job_info_t *job, uint64_t cpus, const node_info_t *own,
-			 const node_info_t *other)
+static struct node_resources needs_of(const slurm_job_info_t *job, uint64_t cpus)
 {
 	bool wants_gres = job->tres_per_job || job->tres_per_node || job->tres_per_socket || job->tres_per_task;
+	uint64_t memory = job->pn_min_memory;
 
-	uint64_t memory =
-		job->pn_min_memory & MEM_PER_CPU ? (job->pn_min_memory & ~MEM_PER_CPU) * cpus : job->pn_min_memory;
-
-	return (other->node_state & NODE_STATE_BASE) != NODE_STATE_FUTURE &&
-	       (other->cpus >= own->cpus || (other->cpus >= cpus && other->cpus >= job->pn_min_cpus)) &&
-	       (other->real_memory >= own->real_memory || other->real_memory >= memory) &&
-	       (!job->features || same_text(own->features, other->features)) &&
-	       (!wants_gres || same_text(own->gres, other->gres));
+	return (struct node_resources){MAX(cpus, job->pn_min_cpus),
+				       memory & MEM_PER_CPU ? (memory & ~MEM_PER_CPU) * cpus : memory,
+				       job->features, wants_gres ? "" : NULL};
 }
 
 static bool has_index(const int32_t *ranges, uint32_t index)
@@ -71,9 +67,10 @@ static bool fits_without_node(const struct cluster *cluster, const slurm_job_inf
 			      const struct job *allocated, const char *node)
 {
 	const node_info_t *nodes = cluster->nodes->node_array, *own = NULL;
+	struct node_resources needed = needs_of(job, allocated->most_cpus);
 
 	for (uint32_t i = 0; i < cluster->nodes->record_count; i++)
-		if (same_text(nodes[i].name, node))
+		if (nodes[i].name && text_equal(nodes[i].name, node))
 			own = &nodes[i];
 	for (uint32_t p = 0; own && p < cluster->partitions->record_count; p++) {
 		const partition_info_t *partition = &cluster->partitions->partition_array[p];
@@ -81,10 +78,14 @@ static bool fits_without_node(const struct cluster *cluster, const slurm_job_inf
 
 		if (!job->partition || !text_list_holds(job->partition, ',', partition->name))
 			continue;
-		for (uint32_t i = 0; i < cluster->nodes->record_count; i++)
-			others += nodes[i].name && &nodes[i] != own && has_index(partition->node_inx, i) &&
+		for (uint32_t i = 0; i < cluster->nodes->record_count; i++) {
+			struct node_resources offered = resources_of(&nodes[i]), lost = resources_of(own);
+
+			others += &nodes[i] != own && has_index(partition->node_inx, i) &&
 				  !has_index(job->exc_node_inx, i) && is_in_reservation(cluster, job, i) &&
-				  can_stand_in(job, allocated->most_cpus, own, &nodes[i]);
+				  !node_from_slurm(&nodes[i]).is_future &&
+				  node_can_stand_in(&offered, &lost, &needed);
+		}
 		if (others > 0 && others >= allocated->node_count)
 			return true;
 	}
@@ -125,7 +126,7 @@ bool exclude_node(const struct job *job, const char *node)
 		const slurm_job_info_t *info = record.info;
 
 		is_excluded = list_holds(info->exc_nodes, node);
-		wrote = !is_excluded && job_record_is(&record, JOB_PENDING) && !list_holds(info->req_nodes, node) &&
+		wrote = !is_excluded && record.job.is_pending && !list_holds(info->req_nodes, node) &&
 			load_cluster(&cluster) && fits_without_node(&cluster, info, job, node) &&
 			add_to_list(info, node);
 		job_record_free(&record);

@@ -4,17 +4,7 @@
  */
 #pragma once
 
-#include "policy/job.h"
-
-enum stop_state {
-	STOP_NOT_TRIED,
-	STOP_REQUEUED,
-	STOP_HELD,
-	STOP_CANCELLED,
-	STOP_ALREADY_STOPPED, /* by another of its nodes, or by its owner */
-	STOP_LET_RUN,	      /* its requeues are used up, and the policy says run */
-	STOP_UNREACHABLE,
-};
+#include "policy/job_plan.h"
 
 /* `why` is one line, like "cn007: port-down mlx5_0:1 is Down/Polling, want Active". Tries at least once. */
 enum stop_state stop_job(const struct job *job, const struct drain_rules *rules, const char *why,
@@ -22,5 +12,3 @@ enum stop_state stop_job(const struct job *job, const struct drain_rules *rules,
 
 /* For a job that has just been requeued, as late in the prolog as can be. */
 void stop_delay_restart(const struct job *job);
-
-const char *stop_state_text(enum stop_state state);

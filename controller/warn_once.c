@@ -1,9 +1,11 @@
 #include "controller/warn_once.h"
 
 #include "controller/job_record.h"
+#include "util/child.h"
 #include "util/clock.h"
+#include "util/file.h"
 
-enum { FIRST_WAIT_MS = 200, WAIT_PER_DOUBLING_MS = 50, CONFIRM_AFTER_MS = 150 };
+enum { FIRST_WAIT_MS = 200, WAIT_PER_DOUBLING_MS = 50, CONFIRM_AFTER_MS = 150, DEADLINE_MS = 3000 };
 
 static int64_t wait_ms(size_t rank)
 {
@@ -14,44 +16,51 @@ static int64_t wait_ms(size_t rank)
 	return wait;
 }
 
-static bool still_has_note(uint32_t id, const char *text)
+struct claim {
+	const struct job *job;
+	const char *why;
+};
+
+static bool should_print(const struct job *job, const char *why)
 {
 	struct job_record record;
+	char text[sizeof(record.job.note.text)];
 
-	if (!job_record_load(&record, id))
-		return true;
-
-	bool is_ours = text_equal(job_note_parse(record.info->admin_comment).text, text);
-
-	job_record_free(&record);
-	return is_ours;
-}
-
-bool warn_once_claim(const struct job *job, const char *why)
-{
-	bool is_first = job->rank == 0 && job->id == job->leader_id;
-	struct job_record record;
-	char text[640];
-
-	if (!is_first)
+	if (!job_starts_here(job))
 		clock_sleep_ms(wait_ms(job->rank));
 	if (!job_record_load(&record, job->leader_id))
 		return true;
 
-	struct job_note note = job_note_parse(record.info->admin_comment);
-	bool is_noted = note.start == record.info->restart_cnt + 1;
-	/* A site may parse its own comment, and a mere warning is not worth breaking that. */
-	bool may_write = !is_noted && note.site_length == 0 && job_record_is(&record, JOB_RUNNING);
-
-	bool runs_script = is_first && record.info->batch_flag;
-
-	TEXT_FORMAT(text, "warned: %s", why);
-
-	bool wrote = may_write && job_note_write(&record, text, note.requeues);
+	struct warning_plan plan = warning_plan(job, &record.job);
+	bool wrote = plan.writes_note && job_note_write(&record, "warned", why, record.job.note.requeues);
 
 	job_record_free(&record);
-	if (runs_script || !wrote)
-		return runs_script || !is_noted;
+	if (plan.prints_anyway || !wrote)
+		return plan.prints_anyway || plan.prints_without_note;
 	clock_sleep_ms(CONFIRM_AFTER_MS);
-	return still_has_note(job->leader_id, text);
+	if (!job_record_load(&record, job->leader_id))
+		return true;
+	job_record_free(&record);
+	TEXT_FORMAT(text, "warned: %s", why);
+	return text_equal(record.job.note.text, text);
+}
+
+static void claim_in_child(void *context, int out)
+{
+	const struct claim *claim = context;
+
+	slurm_init(NULL);
+
+	bool prints = should_print(claim->job, claim->why);
+
+	file_write_all(out, &prints, sizeof(prints));
+}
+
+bool warn_once_claim(const struct job *job, const char *why)
+{
+	bool prints;
+
+	return job_is_on_one_node(job) ||
+	       !child_ask(claim_in_child, &(struct claim){job, why}, DEADLINE_MS, &prints, sizeof(prints)) ||
+	       prints;
 }

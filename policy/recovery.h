@@ -2,11 +2,16 @@
 #pragma once
 
 #include "policy/policy.h"
+#include "policy/slurm_node.h"
+
+/* Whether the health check, or an admin's `resume`, looks at a node in this state. */
+enum health_step { HEALTH_CHECK, HEALTH_NOT_OURS, HEALTH_NOT_DRAINED, HEALTH_BUSY };
+enum health_step health_step_for(const struct slurm_node *node, bool is_admins_word);
 
 enum { RELAPSE_WINDOW_S = 24 * 3600, MOST_RESUMES_IN_WINDOW = 2 };
 
 struct recovery_facts {
-	enum code cause;
+	enum code cause;     /* CODE_COUNT for another release's, of which this build knows nothing */
 	int passes;	     /* in a row, this one included */
 	int64_t healthy_ms;  /* since the first of them */
 	int earlier_resumes; /* by us, in the day before this drain and since an admin's last */

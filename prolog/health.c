@@ -1,25 +1,30 @@
 #include "prolog/health.h"
 
+#include <stdlib.h>
 #include <string.h>
 #include <time.h>
 
-#include "controller/node_status.h"
+#include "controller/nodes.h"
 #include "policy/recovery.h"
 #include "prolog/hook.h"
 #include "prolog/leftovers.h"
 #include "record/probe_cache.h"
+#include "util/child.h"
 #include "util/clock.h"
+#include "util/file.h"
 #include "util/hash.h"
 
-/* slurmd kills a health check after a minute, which must not fall between a drain and its step back. */
+/* slurmd kills a health check after a minute, which must not fall between a drain and its confirmation. */
 enum { ACTS_WITHIN_MS = 55000 };
+enum { READ_RECORDS_MS = 5000 };
 
 struct health {
 	const struct health_request *request;
 	struct job job;
 	struct state state;
 	struct quick_check check;
-	struct node_status status;
+	struct slurm_node status;
+	bool has_status;
 	struct record_request to_record;
 	char line[1024];
 };
@@ -48,26 +53,35 @@ static void count_passes(const struct health *health, bool has_passed, struct re
 }
 
 struct past {
+	const char *node;
 	int64_t drained_at;
-	struct recovery_facts *facts;
+	struct recovery_facts facts;
 };
 
-/* Resumes and proofs are all among the events, so they come in order. */
+/* Resumes and runs of `pairs` are all among the events, so they come in order. */
 static void learn_from(void *context, const struct record *record)
 {
-	const struct past *past = context;
+	struct past *past = context;
 
 	if (record->resumed && record->event == EVENT_RESUME)
-		past->facts->earlier_resumes = 0;
+		past->facts.earlier_resumes = 0;
 	else if (record->resumed && record->time >= past->drained_at - RELAPSE_WINDOW_S)
-		past->facts->earlier_resumes++;
+		past->facts.earlier_resumes++;
 	if (record->event == EVENT_PAIRS && record->time > past->drained_at)
-		past->facts->is_proved = record->proved;
+		past->facts.is_proved = record->proved;
+}
+
+static void read_past_in_child(void *context, int out)
+{
+	struct past *past = context;
+
+	journal_read_node(JOURNAL_DIRECTORY, past->node, learn_from, past, &(struct journal_tally){0});
+	file_write_all(out, &past->facts, sizeof(past->facts));
 }
 
 static enum verdict bring_back(struct health *health)
 {
-	if (!node_lift_drain(health->job.node, &health->status))
+	if (!node_lift_drain(&health->status))
 		return conclude(health, VERDICT_UNKNOWN,
 				"passes, but its drain could not be lifted, or has changed meanwhile");
 	health->to_record.resumed = true;
@@ -81,7 +95,6 @@ static enum verdict consider_return(struct health *health)
 	const struct findings *findings = &health->check.judgement.findings;
 	struct recovery_facts facts = {.cause = reason_code(health->status.reason)};
 	bool has_passed = health->check.policy && recovery_is_pass(findings, facts.cause);
-	struct journal_tally tally = {0};
 
 	count_passes(health, has_passed, &facts);
 	if (!has_passed) {
@@ -92,8 +105,9 @@ static enum verdict consider_return(struct health *health)
 		return bring_back(health);
 	if (health->check.settings->mode != MODE_ENFORCE)
 		return conclude(health, VERDICT_WARN, "passes, but only mode: enforce resumes a node");
-	journal_read_node(JOURNAL_DIRECTORY, health->job.node, learn_from,
-			  &(struct past){health->status.reason_time, &facts}, &tally);
+	if (!child_ask(read_past_in_child, &(struct past){health->job.node, health->status.reason_time, facts},
+		       READ_RECORDS_MS, &facts, sizeof(facts)))
+		return conclude(health, VERDICT_UNKNOWN, "passes, but stays out while its records can't be read");
 
 	const struct resume_rule *rule = &health->check.policy->drain.resume;
 
@@ -143,7 +157,7 @@ static enum verdict examine(struct health *health)
 	struct quick_request quick = {.node = request->node,
 				      .sysroot = request->sysroot,
 				      .state = health->state,
-				      .retries_middleware = health->status.is_ours,
+				      .retries_middleware = node_drain_is_ours_to_lift(&health->status),
 				      .reads_all_versions = true};
 
 	quick_run(&health->check, &quick);
@@ -153,7 +167,7 @@ static enum verdict examine(struct health *health)
 
 	enum verdict verdict = findings_verdict(findings);
 
-	if (health->status.is_ours) {
+	if (node_drain_is_ours_to_lift(&health->status)) {
 		verdict = consider_return(health);
 		log_findings(health);
 	} else {
@@ -166,24 +180,29 @@ static enum verdict examine(struct health *health)
 
 static enum verdict attend(struct health *health)
 {
-	const struct node_status *status = &health->status;
-	bool is_admins_word = health->request->is_admins_word;
+	struct slurm_nodes own;
+	struct error error;
 
-	if (health->check.settings->mode == MODE_OFF && !is_admins_word)
+	if (health->check.settings->mode == MODE_OFF && !health->request->is_admins_word)
 		return conclude(health, VERDICT_PASS, "is not checked, as its mode is off");
-	health->status = node_status_read(health->job.node);
-	if (!status->is_known)
+	health->has_status = nodes_ask(health->job.node, NULL, &own, &error) && own.count == 1;
+	if (health->has_status)
+		health->status = *own.items;
+	free(own.items);
+	if (!health->has_status)
 		return conclude(health, VERDICT_UNKNOWN, "is left alone, as the controller did not give its state");
-	if (status->is_down || (status->is_drained && !status->is_ours))
+	switch (health_step_for(&health->status, health->request->is_admins_word)) {
+	case HEALTH_NOT_OURS:
 		return conclude(health, VERDICT_UNKNOWN,
 				"is left alone, as it is out of service for a reason that is not ours: '%s'",
-				status->reason);
-	if (is_admins_word && !status->is_drained)
+				health->status.reason);
+	case HEALTH_NOT_DRAINED:
 		return conclude(health, VERDICT_PASS, "is not drained");
-	/* Its jobs' prologs and epilogs look after it. */
-	if (status->is_busy && !is_admins_word)
+	case HEALTH_BUSY:
 		return conclude(health, VERDICT_PASS, "is left alone, as it runs a job");
-	return examine(health);
+	default:
+		return examine(health);
+	}
 }
 
 enum verdict health_run(const struct health_request *request, char *line, size_t size)
@@ -201,7 +220,7 @@ enum verdict health_run(const struct health_request *request, char *line, size_t
 	time_t began_at = time(NULL);
 	enum verdict verdict = attend(&health);
 
-	if (health.status.is_known && !health.status.is_busy)
+	if (health.has_status && !health.status.is_busy)
 		leftovers_remove(&health.state, began_at);
 	text_format(line, size, "%s: %s", request->node, health.line);
 	quick_free(&health.check);

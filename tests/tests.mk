@@ -29,23 +29,23 @@ $(DOUBLES)/no_ucx.so: tests/doubles/loader/no_ucx.c
 $(SANITIZED)/tests/unit/ucx_stage_test: | $(UCX_VARIANTS:%=$(DOUBLES)/ucx-%/libucp.so.0) $(DOUBLES)/no_ucx.so
 $(SANITIZED)/tests/unit/dapl_stage_test: | $(DOUBLES)/libdat2.so.2
 
-.PHONY: check-unit check-cli
-check: check-unit check-cli
+CLI_SUITES = $(addprefix check-cli-,limits report run incidents env hardware bug-reports capture policy-init \
+	policy-lint report-page history metrics explain includes)
 
-check-unit: $(UNIT_TESTS)
-	@failed=0; for test in $(UNIT_TESTS); do \
-		if $$test >$$test.log 2>&1; then \
-			echo "ok   $${test##*/}: $$(grep -c '^\[ *OK \]' $$test.log) tests"; \
-		else \
-			failed=1; echo "FAIL $${test##*/}"; grep -vE '^\[ *(RUN|OK) *\]' $$test.log; \
-		fi; \
-	done; exit $$failed
+.PHONY: check-unit check-cli $(UNIT_TESTS:=.run) $(CLI_SUITES)
+check: $(CLI_SUITES) $(UNIT_TESTS:=.run)
+check-unit: $(UNIT_TESTS:=.run)
+check-cli: $(CLI_SUITES)
 
-check-cli: all
-	@failed=0; for suite in run incidents env hardware bug-reports capture policy-init policy-lint \
-		report report-page history metrics explain limits; do \
-		tests/cli/$$suite $(BUILD)/fabric-check || failed=1; \
-	done; exit $$failed
+$(UNIT_TESTS:=.run): %.run: %
+	@if $< >$<.log 2>&1; then \
+		echo "ok   $(<F): $$(grep -c '^\[ *OK \]' $<.log) tests"; \
+	else \
+		echo "FAIL $(<F)"; grep -vE '^\[ *(RUN|OK) *\]' $<.log; exit 1; \
+	fi
+
+$(CLI_SUITES): check-cli-%: all
+	@tests/cli/$* $(BUILD)/fabric-check
 
 .PHONY: check-captures
 check-captures: $(BUILD)/fabric-check

@@ -1,5 +1,6 @@
 #include "util/child.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
@@ -15,13 +16,7 @@
 #include "util/clock.h"
 #include "util/memory.h"
 
-enum {
-	OUT = 3,
-	FIRST_CAPACITY = 16384,
-	DESCRIPTORS_TO_CLOSE = 1024,
-	EXIT_WAIT_MS = 100,
-	MOST_OUTPUT_BYTES = 64 << 20
-};
+enum { OUT = 3, FIRST_CAPACITY = 16384, EXIT_WAIT_MS = 100, MOST_OUTPUT_BYTES = 128 << 20 };
 
 static void keep_only(int out, int extra)
 {
@@ -41,8 +36,22 @@ static void keep_only(int out, int extra)
 	if (syscall(SYS_close_range, last + 1, ~0U, 0) == 0)
 		return;
 #endif
-	for (int fd = last + 1; fd < DESCRIPTORS_TO_CLOSE; fd++)
-		close(fd);
+
+	/* Kernels before 5.9. The limit on descriptors may be a billion, so only the open ones are closed. */
+	DIR *open_ones = opendir("/proc/self/fd");
+
+	for (const struct dirent *entry; open_ones && (entry = readdir(open_ones));) {
+		int fd = (int)strtol(entry->d_name, NULL, 10);
+
+		if (fd > last && fd != dirfd(open_ones))
+			close(fd);
+	}
+	if (open_ones) {
+		closedir(open_ones);
+		return;
+	}
+	for (long fd = last + 1; fd < sysconf(_SC_OPEN_MAX); fd++)
+		close((int)fd);
 }
 
 void child_start(struct child *child, child_work *work, void *context)

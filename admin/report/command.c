@@ -8,8 +8,8 @@
 #include "admin/cli/complain.h"
 #include "admin/report/output.h"
 #include "admin/report/report.h"
-#include "controller/cluster_nodes.h"
-#include "policy/response.h"
+#include "controller/nodes.h"
+#include "policy/drain_plan.h"
 
 static bool choose_codes(struct report_filter *filter, struct error *error)
 {
@@ -60,26 +60,26 @@ static void find_budget(struct report *report, const char *policy_path)
 
 static void ask_slurm(struct report *report, const char *policy_path)
 {
-	struct cluster_nodes cluster;
+	struct slurm_nodes cluster;
 	struct error error;
 
-	report->has_slurm = cluster_nodes_load(report->filter.partition, &cluster, &error);
+	report->has_slurm = nodes_ask(NULL, report->filter.partition, &cluster, &error);
 	if (!report->has_slurm) {
 		report->slurm_problem = keep_clean(report, error.text);
 		return;
 	}
 	for (size_t i = 0; i < cluster.count; i++) {
-		const struct cluster_node *seen = &cluster.nodes[i];
+		const struct slurm_node *seen = &cluster.items[i];
 		struct report_node *node = report_add_node(report, seen->name);
 
-		node->is_out = seen->is_out;
+		node->is_out = seen->is_drained || seen->is_down;
 		node->is_selected |= seen->is_in_partition;
-		if (seen->cause != CODE_COUNT)
-			node->drain = (struct node_drain){MAX(seen->reason_time, 1), seen->cause,
+		if (node_is_drained_by_us(seen))
+			node->drain = (struct node_drain){MAX(seen->reason_time, 1), reason_code(seen->reason),
 							  keep_clean(report, seen->reason)};
 	}
 	report->cluster_size = cluster.count;
-	free(cluster.nodes);
+	free(cluster.items);
 	find_budget(report, policy_path);
 }
 

@@ -3,6 +3,7 @@
 
 #include "policy/export.h"
 #include "policy/match.h"
+#include "policy/reason.h"
 #include "policy/response.h"
 #include "probe/counters.h"
 #include "probe/link.h"

@@ -1,6 +1,12 @@
+#include <errno.h>
 #include <fcntl.h>
+#include <linux/filter.h>
+#include <linux/seccomp.h>
 #include <poll.h>
 #include <signal.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -119,13 +125,46 @@ static void keeps_none_of_our_descriptors(NO_STATE)
 	expect_end(&child, CHILD_EXITED, "closed");
 }
 
+/* As on a kernel before 5.9. */
+static void start_one_without_close_range(void *context, int out)
+{
+	struct sock_filter rules[] = {
+		BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
+		BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_close_range, 0, 1),
+		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | ENOSYS),
+		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
+	};
+	int high = 2000;
+
+	(void)context;
+	setrlimit(RLIMIT_NOFILE, &(struct rlimit){2048, 2048});
+	prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0);
+	if (dup2(out, high) < 0 ||
+	    prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &(struct sock_fprog){COUNT_OF(rules), rules}) < 0)
+		return;
+
+	struct child child = finished(say_whether_open, &high);
+
+	file_write_all(out, child.output, child.length);
+}
+
+static void keeps_no_high_descriptor_on_an_old_kernel(NO_STATE)
+{
+	struct child child = finished(start_one_without_close_range, NULL);
+
+	expect_end(&child, CHILD_EXITED, "closed");
+}
+
 static void asking_gives_the_last_whole_answer(NO_STATE)
 {
 	char answer[] = "---";
 
-	child_ask(say_and_crash, "on", AMPLE_MS, answer, 3);
+	assert_false(child_ask(say_and_crash, "on", AMPLE_MS, answer, 3));
+	assert_false(child_ask(say_and_hang, "on", 50, answer, 3));
+	assert_false(child_ask(say_and_hang, "", 50, NULL, 0));
+	assert_true(child_ask(say, "", AMPLE_MS, NULL, 0));
 	assert_string_equal(answer, "---");
-	child_ask(say_and_crash, "onetwoth", AMPLE_MS, answer, 3);
+	assert_true(child_ask(say_and_crash, "onetwoth", AMPLE_MS, answer, 3));
 	assert_string_equal(answer, "two");
 }
 
@@ -137,6 +176,7 @@ int main(void)
 		TEST(a_crash_is_told_from_an_exit),
 		TEST(one_that_hangs_is_killed_and_costs_no_other_its_answer),
 		TEST(keeps_none_of_our_descriptors),
+		TEST(keeps_no_high_descriptor_on_an_old_kernel),
 		TEST(asking_gives_the_last_whole_answer),
 	};
 

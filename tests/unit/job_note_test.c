@@ -1,5 +1,5 @@
 /* Our note in a job's AdminComment, which the site may use too. */
-#include "controller/job_record.h"
+#include "policy/job_note.h"
 #include "tests/unit/support.h"
 
 #define NOTE "fabric-check: requeued: cn7: gid [start 2, requeues 1]"

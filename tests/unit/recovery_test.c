@@ -16,6 +16,7 @@ static void a_node_returns_only_by_the_whole_rule(NO_STATE)
 		{"transfer, unproved", {CODE_PEER_TRANSFER, 3, 600, 0, false}, RECOVERY_NEEDS_PROOF},
 		{"bandwidth, unproved", {CODE_PEER_BANDWIDTH, 3, 600, 0, false}, RECOVERY_NEEDS_PROOF},
 		{"proved", {CODE_PEER_BANDWIDTH, 3, 600, 0, true}, RECOVERY_NOW},
+		{"another release's code", {CODE_COUNT, 3, 600, 0, false}, RECOVERY_NOW},
 		{"proved, but early", {CODE_PEER_BANDWIDTH, 1, 0, 0, true}, RECOVERY_TOO_SOON},
 	};
 
@@ -53,10 +54,38 @@ static void a_pass_needs_an_answer_about_the_cause(NO_STATE)
 	}
 }
 
+static void health_looks_only_at_nodes_in_service_or_drained_by_us(NO_STATE)
+{
+	static const struct {
+		struct slurm_node node;
+		enum health_step health, resume;
+	} rows[] = {
+		{{.name = "idle"}, HEALTH_CHECK, HEALTH_NOT_DRAINED},
+		{{.name = "busy", .is_busy = true}, HEALTH_BUSY, HEALTH_NOT_DRAINED},
+		{{.name = "ours", .is_drained = true, .has_our_reason = true}, HEALTH_CHECK, HEALTH_CHECK},
+		{{.name = "draining", .is_drained = true, .has_our_reason = true, .is_busy = true},
+		 HEALTH_BUSY,
+		 HEALTH_CHECK},
+		{{.name = "an admin's", .is_drained = true}, HEALTH_NOT_OURS, HEALTH_NOT_OURS},
+		{{.name = "down", .is_drained = true, .has_our_reason = true, .is_down = true},
+		 HEALTH_NOT_OURS,
+		 HEALTH_NOT_OURS},
+		{{.name = "rebooting", .is_drained = true, .has_our_reason = true, .is_rebooting = true},
+		 HEALTH_NOT_OURS,
+		 HEALTH_NOT_OURS},
+	};
+
+	foreach (rows) {
+		expect_number(row->node.name, health_step_for(&row->node, false), row->health);
+		expect_number(row->node.name, health_step_for(&row->node, true), row->resume);
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		TEST(a_node_returns_only_by_the_whole_rule),
+		TEST(health_looks_only_at_nodes_in_service_or_drained_by_us),
 		TEST(a_pass_needs_an_answer_about_the_cause),
 	};
 

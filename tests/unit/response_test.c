@@ -1,4 +1,4 @@
-#include "policy/response.h"
+#include "policy/drain_plan.h"
 #include "tests/unit/support.h"
 
 enum { MINUTE_MS = 60000, DAY_MS = 1440 * MINUTE_MS };
@@ -37,11 +37,11 @@ static void drains_and_stops_by_severity_mode_and_uptime(NO_STATE)
 		findings_add(&findings, row->first, NULL, "", "", "first");
 		findings_add(&findings, row->second, NULL, "", "", "second");
 
-		struct response outcome =
+		struct response response =
 			response_decide(&group_from(row->keys)->settings, &findings, row->uptime_ms);
 
-		expect_text(label, code_of(outcome.drain_for), row->drain_for);
-		expect_text(label, code_of(outcome.stop_for), row->stop_for);
+		expect_text(label, code_of(response.drain_for), row->drain_for);
+		expect_text(label, code_of(response.stop_for), row->stop_for);
 		findings_free(&findings);
 	}
 }
@@ -103,7 +103,8 @@ static void an_admins_reason_is_never_ours(NO_STATE)
 		"fabric: recabling rack 4",
 		"fabric: recabling (job 1)",
 		"fabric: port-down see ticket",
-		"fabric: port-downs x (job 1)",
+		"fabric: Recabling rack 4 (job 1)",
+		"fabric: cable/4 is bad (job 1)",
 		"fabric: port-down x (job )",
 		"fabric: port-down x (job 1) - keep out, RMA",
 		"RMA fabric: port-down x (job 1)",
@@ -117,12 +118,24 @@ static void an_admins_reason_is_never_ours(NO_STATE)
 	assert_false(reason_is_ours(NULL));
 }
 
+static void another_releases_code_is_ours_too(NO_STATE)
+{
+	static const char *const rows[] = {"fabric: port-downs x (job 1)",
+					   "fabric: gpudirect no peer memory (health check)"};
+
+	foreach (rows) {
+		expect_number(*row, reason_is_ours(*row), true);
+		expect_number(*row, reason_code(*row), CODE_COUNT);
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		TEST(drains_and_stops_by_severity_mode_and_uptime),
 		TEST(the_budget_is_a_share_of_at_least_one_node_or_a_count),
 		TEST(every_reason_that_we_write_is_one_line_that_we_know_again),
+		TEST(another_releases_code_is_ours_too),
 		TEST(an_admins_reason_is_never_ours),
 	};
 

@@ -118,3 +118,28 @@ test_busy_nodes_admins_drains_and_unproved_nodes_are_left_alone() {
 	add_pairs_record n3 3 true
 	assert_says n3 health 0 'is resumed' 'n1 n2'
 }
+
+test_a_newer_releases_drain_counts_in_the_budget_and_is_lifted() {
+	set_policy 'drain: {budget: 1, resume: {passes: 1, hold: 0s}}'
+	start_cluster
+	scontrol update NodeName=n1 State=DRAIN Reason='fabric: newer-code mlx5_1:1 is odd (job 7)'
+	set_port down n2
+	assert_says n2 health 0 'the drain budget is spent' n1
+	capture "$PROGRAM" report
+	assert_contains "$output" '1 of 4 nodes drained'
+	assert_says n1 health 0 'passes, and is resumed' ''
+}
+
+test_records_that_hang_keep_no_health_check_waiting() {
+	set_resume '{passes: 1, hold: 0s}'
+	start_cluster
+	drain_and_mend n1
+	# Opening a file waits while another process has a lease on it.
+	perl -e '$SIG{IO} = "IGNORE"; open F, "+<", $ARGV[0]; fcntl F, 1024, 1 or die; open L, ">", "leased"; sleep 40' \
+		"$RECORDS/n1.events.jsonl" &
+	wait_until test -e leased
+	on_node n1 health
+	kill $!
+	assert_contains "$output" "stays out while its records can't be"
+	assert_eq "$(drained_nodes)" n1
+}

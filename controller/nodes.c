@@ -1,0 +1,162 @@
+#include "controller/nodes.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "util/child.h"
+#include "util/clock.h"
+#include "util/file.h"
+#include "util/memory.h"
+
+enum { ONE_NODE_MS = 15000, ALL_NODES_MS = 20000 };
+
+struct slurm_node node_from_slurm(const node_info_t *info)
+{
+	uint32_t base = info->node_state & NODE_STATE_BASE;
+	struct slurm_node node = {
+		.reason_time = info->reason_time,
+		.is_future = !info->name || base == NODE_STATE_FUTURE,
+		.is_busy = base == NODE_STATE_ALLOCATED || base == NODE_STATE_MIXED ||
+			   (info->node_state & NODE_STATE_COMPLETING),
+		.is_drained = info->node_state & NODE_STATE_DRAIN,
+		.is_down = base == NODE_STATE_DOWN || (info->node_state & NODE_STATE_FAIL),
+		.is_rebooting = info->node_state & (NODE_STATE_REBOOT_REQUESTED | NODE_STATE_REBOOT_ISSUED),
+	};
+
+	TEXT_COPY(node.name, info->name ? info->name : "");
+	node.has_our_reason =
+		TEXT_COPY(node.reason, info->reason ? info->reason : "") && reason_is_ours(node.reason);
+	text_clean(node.name);
+	text_clean(node.reason);
+	return node;
+}
+
+struct slurm_nodes nodes_load(const char *only, const char *partition)
+{
+	node_info_msg_t *message = NULL;
+	partition_info_msg_t *partitions = NULL;
+	struct slurm_nodes nodes = {0};
+
+	if ((only ? slurm_load_node_single(&message, (char *)only, SHOW_ALL)
+		  : slurm_load_node(0, &message, SHOW_ALL | SHOW_LOCAL)) == SLURM_SUCCESS &&
+	    (!partition || slurm_load_partitions(0, &partitions, SHOW_ALL | SHOW_LOCAL) == SLURM_SUCCESS))
+		nodes.items = memory_new(message->record_count, sizeof(*nodes.items));
+	if (partitions)
+		slurm_populate_node_partitions(message, partitions);
+	for (uint32_t i = 0; nodes.items && i < message->record_count; i++) {
+		const node_info_t *info = &message->node_array[i];
+		struct slurm_node *node = &nodes.items[nodes.count];
+
+		*node = node_from_slurm(info);
+		node->is_in_partition =
+			partition && info->partitions && text_list_holds(info->partitions, ',', partition);
+		nodes.count += !node->is_future;
+	}
+	slurm_free_partition_info_msg(partitions);
+	slurm_free_node_info_msg(message);
+	return nodes;
+}
+
+static bool update(const char *name, uint32_t state, const char *reason)
+{
+	update_node_msg_t message;
+
+	slurm_init_update_node_msg(&message);
+	message.node_names = (char *)name;
+	message.node_state = state;
+	message.reason = (char *)reason;
+	return slurm_update_node(&message) == SLURM_SUCCESS;
+}
+
+bool node_drain(const char *name, const char *reason)
+{
+	return update(name, NODE_STATE_DRAIN, reason);
+}
+
+/* Not RESUME, which would also bring back a node that is down for another cause. */
+bool node_undrain(const char *name)
+{
+	return update(name, NODE_STATE_UNDRAIN, NULL);
+}
+
+struct question {
+	const char *only, *partition;
+};
+
+/* The nodes follow it. */
+struct answer {
+	size_t count;
+	struct error error; /* empty on success */
+};
+
+static int by_name(const void *left, const void *right)
+{
+	return strcmp(((const struct slurm_node *)left)->name, ((const struct slurm_node *)right)->name);
+}
+
+static void load_in_child(void *context, int out)
+{
+	const struct question *question = context;
+
+	slurm_init(NULL);
+
+	struct slurm_nodes nodes = nodes_load(question->only, question->partition);
+	struct answer answer = {.count = nodes.count};
+
+	if (nodes.items)
+		qsort(nodes.items, nodes.count, sizeof(*nodes.items), by_name);
+	else
+		error_set(&answer.error, "Slurm did not answer: %s", slurm_strerror(errno));
+	if (file_write_all(out, &answer, sizeof(answer)))
+		file_write_all(out, nodes.items, nodes.count * sizeof(*nodes.items));
+	free(nodes.items);
+}
+
+bool nodes_ask(const char *only, const char *partition, struct slurm_nodes *nodes, struct error *error)
+{
+	int allowed_ms = only ? ONE_NODE_MS : ALL_NODES_MS;
+	struct child child;
+
+	child_start(&child, load_in_child, &(struct question){only, partition});
+	child_await(&child, 1, clock_now_ms() + allowed_ms);
+
+	struct answer *answer = child_take(&child, sizeof(*answer), 0);
+
+	*nodes = (struct slurm_nodes){0};
+	if (child.end == CHILD_ABANDONED)
+		error_set(error, "Slurm did not answer within %d s", allowed_ms / 1000);
+	else if (!answer) /* slurm_init ends the process on any error */
+		error_set(error, "Slurm's configuration could not be read");
+	else if (answer->error.text[0])
+		*error = answer->error;
+	else if ((nodes->items = child_take(&child, answer->count * sizeof(*nodes->items), 0)))
+		nodes->count = answer->count;
+	else
+		error_set(error, "Slurm's answer was cut short");
+	free(answer);
+	child_free(&child);
+	return nodes->items != NULL;
+}
+
+static void lift_in_child(void *context, int out)
+{
+	const struct slurm_node *seen = context;
+
+	slurm_init(NULL);
+
+	struct slurm_nodes now = nodes_load(seen->name, NULL);
+	bool is_lifted = now.count == 1 && node_drain_is_ours_to_lift(now.items) &&
+			 now.items->reason_time == seen->reason_time &&
+			 text_equal(now.items->reason, seen->reason) && node_undrain(seen->name);
+
+	file_write_all(out, &is_lifted, sizeof(is_lifted));
+	free(now.items);
+}
+
+bool node_lift_drain(const struct slurm_node *seen)
+{
+	bool is_lifted;
+
+	return child_ask(lift_in_child, seen, ONE_NODE_MS, &is_lifted, sizeof(is_lifted)) && is_lifted;
+}
