@@ -1,15 +1,29 @@
 #include <stdio.h>
-#include <strings.h>
+#include <string.h>
 
 #include "admin/cli/commands.h"
 #include "admin/cli/complain.h"
-#include "admin/explain_table.h"
+#include "policy/finding.h"
+#include "util/array.h"
+
+/* Without its backticks, and with only the words of its links. */
+static void print_meaning(enum code code)
+{
+	for (const char *at = code_table[code].meaning; *at; at++) {
+		if (text_starts(at, "](") && strchr(at, ')'))
+			at = strchr(at, ')');
+		else if (*at != '`' && *at != '[')
+			putchar(*at);
+	}
+	putchar('\n');
+}
 
 static void list_codes(void)
 {
-	for (enum code code = 0; code < CODE_COUNT; code++)
-		printf("%-18s %-8s %s\n", code_table[code].name, severity_name(code_table[code].severity),
-		       explanations[code].meaning);
+	for (enum code code = 0; code < CODE_COUNT; code++) {
+		printf("%-18s %-8s ", code_table[code].name, severity_name(code_table[code].severity));
+		print_meaning(code);
+	}
 }
 
 static void explain(enum code code)
@@ -21,17 +35,17 @@ static void explain(enum code code)
 		[SEVERITY_FAIL] = "the node is drained, and the job is requeued",
 	};
 	const struct code_info *info = &code_table[code];
-	const struct explanation *explanation = &explanations[code];
 
-	printf("%s: %s\n\n", info->name, explanation->meaning);
-	printf("Default:  %s: %s.\n", severity_name(info->severity), effects[info->severity]);
+	printf("%s: ", info->name);
+	print_meaning(code);
+	printf("\nDefault:  %s: %s.\n", severity_name(info->severity), effects[info->severity]);
 	if (info->traits & CODE_NORMAL_AT_BOOT)
 		puts("          Within checks.boot_grace of a boot it drains nothing.");
 	if (info->traits & CODE_NEVER_DRAINS)
 		puts("          No policy can make it drain a node.");
-	printf("Causes:   %s\nRemedy:   %s\n", explanation->causes, info->remedy);
-	for (size_t i = 0; i < MOST_COMMANDS_TO_TRY && explanation->commands[i]; i++)
-		printf("%-9s %s\n", i ? "" : "Try:", explanation->commands[i]);
+	printf("Causes:   %s\nRemedy:   %s\n", info->causes, info->remedy);
+	for (size_t i = 0; i < COUNT_OF(info->commands_to_try) && info->commands_to_try[i]; i++)
+		printf("%-9s %s\n", i ? "" : "Try:", info->commands_to_try[i]);
 }
 
 int command_explain(const struct options *options)

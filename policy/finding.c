@@ -6,6 +6,21 @@
 
 #include "util/memory.h"
 
+const struct code_info code_table[CODE_COUNT] = {
+#define CODE(constant, ...) [constant] = {__VA_ARGS__},
+#include "policy/codes.h"
+#undef CODE
+};
+
+enum code code_named(const char *name)
+{
+	enum code code = 0;
+
+	while (code < CODE_COUNT && !text_equal(code_table[code].name, name))
+		code++;
+	return code;
+}
+
 static struct finding *next_slot(struct findings *findings)
 {
 	findings->items = memory_grow(findings->items, findings->count, sizeof(*findings->items));

@@ -4,43 +4,9 @@
 #include "util/text.h"
 
 enum code {
-	CODE_PORT_MISSING,
-	CODE_PORT_DOWN,
-	CODE_PORT_INIT,
-	CODE_PORT_RATE,
-	CODE_PORT_WIDTH,
-	CODE_PORT_MTU,
-	CODE_MODULE,
-	CODE_GID,
-	CODE_PKEY,
-	CODE_IPOIB,
-	CODE_LINK_ERRORS,
-	CODE_LINK_FLAP,
-	CODE_VERBS_OPEN,
-	CODE_VERBS_TRANSFER,
-	CODE_DEVICE_ACCESS,
-	CODE_DEVICE_STUCK,
-	CODE_UCX,
-	CODE_DAPL,
-	CODE_PEER_TRANSFER,
-	CODE_PEER_BANDWIDTH,
-	CODE_FIRMWARE,
-	CODE_OFED,
-	CODE_RDMA_CORE,
-	CODE_PCIE,
-	CODE_MIXED_LINK_LAYERS,
-	CODE_STACK_MISMATCH,
-	CODE_DAPL_STALE,
-	CODE_MEMLOCK,
-	CODE_USER_ENV,
-	CODE_FABRIC_MISMATCH,
-	CODE_PEER_MTU,
-	CODE_PEER_PATH,
-	CODE_POLICY,
-	CODE_NO_GROUP,
-	CODE_PROBE_TIMEOUT,
-	CODE_PEER_ABSENT,
-	CODE_INTERNAL,
+#define CODE(constant, ...) constant,
+#include "policy/codes.h"
+#undef CODE
 	CODE_COUNT
 };
 
@@ -61,7 +27,9 @@ struct code_info {
 	const char *name;
 	enum severity severity;
 	unsigned traits;
-	const char *remedy;
+	const char *meaning; /* in Markdown, as docs/findings.md shows it */
+	const char *causes, *remedy;
+	const char *commands_to_try[3];
 };
 
 extern const struct code_info code_table[CODE_COUNT];

@@ -77,4 +77,4 @@ $(MAN_PAGES): $(STAGED)/%: man/%.md $(wildcard contrib/man/* docs/*.md) $(BUILD)
 source_date = "$$(date -u $(1) -d @$${SOURCE_DATE_EPOCH:-$$(stat -c %Y Makefile docs/* man/* | sort -n | tail -n 1)})"
 
 .DELETE_ON_ERROR:
-include contrib/package/packages.mk
+include contrib/man/findings.mk contrib/package/packages.mk
