@@ -89,7 +89,7 @@ enum severity findings_severity(const struct findings *findings)
 	return worst ? worst->severity : SEVERITY_IGNORE;
 }
 
-enum verdict findings_verdict(const struct findings *findings)
+enum verdict severity_verdict(enum severity severity)
 {
 	static const enum verdict verdicts[] = {
 		[SEVERITY_IGNORE] = VERDICT_PASS,     [SEVERITY_WARN] = VERDICT_WARN,
@@ -97,7 +97,12 @@ enum verdict findings_verdict(const struct findings *findings)
 		[SEVERITY_FAIL] = VERDICT_FAIL,
 	};
 
-	return verdicts[findings_severity(findings)];
+	return verdicts[severity];
+}
+
+enum verdict findings_verdict(const struct findings *findings)
+{
+	return severity_verdict(findings_severity(findings));
 }
 
 const char *finding_remedy(const struct finding *finding)

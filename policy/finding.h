@@ -69,6 +69,7 @@ enum severity findings_severity(const struct findings *findings);
 enum verdict findings_verdict(const struct findings *findings);
 
 const char *finding_remedy(const struct finding *finding);
+enum verdict severity_verdict(enum severity severity);
 const char *severity_name(enum severity severity);
 const char *verdict_name(enum verdict verdict);
 

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "util/array.h"
+#include "util/hash.h"
 
 enum { MOST_PARTS = 8, MOST_BOUNDS = 8, MOST_DIGITS = 9, LONGEST_RULE = 128 };
 enum { BELOW = 1 << 0, SAME = 1 << 1, ABOVE = 1 << 2 };
@@ -186,6 +187,27 @@ enum version_fit version_judge(const struct texts *rule, const char *version, bo
 			best = fit;
 	}
 	return best;
+}
+
+uint64_t version_rule_hash(const struct texts *rule)
+{
+	uint64_t hash = HASH_START;
+
+	for (size_t i = 0; i < rule->count; i++) {
+		struct range range;
+		bool is_range = parse_range(rule->items[i], &range);
+		uint64_t sum = is_range ? 0 : hash_add(HASH_START, rule->items[i], strlen(rule->items[i]));
+
+		for (size_t j = 0; is_range && j < range.count; j++) {
+			uint64_t term = hash_term(HASH_START, range.bounds[j].accepts);
+
+			for (size_t part = 0; part < range.bounds[j].version.count; part++)
+				term = hash_term(term, (uint64_t)range.bounds[j].version.parts[part]);
+			sum += term;
+		}
+		hash = hash_term(hash, sum);
+	}
+	return hash;
 }
 
 void version_rule_describe(const struct texts *rule, char *buffer, size_t size)

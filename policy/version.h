@@ -18,4 +18,7 @@ bool version_rule_is_valid(const char *alternative, struct error *error);
 /* Where `major_is_family`, as in Mellanox firmware, an alternative speaks only of cards with its first part. */
 enum version_fit version_judge(const struct texts *rule, const char *version, bool major_is_family);
 
+/* The same however a range is spelt: ">=5.8, <6" and "< 6 >= 5.08". */
+uint64_t version_rule_hash(const struct texts *rule);
+
 void version_rule_describe(const struct texts *rule, char *buffer, size_t size);

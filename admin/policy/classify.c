@@ -4,8 +4,6 @@
  * mostly has it, or if its one node shares neither name nor board with the rest. Any other node is an outlier, and
  * is held to the profile of its like.
  */
-#include <stdlib.h>
-
 #include "admin/policy/fleet.h"
 
 enum { LEAST_COMMON = 8, COMMON_ONE_IN = 10, LEAST_FAMILY = 2 };
@@ -13,11 +11,11 @@ enum { LEAST_COMMON = 8, COMMON_ONE_IN = 10, LEAST_FAMILY = 2 };
 /* Members that are alike in all that matters here. */
 struct batch {
 	const struct member *first;
-	size_t size;
+	size_t size, kind;
 };
 
-struct census {
-	struct batch *batches;
+struct batches {
+	struct batch *items;
 	size_t count;
 };
 
@@ -35,18 +33,18 @@ static bool are_alike(const struct member *a, const struct member *b, unsigned h
 	       (!(how & SAME_STEM) || text_equal(a->stem, b->stem));
 }
 
-static size_t count_alike(const struct census *census, const struct member *member, unsigned how)
+static size_t count_alike(const struct batches *all, const struct member *member, unsigned how)
 {
 	size_t count = 0;
 
-	for (size_t i = 0; i < census->count; i++)
-		if (are_alike(census->batches[i].first, member, how))
-			count += census->batches[i].size;
+	for (size_t i = 0; i < all->count; i++)
+		if (are_alike(all->items[i].first, member, how))
+			count += all->items[i].size;
 	return count;
 }
 
 /* Ports that are up, then ports that are down, then none. */
-static int liveliness(const struct profile *profile)
+static int port_state_rank(const struct profile *profile)
 {
 	return profile->count > 0 ? 2 : profile->has_ports;
 }
@@ -59,8 +57,8 @@ static int64_t capacity(const struct profile *profile)
 
 static bool is_better(const struct profile *a, const struct profile *b)
 {
-	if (liveliness(a) != liveliness(b))
-		return liveliness(a) > liveliness(b);
+	if (port_state_rank(a) != port_state_rank(b))
+		return port_state_rank(a) > port_state_rank(b);
 	if (a->link_layer != b->link_layer)
 		return b->link_layer == LINK_LAYER_ETHERNET;
 	if (capacity(a) != capacity(b))
@@ -69,18 +67,18 @@ static bool is_better(const struct profile *a, const struct profile *b)
 }
 
 /* One with the commonest profile among the member's like. Dead ports get no vote, and a tie goes to the better. */
-static const struct member *typical(const struct census *census, const struct member *member, unsigned how)
+static const struct member *typical(const struct batches *all, const struct member *member, unsigned how)
 {
 	const struct member *best = member;
 	size_t most = 0;
 
-	for (size_t i = 0; i < census->count; i++) {
-		const struct member *other = census->batches[i].first;
+	for (size_t i = 0; i < all->count; i++) {
+		const struct member *other = all->items[i].first;
 
 		if (!are_alike(other, member, how) || (other->profile.has_ports && other->profile.count == 0))
 			continue;
 
-		size_t votes = count_alike(census, other, how | SAME_PROFILE);
+		size_t votes = count_alike(all, other, how | SAME_PROFILE);
 
 		if (votes > most || (votes == most && is_better(&other->profile, &best->profile))) {
 			best = other;
@@ -95,75 +93,71 @@ static bool has_more_cards(const struct member *a, const struct member *b)
 	return a->facts.port_count > b->facts.port_count && a->profile.count > b->profile.count;
 }
 
-static bool stands_alone(const struct census *census, const struct member *member, const struct member *usual)
+static bool is_its_own_kind(const struct batches *all, const struct member *member, const struct member *usual)
 {
-	bool leads_its_family = are_alike(member, typical(census, member, SAME_MODEL | SAME_STEM), SAME_PROFILE) &&
-				count_alike(census, member, SAME_IN_ALL) >= LEAST_FAMILY;
-	bool is_a_stranger = !text_equal(member->board, usual->board) && !text_equal(member->stem, usual->stem) &&
-			     count_alike(census, member, SAME_STEM) == 1;
+	bool leads_its_family = are_alike(member, typical(all, member, SAME_MODEL | SAME_STEM), SAME_PROFILE) &&
+				count_alike(all, member, SAME_IN_ALL) >= LEAST_FAMILY;
+	bool is_unrelated = !text_equal(member->board, usual->board) && !text_equal(member->stem, usual->stem) &&
+			    count_alike(all, member, SAME_STEM) == 1;
 
-	return member->profile.count > 0 && (leads_its_family || is_a_stranger || has_more_cards(member, usual) ||
-					     is_common(count_alike(census, member, SAME_MODEL | SAME_PROFILE),
-						       count_alike(census, member, SAME_MODEL)));
+	return member->profile.count > 0 && (leads_its_family || is_unrelated || has_more_cards(member, usual) ||
+					     is_common(count_alike(all, member, SAME_MODEL | SAME_PROFILE),
+						       count_alike(all, member, SAME_MODEL)));
 }
 
-/* Its namesakes have all that it has, and a better card besides. */
-static bool lost_its_card(const struct census *census, const struct member *member, const struct member *namesake)
+/* The nodes of its family have all that it has, and a better card besides. */
+static bool lost_its_card(const struct batches *all, const struct member *member, const struct member *relative)
 {
 	bool is_less = !member->profile.has_ports || (member->profile.link_layer == LINK_LAYER_ETHERNET &&
-						      namesake->profile.link_layer != LINK_LAYER_ETHERNET &&
-						      namesake->facts.port_count > (size_t)namesake->profile.count);
+						      relative->profile.link_layer != LINK_LAYER_ETHERNET &&
+						      relative->facts.port_count > (size_t)relative->profile.count);
 
-	return is_less && member->facts.port_count < namesake->facts.port_count &&
-	       !is_common(count_alike(census, member, SAME_IN_ALL), count_alike(census, member, SAME_STEM));
+	return is_less && member->facts.port_count < relative->facts.port_count &&
+	       !is_common(count_alike(all, member, SAME_IN_ALL), count_alike(all, member, SAME_STEM));
 }
 
-/* Most of its namesakes are better, and neither its numbers nor others with its card make it a kind. */
-static bool falls_short_of_its_family(const struct census *census, const struct member *member,
-				      const struct member *namesake)
+/* Most nodes of its family are better, and neither its numbers nor others with its card make it a kind. */
+static bool falls_short_of_its_family(const struct batches *all, const struct member *member,
+				      const struct member *relative)
 {
-	size_t family = count_alike(census, member, SAME_STEM);
+	size_t family = count_alike(all, member, SAME_STEM);
 
-	return is_better(&namesake->profile, &member->profile) &&
-	       2 * count_alike(census, namesake, SAME_STEM | SAME_PROFILE) > family &&
-	       !is_common(count_alike(census, member, SAME_STEM | SAME_PROFILE), family) &&
-	       (are_alike(member, namesake, SAME_MODEL) || count_alike(census, member, SAME_MODEL) == 1);
+	return is_better(&relative->profile, &member->profile) &&
+	       2 * count_alike(all, relative, SAME_STEM | SAME_PROFILE) > family &&
+	       !is_common(count_alike(all, member, SAME_STEM | SAME_PROFILE), family) &&
+	       (are_alike(member, relative, SAME_MODEL) || count_alike(all, member, SAME_MODEL) == 1);
 }
 
-static struct kind kind_for(const struct census *census, const struct member *member)
+static struct kind kind_for(const struct batches *all, const struct member *member)
 {
-	const struct member *namesake = typical(census, member, SAME_STEM);
+	const struct member *relative = typical(all, member, SAME_STEM);
 
-	if (lost_its_card(census, member, namesake) || falls_short_of_its_family(census, member, namesake))
-		member = namesake;
+	if (lost_its_card(all, member, relative) || falls_short_of_its_family(all, member, relative))
+		member = relative;
 
-	const struct member *usual = typical(census, member, SAME_MODEL);
+	const struct member *usual = typical(all, member, SAME_MODEL);
 
-	if (!stands_alone(census, member, usual))
-		member = typical(census, member, SAME_MODEL | SAME_STEM);
-	if (!stands_alone(census, member, usual))
+	if (!is_its_own_kind(all, member, usual))
+		member = typical(all, member, SAME_MODEL | SAME_STEM);
+	if (!is_its_own_kind(all, member, usual))
 		member = usual;
 	/* No node with this card has a port up, so there is only the name to go by. */
-	if (member->profile.has_ports && member->profile.count == 0 && namesake->profile.count > 0)
-		return (struct kind){namesake->profile, NULL};
+	if (member->profile.has_ports && member->profile.count == 0 && relative->profile.count > 0)
+		return (struct kind){relative->profile, NULL};
 	return (struct kind){member->profile,
 			     is_better(&usual->profile, &member->profile)
 				     ? "they have fewer or slower ports than most nodes with this card"
 				     : NULL};
 }
 
-static size_t batch_of(struct census *census, const struct member *member)
+static struct batch *batch_of(struct batches *all, const struct member *member)
 {
-	size_t index = 0;
-
-	while (index < census->count &&
-	       !(are_alike(census->batches[index].first, member, SAME_IN_ALL) &&
-		 census->batches[index].first->facts.port_count == member->facts.port_count))
-		index++;
-	if (index == census->count)
-		census->batches[census->count++].first = member;
-	census->batches[index].size++;
-	return index;
+	for (struct batch *batch = all->items; batch < all->items + all->count; batch++)
+		if (are_alike(batch->first, member, SAME_IN_ALL) &&
+		    batch->first->facts.port_count == member->facts.port_count)
+			return batch;
+	all->items[all->count].first = member;
+	return &all->items[all->count++];
 }
 
 static size_t add_kind(struct fleet *fleet, struct kind kind)
@@ -179,19 +173,13 @@ static size_t add_kind(struct fleet *fleet, struct kind kind)
 
 void fleet_classify(struct fleet *fleet)
 {
-	struct census census = {memory_new(fleet->count, sizeof(*census.batches)), 0};
-	size_t *batches = memory_new(fleet->count, sizeof(size_t)),
-	       *kinds = memory_new(fleet->count, sizeof(size_t));
+	struct batches all = {arena_new(&fleet->arena, fleet->count, sizeof(*all.items)), 0};
 
 	fleet->kinds = memory_new(fleet->count, sizeof(*fleet->kinds));
 	for (size_t i = 0; i < fleet->count; i++)
-		batches[i] = batch_of(&census, &fleet->members[i]);
-	for (size_t i = 0; i < fleet->count; i++) {
-		if (census.batches[batches[i]].first == &fleet->members[i])
-			kinds[batches[i]] = add_kind(fleet, kind_for(&census, &fleet->members[i]));
-		fleet->members[i].kind = kinds[batches[i]];
-	}
-	free(kinds);
-	free(batches);
-	free(census.batches);
+		batch_of(&all, &fleet->members[i])->size++;
+	for (size_t i = 0; i < all.count; i++)
+		all.items[i].kind = add_kind(fleet, kind_for(&all, all.items[i].first));
+	for (size_t i = 0; i < fleet->count; i++)
+		fleet->members[i].kind = batch_of(&all, &fleet->members[i])->kind;
 }

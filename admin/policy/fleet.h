@@ -46,6 +46,9 @@ void fleet_classify(struct fleet *fleet);
 /* Writes a group for each kind, and then names the nodes that don't pass. */
 void fleet_describe(struct fleet *fleet, bool names_nodes, struct draft *draft);
 
+/* The `firmware` key of a kind's rule: for each board, the version that most of its cards have. */
+void firmware_describe(const struct fleet *fleet, size_t kind, struct draft *draft);
+
 void fleet_free(struct fleet *fleet);
 
 bool profile_equal(const struct profile *a, const struct profile *b);

@@ -1,5 +1,6 @@
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/param.h>
 
 #include "admin/capture/source.h"
 #include "admin/cli/commands.h"
@@ -20,6 +21,7 @@ struct lint {
 	struct problems problems;
 	struct tried_node *nodes;
 	size_t count, unread;
+	struct names drained;
 	struct rule_use {
 		size_t group, rule, line;
 		bool owned_a_port;
@@ -27,6 +29,11 @@ struct lint {
 	size_t optional_count;
 	struct arena arena;
 };
+
+static bool would_drain(const struct tried_node *node)
+{
+	return findings_severity(&node->findings) >= SEVERITY_DRAIN;
+}
 
 static void note_optional_rules(struct lint *lint, const struct quick_check *check)
 {
@@ -71,44 +78,22 @@ static void try_capture(void *context, const struct source *source)
 	if (check.group)
 		note_optional_rules(lint, &check);
 	findings_append(&node.findings, &check.judgement.findings);
+	if (would_drain(&node))
+		names_add(&lint->drained, node.name);
 	lint->nodes = memory_grow(lint->nodes, lint->count, sizeof(*lint->nodes));
 	lint->nodes[lint->count++] = node;
 	quick_free(&check);
 }
 
-static bool would_drain(const struct tried_node *node)
-{
-	return findings_severity(&node->findings) >= SEVERITY_DRAIN;
-}
-
-static const char *folded_drains(struct lint *lint)
-{
-	struct names drained = {0};
-
-	for (size_t i = 0; i < lint->count; i++)
-		if (would_drain(&lint->nodes[i]))
-			names_add(&drained, lint->nodes[i].name);
-
-	const char *folded = names_fold(&drained, &lint->arena);
-
-	names_free(&drained);
-	return folded;
-}
-
 static enum verdict verdict_of(const struct lint *lint)
 {
-	bool fails = false, is_unknown = lint->unread > 0, warns = lint->problems.count > 0;
+	enum severity worst = lint->unread ? SEVERITY_UNKNOWN : SEVERITY_IGNORE;
 
 	for (size_t i = 0; i < lint->problems.count; i++)
-		fails |= lint->problems.items[i].is_error;
-	for (size_t i = 0; i < lint->count; i++) {
-		enum verdict verdict = findings_verdict(&lint->nodes[i].findings);
-
-		fails |= verdict == VERDICT_FAIL;
-		is_unknown |= verdict == VERDICT_UNKNOWN;
-		warns |= verdict == VERDICT_WARN;
-	}
-	return fails ? VERDICT_FAIL : is_unknown ? VERDICT_UNKNOWN : warns ? VERDICT_WARN : VERDICT_PASS;
+		worst = MAX(worst, lint->problems.items[i].is_error ? SEVERITY_FAIL : SEVERITY_WARN);
+	for (size_t i = 0; i < lint->count; i++)
+		worst = MAX(worst, findings_severity(&lint->nodes[i].findings));
+	return severity_verdict(worst);
 }
 
 static void print_text(struct lint *lint)
@@ -133,7 +118,7 @@ static void print_text(struct lint *lint)
 	if (lint->count)
 		printf("%s would drain %zu of %zu node%s%s%s\n",
 		       enforced < drains ? "with mode: enforce, it" : "it", drains, lint->count,
-		       plural(lint->count), drains ? ": " : "", folded_drains(lint));
+		       plural(lint->count), drains ? ": " : "", names_fold(&lint->drained, &lint->arena));
 }
 
 static json_object *node_json(const struct tried_node *node)
@@ -176,7 +161,7 @@ static void print_json(struct lint *lint)
 	list = json_add_child(root, "nodes", json_object_new_array());
 	for (size_t i = 0; i < lint->count; i++)
 		json_object_array_add(list, node_json(&lint->nodes[i]));
-	json_add_child(root, "would_drain", json_object_new_string(folded_drains(lint)));
+	json_add_child(root, "would_drain", json_object_new_string(names_fold(&lint->drained, &lint->arena)));
 	json_add_number(root, "unread_captures", (int)lint->unread);
 	json_print(root);
 }
@@ -201,6 +186,7 @@ int command_policy_lint(const struct options *options)
 	for (size_t i = 0; i < lint.count; i++)
 		findings_free(&lint.nodes[i].findings);
 	free(lint.nodes);
+	names_free(&lint.drained);
 	free(lint.problems.items);
 	arena_free(&lint.arena);
 	return (int)verdict;

@@ -118,11 +118,11 @@ static bool has_a_node(const struct policy *policy, const struct group *group, s
 static void check_group(const struct policy *policy, const struct group *group, struct hosts *nodes,
 			struct problems *problems)
 {
-	const struct group *namesake = policy->groups.items;
+	const struct group *first = policy->groups.items;
 
-	while (strcasecmp(namesake->name, group->name) != 0)
-		namesake++;
-	if (namesake != group)
+	while (strcasecmp(first->name, group->name) != 0)
+		first++;
+	if (first != group)
 		problems_add(problems, false, "repeated-name", 0, "two groups are called %s", group->name);
 	if (!has_a_node(policy, group, nodes))
 		problems_add(problems, false, "shadowed-group", 0,

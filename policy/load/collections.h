@@ -6,6 +6,7 @@
 read_function read_severities; /* enum severity[CODE_COUNT], over what it holds */
 read_function read_codes;      /* bool[CODE_COUNT] */
 read_function read_counters;   /* struct counter_limits, over what it holds */
+read_function read_versions;   /* struct texts */
 read_function read_firmware;   /* struct firmware_rules */
 read_function read_variables;  /* struct site_variables */
 read_function read_transports; /* struct texts */

@@ -8,7 +8,6 @@
 #include "policy/load/values.h"
 #include "policy/policy.h"
 #include "util/file.h"
-#include "util/hash.h"
 
 #define SECONDS(count) (INT64_C(1000) * (count))
 #define MINUTES(count) SECONDS(60 * (count))
@@ -87,16 +86,16 @@ static const struct key match_keys[] = {
 	{"name", read_device_name, AT(match, name)},
 	{"port", read_count, AT(match, port), .least = 1, .most = 255},
 	{"link_layer", read_link_layer, AT(match, link_layer)},
-	{"driver", read_text, AT(match, driver)},
-	{"board_id", read_text, AT(match, board_id)},
-	{"pci", read_text, AT(match, pci)},
+	{"driver", read_text_any_case, AT(match, driver)},
+	{"board_id", read_text_any_case, AT(match, board_id)},
+	{"pci", read_text_any_case, AT(match, pci)},
 	{0},
 };
 
 static const struct key rule_keys[] = {
 	{"match", read_section, AT(port_rule, match), .keys = match_keys},
 	{"use", read_choice, AT(port_rule, use), .choices = use_names},
-	{"fabric", read_text, AT(port_rule, fabric)},
+	{"fabric", read_text_any_case, AT(port_rule, fabric)},
 	{"count", read_count, AT(port_rule, count), .most = 1024},
 	{"rate", read_rate, AT(port_rule, rate_mbps)},
 	{"width", read_width, AT(port_rule, lanes)},
@@ -158,87 +157,83 @@ static const struct key policy_keys[] = {
 	{0},
 };
 
-static bool read_format(struct reader *reader, yaml_node_t *node, const struct key *key, void *out)
+static void read_format(struct reader *reader, yaml_node_t *node, void *out)
 {
 	const char *text = reader_text(reader, node);
 
-	(void)key;
 	*(int *)out = POLICY_FORMAT;
-	return text && (text_equal(text, "1") || text_equal(text, "1.0") ||
-			reader_fail(reader, node, "this fabric-check reads version 1, not '%s'", text));
+	if (!text_equal(text, "1") && !text_equal(text, "1.0"))
+		reader_fail(reader, node, "this fabric-check reads version 1, not '%s'", text);
+	reader_hash(reader, "", POLICY_FORMAT);
 }
 
 /* UCX's spellings would match no port, and so fail every node. */
-static bool read_device_name(struct reader *reader, yaml_node_t *node, const struct key *key, void *out)
+static void read_device_name(struct reader *reader, yaml_node_t *node, void *out)
 {
 	const char **glob = out;
 
-	return read_text(reader, node, key, glob) &&
-	       (!strpbrk(*glob, strstr(*glob, "[[:") ? ", " : ":, ") ||
+	read_text_any_case(reader, node, glob);
+	if (strpbrk(*glob, strstr(*glob, "[[:") ? ", " : ":, "))
 		reader_fail(
 			reader, node,
 			"'%s' is not one device's name or a glob like mlx5_[01]; a port's number goes under 'port'",
-			*glob));
+			*glob);
 }
 
 /* A misspelt link layer would match no port, and so fail every node. */
-static bool read_link_layer(struct reader *reader, yaml_node_t *node, const struct key *key, void *out)
+static void read_link_layer(struct reader *reader, yaml_node_t *node, void *out)
 {
 	static const char *const names[] = {"infiniband", "ethernet", "unknown", NULL};
 	const char **glob = out;
 
-	if (!read_text(reader, node, key, glob))
-		return false;
+	read_text_any_case(reader, node, glob);
 	for (size_t i = 0; names[i]; i++)
 		if (fnmatch(*glob, names[i], FNM_CASEFOLD) == 0)
-			return true;
-	return reader_choose(reader, node, names) >= 0;
+			return;
+	reader_choose(reader, node, names);
 }
 
-static bool read_resume(struct reader *reader, yaml_node_t *node, const struct key *key, void *out)
+static void read_resume(struct reader *reader, yaml_node_t *node, void *out)
 {
 	static const char *const never[] = {"never", NULL};
 	struct resume_rule *resume = out;
 
-	(void)key;
 	resume->never = node->type == YAML_SCALAR_NODE;
-	return resume->never ? reader_choose(reader, node, never) >= 0
-			     : reader_mapping(reader, node, resume_keys, out);
+	if (resume->never)
+		reader_hash(reader, never[reader_choose(reader, node, never)], 0);
+	else
+		reader_mapping(reader, node, resume_keys, out);
 }
 
-static bool read_item(struct reader *reader, yaml_node_t *node, size_t index, const struct key *keys, void *out)
+static void read_item(struct reader *reader, yaml_node_t *node, size_t index, const struct key *keys, void *out)
 {
 	size_t mark = reader_enter_item(reader, index);
 
 	/* A stray dash would otherwise be a rule for every port, or a group for every node. */
 	if (node_is_null(node))
-		return reader_fail(reader, node, "is an empty item");
-	if (!reader_mapping(reader, node, keys, out))
-		return false;
+		reader_fail(reader, node, "is an empty item");
+	/* An item without keys has a meaning too. */
+	reader_hash(reader, "", 0);
+	reader_mapping(reader, node, keys, out);
 	reader_leave(reader, mark);
-	return true;
 }
 
-static bool read_rules(struct reader *reader, yaml_node_t *node, const struct key *key, void *out)
+static void read_rules(struct reader *reader, yaml_node_t *node, void *out)
 {
 	struct port_rules *rules = out;
 	yaml_node_t **items = reader_bounded_items(reader, node, MOST_RULES, &rules->count);
 
-	(void)key;
-	if (!items || !reader_spend(reader, node, rules->count * sizeof(*rules->items)))
-		return false;
+	reader_spend(reader, node, rules->count * sizeof(*rules->items));
 	rules->items = arena_new(reader->arena, rules->count, sizeof(*rules->items));
 	for (size_t i = 0; i < rules->count; i++) {
 		rules->items[i] = default_rule;
 		rules->items[i].line = items[i]->start_mark.line + 1;
-		if (!read_item(reader, items[i], i, rule_keys, &rules->items[i]))
-			return false;
+		read_item(reader, items[i], i, rule_keys, &rules->items[i]);
 	}
-	return true;
 }
 
 /* Nodes agree on a job's MTU without a message, so each must be able to look up the others'. */
-static bool give_their_mtu(struct reader *reader, const struct groups *groups)
+static bool have_needed_mtus(struct reader *reader, const struct groups *groups)
 {
 	size_t with_job_ports = 0;
 
@@ -259,48 +254,37 @@ static bool give_their_mtu(struct reader *reader, const struct groups *groups)
 	return true;
 }
 
-static bool read_groups(struct reader *reader, yaml_node_t *node, const struct key *key, void *out)
+static void read_groups(struct reader *reader, yaml_node_t *node, void *out)
 {
 	struct policy *policy = out;
-	size_t count;
-	yaml_node_t **items = reader_bounded_items(reader, node, MOST_GROUPS, &count);
+	struct groups *groups = &policy->groups;
+	yaml_node_t **items = reader_bounded_items(reader, node, MOST_GROUPS, &groups->count);
 
-	(void)key;
-	if (!items)
-		return false;
-	policy->groups = (struct groups){arena_new(reader->arena, count, sizeof(struct group)), count};
-	for (size_t i = 0; i < count; i++) {
-		struct group *group = &policy->groups.items[i];
+	groups->items = arena_new(reader->arena, groups->count, sizeof(*groups->items));
+	for (size_t i = 0; i < groups->count; i++) {
 		char name[32];
 
 		TEXT_FORMAT(name, "groups[%zu]", i);
-		group->name = arena_text(reader->arena, name);
-		group->settings = policy->settings;
-		group->consumers = BIT(CONSUMER_UCX);
-		if (!read_item(reader, items[i], i, group_keys, group))
-			return false;
+		groups->items[i] = (struct group){.name = arena_text(reader->arena, name),
+						  .settings = policy->settings,
+						  .consumers = BIT(CONSUMER_UCX)};
+		read_item(reader, items[i], i, group_keys, &groups->items[i]);
 	}
-	return give_their_mtu(reader, &policy->groups);
+	reader->failed = reader->failed || !have_needed_mtus(reader, groups);
 }
 
-static bool read_exceptions(struct reader *reader, yaml_node_t *node, const struct key *key, void *out)
+static void read_exceptions(struct reader *reader, yaml_node_t *node, void *out)
 {
-	size_t count;
-
-	(void)key;
-	if (node_is_null(node))
-		return true;
-
-	yaml_node_t **items = reader_bounded_items(reader, node, MOST_EXCEPTIONS, &count);
 	struct exceptions *exceptions = out;
 
-	if (!items)
-		return false;
-	*exceptions = (struct exceptions){arena_new(reader->arena, count, sizeof(struct exception)), count};
-	for (size_t i = 0; i < count; i++)
-		if (!read_item(reader, items[i], i, exception_keys, &exceptions->items[i]))
-			return false;
-	return true;
+	if (node_is_null(node))
+		return;
+
+	yaml_node_t **items = reader_bounded_items(reader, node, MOST_EXCEPTIONS, &exceptions->count);
+
+	exceptions->items = arena_new(reader->arena, exceptions->count, sizeof(*exceptions->items));
+	for (size_t i = 0; i < exceptions->count; i++)
+		read_item(reader, items[i], i, exception_keys, &exceptions->items[i]);
 }
 
 struct policy *policy_parse(const char *name, const char *text, size_t size, struct error *error)
@@ -313,12 +297,13 @@ struct policy *policy_parse(const char *name, const char *text, size_t size, str
 	struct policy *policy = memory_new(1, sizeof(*policy));
 	struct reader reader = {.file = name, .document = &document, .arena = &policy->arena, .error = error};
 
-	policy->hash = hash_add(HASH_START, text, size);
 	policy->drain = default_drain;
 	policy->settings = default_settings;
 	for (size_t code = 0; code < CODE_COUNT; code++)
 		policy->settings.severity[code] = code_table[code].severity;
-	if (!reader_mapping(&reader, yaml_document_get_root_node(&document), policy_keys, policy)) {
+	reader_mapping(&reader, yaml_document_get_root_node(&document), policy_keys, policy);
+	policy->hash = reader.hash;
+	if (reader.failed) {
 		policy_free(policy);
 		policy = NULL;
 	}

@@ -3,10 +3,12 @@
 #include <arpa/inet.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 #include <time.h>
 
 #include "policy/address.h"
 #include "policy/policy.h"
+#include "util/hash.h"
 
 #define LARGEST_QUANTITY 1e15
 
@@ -30,313 +32,249 @@ static const struct unit rate_units[] = {{"||g|gb|gb/s|gb/sec|gbps|gbit|gbit/s|"
 static const struct unit width_units[] = {{"||x|", 1}, {0}};
 static const struct unit percent_units[] = {{"|%|", 1}, {0}};
 
-static bool unit_factor(const char *spelling, const struct unit *units, double *factor)
+/* NOT_KNOWN if the spelling is none of the units'. */
+static double unit_factor(const char *spelling, const struct unit *units)
 {
 	char barred[32];
 
 	if (strchr(spelling, '|') || !TEXT_FORMAT(barred, "|%s|", spelling + strspn(spelling, " ")))
-		return false;
-	for (; units->spellings; units++) {
-		if (strcasestr(units->spellings, barred)) {
-			*factor = units->factor;
-			return true;
-		}
-	}
-	return false;
+		return NOT_KNOWN;
+	for (; units->spellings; units++)
+		if (strcasestr(units->spellings, barred))
+			return units->factor;
+	return NOT_KNOWN;
 }
 
-/* A decimal number, then one of the units. */
-static bool parse_quantity(const char *text, const struct unit *units, double *quantity)
+/* A decimal number, then one of the units; or NOT_KNOWN, which is below every limit. */
+static double parse_quantity(const char *text, const struct unit *units)
 {
 	size_t length = strspn(text, "0123456789.");
-	double factor;
 	char *end;
-	double number = strtod(text, &end);
+	double number = strtod(text, &end), factor = unit_factor(end, units);
 
-	if (length == 0 || end != text + length || !unit_factor(end, units, &factor))
-		return false;
-	*quantity = number * factor;
-	return *quantity < LARGEST_QUANTITY;
+	if (length == 0 || end != text + length || factor < 0 || number * factor >= LARGEST_QUANTITY)
+		return NOT_KNOWN;
+	return number * factor;
 }
 
-bool read_section(struct reader *reader, yaml_node_t *node, const struct key *key, void *out)
+static void set_wide(struct reader *reader, int64_t *out, int64_t value)
 {
-	return reader_mapping(reader, node, key->keys, out);
+	if (*out != value)
+		reader_hash(reader, "", (uint64_t)value);
+	*out = value;
 }
 
-bool read_text(struct reader *reader, yaml_node_t *node, const struct key *key, void *out)
+static void set_int(struct reader *reader, int *out, int64_t value)
 {
-	const char *text = reader_text(reader, node);
-
-	(void)key;
-	for (const char *at = text; at && *at; at++)
-		if ((unsigned char)*at < ' ' || *at == 0x7f)
-			return reader_fail(reader, node, "holds a line break or another control character");
-	*(const char **)out = text;
-	return text != NULL;
+	set_wide(reader, &(int64_t){*out}, value);
+	*out = (int)value;
 }
 
-bool read_texts(struct reader *reader, yaml_node_t *node, const struct key *key, void *out)
+void read_section(struct reader *reader, yaml_node_t *node, void *out)
 {
-	struct texts *texts = out;
-	yaml_node_t **items = reader_bounded_items(reader, node, (size_t)key->most, &texts->count);
-
-	if (!items)
-		return false;
-	texts->items = arena_new(reader->arena, texts->count, sizeof(*texts->items));
-	for (size_t i = 0; i < texts->count; i++)
-		if (!read_text(reader, items[i], key, &texts->items[i]))
-			return false;
-	return true;
+	reader_mapping(reader, node, reader->key->keys, out);
 }
 
-bool read_choice(struct reader *reader, yaml_node_t *node, const struct key *key, void *out)
+void read_text(struct reader *reader, yaml_node_t *node, void *out)
 {
-	int choice = reader_choose(reader, node, key->choices);
-
-	*(unsigned *)out = (unsigned)choice;
-	return choice >= 0;
+	reader_hash(reader, *(char **)out = reader_line(reader, node), 0);
 }
 
-bool read_choices(struct reader *reader, yaml_node_t *node, const struct key *key, void *out)
+void read_text_any_case(struct reader *reader, yaml_node_t *node, void *out)
+{
+	reader_hash_any_case(reader, *(char **)out = reader_line(reader, node), 0);
+}
+
+void read_choice(struct reader *reader, yaml_node_t *node, void *out)
+{
+	set_int(reader, out, reader_choose(reader, node, reader->key->choices));
+}
+
+void read_choices(struct reader *reader, yaml_node_t *node, void *out)
 {
 	size_t count;
 	yaml_node_t **items = reader_items(reader, node, &count);
-	unsigned *bits = out;
+	unsigned bits = 0;
 
-	*bits = 0;
-	for (size_t i = 0; items && i < count; i++) {
-		int choice = reader_choose(reader, items[i], key->choices);
-
-		if (choice < 0)
-			return false;
-		*bits |= BIT(choice);
-	}
-	return items != NULL;
+	for (size_t i = 0; i < count; i++)
+		bits |= BIT(reader_choose(reader, items[i], reader->key->choices));
+	set_int(reader, out, bits);
 }
 
-bool read_flag(struct reader *reader, yaml_node_t *node, const struct key *key, void *out)
+void read_flag(struct reader *reader, yaml_node_t *node, void *out)
 {
 	static const char *const names[] = {"false", "true", "no", "yes", "off", "on", NULL};
-	int choice = reader_choose(reader, node, names);
+	bool *flag = out, value = reader_choose(reader, node, names) % 2 == 1;
 
-	(void)key;
-	*(bool *)out = choice % 2 == 1;
-	return choice >= 0;
+	set_wide(reader, &(int64_t){*flag}, value);
+	*flag = value;
 }
 
-bool read_count(struct reader *reader, yaml_node_t *node, const struct key *key, void *out)
+void read_count(struct reader *reader, yaml_node_t *node, void *out)
 {
 	const char *text = reader_text(reader, node);
-	int64_t count;
+	int64_t count = 0;
 
-	if (!text)
-		return false;
-	if (!text_to_number(text, 10, key->most, &count) || count < key->least)
-		return reader_fail(reader, node, "'%s' is no whole number from %d to %d", text, (int)key->least,
-				   (int)key->most);
-	*(int *)out = (int)count;
-	return true;
+	if (!text_to_number(text, 10, reader->key->most, &count) || count < reader->key->least)
+		reader_fail(reader, node, "'%s' is no whole number from %d to %d", text, (int)reader->key->least,
+			    (int)reader->key->most);
+	set_int(reader, out, count);
 }
 
-bool read_duration(struct reader *reader, yaml_node_t *node, const struct key *key, void *out)
+void read_duration(struct reader *reader, yaml_node_t *node, void *out)
 {
 	const char *text = reader_text(reader, node);
-	double ms = 0;
+	double ms = text_equal(text, "0") ? 0 : parse_quantity(text, time_units);
 
-	if (!text)
-		return false;
-	if (!text_equal(text, "0") && !parse_quantity(text, time_units, &ms))
-		return reader_fail(reader, node,
-				   "'%s' is no duration; give a number and a unit, like 500ms, 3s or 5m", text);
-	if (ms < (double)key->least || ms > (double)key->most)
-		return reader_fail(reader, node, "'%s' is outside the limits of %gs to %.0fs", text,
-				   (double)key->least / 1000, (double)key->most / 1000);
-	*(int64_t *)out = (int64_t)(ms + 0.01);
-	return true;
+	if (ms < 0)
+		reader_fail(reader, node, "'%s' is no duration; give a number and a unit, like 500ms, 3s or 5m",
+			    text);
+	else if (ms < (double)reader->key->least || ms > (double)reader->key->most)
+		reader_fail(reader, node, "'%s' is outside the limits of %gs to %.0fs", text,
+			    (double)reader->key->least / 1000, (double)reader->key->most / 1000);
+	set_wide(reader, out, (int64_t)(ms + 0.01));
 }
 
-bool read_latency(struct reader *reader, yaml_node_t *node, const struct key *key, void *out)
+void read_latency(struct reader *reader, yaml_node_t *node, void *out)
 {
 	static const struct unit units[] = {{"|ns|", 1}, {"|us|usec|\u00b5s|\u03bcs|", 1e3}, {"|ms|", 1e6}, {0}};
 	const char *text = reader_text(reader, node);
-	double ns;
+	double ns = parse_quantity(text, units);
 
-	(void)key;
-	if (!text)
-		return false;
-	if (!parse_quantity(text, units, &ns) || ns < 1 || ns > 1e9)
-		return reader_fail(reader, node, "'%s' is no latency up to a second, like 5us", text);
-	*(int *)out = (int)(ns + 0.01);
-	return true;
+	if (ns < 1 || ns > 1e9)
+		reader_fail(reader, node, "'%s' is no latency up to a second, like 5us", text);
+	set_int(reader, out, (int64_t)(ns + 0.01));
 }
 
-bool read_size(struct reader *reader, yaml_node_t *node, const struct key *key, void *out)
+void read_size(struct reader *reader, yaml_node_t *node, void *out)
 {
 	const char *text = reader_text(reader, node);
-	double bytes;
+	double bytes = parse_quantity(text, size_units);
 
-	if (!text)
-		return false;
-	if (!parse_quantity(text, size_units, &bytes) || bytes < 1 || bytes > (double)key->most)
-		return reader_fail(reader, node, "'%s' is no size from 1 byte to %dMiB", text,
-				   (int)(key->most >> 20));
-	*(int64_t *)out = (int64_t)bytes;
-	return true;
+	if (bytes < 1 || bytes > (double)reader->key->most)
+		reader_fail(reader, node, "'%s' is no size from 1 byte to %dMiB", text,
+			    (int)(reader->key->most >> 20));
+	set_wide(reader, out, (int64_t)bytes);
 }
 
-bool read_rate(struct reader *reader, yaml_node_t *node, const struct key *key, void *out)
+void read_rate(struct reader *reader, yaml_node_t *node, void *out)
 {
 	const char *text = reader_text(reader, node);
-	double mbps;
+	double mbps = parse_quantity(text, rate_units);
 
-	(void)key;
-	if (!text)
-		return false;
 	if (strstr(text, "GB"))
-		return reader_fail(reader, node, "'%s' could mean bytes or bits; give the rate in Gb/s", text);
-	if (!parse_quantity(text, rate_units, &mbps) || mbps < 1 || mbps > MOST_RATE_MBPS)
-		return reader_fail(reader, node, "'%s' is no rate in Gb/s, like 200 or 200Gb/s", text);
-	*(int *)out = (int)(mbps + 0.01);
-	return true;
+		reader_fail(reader, node, "'%s' could mean bytes or bits; give the rate in Gb/s", text);
+	else if (mbps < 1 || mbps > MOST_RATE_MBPS)
+		reader_fail(reader, node, "'%s' is no rate in Gb/s, like 200 or 200Gb/s", text);
+	set_int(reader, out, (int64_t)(mbps + 0.01));
 }
 
-bool read_width(struct reader *reader, yaml_node_t *node, const struct key *key, void *out)
+void read_width(struct reader *reader, yaml_node_t *node, void *out)
 {
 	const char *text = reader_text(reader, node);
-	double lanes;
+	double lanes = parse_quantity(text + (text[0] == 'x' || text[0] == 'X'), width_units);
 
-	(void)key;
-	if (!text)
-		return false;
-	if (!parse_quantity(text + (text[0] == 'x' || text[0] == 'X'), width_units, &lanes) ||
-	    (lanes != 1 && lanes != 2 && lanes != 4 && lanes != 8 && lanes != 12))
-		return reader_fail(reader, node, "'%s' is no link width: 1x, 2x, 4x, 8x or 12x", text);
-	*(int *)out = (int)lanes;
-	return true;
+	if (lanes != 1 && lanes != 2 && lanes != 4 && lanes != 8 && lanes != 12)
+		reader_fail(reader, node, "'%s' is no link width: 1x, 2x, 4x, 8x or 12x", text);
+	set_int(reader, out, (int64_t)lanes);
 }
 
-bool read_mtu(struct reader *reader, yaml_node_t *node, const struct key *key, void *out)
+void read_mtu(struct reader *reader, yaml_node_t *node, void *out)
 {
 	const char *text = reader_text(reader, node);
-	double bytes;
+	double bytes = parse_quantity(text, size_units);
 
-	(void)key;
-	if (!text)
-		return false;
 	/* Verbs also have 256, but UCX refuses it. */
-	if (!parse_quantity(text, size_units, &bytes) ||
-	    (bytes != 512 && bytes != 1024 && bytes != 2048 && bytes != 4096))
-		return reader_fail(reader, node,
-				   "'%s' is no path MTU: 512, 1024, 2048 or 4096 (Ethernet's 1500 carries 1024, "
-				   "and 9000 carries 4096)",
-				   text);
-	*(int *)out = (int)bytes;
-	return true;
+	if (bytes != 512 && bytes != 1024 && bytes != 2048 && bytes != 4096)
+		reader_fail(reader, node,
+			    "'%s' is no path MTU: 512, 1024, 2048 or 4096 (Ethernet's 1500 carries 1024, "
+			    "and 9000 carries 4096)",
+			    text);
+	set_int(reader, out, (int64_t)bytes);
 }
 
-bool read_pkey(struct reader *reader, yaml_node_t *node, const struct key *key, void *out)
+void read_pkey(struct reader *reader, yaml_node_t *node, void *out)
 {
 	const char *text = reader_text(reader, node);
-	int64_t pkey;
-
-	(void)key;
-	if (!text)
-		return false;
-	/* Tools that rewrite YAML turn 0x8001 into 32769. Fewer digits could be either base. */
 	bool is_hex = strncasecmp(text, "0x", 2) == 0;
+	int64_t pkey = 0;
 
+	/* Tools that rewrite YAML turn 0x8001 into 32769. Fewer digits could be either base. */
 	if ((!is_hex && strlen(text) != 5) || !text_to_number(text, is_hex ? 16 : 10, 0xffff, &pkey) ||
 	    !(pkey & PKEY_PARTITION))
-		return reader_fail(reader, node, "'%s' is no partition key in hexadecimal, like 0x8001", text);
-	*(int *)out = (int)pkey;
-	return true;
+		reader_fail(reader, node, "'%s' is no partition key in hexadecimal, like 0x8001", text);
+	set_int(reader, out, pkey);
 }
 
-bool read_date(struct reader *reader, yaml_node_t *node, const struct key *key, void *out)
+void read_date(struct reader *reader, yaml_node_t *node, void *out)
 {
 	const char *text = reader_text(reader, node);
 	struct tm written = {0};
-
-	(void)key;
-	if (!text)
-		return false;
-
 	const char *end = strptime(text, "%Y-%m-%d", &written);
 	struct tm normal = written;
 
 	if (!end || *end || written.tm_year < 100 || timegm(&normal) < 0 || normal.tm_mday != written.tm_mday)
-		return reader_fail(reader, node, "'%s' is no date written as YYYY-MM-DD", text);
-	*(int *)out = (written.tm_year + 1900) * 10000 + (written.tm_mon + 1) * 100 + written.tm_mday;
-	return true;
+		reader_fail(reader, node, "'%s' is no date written as YYYY-MM-DD", text);
+	set_int(reader, out, (written.tm_year + 1900) * 10000 + (written.tm_mon + 1) * 100 + written.tm_mday);
 }
 
-static bool read_portion(struct reader *reader, yaml_node_t *node, const struct key *key,
-			 read_function *read_amount, struct portion *portion)
+static void read_portion(struct reader *reader, yaml_node_t *node, read_function *read_amount,
+			 struct portion *portion)
 {
 	const char *text = reader_text(reader, node);
+	double percent = parse_quantity(text, percent_units);
+	char digits[32];
 
-	*portion = (struct portion){.percent = NOT_KNOWN, .amount = NOT_KNOWN};
-	if (!text)
-		return false;
+	TEXT_FORMAT(digits, "%.17g", percent);
 	if (!strchr(text, '%'))
-		return read_amount(reader, node, key, &portion->amount);
-	if (!parse_quantity(text, percent_units, &portion->percent) || portion->percent > 100)
-		return reader_fail(reader, node, "'%s' is no share from 0%% to 100%%", text);
-	return true;
+		read_amount(reader, node, &portion->amount);
+	else if (percent < 0 || percent > 100)
+		reader_fail(reader, node, "'%s' is no share from 0%% to 100%%", text);
+	else if (percent != portion->percent)
+		reader_hash(reader, digits, 0);
+	*portion = (struct portion){percent, percent < 0 ? portion->amount : NOT_KNOWN};
 }
 
-bool read_budget(struct reader *reader, yaml_node_t *node, const struct key *key, void *out)
+void read_budget(struct reader *reader, yaml_node_t *node, void *out)
 {
-	return read_portion(reader, node, key, read_count, out);
+	read_portion(reader, node, read_count, out);
 }
 
-bool read_bandwidth(struct reader *reader, yaml_node_t *node, const struct key *key, void *out)
+void read_bandwidth(struct reader *reader, yaml_node_t *node, void *out)
 {
-	return read_portion(reader, node, key, read_rate, out);
+	read_portion(reader, node, read_rate, out);
 }
 
-bool read_growth(struct reader *reader, yaml_node_t *node, const struct key *key, void *out)
+void read_growth(struct reader *reader, yaml_node_t *node, void *out)
 {
 	struct counter_limit *limit = out;
-	const char *text = reader_text(reader, node);
+	const char *text = reader_text(reader, node), *slash = strchr(text, '/');
+	double ms =
+		slash ? MAX(unit_factor(slash + 1, time_units), parse_quantity(slash + 1, time_units)) : NOT_KNOWN;
+	int64_t growth = 0;
 	char count[24];
-	double period_ms;
 
-	(void)key;
-	if (!text)
-		return false;
-
-	const char *slash = strchr(text, '/');
-
-	if (!slash || !TEXT_FORMAT(count, "%.*s", (int)(slash - text), text) ||
-	    !text_to_number(text_trim(count), 10, INT32_MAX, &limit->growth) ||
-	    !(unit_factor(slash + 1, time_units, &period_ms) ||
-	      parse_quantity(slash + 1, time_units, &period_ms)) ||
-	    period_ms < 1000)
-		return reader_fail(reader, node, "'%s' is no growth over time, like 120/h or 5/10m", text);
-	limit->period_ms = (int64_t)period_ms;
-	return true;
+	if (ms < 1000 || !TEXT_FORMAT(count, "%.*s", (int)(slash - text), text) ||
+	    !text_to_number(text_trim(count), 10, INT32_MAX, &growth))
+		reader_fail(reader, node, "'%s' is no growth over time, like 120/h or 5/10m", text);
+	else if (growth != limit->growth || (int64_t)ms != limit->period_ms)
+		reader_hash_any_case(reader, limit->name,
+				     hash_term(hash_term(HASH_START, (uint64_t)growth), (uint64_t)ms));
+	*limit = (struct counter_limit){limit->name, growth, (int64_t)ms};
 }
 
-bool read_port_span(struct reader *reader, yaml_node_t *node, const struct key *key, void *out)
+void read_port_span(struct reader *reader, yaml_node_t *node, void *out)
 {
-	char *text = reader_text(reader, node);
-	int64_t first, last;
+	struct port_span *span = out;
+	char *to = reader_text(reader, node), *from = text_trim(strsep(&to, "-"));
+	int64_t first = 0, last = 0;
 
-	(void)key;
-	if (!text)
-		return false;
-
-	char *dash = strchr(text, '-');
-
-	if (dash)
-		*dash = '\0';
-	if (!text_to_number(text_trim(text), 10, UINT16_MAX, &first) ||
-	    !text_to_number(dash ? text_trim(dash + 1) : text, 10, UINT16_MAX, &last) || first == 0 || last < first)
-		return reader_fail(reader, node, "expected a range of TCP ports, like 6830-6861");
-	*(struct port_span *)out = (struct port_span){(int)first, (int)last};
-	return true;
+	if (!text_to_number(from, 10, UINT16_MAX, &first) ||
+	    !text_to_number(to ? text_trim(to) : from, 10, UINT16_MAX, &last) || first == 0 || last < first)
+		reader_fail(reader, node, "expected a range of TCP ports, like 6830-6861");
+	else if (first != span->first || last != span->last)
+		reader_hash(reader, "", (uint64_t)(first << 16 | last));
+	*span = (struct port_span){(int)first, (int)last};
 }
 
 static bool parse_subnet(const char *text, struct subnet *subnet)
@@ -358,48 +296,28 @@ static bool parse_subnet(const char *text, struct subnet *subnet)
 	return true;
 }
 
-bool read_subnet(struct reader *reader, yaml_node_t *node, const struct key *key, void *out)
+void read_subnet(struct reader *reader, yaml_node_t *node, void *out)
 {
 	struct subnet *subnet = out;
+	char address[INET6_ADDRSTRLEN];
 
-	return read_text(reader, node, key, &subnet->text) &&
-	       (parse_subnet(subnet->text, subnet) ||
-		reader_fail(reader, node, "'%s' is no subnet like 10.20.0.0/16 or fd00::/64", subnet->text));
+	subnet->text = reader_line(reader, node);
+	if (!parse_subnet(subnet->text, subnet))
+		reader_fail(reader, node, "'%s' is no subnet like 10.20.0.0/16 or fd00::/64", subnet->text);
+	reader_hash(reader, inet_ntop(AF_INET6, subnet->address, address, sizeof(address)),
+		    (uint64_t)subnet->prefix_bits);
 }
 
-bool read_versions(struct reader *reader, yaml_node_t *node, const struct key *key, void *out)
+void read_hosts(struct reader *reader, yaml_node_t *node, void *out)
 {
-	static const struct key alternatives = {.most = 64};
-	struct texts *versions = out;
-	struct error problem;
-
-	(void)key;
-	if (!read_texts(reader, node, &alternatives, versions))
-		return false;
-	if (versions->count == 0)
-		return reader_fail(reader, node,
-				   "no version can meet an empty list; leave the key out to allow any");
-	for (size_t i = 0; i < versions->count; i++)
-		if (!version_rule_is_valid(versions->items[i], &problem))
-			return reader_fail(reader, node, "%s", problem.text);
-	return true;
-}
-
-bool read_hosts(struct reader *reader, yaml_node_t *node, const struct key *key, void *out)
-{
+	struct hosts **hosts = out;
 	size_t count, size = 1;
 	yaml_node_t **items = reader_items(reader, node, &count);
+	char **parts = arena_new(reader->arena, count, sizeof(*parts));
 	struct error problem;
 
-	(void)key;
-	if (!items)
-		return false;
-
-	char **parts = arena_new(reader->arena, count, sizeof(*parts));
-
 	for (size_t i = 0; i < count; i++) {
-		if (!(parts[i] = reader_text(reader, items[i])))
-			return false;
+		parts[i] = reader_text(reader, items[i]);
 		size += strlen(parts[i]) + 1;
 	}
 
@@ -407,9 +325,16 @@ bool read_hosts(struct reader *reader, yaml_node_t *node, const struct key *key,
 
 	for (size_t i = 0; i < count; i++)
 		end = stpcpy(stpcpy(end, i ? "," : ""), text_lower(parts[i]));
-
 	if (!reader_spend(reader, node, hosts_pieces(joined) * HOST_PIECE_BYTES))
-		return false;
-	*(struct hosts **)out = hosts_parse(joined, &problem);
-	return *(struct hosts **)out || reader_fail(reader, node, "%s", problem.text);
+		return;
+	*hosts = hosts_parse(joined, &problem);
+	if (!*hosts) {
+		reader_fail(reader, node, "%s", problem.text);
+		return;
+	}
+
+	char *folded = hosts_text(*hosts);
+
+	reader_hash(reader, folded, 0);
+	free(folded);
 }
