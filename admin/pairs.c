@@ -12,6 +12,7 @@
 #include "admin/pairs_view.h"
 #include "controller/config.h"
 #include "peer/full.h"
+#include "policy/pairs/node_findings.h"
 #include "prolog/hook.h"
 #include "util/hash.h"
 #include "util/job_files.h"
@@ -28,27 +29,21 @@ struct run {
 
 enum verdict pairs_verdict(const struct pair_check *pair_check)
 {
-	struct findings all = {0};
+	const struct node_finding *worst = node_findings_worst(pair_check);
+	enum verdict verdict =
+		worst ? findings_verdict(&(struct findings){(struct finding *)&worst->finding, 1}) : VERDICT_PASS;
 
-	for (size_t i = 0; i < pair_check->node_finding_count; i++)
-		findings_add_copy(&all, &pair_check->node_findings[i].finding);
-
-	enum verdict verdict = findings_verdict(&all);
-
-	findings_free(&all);
 	/* As on EFA, or with no rail in common. A script must not take that for a pass. */
 	return pair_check->pair_test_count == 0 && verdict != VERDICT_FAIL ? VERDICT_UNKNOWN : verdict;
 }
 
 /* In the coordinator's process, whose output the first node passes on: the result, then the verdict as one byte. */
-static void print_result(const void *context, const struct pair_check *pair_check, const struct end *end, int out)
+static void print_result(const void *context, const struct pair_check *pair_check, int out)
 {
 	const struct run *run = context;
 
-	(void)end;
 	dup2(out, STDOUT_FILENO);
-	(run->options->value[OPTION_JSON] ? pairs_print_json : pairs_print_matrix)(
-		pair_check, run->full.session.checks->max_message_bytes * FULL_MESSAGE_FACTOR);
+	(run->options->value[OPTION_JSON] ? pairs_print_json : pairs_print_matrix)(pair_check);
 	putchar((int)pairs_verdict(pair_check));
 	fflush(stdout);
 }
@@ -59,7 +54,7 @@ static bool has_fabric(const void *context, const struct group *group)
 	return group && group_has_job_ports(group);
 }
 
-static bool has_neighbours(const void *context)
+static bool has_other_job(const void *context)
 {
 	const struct run *run = context;
 
@@ -79,7 +74,7 @@ static void name_session(struct session *session, bool is_a_step)
 	uint64_t hash = HASH_START;
 
 	for (size_t i = 0; i < session->node_count; i++)
-		hash = hash_add(hash, session->nodes[i], strlen(session->nodes[i]) + 1);
+		hash = hash_add(hash, session->members[i].name, strlen(session->members[i].name) + 1);
 	TEXT_FORMAT(session->name, "pairs %016llx %.12s.%.12s", (unsigned long long)hash, job ? job : "",
 		    step ? step : "");
 }
@@ -118,12 +113,12 @@ static bool open_session(struct run *run, struct error *error)
 	return true;
 }
 
-static void record_standing(const struct run *run, size_t own_findings)
+static void record_peer_result(const struct run *run, size_t own_findings)
 {
 	struct record_request to_record = {.event = EVENT_PAIRS,
 					   .level = LEVEL_FULL,
 					   .own_findings = own_findings,
-					   .peer_result = &run->full.agent.peer_result.of_node};
+					   .peer_result = &run->full.agent.peer_result};
 	struct job job = {.id = run->job_id};
 
 	if (TEXT_COPY(job.node, run->request.node) && !strchr(job.node, '/'))
@@ -141,7 +136,7 @@ static int pass_on_result(const struct run *run)
 		return 0;
 	if (!full->has_end || coordinator->end != CHILD_EXITED || coordinator->length == 0)
 		return complain("%s: no result from the first node, %s: %s", run->request.node,
-				full->session.nodes[full->session.first], full->trouble.text);
+				full->session.members[full->session.first].name, full->trouble.text);
 	fwrite(coordinator->output, 1, coordinator->length - 1, stdout);
 	return MIN((unsigned char)coordinator->output[coordinator->length - 1], VERDICT_UNKNOWN);
 }
@@ -162,7 +157,7 @@ static int take_part(struct run *run)
 		fprintf(stderr, "fabric-check: the quick check on %zu nodes\n", full->session.expected_count);
 	quick_run(&run->check, &run->request);
 	full->agent = (struct agent){.is_for_user = run->request.is_for_user,
-				     .is_crowded = has_neighbours,
+				     .has_other_job = has_other_job,
 				     .on_progress = print_progress,
 				     .context = run,
 				     .channel.fd = -1};
@@ -171,9 +166,9 @@ static int take_part(struct run *run)
 
 	full_take_part(full, &run->check);
 	full_finish(full);
-	/* The proof that a node which was drained for a fault between nodes needs. */
+	/* The pass that a node which was drained for a fault between nodes needs. */
 	if (geteuid() == 0 && full->agent.has_peer_result)
-		record_standing(run, own_findings);
+		record_peer_result(run, own_findings);
 
 	int status = pass_on_result(run);
 
@@ -195,7 +190,7 @@ int command_pairs(const struct options *options)
 	own_environment_remove_inherited(NULL);
 	quick_prepare(&run.check, options_policy(options), run.request.node);
 	if (open_session(&run, &error))
-		status = run.full.session.is_expected[run.full.session.own] ? take_part(&run) : 0;
+		status = run.full.session.members[run.full.session.own].is_expected ? take_part(&run) : 0;
 	else
 		complain("%s", error.text);
 	session_close(&run.full.session);

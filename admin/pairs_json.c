@@ -1,5 +1,6 @@
 #include "admin/cli/json.h"
 #include "admin/pairs_view.h"
+#include "peer/kinds.h"
 #include "policy/pairs/summary.h"
 
 enum { PAIRS_JSON_FORMAT = 1 };
@@ -7,8 +8,7 @@ enum { PAIRS_JSON_FORMAT = 1 };
 static json_object *direction_json(const struct pair_check *pair_check, const struct pair_test *pair_test,
 				   const struct rail_test *rail_test, int sender)
 {
-	static const char *const outcomes[] = {
-		[PROBE_NOT_RUN] = "unknown", [PROBE_PASSED] = "pass", [PROBE_FAILED] = "fail"};
+
 	const struct member *ends[] = {&pair_check->members[pair_test->pair.a],
 				       &pair_check->members[pair_test->pair.b]};
 	const struct rail *rail = &ends[sender]->rails[rail_test->rail[sender]];
@@ -19,26 +19,26 @@ static json_object *direction_json(const struct pair_check *pair_check, const st
 	json_add_text(object, "from_port", rail->label);
 	json_add_text(object, "to", ends[!sender]->name);
 	json_add_text(object, "to_port", ends[!sender]->rails[rail_test->rail[!sender]].label);
-	json_add_text(object, "through", pair_test->kind == PAIR_TEST_UCX ? "ucx" : "verbs");
+	json_add_text(object, "through", kind_name(pair_test->kind));
 	json_add_number(object, "mtu", pair_test->mtu_bytes == NOT_KNOWN ? rail->mtu_bytes : pair_test->mtu_bytes);
 	json_add_flag(object, "retry", pair_test->is_retry);
-	json_add_text(object, "result", outcomes[direction->outcome]);
+	json_add_text(object, "result", direction_outcome_name(direction->outcome));
 	json_add_number(object, "largest_bytes",
-			pair_test->kind == PAIR_TEST_UCX ? NOT_KNOWN : direction->good_bytes);
+			pair_test->kind != PAIR_TEST_VERBS ? NOT_KNOWN : direction->good_bytes);
 	json_add_number(object, "kbps", direction->kbps);
 	json_add_number(object, "latency_ns", direction->latency_ns);
 	json_add_text(object, "detail", direction->detail);
 	return object;
 }
 
-void pairs_print_json(const struct pair_check *pair_check, int64_t largest_bytes)
+void pairs_print_json(const struct pair_check *pair_check)
 {
-	struct summary summary = summary_of(pair_check, largest_bytes);
+	struct summary summary = summary_of(pair_check);
 	json_object *root = json_object_new_object(), *part;
 
 	json_add_number(root, "format", PAIRS_JSON_FORMAT);
 	json_add_text(root, "verdict", verdict_name(pairs_verdict(pair_check)));
-	json_add_number(root, "pairs", (int)summary.pairs);
+	json_add_number(root, "pairs", (int)summary.pairs[PAIR_TEST_VERBS]);
 	json_add_number(root, "median_kbps", summary.median_kbps);
 	json_add_number(root, "slowest_kbps", summary.slowest_kbps);
 	json_add_number(root, "lowered_mtu", pair_check->lowered_mtu_bytes);

@@ -10,7 +10,7 @@
 
 enum { MOST_MATRIX_NODES = 32 };
 
-/* The worst rail of a direction's latest meeting. */
+/* The worst rail of a direction's latest pair test. */
 struct cell {
 	bool is_tested;
 	struct direction direction;
@@ -98,9 +98,9 @@ static void print_list(const struct pair_check *pair_check)
 	table_print(&table);
 }
 
-void pairs_print_matrix(const struct pair_check *pair_check, int64_t largest_bytes)
+void pairs_print_matrix(const struct pair_check *pair_check)
 {
-	struct summary summary = summary_of(pair_check, largest_bytes);
+	struct summary summary = summary_of(pair_check);
 	char line[700];
 
 	summary_describe(&summary, line, sizeof(line));

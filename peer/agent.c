@@ -14,24 +14,25 @@ static void write_hello(const struct agent *agent, struct hello *hello)
 
 	*hello = (struct hello){
 		.policy_hash = check->policy ? check->policy->hash : 0,
-		.finding_count = (uint32_t)findings->count,
-		.has_drain = agent->outcome.drain_for != NULL,
-		.stops_job = agent->outcome.stop_for != NULL,
+		.has_finding = findings->count > 0,
+		.has_drain = agent->response.drain_for != NULL,
+		.stops_job = agent->response.stop_for != NULL,
 		.is_booting = checks_take_as_booting(&check->settings->checks, check->facts.stack.uptime_ms),
 	};
 	if (check->group)
 		hello->rail_count = (uint32_t)rails_of_node(&inputs, &check->variables, hello->rails);
+	for (size_t i = 0; i < hello->rail_count; i++)
+		hello->rails[i].kinds = kinds_of_port(&check->facts.ports[hello->rails[i].port_index]);
 	if (findings->count)
 		hello->worst = *findings_worst(findings);
-	if (agent->outcome.drain_for)
-		hello->drain_for = *agent->outcome.drain_for;
+	if (agent->response.drain_for)
+		hello->drain_for = *agent->response.drain_for;
 }
 
 struct service {
 	struct agent *agent;
-	struct hello hello;
 	struct rail_tests rail_tests;
-	bool was_crowded;
+	bool had_other_job;
 };
 
 static void report_round(struct service *service)
@@ -40,22 +41,21 @@ static void report_round(struct service *service)
 	struct report report;
 
 	rail_tests_finish(&service->rail_tests, &report);
-	report.is_crowded = service->was_crowded || agent->is_crowded(agent->context);
-	channel_send(&agent->channel, (struct header){MESSAGE_REPORT, 0, sizeof(report), service->rail_tests.round},
+	report.has_other_job = service->had_other_job || agent->has_other_job(agent->context);
+	message_send(&agent->channel, (struct header){MESSAGE_REPORT, .number = service->rail_tests.round},
 		     &report);
 }
 
 static void extend_deadline(struct agent *agent)
 {
-	agent->deadline_ms = clock_now_ms() + wait_read_ms(&agent->channel.header) + GRACE_MS;
+	agent->deadline_ms = clock_now_ms() + message_wait_ms(&agent->channel.header) + GRACE_MS;
 }
 
 /* False for a message that makes no sense. */
-static bool obey(struct service *service)
+static bool handle_message(struct service *service, const union message *message)
 {
 	struct agent *agent = service->agent;
 	const struct header *header = &agent->channel.header;
-	struct start start;
 
 	switch (header->type) {
 	case MESSAGE_WAIT:
@@ -66,15 +66,13 @@ static bool obey(struct service *service)
 			agent->on_progress(text_clean(agent->channel.payload));
 		return true;
 	case MESSAGE_START:
-		if (service->rail_tests.is_running ||
-		    !start_read(header, agent->channel.payload, service->hello.rail_count, &start))
-			return false;
-		service->was_crowded = agent->is_crowded(agent->context);
-		rail_tests_start(&service->rail_tests, header->number, &start);
-		return true;
+
+		service->had_other_job = agent->has_other_job(agent->context);
+		return rail_tests_start(&service->rail_tests, header->number, &message->start);
 	case MESSAGE_PEER_RESULT:
-		agent->has_peer_result = peer_result_read(header, agent->channel.payload, &agent->peer_result);
-		return agent->has_peer_result;
+		agent->has_peer_result = true;
+		agent->peer_result = message->peer_result;
+		return true;
 	case MESSAGE_RELAY:
 		rail_tests_deliver(&service->rail_tests, header, agent->channel.payload);
 		return true;
@@ -85,6 +83,12 @@ static bool obey(struct service *service)
 	default:
 		return false;
 	}
+}
+
+static bool note_other_version(struct agent *agent, size_t node_id, struct error *error)
+{
+	agent->met_other_version = true;
+	return error_set(error, "%s runs another version of fabric-check", agent->session->members[node_id].name);
 }
 
 static bool serve(struct service *service, struct end *end, struct error *error)
@@ -101,10 +105,17 @@ static bool serve(struct service *service, struct end *end, struct error *error)
 			continue;
 		rail_tests_serve(&service->rail_tests, watched, channel);
 		while (channel_receive(channel)) {
-			if (channel->header.type == MESSAGE_END &&
-			    end_read(&channel->header, channel->payload, end))
+			const struct header *header = &channel->header;
+			union message message;
+			bool is_sound = message_read(header, channel->payload, &message);
+
+			if (is_sound && header->type == MESSAGE_END) {
+				*end = message.end;
 				return true;
-			if (!obey(service))
+			}
+			if (header->type == MESSAGE_OTHER_VERSION && header->number < agent->session->node_count)
+				return note_other_version(agent, header->number, error);
+			if (!is_sound || !handle_message(service, &message))
 				return error_set(error, "it sent a malformed message");
 		}
 		if (service->rail_tests.is_running && rail_tests_have_ended(&service->rail_tests))
@@ -119,15 +130,18 @@ bool agent_take_part(struct agent *agent, const struct addresses *coordinator, s
 				  .rail_tests = {.check = agent->check, .is_for_user = agent->is_for_user}};
 	int64_t now_ms = clock_now_ms();
 	struct report discarded;
+	struct hello hello;
 
-	write_hello(agent, &service.hello);
-	service.rail_tests.rails = service.hello.rails;
+	write_hello(agent, &hello);
+	service.rail_tests.rails = hello.rails;
+	service.rail_tests.rail_count = hello.rail_count;
 	agent->deadline_ms = now_ms + agent->session->checks->deadline.full_ms;
-	if (!join_session(agent->session, coordinator, now_ms + session_arrival_ms(agent->session), &agent->channel,
+	if (!join_session(agent->session, coordinator, now_ms + session_join_ms(agent->session), &agent->channel,
 			  error))
 		return false;
-	channel_send(&agent->channel, (struct header){.type = MESSAGE_HELLO, .length = sizeof(service.hello)},
-		     &service.hello);
+	if (agent->channel.header.tag != PROTOCOL_VERSION)
+		return note_other_version(agent, agent->session->first, error);
+	message_send(&agent->channel, (struct header){.type = MESSAGE_HELLO}, &hello);
 
 	bool has_ended = serve(&service, end, error);
 
@@ -146,9 +160,4 @@ bool agent_confirm(struct agent *agent)
 			extend_deadline(agent);
 	}
 	return false;
-}
-
-void agent_leave(struct agent *agent)
-{
-	channel_close(&agent->channel);
 }

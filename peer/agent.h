@@ -8,23 +8,22 @@
 struct agent {
 	const struct session *session;
 	const struct quick_check *check;
-	struct response outcome; /* of the quick check */
+	struct response response; /* of the quick check */
 	bool is_for_user;
-	bool (*is_crowded)(const void *context); /* whether another job runs on this node */
-	void (*on_progress)(const char *line);	 /* may be NULL */
+	bool (*has_other_job)(const void *context); /* whether another job runs on this node */
+	void (*on_progress)(const char *line);	    /* may be NULL */
 	const void *context;
 
 	struct channel channel;
 	int64_t deadline_ms;
 	bool has_peer_result;
-	struct peer_result_message peer_result;
+	struct peer_result peer_result;
+	bool met_other_version;
 };
 
-/* False if the coordinator could not be reached, or was lost before the end. */
+/* False if the coordinator could not be reached, was lost before the end, or a node has another version. */
 bool agent_take_part(struct agent *agent, const struct addresses *coordinator, struct end *end,
 		     struct error *error);
 
 /* Once a lowered MTU is applied here: whether the coordinator saw to it that all did, or stopped the job. */
 bool agent_confirm(struct agent *agent);
-
-void agent_leave(struct agent *agent);

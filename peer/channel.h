@@ -1,7 +1,18 @@
 /* Messages over a TCP connection that never blocks. An idle channel holds no buffer. */
 #pragma once
 
-#include "peer/messages.h"
+#include "util/memory.h"
+#include "util/text.h"
+
+/* Enough for a node with the most rails, and the longest texts. */
+enum { MOST_MESSAGE_BYTES = 16384 };
+
+/* In the byte order of both ends, which their credentials make sure of. messages.h says what the numbers mean. */
+struct header {
+	uint8_t type, tag;
+	uint16_t length;
+	uint32_t number;
+};
 
 /* A far end that never pauses could otherwise keep its reader past any deadline. */
 enum { MOST_MESSAGES_RECEIVED = 1000000, MOST_QUEUED_BYTES = 256 * 1024 };

@@ -2,7 +2,10 @@
 
 #include <stdlib.h>
 
-#include "peer/node_findings.h"
+#include "peer/kinds.h"
+#include "policy/pairs/actions.h"
+#include "policy/pairs/node_findings.h"
+#include "util/clock.h"
 
 enum { APPLY_MS = 5000, HANG_UP_MS = 1000 };
 
@@ -11,260 +14,186 @@ struct coordinator {
 	const struct session *session;
 	struct roster roster;
 	struct pair_check pair_check;
-	struct hearing hearing;
-	struct end end;
-	char result[200];
-	bool *was_drained; /* for each node */
 	struct peer_result *peer_results;
+	struct end end;
+	char what_was_done[200];
 };
 
-static void node_finding(struct coordinator *self, int member, const struct finding *finding)
+static bool awaits_action(const struct coordinator *self, size_t node_id)
 {
-	struct findings one = {0};
-
-	findings_add_copy(&one, finding);
-	pair_check_add_finding(&self->pair_check, member, &one);
+	return self->session->members[node_id].quick.has_arrived && !self->roster.peers[node_id].is_handled;
 }
 
-struct verdicts {
-	struct bad_node *bad_nodes;
-	size_t count;
-	char why[DESCRIPTION_BYTES]; /* to stop the job; empty if it may run */
-};
-
-static void add_bad_node(struct verdicts *verdicts, const char *node, const struct finding *drain_for,
-			 bool is_avoided)
+static void note_drains(struct coordinator *self, const struct actions *actions, const struct action_result *result)
 {
-	verdicts->bad_nodes = memory_grow(verdicts->bad_nodes, verdicts->count, sizeof(*verdicts->bad_nodes));
-	verdicts->bad_nodes[verdicts->count++] = (struct bad_node){node, drain_for, is_avoided};
+	for (size_t i = 0; i < actions->bad_node_count && i < MOST_DRAINS_TOLD; i++)
+		for (size_t node_id = 0; result->was_drained[i] && node_id < self->session->node_count; node_id++)
+			self->peer_results[node_id].was_drained |=
+				self->session->members[node_id].name == actions->bad_nodes[i].node;
 }
 
-static void take_up_quick_checks(struct coordinator *self, struct verdicts *verdicts)
+static void carry_out(struct coordinator *self, struct actions *actions)
 {
-	for (size_t i = 0; i < self->session->node_count; i++) {
-		struct arrival *arrival = &self->roster.arrivals[i];
+	struct action_request request = {.stop_why = actions->stop_why[0] ? actions->stop_why : NULL,
+					 .bad_nodes = actions->bad_nodes,
+					 .bad_node_count = actions->bad_node_count};
 
-		if (!arrival->has_arrived || arrival->is_dealt_with)
-			continue;
-		arrival->is_dealt_with = true;
-		if (arrival->drain_for || arrival->stops_job)
-			add_bad_node(verdicts, self->session->nodes[i], arrival->drain_for, arrival->stops_job);
-		if (arrival->stops_job && !verdicts->why[0])
-			finding_describe(self->session->nodes[i], arrival->worst, verdicts->why,
-					 sizeof(verdicts->why));
-	}
-}
+	if (self->plan->act && (request.stop_why || request.bad_node_count)) {
+		roster_broadcast(&self->roster, (struct header){MESSAGE_WAIT, .number = ACT_DEADLINE_MS}, NULL);
 
-static void take_up_node_findings(struct coordinator *self, struct verdicts *verdicts)
-{
-	for (size_t i = 0; self->plan->policy && i < self->pair_check.node_finding_count; i++) {
-		struct node_finding *at = &self->pair_check.node_findings[i];
-		const struct group *group =
-			policy_group_of(self->plan->policy, node_of_finding(&self->hearing, at));
-		bool is_booting = at->member != NO_MEMBER && self->roster.arrivals[at->member].is_booting;
-		struct response outcome =
-			response_decide(group ? &group->settings : &self->plan->policy->settings,
-					&(struct findings){&at->finding, 1}, is_booting ? 0 : NOT_KNOWN);
+		struct action_result result = self->plan->act(self->plan->context, &request);
 
-		if (at->member != NO_MEMBER && (outcome.drain_for || outcome.stop_for))
-			add_bad_node(verdicts, node_of_finding(&self->hearing, at), outcome.drain_for,
-				     outcome.stop_for != NULL);
-		else if (at->avoid != NO_MEMBER && outcome.stop_for)
-			add_bad_node(verdicts, self->session->nodes[at->avoid], NULL, true);
-		if (outcome.stop_for && !verdicts->why[0])
-			finding_describe(at->member == NO_MEMBER ? NULL : node_of_finding(&self->hearing, at),
-					 &at->finding, verdicts->why, sizeof(verdicts->why));
-	}
-}
-
-static void note_drains(struct coordinator *self, const struct verdicts *verdicts,
-			const struct action_result *result)
-{
-	for (size_t i = 0; i < verdicts->count && i < MOST_DRAINS_TOLD; i++)
-		for (size_t seat = 0; result->was_drained[i] && seat < self->session->node_count; seat++)
-			self->was_drained[seat] |= self->session->nodes[seat] == verdicts->bad_nodes[i].node;
-}
-
-static void carry_out(struct coordinator *self, struct verdicts *verdicts)
-{
-	struct action_request action = {.stop_why = verdicts->why[0] ? verdicts->why : NULL,
-					.bad_nodes = verdicts->bad_nodes,
-					.bad_node_count = verdicts->count};
-
-	if (self->plan->act && (action.stop_why || action.bad_node_count)) {
-		roster_broadcast(&self->roster, (struct header){.type = MESSAGE_WAIT, .number = ACT_DEADLINE_MS},
-				 NULL);
-
-		struct action_result result = self->plan->act(self->plan->context, &action);
-
-		note_drains(self, verdicts, &result);
-
+		note_drains(self, actions, &result);
 		self->end.job_is_stopped |= action_stopped_job(&result);
-		if (!self->result[0])
-			action_describe_result(&result, self->result, sizeof(self->result));
+		if (!self->what_was_done[0])
+			action_describe_result(&result, self->what_was_done, sizeof(self->what_was_done));
 	}
-	free(verdicts->bad_nodes);
+	free(actions->bad_nodes);
 }
 
-static const struct node_finding *worst_node_finding(const struct pair_check *pair_check)
+static void add_quick_results(const struct coordinator *self, struct actions *actions)
 {
-	const struct node_finding *worst = NULL;
-
-	for (size_t i = 0; i < pair_check->node_finding_count; i++)
-		if (!worst || pair_check->node_findings[i].finding.severity > worst->finding.severity)
-			worst = &pair_check->node_findings[i];
-	return worst;
+	for (size_t node_id = 0; node_id < self->session->node_count; node_id++)
+		if (awaits_action(self, node_id))
+			actions_add_for_quick_result(actions, &self->session->members[node_id]);
 }
 
-/* Also adds the nodes' own findings to the charges. Those stay out of `end.finding`, which every node takes on. */
-static void write_end(struct coordinator *self, const struct summary *summary)
+static void send_results(struct coordinator *self)
 {
-	const struct node_finding *worst = worst_node_finding(&self->pair_check);
+	struct hub *hub = &self->roster.hub;
+
+	for (size_t node_id = 0; node_id < self->session->node_count; node_id++) {
+		if (!awaits_action(self, node_id))
+			continue;
+		self->roster.peers[node_id].is_handled = true;
+		hub_send(hub, node_id, (struct header){.type = MESSAGE_PEER_RESULT}, &self->peer_results[node_id]);
+		hub_send(hub, node_id, (struct header){.type = MESSAGE_END}, &self->end);
+	}
+}
+
+/* Also adds the nodes' own findings to the pair check's. They stay out of `end.finding`, which all nodes adopt. */
+static void write_end(struct coordinator *self)
+{
+	struct pair_check *pair_check = &self->pair_check;
+	const struct node_finding *worst = node_findings_worst(pair_check);
+	struct summary summary = summary_of(pair_check);
 	struct end *end = &self->end;
 	char text[DESCRIPTION_BYTES];
 
-	end->lowered_mtu_bytes = end->job_is_stopped ? NOT_KNOWN : self->pair_check.lowered_mtu_bytes;
+	end->lowered_mtu_bytes = end->job_is_stopped ? NOT_KNOWN : pair_check->lowered_mtu_bytes;
 	end->has_finding = worst != NULL;
 	if (worst)
 		end->finding = worst->finding;
-	for (size_t i = 0; i < self->session->node_count; i++)
-		if (self->roster.arrivals[i].worst)
-			node_finding(self, (int)i, self->roster.arrivals[i].worst);
-	worst = worst_node_finding(&self->pair_check);
+	for (size_t i = 0; i < pair_check->member_count; i++) {
+		struct findings one = {0};
+
+		if (!pair_check->members[i].quick.worst)
+			continue;
+		findings_add_copy(&one, pair_check->members[i].quick.worst);
+		pair_check_add_finding(pair_check, (int)i, &one);
+	}
+	worst = node_findings_worst(pair_check);
 	if (worst) {
-		finding_describe(worst->member == NO_MEMBER ? NULL : node_of_finding(&self->hearing, worst),
-				 &worst->finding, text, sizeof(text));
-		TEXT_COPY(end->line, text);
-		if (self->pair_check.node_finding_count > 1)
-			TEXT_APPEND(end->line, " (and %zu more)", self->pair_check.node_finding_count - 1);
-		TEXT_APPEND(end->line, "%s", self->result);
+		node_finding_describe(pair_check, worst, end->line, DESCRIPTION_BYTES);
+		if (pair_check->node_finding_count > 1)
+			TEXT_APPEND(end->line, " (and %zu more)", pair_check->node_finding_count - 1);
+		TEXT_APPEND(end->line, "%s", self->what_was_done);
 	}
 	if (end->lowered_mtu_bytes != NOT_KNOWN && (!worst || worst->finding.code != CODE_PEER_MTU))
 		TEXT_APPEND(end->line, "%slowered to UCX_RC_PATH_MTU=%d", worst ? "; " : "",
 			    end->lowered_mtu_bytes);
-	summary_describe(summary, text, sizeof(text));
+	summary_describe(&summary, text, sizeof(text));
 	if (self->roster.has_begun)
 		TEXT_JOIN(end->line, "; ", text);
 }
 
-static bool may_stop_job(const struct coordinator *self)
+static void test_pairs(struct coordinator *self)
 {
-	const struct group *group = policy_group_of(self->plan->policy, self->session->nodes[self->session->first]);
+	struct pair_check *pair_check = &self->pair_check;
+	struct roster *roster = &self->roster;
 
-	return group && group->settings.mode == MODE_ENFORCE;
+	roster->has_begun =
+		(roster->is_by_hand || !roster->has_failed_node) && node_findings_policies_agree(pair_check);
+	if (roster->has_begun) {
+		pair_check->may_lower_mtu &= roster->is_by_hand || mtu_is_safe_to_lower(pair_check);
+		pair_check_run(pair_check);
+		node_findings_spare_lone_groups(pair_check);
+		node_findings_add_for_gaps(pair_check, self->session->checks->deadline.full_ms);
+	}
+	node_findings_apply_severities(pair_check, clock_today());
+	self->peer_results = peer_results_of(pair_check);
 }
 
-/* A rank on another path MTU than its partners' fails on its first large message. */
-static void commit_lowering(struct coordinator *self)
+static void act_and_announce(struct coordinator *self)
 {
-	struct verdicts verdicts = {0};
+	struct actions actions = {0};
+
+	actions_add_for_findings(&actions, &self->pair_check);
+	add_quick_results(self, &actions);
+	carry_out(self, &actions);
+	write_end(self);
+	self->roster.end = &self->end;
+	send_results(self);
+}
+
+static void commit_lowered_mtu(struct coordinator *self)
+{
+	struct actions actions = {0};
 
 	roster_await_all(&self->roster, true, APPLY_MS);
-	for (size_t i = 0; i < self->session->node_count && !verdicts.why[0]; i++)
-		if (self->session->is_expected[i] && !self->roster.arrivals[i].has_applied)
-			TEXT_FORMAT(verdicts.why,
-				    "%s: peer-absent did not confirm UCX_RC_PATH_MTU=%d, which the job needs",
-				    self->session->nodes[i], self->end.lowered_mtu_bytes);
-	if (may_stop_job(self))
-		carry_out(self, &verdicts);
+	actions_add_for_unapplied_mtu(&actions, &self->pair_check);
+	carry_out(self, &actions);
 	roster_broadcast(&self->roster, (struct header){.type = MESSAGE_COMMIT}, NULL);
 }
 
-static void send_peer_result(struct coordinator *self, size_t seat)
+static void serve_latecomers(struct coordinator *self)
 {
-	struct peer_result_message message = {self->was_drained[seat], self->peer_results[seat]};
+	struct actions actions = {0};
 
-	hub_send(&self->roster.hub, seat, (struct header){.type = MESSAGE_PEER_RESULT, .length = sizeof(message)},
-		 &message);
-}
-
-/* Before the nodes' own findings join the charges. */
-static void send_peer_results(struct coordinator *self)
-{
-	self->peer_results = peer_results_of(&self->pair_check);
-	for (size_t seat = 0; seat < self->session->node_count; seat++)
-		if (self->roster.arrivals[seat].has_arrived)
-			send_peer_result(self, seat);
-}
-
-/* For a job that is already stopped. */
-static void drain_latecomers(struct coordinator *self)
-{
-	size_t count = self->session->node_count;
-	bool *waits = arena_new(&self->roster.arena, count, sizeof(bool));
-	struct verdicts latecomers = {0};
-
-	for (size_t seat = 0; seat < count; seat++)
-		waits[seat] = self->roster.arrivals[seat].has_arrived && !self->roster.arrivals[seat].is_dealt_with;
-	take_up_quick_checks(self, &latecomers);
-	latecomers.why[0] = '\0';
-	carry_out(self, &latecomers);
-	for (size_t seat = 0; seat < count; seat++) {
-		if (waits[seat]) {
-			send_peer_result(self, seat);
-			roster_send_end(&self->roster, seat);
-		}
-	}
-}
-
-static void announce(struct coordinator *self)
-{
-	self->roster.end = &self->end;
-	roster_broadcast(&self->roster, (struct header){.type = MESSAGE_END, .length = sizeof(self->end)},
-			 &self->end);
-	if (self->end.lowered_mtu_bytes != NOT_KNOWN && self->plan->act)
-		commit_lowering(self);
-	/* Nodes still in their quick check would otherwise knock at a closed door until their deadline. */
+	/* Nodes still in their quick check would otherwise try a closed port until their deadline. */
 	if (!self->roster.has_begun)
 		roster_gather(&self->roster, false);
-	if (self->end.job_is_stopped)
-		drain_latecomers(self);
-	roster_await_all(&self->roster, false, HANG_UP_MS);
+	if (!self->end.job_is_stopped)
+		return;
+	add_quick_results(self, &actions);
+	/* The job is stopped already, so only the drains remain. */
+	actions.stop_why[0] = '\0';
+	carry_out(self, &actions);
+	send_results(self);
 }
 
 void coordinator_run(const struct coordinator_plan *plan, int listener, int out)
 {
-	struct coordinator self = {.plan = plan, .session = plan->session};
-	struct roster *roster = &self.roster;
-	struct verdicts verdicts = {0};
+	const struct session *session = plan->session;
+	struct coordinator self = {.plan = plan, .session = session};
 
-	roster_open(roster, plan->session, listener);
-	self.was_drained = arena_new(&roster->arena, plan->session->node_count, sizeof(bool));
-	roster->shows_progress = roster->deadline_is_per_round = !plan->act;
 	self.pair_check = (struct pair_check){
-		.members = roster->members,
-		.member_count = plan->session->node_count,
+		.policy = plan->policy,
+		.members = session->members,
+		.member_count = session->node_count,
+		.first_member = session->first,
 		.schedule = plan->schedule,
 		.may_lower_mtu = plan->may_lower_mtu,
+		.largest_bytes = session->checks->max_message_bytes * kind_table[PAIR_TEST_VERBS].size_factor,
+		.kind_title = kind_title,
 		.run_round = roster_run_round,
-		.context = roster,
+		.context = &self.roster,
 		.lowered_mtu_bytes = NOT_KNOWN,
 	};
-	self.hearing = (struct hearing){plan->policy, plan->session, roster, &self.pair_check};
-	roster_gather(roster, plan->act != NULL);
-	roster->has_begun = !(plan->act && roster->has_failed_node) && node_findings_policies_agree(&self.hearing);
-	if (roster->has_begun) {
-		/* An absent node would keep its MTU, and it may be that nothing can then stop the job. */
-		self.pair_check.may_lower_mtu &= !plan->act || !roster->awaited || may_stop_job(&self);
-		pair_check_run(&self.pair_check);
-		node_findings_acquit_lone_groups(&self.hearing);
+	roster_open(&self.roster, session, listener);
+	self.roster.is_by_hand = !plan->act;
+	roster_gather(&self.roster, plan->act != NULL);
+	if (!self.roster.other_version) {
+		test_pairs(&self);
+		act_and_announce(&self);
+		if (self.end.lowered_mtu_bytes != NOT_KNOWN && plan->act)
+			commit_lowered_mtu(&self);
+		serve_latecomers(&self);
 	}
-
-	struct summary summary =
-		summary_of(&self.pair_check, plan->session->checks->max_message_bytes * FULL_MESSAGE_FACTOR);
-
-	if (roster->has_begun)
-		node_findings_add_for_gaps(&self.hearing, &summary);
-	node_findings_apply_severities(&self.hearing);
-	take_up_node_findings(&self, &verdicts);
-	take_up_quick_checks(&self, &verdicts);
-	carry_out(&self, &verdicts);
-	send_peer_results(&self);
-	write_end(&self, &summary);
-	announce(&self);
-	if (plan->conclude)
-		plan->conclude(plan->context, &self.pair_check, &self.end, out);
+	roster_await_all(&self.roster, false, HANG_UP_MS);
+	if (plan->conclude && !self.roster.other_version)
+		plan->conclude(plan->context, &self.pair_check, out);
 	free(self.peer_results);
 	pair_check_free(&self.pair_check);
-	roster_close(roster);
+	roster_close(&self.roster);
 }

@@ -13,8 +13,8 @@ struct coordinator_plan {
 	/* NULL for an admin's run: that changes nothing, shows progress, and goes on without a node that failed. */
 	struct action_result (*act)(const void *context, const struct action_request *action);
 
-	/* May be NULL. Called last, with every finding among the campaign's charges. */
-	void (*conclude)(const void *context, const struct pair_check *pair_check, const struct end *end, int out);
+	/* May be NULL. Called last, with every finding in the pair check. */
+	void (*conclude)(const void *context, const struct pair_check *pair_check, int out);
 	const void *context;
 };
 

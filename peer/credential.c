@@ -2,6 +2,7 @@
 
 #include <munge.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "util/library.h"
@@ -40,8 +41,9 @@ void credential_claim(const char *session, const char *node, enum role claimed, 
 	char ends[160];
 
 	channel_describe(channel, own_role == ROLE_AGENT, ends, sizeof(ends));
-	text_format(claim, CLAIM_BYTES, "fabric-check %d %d %s %s %s%s", PROTOCOL_VERSION, __BYTE_ORDER__, session,
-		    node, claimed == ROLE_AGENT ? "agent" : "coordinator", ends);
+	/* Every version of the protocol makes this same claim. */
+	text_format(claim, CLAIM_BYTES, "fabric-check 1 %d %s %s %s%s", __BYTE_ORDER__, session, node,
+		    claimed == ROLE_AGENT ? "agent" : "coordinator", ends);
 }
 
 bool credential_make(const char *socket, const char *claim, char credential[CREDENTIAL_BYTES], struct error *error)

@@ -7,6 +7,7 @@
 #pragma once
 
 #include "peer/channel.h"
+#include "util/error.h"
 
 enum { CLAIM_BYTES = 640, CREDENTIAL_BYTES = 2048 };
 

@@ -36,7 +36,7 @@ void full_begin(struct full_check *full)
 static void locate_in_child(void *context, int out)
 {
 	const struct full_check *full = context;
-	const char *name = full->session.nodes[full->session.first];
+	const char *name = full->session.members[full->session.first].name;
 	char address[LONGEST_NODE_NAME];
 	struct addresses addresses = join_resolve(
 		full->asks_slurm && config_node_address(name, address, sizeof(address)) ? address : name);
@@ -47,33 +47,34 @@ static void locate_in_child(void *context, int out)
 void full_take_part(struct full_check *full, struct quick_check *check)
 {
 	struct findings *findings = &check->judgement.findings;
-	const char *first = full->session.nodes[full->session.first];
+	const char *first = full->session.members[full->session.first].name;
 	struct addresses addresses = {0};
 
 	full->agent.session = &full->session;
 	full->agent.check = check;
 	if (full_is_coordinated_here(full))
 		addresses = join_resolve("127.0.0.1");
-	else
-		child_ask(locate_in_child, full, session_arrival_ms(&full->session) / 2, &addresses,
-			  sizeof(addresses));
+	else if (!child_ask(locate_in_child, full, session_join_ms(&full->session) / 2, &addresses,
+			    sizeof(addresses)))
+		error_set(&full->trouble, "its address was not found in time");
 	if (!full->trouble.text[0])
 		full->has_end = agent_take_part(&full->agent, &addresses, &full->end, &full->trouble);
-	/* The agent's outcome points into the findings, which may now move. */
-	full->agent.outcome = (struct response){0};
-	if (!full->has_end)
+	/* The agent's response points into the findings, which may now move. */
+	full->agent.response = (struct response){0};
+	if (!full->has_end && !full->agent.met_other_version)
 		findings_add(findings, CODE_PEER_ABSENT, NULL, full->trouble.text, "the first node",
 			     "the full check did not end, for want of its first node, %s: %s", first,
 			     full->trouble.text);
-	else if (full->end.has_finding)
+	else if (full->has_end && full->end.has_finding)
 		findings_add_copy(findings, &full->end.finding);
 }
 
 void full_finish(struct full_check *full)
 {
-	/* With an end it may still be draining the nodes that came late. Without one it is of no more use. */
-	int64_t allowed_ms = full->has_end ? session_arrival_ms(&full->session) + 2 * ACT_DEADLINE_MS : 0;
+	/* It may still be serving the nodes that come late, unless we lost it. */
+	bool is_alive = full->has_end || full->agent.met_other_version;
+	int64_t allowed_ms = is_alive ? session_join_ms(&full->session) + 2 * ACT_DEADLINE_MS : 0;
 
-	agent_leave(&full->agent);
+	channel_close(&full->agent.channel);
 	child_await(&full->coordinator, 1, clock_now_ms() + allowed_ms);
 }

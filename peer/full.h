@@ -22,7 +22,10 @@ bool full_is_coordinated_here(const struct full_check *full);
 /* Before the quick check, so that the others find the first node listening. Needs `session` and `plan`. */
 void full_begin(struct full_check *full);
 
-/* After it. Needs `agent`. Adds to the check's findings what the full check found, or that it did not end. */
+/*
+ * After it. Needs `agent`. Adds to the check's findings what the full check found, or that it did not end. Adds
+ * nothing if a node has another version.
+ */
 void full_take_part(struct full_check *full, struct quick_check *check);
 
 /* Hangs up, and on the first node waits for the coordinator, whose output the caller frees. */

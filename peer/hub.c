@@ -13,16 +13,15 @@
 #include "peer/credential.h"
 #include "util/clock.h"
 
-enum { EVENTS_AT_ONCE = 256, SPARE_STRANGERS = 256, SPARE_DESCRIPTORS = 64, BACKLOG = 65535 };
+enum { EVENTS_AT_ONCE = 256, SPARE_UNAUTHENTICATED = 256, SPARE_DESCRIPTORS = 64, BACKLOG = 65535 };
 
-#define NO_SEAT SIZE_MAX
+#define NOT_JOINED SIZE_MAX
 
-struct caller {
+struct connection {
 	struct channel channel;
-	size_t seat;
+	size_t node_id;
 	bool is_dropped, awaits_room;
-	struct caller *previous,
-		*next; /* among the strangers, a ring with the oldest first; or next among the dropped */
+	TAILQ_ENTRY(connection) link;
 };
 
 static int listen_on(const char *address, int port)
@@ -66,9 +65,9 @@ int hub_listen(const struct session *session, const char *address, struct error 
 	return -1;
 }
 
-static size_t most_strangers(const struct hub *hub)
+static size_t most_unauthenticated(const struct hub *hub)
 {
-	return hub->session->node_count + SPARE_STRANGERS;
+	return hub->session->node_count + SPARE_UNAUTHENTICATED;
 }
 
 static void allow_descriptors(rlim_t needed)
@@ -88,176 +87,174 @@ void hub_open(struct hub *hub, const struct session *session, int listener, stru
 		.owner = owner,
 		.listener = listener,
 		.epoll = epoll_create1(EPOLL_CLOEXEC),
-		.seats = memory_new(session->node_count, sizeof(struct caller *)),
-		.was_taken = memory_new(session->node_count, sizeof(bool)),
+		.connections = memory_new(session->node_count, sizeof(struct connection *)),
+		.has_joined = memory_new(session->node_count, sizeof(bool)),
 	};
-	allow_descriptors(session->node_count + most_strangers(hub) + SPARE_DESCRIPTORS);
+	TAILQ_INIT(&hub->unauthenticated);
+	TAILQ_INIT(&hub->dropped);
+	allow_descriptors(session->node_count + most_unauthenticated(hub) + SPARE_DESCRIPTORS);
 	epoll_ctl(hub->epoll, EPOLL_CTL_ADD, listener, &(struct epoll_event){.events = EPOLLIN});
 }
 
-static void leave_strangers(struct hub *hub, struct caller *caller)
+static void unlist_unauthenticated(struct hub *hub, struct connection *connection)
 {
-	caller->previous->next = caller->next;
-	caller->next->previous = caller->previous;
-	if (hub->strangers == caller)
-		hub->strangers = caller->next == caller ? NULL : caller->next;
-	hub->stranger_count--;
+	TAILQ_REMOVE(&hub->unauthenticated, connection, link);
+	hub->unauthenticated_count--;
 }
 
 /* Freed later, since events that are already in hand may point to it. */
-static void drop(struct hub *hub, struct caller *caller)
+static void drop(struct hub *hub, struct connection *connection)
 {
-	if (caller->is_dropped)
+	if (connection->is_dropped)
 		return;
-	if (caller->seat == NO_SEAT)
-		leave_strangers(hub, caller);
+	if (connection->node_id == NOT_JOINED)
+		unlist_unauthenticated(hub, connection);
 	else
-		hub->seats[caller->seat] = NULL;
-	if (caller->seat != NO_SEAT && !hub->was_taken[caller->seat])
-		caller->seat = NO_SEAT;
-	channel_close(&caller->channel);
-	caller->is_dropped = true;
-	caller->next = hub->dropped;
-	hub->dropped = caller;
+		hub->connections[connection->node_id] = NULL;
+	if (connection->node_id != NOT_JOINED && !hub->has_joined[connection->node_id])
+		connection->node_id = NOT_JOINED;
+	channel_close(&connection->channel);
+	connection->is_dropped = true;
+	TAILQ_INSERT_TAIL(&hub->dropped, connection, link);
 }
 
-static bool bury_dropped(struct hub *hub)
+static bool free_dropped(struct hub *hub)
 {
-	bool had_any = hub->dropped != NULL;
+	bool had_any = !TAILQ_EMPTY(&hub->dropped);
 
-	while (hub->dropped) {
-		struct caller *caller = hub->dropped;
-		size_t seat = caller->seat;
+	for (struct connection *connection; (connection = TAILQ_FIRST(&hub->dropped));) {
+		size_t node_id = connection->node_id;
 
-		hub->dropped = caller->next;
-		free(caller);
-		if (seat != NO_SEAT && hub->owner.on_leaving)
-			hub->owner.on_leaving(hub->owner.context, seat);
+		TAILQ_REMOVE(&hub->dropped, connection, link);
+		free(connection);
+		if (node_id != NOT_JOINED && hub->owner.on_leaving)
+			hub->owner.on_leaving(hub->owner.context, node_id);
 	}
 	return had_any;
 }
 
-static void watch_for_room(struct hub *hub, struct caller *caller)
+static void watch_for_room(struct hub *hub, struct connection *connection)
 {
-	bool awaits_room = caller->channel.queued > 0;
+	bool awaits_room = connection->channel.queued > 0;
 
-	if (caller->channel.fd < 0)
-		drop(hub, caller);
-	else if (awaits_room != caller->awaits_room)
-		epoll_ctl(hub->epoll, EPOLL_CTL_MOD, caller->channel.fd,
+	if (connection->channel.fd < 0)
+		drop(hub, connection);
+	else if (awaits_room != connection->awaits_room)
+		epoll_ctl(hub->epoll, EPOLL_CTL_MOD, connection->channel.fd,
 			  &(struct epoll_event){.events = awaits_room ? EPOLLIN | EPOLLOUT : EPOLLIN,
-						.data.ptr = caller});
-	caller->awaits_room = awaits_room;
+						.data.ptr = connection});
+	connection->awaits_room = awaits_room;
 }
 
-void hub_send(struct hub *hub, size_t seat, struct header header, const void *payload)
+void hub_send(struct hub *hub, size_t node_id, struct header header, const void *body)
 {
-	struct caller *caller = hub->seats[seat];
+	struct connection *connection = hub->connections[node_id];
 
-	if (caller) {
-		channel_send(&caller->channel, header, payload);
-		watch_for_room(hub, caller);
+	if (connection) {
+		message_send(&connection->channel, header, body);
+		watch_for_room(hub, connection);
 	}
 }
 
 static void send_relayed(struct hub *hub)
 {
-	struct caller *caller = hub->relaying_to;
+	struct connection *connection = hub->relaying_to;
 
 	hub->relaying_to = NULL;
-	if (caller) {
-		channel_flush(&caller->channel);
-		watch_for_room(hub, caller);
+	if (connection) {
+		channel_flush(&connection->channel);
+		watch_for_room(hub, connection);
 	}
 }
 
-void hub_relay(struct hub *hub, size_t seat, struct header header, const void *payload)
+void hub_relay(struct hub *hub, size_t node_id, struct header header, const void *payload)
 {
-	if (hub->relaying_to != hub->seats[seat])
+	if (hub->relaying_to != hub->connections[node_id])
 		send_relayed(hub);
-	hub->relaying_to = hub->seats[seat];
+	hub->relaying_to = hub->connections[node_id];
 	if (hub->relaying_to)
 		channel_queue(&hub->relaying_to->channel, header, payload);
 }
 
 /* Those who connect and stay silent make way, the oldest first. */
-static void accept_callers(struct hub *hub)
+static void accept_connections(struct hub *hub)
 {
 	for (int i = 0; i < EVENTS_AT_ONCE; i++) {
 		int fd = accept4(hub->listener, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC);
 
-		if (hub->strangers && (fd < 0 ? errno == EMFILE : hub->stranger_count == most_strangers(hub)))
-			drop(hub, hub->strangers);
+		if (hub->unauthenticated_count &&
+		    (fd < 0 ? errno == EMFILE : hub->unauthenticated_count == most_unauthenticated(hub)))
+			drop(hub, TAILQ_FIRST(&hub->unauthenticated));
 		if (fd < 0)
 			return;
 
-		struct caller *caller = memory_new(1, sizeof(*caller)),
-			      *oldest = hub->strangers ? hub->strangers : caller;
+		struct connection *connection = memory_new(1, sizeof(*connection));
 
-		channel_open(&caller->channel, fd, session_silence_ms(hub->session));
-		caller->seat = NO_SEAT;
-		caller->next = oldest;
-		caller->previous = hub->strangers ? oldest->previous : caller;
-		caller->previous->next = oldest->previous = caller;
-		hub->strangers = oldest;
-		hub->stranger_count++;
+		channel_open(&connection->channel, fd, session_silence_ms(hub->session));
+		connection->node_id = NOT_JOINED;
+		TAILQ_INSERT_TAIL(&hub->unauthenticated, connection, link);
+		hub->unauthenticated_count++;
 		epoll_ctl(hub->epoll, EPOLL_CTL_ADD, fd,
-			  &(struct epoll_event){.events = EPOLLIN, .data.ptr = caller});
+			  &(struct epoll_event){.events = EPOLLIN, .data.ptr = connection});
 	}
 }
 
-static bool admit(struct hub *hub, struct caller *caller)
+static bool authenticate(struct hub *hub, struct connection *connection)
 {
 	const struct session *session = hub->session;
-	const struct channel *channel = &caller->channel;
-	size_t seat = channel->header.number;
+	const struct channel *channel = &connection->channel;
+	size_t node_id = channel->header.number;
+	bool has_our_version = channel->header.tag == PROTOCOL_VERSION;
 	char claim[CLAIM_BYTES], credential[CREDENTIAL_BYTES];
 	struct error ignored;
 
-	if (channel->header.type != MESSAGE_KNOCK || seat >= session->node_count || hub->was_taken[seat])
+	if (channel->header.type != MESSAGE_JOIN || node_id >= session->node_count || hub->has_joined[node_id])
 		return false;
-	credential_claim(session->name, session->nodes[seat], ROLE_AGENT, ROLE_COORDINATOR, channel, claim);
+	credential_claim(session->name, session->members[node_id].name, ROLE_AGENT, ROLE_COORDINATOR, channel,
+			 claim);
 	if (!credential_proves(session->munge_socket, channel->payload, claim))
 		return false;
-	credential_claim(session->name, session->nodes[seat], ROLE_COORDINATOR, ROLE_COORDINATOR, channel, claim);
+	credential_claim(session->name, session->members[node_id].name, ROLE_COORDINATOR, ROLE_COORDINATOR, channel,
+			 claim);
 	if (!credential_make(session->munge_socket, claim, credential, &ignored))
 		return false;
-	if (hub->seats[seat])
-		drop(hub, hub->seats[seat]);
-	leave_strangers(hub, caller);
-	caller->seat = seat;
-	hub->seats[seat] = caller;
-	hub_send(hub, seat, (struct header){.type = MESSAGE_WELCOME, .length = (uint16_t)strlen(credential)},
-		 credential);
-	return true;
+	if (hub->connections[node_id])
+		drop(hub, hub->connections[node_id]);
+	unlist_unauthenticated(hub, connection);
+	connection->node_id = node_id;
+	hub->connections[node_id] = connection;
+	hub_send(hub, node_id, (struct header){MESSAGE_WELCOME, .tag = PROTOCOL_VERSION}, credential);
+	if (!has_our_version)
+		hub->owner.on_other_version(hub->owner.context, node_id);
+	return has_our_version;
 }
 
-static bool hand_over(struct hub *hub, struct caller *caller)
+static bool hand_over(struct hub *hub, struct connection *connection)
 {
-	struct header header = caller->channel.header;
+	struct header header = connection->channel.header;
 	/* Taken over, since the owner's answer may fail and close the channel while it still reads this. */
-	char *payload = caller->channel.payload;
-	bool was_taken = hub->was_taken[caller->seat];
+	char *payload = connection->channel.payload;
+	bool has_joined = hub->has_joined[connection->node_id];
 
-	caller->channel.payload = NULL;
-	hub->was_taken[caller->seat] = true;
+	connection->channel.payload = NULL;
+	hub->has_joined[connection->node_id] = true;
 
-	bool is_accepted = hub->owner.on_message(hub->owner.context, caller->seat, &header, payload);
+	bool is_accepted = hub->owner.on_message(hub->owner.context, connection->node_id, &header, payload);
 
-	hub->was_taken[caller->seat] = was_taken || is_accepted;
+	hub->has_joined[connection->node_id] = has_joined || is_accepted;
 	free(payload);
 	return is_accepted;
 }
 
-static void serve_caller(struct hub *hub, struct caller *caller)
+static void serve_connection(struct hub *hub, struct connection *connection)
 {
-	channel_flush(&caller->channel);
+	channel_flush(&connection->channel);
 	/* One read for each event, so that nobody can keep us from the others. */
-	for (bool has_more = true; has_more && channel_receive(&caller->channel);
-	     has_more = channel_has_message(&caller->channel))
-		if (!(caller->seat == NO_SEAT ? admit : hand_over)(hub, caller))
-			drop(hub, caller);
-	watch_for_room(hub, caller);
+	for (bool has_more = true; has_more && channel_receive(&connection->channel);
+	     has_more = channel_has_message(&connection->channel))
+		if (!(connection->node_id == NOT_JOINED ? authenticate : hand_over)(hub, connection))
+			drop(hub, connection);
+	watch_for_room(hub, connection);
 	send_relayed(hub);
 }
 
@@ -266,32 +263,32 @@ bool hub_serve(struct hub *hub, int64_t deadline_ms)
 	struct epoll_event events[EVENTS_AT_ONCE];
 	int64_t left_ms = deadline_ms - clock_now_ms();
 
-	if (bury_dropped(hub) || left_ms <= 0)
+	if (free_dropped(hub) || left_ms <= 0)
 		return left_ms > 0;
 
 	int count = epoll_wait(hub->epoll, events, EVENTS_AT_ONCE, (int)left_ms);
 
 	for (int i = 0; i < count; i++) {
 		if (events[i].data.ptr)
-			serve_caller(hub, events[i].data.ptr);
+			serve_connection(hub, events[i].data.ptr);
 		else
-			accept_callers(hub);
+			accept_connections(hub);
 	}
-	bury_dropped(hub);
+	free_dropped(hub);
 	return count >= 0 || errno == EINTR;
 }
 
 void hub_close(struct hub *hub)
 {
 	hub->owner.on_leaving = NULL;
-	while (hub->strangers)
-		drop(hub, hub->strangers);
-	for (size_t seat = 0; seat < hub->session->node_count; seat++)
-		if (hub->seats[seat])
-			drop(hub, hub->seats[seat]);
-	bury_dropped(hub);
+	while (hub->unauthenticated_count)
+		drop(hub, TAILQ_FIRST(&hub->unauthenticated));
+	for (size_t node_id = 0; node_id < hub->session->node_count; node_id++)
+		if (hub->connections[node_id])
+			drop(hub, hub->connections[node_id]);
+	free_dropped(hub);
 	close(hub->epoll);
 	close(hub->listener);
-	free(hub->seats);
-	free(hub->was_taken);
+	free(hub->connections);
+	free(hub->has_joined);
 }

@@ -74,27 +74,26 @@ static struct munge_answer ask_munge(const struct session *session, const struct
 				     const char *shown)
 {
 	struct munge_request request = {.socket = session->munge_socket, .shown = shown};
-	struct munge_answer answer = {.error = {"munged did not answer"}};
+	struct munge_answer answer;
 
-	credential_claim(session->name, session->nodes[session->own], shown ? ROLE_COORDINATOR : ROLE_AGENT,
+	credential_claim(session->name, session->members[session->own].name, shown ? ROLE_COORDINATOR : ROLE_AGENT,
 			 ROLE_AGENT, channel, request.claim);
-	child_ask(ask_munge_in_child, &request, MUNGE_MS, &answer, sizeof(answer));
+	if (!child_ask(ask_munge_in_child, &request, MUNGE_MS, &answer, sizeof(answer)))
+		answer = (struct munge_answer){.error = {"munged did not answer"}};
 	return answer;
 }
 
 enum answer { ANSWER_JOINED, ANSWER_NOT_HERE, ANSWER_HOPELESS };
 
-static enum answer knock(const struct session *session, struct channel *channel, int64_t deadline_ms,
-			 struct error *error)
+static enum answer ask_to_join(const struct session *session, struct channel *channel, int64_t deadline_ms,
+			       struct error *error)
 {
 	struct munge_answer own = ask_munge(session, channel, NULL);
-	struct header header = {.type = MESSAGE_KNOCK,
-				.length = (uint16_t)strlen(own.credential),
-				.number = (uint32_t)session->own};
-	/* A coordinator may have thousands to admit, yet a silent stranger must leave time for other ports. */
-	int64_t answer_ms = clock_now_ms() + session_arrival_ms(session) / 2;
+	struct header header = {MESSAGE_JOIN, PROTOCOL_VERSION, .number = (uint32_t)session->own};
+	/* A coordinator may have thousands to admit, yet a silent listener must leave time for other ports. */
+	int64_t answer_ms = clock_now_ms() + session_join_ms(session) / 2;
 
-	if (own.is_good && channel_send(channel, header, own.credential) &&
+	if (own.is_good && message_send(channel, header, own.credential) &&
 	    channel_await(channel, MIN(answer_ms, deadline_ms)) && channel->header.type == MESSAGE_WELCOME &&
 	    ask_munge(session, channel, channel->payload).is_good)
 		return ANSWER_JOINED;
@@ -116,7 +115,7 @@ static enum answer sweep(const struct session *session, const struct sockaddr_st
 		int failure = call(session, *address, session_port(session, attempt), deadline_ms, channel);
 
 		if (!failure) {
-			answer = knock(session, channel, deadline_ms, error);
+			answer = ask_to_join(session, channel, deadline_ms, error);
 			/* If someone else has this port, our coordinator took a later one. */
 			ports = session_port_count(session);
 		} else if (!error->text[0]) {
@@ -138,8 +137,8 @@ bool join_session(const struct session *session, const struct addresses *address
 	error->text[0] = '\0';
 	if (addresses->count == 0)
 		return error_set(error, "its address is not known");
-	for (int turn = 0; clock_now_ms() < deadline_ms; turn++) {
-		int ports = turn % SWEEP_EVERY == 1 ? session_port_count(session) : 1;
+	for (int pass = 0; clock_now_ms() < deadline_ms; pass++) {
+		int ports = pass % SWEEP_EVERY == 1 ? session_port_count(session) : 1;
 
 		for (size_t i = 0; i < addresses->count; i++) {
 			enum answer answer =

@@ -3,7 +3,7 @@
 
 #include <sys/socket.h>
 
-#include "peer/channel.h"
+#include "peer/messages.h"
 #include "peer/session.h"
 
 enum { MOST_ADDRESSES = 4 };
@@ -16,6 +16,6 @@ struct addresses {
 /* Can block on a name server, so use a child. */
 struct addresses join_resolve(const char *host);
 
-/* Tries until the deadline, as the first node may start late. */
+/* Tries until the deadline, as the first node may start late. The channel's header is then the WELCOME. */
 bool join_session(const struct session *session, const struct addresses *addresses, int64_t deadline_ms,
 		  struct channel *channel, struct error *error);

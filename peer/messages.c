@@ -3,30 +3,140 @@
 #include <string.h>
 #include <sys/param.h>
 
-#define MAKE_SAFE(text) ((text)[sizeof(text) - 1] = '\0', text_clean(text))
+#include "peer/kinds.h"
+#include "util/fields.h"
 
-enum { MOST_LARGEST_BYTES = 256 << 20 };
+enum { MOST_LARGEST_BYTES = 256 << 20, SEVERITY_COUNT = SEVERITY_FAIL + 1 };
 
-static bool copy(const struct header *header, const void *payload, void *out, size_t size)
+static const char *name_of_code(unsigned code)
 {
-	if (header->length != size)
+	return code_table[code].name;
+}
+
+static const char *name_of_severity(unsigned severity)
+{
+	return severity_name((enum severity)severity);
+}
+
+static const struct field finding_fields[] = {
+	WIRE_NAME(struct finding, code, CODE_COUNT, name_of_code),
+	WIRE_NAME(struct finding, severity, SEVERITY_COUNT, name_of_severity),
+	WIRE_TEXT(struct finding, port),
+	WIRE_TEXT(struct finding, observed),
+	WIRE_TEXT(struct finding, expected),
+	WIRE_TEXT(struct finding, message),
+	{0},
+};
+
+static const struct field rail_fields[] = {
+	WIRE_TEXT(struct rail, label),
+	WIRE_NUMBER(struct rail, fabric, INT64_MIN, INT64_MAX),
+	WIRE_NUMBER(struct rail, position, 0, INT32_MAX),
+	WIRE_NUMBER(struct rail, mtu_bytes, NOT_KNOWN, INT32_MAX),
+	WIRE_NUMBER(struct rail, least_kbps, NOT_KNOWN, INT32_MAX),
+	WIRE_NUMBER(struct rail, most_latency_ns, NOT_KNOWN, INT32_MAX),
+	WIRE_NAME_SET(struct rail, kinds, MOST_KINDS, kind_name),
+	{0},
+};
+
+static const struct field hello_fields[] = {
+	WIRE_NUMBER(struct hello, policy_hash, INT64_MIN, INT64_MAX),
+	WIRE_FLAG(struct hello, has_finding),
+	WIRE_FLAG(struct hello, has_drain),
+	WIRE_FLAG(struct hello, stops_job),
+	WIRE_FLAG(struct hello, is_booting),
+	WIRE_STRUCT(struct hello, worst, finding_fields),
+	WIRE_STRUCT(struct hello, drain_for, finding_fields),
+	WIRE_LIST(struct hello, rails, rail_count, rail_fields),
+	{0},
+};
+
+static const struct field start_fields[] = {
+	WIRE_NAME(struct start, kind, MOST_KINDS, kind_name),
+	WIRE_FLAG(struct start, leads),
+	WIRE_NUMBER(struct start, mtu_bytes, NOT_KNOWN, INT32_MAX),
+	WIRE_NUMBER(struct start, largest_bytes, 1, MOST_LARGEST_BYTES),
+	WIRE_NUMBER(struct start, timeout_ms, 1, LONGEST_WAIT_MS),
+	WIRE_NUMBER(struct start, rail_test_count, 0, MOST_RAILS),
+	WIRE_BYTES(struct start, rails),
+	{0},
+};
+
+static const struct field direction_fields[] = {
+	WIRE_NAME(struct direction, outcome, PROBE_FAILED + 1, direction_outcome_name),
+	WIRE_NUMBER(struct direction, good_bytes, 0, INT32_MAX),
+	WIRE_NUMBER(struct direction, kbps, NOT_KNOWN, INT32_MAX),
+	WIRE_NUMBER(struct direction, latency_ns, NOT_KNOWN, INT32_MAX),
+	WIRE_TEXT(struct direction, detail),
+	{0},
+};
+
+static const struct field report_fields[] = {
+	WIRE_FLAG(struct report, has_other_job),
+	WIRE_LIST(struct report, directions, direction_count, direction_fields),
+	{0},
+};
+
+static const struct field kbps_fields[] = {
+	{FIELD_NUMBER, 0, sizeof(int32_t), .least = NOT_KNOWN, .most = INT32_MAX},
+	{0},
+};
+
+static const struct field peer_result_fields[] = {
+	WIRE_FLAG(struct peer_result, is_blamed),
+	WIRE_FLAG(struct peer_result, is_proved),
+	WIRE_FLAG(struct peer_result, was_drained),
+	WIRE_ARRAY(struct peer_result, kbps, kbps_fields),
+	WIRE_STRUCT(struct peer_result, finding, finding_fields),
+	{0},
+};
+
+static const struct field end_fields[] = {
+	WIRE_FLAG(struct end, job_is_stopped), WIRE_NUMBER(struct end, lowered_mtu_bytes, NOT_KNOWN, INT32_MAX),
+	WIRE_FLAG(struct end, has_finding),    WIRE_STRUCT(struct end, finding, finding_fields),
+	WIRE_TEXT(struct end, line),	       {0},
+};
+
+/* NULL for a type without a structure. */
+static const struct field *fields_of(const struct header *header)
+{
+	static const struct field *const tables[] = {
+		[MESSAGE_HELLO] = hello_fields,
+		[MESSAGE_START] = start_fields,
+		[MESSAGE_REPORT] = report_fields,
+		[MESSAGE_END] = end_fields,
+		[MESSAGE_PEER_RESULT] = peer_result_fields,
+	};
+
+	return header->type < COUNT_OF(tables) ? tables[header->type] : NULL;
+}
+
+void message_write(struct header *header, const void *body, char payload[MOST_MESSAGE_BYTES])
+{
+	header->length = 0;
+	if (body && fields_of(header))
+		header->length = (uint16_t)fields_write(fields_of(header), body, payload, MOST_MESSAGE_BYTES);
+	else if (body && text_copy(payload, MOST_MESSAGE_BYTES, body))
+		header->length = (uint16_t)strlen(payload);
+}
+
+bool message_send(struct channel *channel, struct header header, const void *body)
+{
+	char payload[MOST_MESSAGE_BYTES];
+
+	message_write(&header, body, payload);
+	return channel_send(channel, header, payload);
+}
+
+static bool accept_finding(struct finding *finding)
+{
+	if (finding->severity > SEVERITY_FAIL)
 		return false;
-	memcpy(out, payload, size);
+	if (finding->code == CODE_COUNT) {
+		finding->code = CODE_INTERNAL;
+		finding->severity = MIN(finding->severity, SEVERITY_UNKNOWN);
+	}
 	return true;
-}
-
-static bool finding_is_sound(struct finding *finding)
-{
-	MAKE_SAFE(finding->port);
-	MAKE_SAFE(finding->observed);
-	MAKE_SAFE(finding->expected);
-	MAKE_SAFE(finding->message);
-	return (unsigned)finding->code < CODE_COUNT && (unsigned)finding->severity <= SEVERITY_FAIL;
-}
-
-static bool may_drain(const struct finding *finding)
-{
-	return finding->severity >= SEVERITY_DRAIN && !(code_table[finding->code].traits & CODE_NEVER_DRAINS);
 }
 
 static bool is_mtu(int32_t bytes)
@@ -34,70 +144,52 @@ static bool is_mtu(int32_t bytes)
 	return bytes == NOT_KNOWN || (bytes >= 256 && bytes <= 4096 && !(bytes & (bytes - 1)));
 }
 
-int64_t wait_read_ms(const struct header *header)
+static bool accept_hello(struct hello *hello)
 {
-	return MIN(header->number, (uint32_t)LONGEST_WAIT_MS);
-}
+	const struct finding *drain_for = &hello->drain_for;
 
-bool hello_read(const struct header *header, const void *payload, struct hello *hello)
-{
-	if (!copy(header, payload, hello, sizeof(*hello)) || hello->rail_count > MOST_RAILS)
-		return false;
-	for (size_t i = 0; i < hello->rail_count; i++) {
-		MAKE_SAFE(hello->rails[i].label);
+	for (size_t i = 0; i < hello->rail_count; i++)
 		if (!is_mtu(hello->rails[i].mtu_bytes))
 			return false;
-	}
-	return finding_is_sound(&hello->worst) && finding_is_sound(&hello->drain_for) &&
-	       (hello->finding_count || !(hello->has_drain || hello->stops_job)) &&
-	       (!hello->has_drain || may_drain(&hello->drain_for));
+	hello->has_drain &= drain_for->code != CODE_COUNT;
+	return accept_finding(&hello->worst) && accept_finding(&hello->drain_for) &&
+	       (hello->has_finding || !(hello->has_drain || hello->stops_job)) &&
+	       (!hello->has_drain || (drain_for->severity >= SEVERITY_DRAIN &&
+				      !(code_table[drain_for->code].traits & CODE_NEVER_DRAINS)));
 }
 
-bool start_read(const struct header *header, const void *payload, size_t own_rails, struct start *start)
+static bool accept_report(struct report *report)
 {
-	if (!copy(header, payload, start, sizeof(*start)) || start->rail_test_count > MOST_RAILS)
-		return false;
-	for (size_t i = 0; i < start->rail_test_count; i++)
-		if (start->rails[i] >= own_rails)
+	for (struct direction *at = report->directions; at < report->directions + report->direction_count; at++) {
+		if (!direction_outcome_name(at->outcome))
 			return false;
-	return (start->kind == PAIR_TEST_VERBS || start->kind == PAIR_TEST_UCX) && is_mtu(start->mtu_bytes) &&
-	       start->largest_bytes > 0 && start->largest_bytes <= MOST_LARGEST_BYTES && start->timeout_ms > 0 &&
-	       start->timeout_ms <= LONGEST_WAIT_MS;
-}
-
-bool report_read(const struct header *header, const void *payload, struct report *report)
-{
-	if (!copy(header, payload, report, sizeof(*report)))
-		return false;
-	for (struct direction *direction = report->directions; direction < report->directions + MOST_RAILS;
-	     direction++) {
-		MAKE_SAFE(direction->detail);
-		if ((direction->outcome != PROBE_NOT_RUN && direction->outcome != PROBE_PASSED &&
-		     direction->outcome != PROBE_FAILED) ||
-		    direction->good_bytes < 0)
-			return false;
-		if (direction->outcome != PROBE_PASSED)
-			direction->kbps = direction->latency_ns = NOT_KNOWN;
-		if (direction->kbps < NOT_KNOWN || direction->latency_ns < NOT_KNOWN)
-			return false;
+		if (at->outcome != PROBE_PASSED)
+			at->kbps = at->latency_ns = NOT_KNOWN;
 	}
 	return true;
 }
 
-bool peer_result_read(const struct header *header, const void *payload, struct peer_result_message *peer_result)
+bool message_read(const struct header *header, const void *payload, union message *message)
 {
-	if (!copy(header, payload, peer_result, sizeof(*peer_result)))
+	if (fields_of(header) && !fields_read(fields_of(header), payload, header->length, message))
 		return false;
-	for (size_t i = 0; i < MOST_RAILS; i++)
-		if (peer_result->of_node.kbps[i] < NOT_KNOWN)
-			return false;
-	return finding_is_sound(&peer_result->of_node.finding);
+	switch (header->type) {
+	case MESSAGE_HELLO:
+		return accept_hello(&message->hello);
+	case MESSAGE_START:
+		return kind_name(message->start.kind) && is_mtu(message->start.mtu_bytes);
+	case MESSAGE_REPORT:
+		return accept_report(&message->report);
+	case MESSAGE_PEER_RESULT:
+		return accept_finding(&message->peer_result.finding);
+	case MESSAGE_END:
+		return accept_finding(&message->end.finding) && is_mtu(message->end.lowered_mtu_bytes);
+	default:
+		return true;
+	}
 }
 
-bool end_read(const struct header *header, const void *payload, struct end *end)
+int64_t message_wait_ms(const struct header *header)
 {
-	if (!copy(header, payload, end, sizeof(*end)))
-		return false;
-	MAKE_SAFE(end->line);
-	return finding_is_sound(&end->finding) && is_mtu(end->lowered_mtu_bytes);
+	return MIN(header->number, (uint32_t)LONGEST_WAIT_MS);
 }

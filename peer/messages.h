@@ -1,88 +1,96 @@
 /*
- * The full check's messages: a header, then one fixed structure. Both ends are this program at one protocol
- * version and byte order, which the credentials make sure of.
+ * The full check's messages: a header, then the fields that messages.c lists for its type.
  *
  *     agent                      coordinator
- *     KNOCK (credential)   ->
+ *     JOIN (credential)    ->
  *                          <-    WELCOME (credential)
  *     HELLO                ->
  *                          <-    START          \
  *     RELAY               <->                    | once for each round
  *     REPORT               ->                   /
- *                          <-    STANDING
+ *                          <-    PEER_RESULT
  *                          <-    END
  *     APPLIED              ->                   \  only where the MTU was lowered
  *                          <-    COMMIT         /
+ *
+ * The header, JOIN, WELCOME and the credentials' claim must stay as they are in every version. That is how two ends
+ * learn that their versions differ, from someone whom they can believe. They then say nothing more to each other.
  */
 #pragma once
 
+#include "peer/channel.h"
 #include "policy/pairs/peer_result.h"
 
-enum { PROTOCOL_VERSION = 1, MOST_MESSAGE_BYTES = 8192 };
+/* Raise it with any change to the fields, or to the words of a rail test. A new code or kind of test needs none. */
+enum { PROTOCOL_VERSION = 2 };
 
 /* Above the policy's three longest deadlines together. */
 enum { LONGEST_WAIT_MS = 10 * 60 * 1000 };
 
 enum message_type {
-	MESSAGE_KNOCK = 1, /* `number` is the agent's place in the job's node list */
-	MESSAGE_WELCOME,
-	MESSAGE_HELLO,
-	MESSAGE_WAIT,	  /* `number` is how many more milliseconds the coordinator may take */
-	MESSAGE_PROGRESS, /* a line of text */
-	MESSAGE_START,	  /* from here to REPORT, `number` is the round */
-	MESSAGE_RELAY,	  /* for the partner's lane; empty when this lane has ended */
-	MESSAGE_ABORT,	  /* the partner is gone */
-	MESSAGE_REPORT,
-	MESSAGE_END,
-	MESSAGE_APPLIED,
-	MESSAGE_COMMIT,
-	MESSAGE_PEER_RESULT,
-};
-
-struct header {
-	uint8_t type, rail_test;
-	uint16_t length;
-	uint32_t number;
+	MESSAGE_JOIN = 1,    /* `tag` is the sender's version, and `number` its place in the job's node list */
+	MESSAGE_WELCOME = 2, /* `tag` is the sender's version */
+	MESSAGE_HELLO = 3,
+	MESSAGE_WAIT = 4,     /* `number` is how many more milliseconds the coordinator may take */
+	MESSAGE_PROGRESS = 5, /* a line of text */
+	MESSAGE_START = 6,    /* from here to REPORT, `number` is the round */
+	MESSAGE_RELAY = 7,    /* for the partner's rail test `tag`; empty when the sender's has ended */
+	MESSAGE_ABORT = 8,    /* the partner is gone */
+	MESSAGE_REPORT = 9,
+	MESSAGE_END = 10,
+	MESSAGE_APPLIED = 11,
+	MESSAGE_COMMIT = 12,
+	MESSAGE_PEER_RESULT = 13,
+	MESSAGE_OTHER_VERSION = 14, /* there is no full check, as the node at place `number` has another version */
 };
 
 struct hello {
 	uint64_t policy_hash;
-	uint32_t finding_count, has_drain, stops_job, is_booting, rail_count;
+	bool has_finding, has_drain, stops_job, is_booting;
 	struct finding worst, drain_for;
+	uint32_t rail_count;
 	struct rail rails[MOST_RAILS];
 };
 
 struct start {
-	int32_t kind, leads, mtu_bytes; /* NOT_KNOWN: each rail's own */
+	unsigned kind;
+	bool leads;
+	int32_t mtu_bytes; /* NOT_KNOWN: each rail's own */
 	int32_t largest_bytes, timeout_ms;
 	uint32_t rail_test_count;
 	uint8_t rails[MOST_RAILS];
 };
 
 struct report {
-	uint32_t is_crowded;
+	bool has_other_job;
+	uint32_t direction_count;
 	struct direction directions[MOST_RAILS];
 };
 
-/* For the node's own records. */
-struct peer_result_message {
-	uint32_t was_drained;
-	struct peer_result of_node;
-};
-
 struct end {
-	int32_t job_is_stopped;
+	bool job_is_stopped;
 	int32_t lowered_mtu_bytes; /* may be NOT_KNOWN */
-	uint32_t has_finding;
+	bool has_finding;
 	struct finding finding; /* the worst of the full check's own */
 	char line[1024];	/* for the job's owner */
 };
 
-int64_t wait_read_ms(const struct header *header);
+union message {
+	struct hello hello;
+	struct start start;
+	struct report report;
+	struct peer_result peer_result;
+	struct end end;
+};
 
-/* Each copies a payload, makes its text safe, and refuses a wrong size or a value out of range. */
-bool hello_read(const struct header *header, const void *payload, struct hello *hello);
-bool start_read(const struct header *header, const void *payload, size_t own_rails, struct start *start);
-bool report_read(const struct header *header, const void *payload, struct report *report);
-bool peer_result_read(const struct header *header, const void *payload, struct peer_result_message *peer_result);
-bool end_read(const struct header *header, const void *payload, struct end *end);
+/* `body` is the type's structure, a text for a type that has none, or NULL. Sets the header's length. */
+void message_write(struct header *header, const void *body, char payload[MOST_MESSAGE_BYTES]);
+bool message_send(struct channel *channel, struct header header, const void *body);
+
+/*
+ * Refuses what is malformed or out of range, and reads nothing of a type without a structure. A finding whose code
+ * this build lacks becomes `internal`, which drains no node.
+ */
+bool message_read(const struct header *header, const void *payload, union message *message);
+
+int64_t message_wait_ms(const struct header *header);

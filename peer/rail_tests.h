@@ -1,17 +1,16 @@
-/* A node's side of one meeting: a child for each rail, whose words to its partner pass through here. */
+/* A node's side of one pair test: a child for each rail, whose words to its partner pass through here. */
 #pragma once
 
 #include <poll.h>
 
-#include "check/quick.h"
-#include "peer/channel.h"
-#include "util/child.h"
+#include "peer/kinds.h"
 
 enum { RAIL_TEST_DESCRIPTORS = 2 * MOST_RAILS };
 
 struct rail_tests {
 	const struct quick_check *check;
 	const struct rail *rails;
+	size_t rail_count;
 	bool is_for_user;
 
 	bool is_running;
@@ -22,7 +21,8 @@ struct rail_tests {
 	bool wants_quiet[MOST_RAILS], has_quiet[MOST_RAILS];
 };
 
-void rail_tests_start(struct rail_tests *rail_tests, uint32_t round, const struct start *start);
+/* False if a round is running, or `start` names a rail that this node lacks. */
+bool rail_tests_start(struct rail_tests *rail_tests, uint32_t round, const struct start *start);
 
 /* Fills RAIL_TEST_DESCRIPTORS entries for poll, and then handles what it found. */
 void rail_tests_watch(const struct rail_tests *rail_tests, struct pollfd *watched);

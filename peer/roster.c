@@ -3,9 +3,10 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "peer/kinds.h"
 #include "util/clock.h"
 
-enum { LEAST_TIMEOUT_MS = 1000, TIMEOUTS_IN_DEADLINE = 12, UCX_TIMEOUT_FACTOR = 2 };
+enum { LEAST_TIMEOUT_MS = 1000, TIMEOUTS_IN_DEADLINE = 12 };
 
 static struct header wait_header(const struct roster *roster)
 {
@@ -13,22 +14,22 @@ static struct header wait_header(const struct roster *roster)
 			       .number = (uint32_t)MAX(roster->deadline_ms - clock_now_ms(), 0)};
 }
 
-void roster_broadcast(struct roster *roster, struct header header, const void *payload)
+void roster_broadcast(struct roster *roster, struct header header, const void *body)
 {
-	for (size_t seat = 0; seat < roster->session->node_count; seat++)
-		if (roster->arrivals[seat].has_arrived)
-			hub_send(&roster->hub, seat, header, payload);
+	for (size_t node_id = 0; node_id < roster->session->node_count; node_id++)
+		if (roster->members[node_id].quick.has_arrived)
+			hub_send(&roster->hub, node_id, header, body);
 }
 
-void roster_send_end(struct roster *roster, size_t seat)
+static struct header other_version_header(const struct roster *roster)
 {
-	hub_send(&roster->hub, seat, (struct header){.type = MESSAGE_END, .length = sizeof(*roster->end)},
-		 roster->end);
+	return (struct header){MESSAGE_OTHER_VERSION,
+			       .number = (uint32_t)(roster->other_version - roster->members)};
 }
 
 static void start_clock(struct roster *roster, int64_t from_ms)
 {
-	roster->arrival_deadline_ms = from_ms + session_arrival_ms(roster->session);
+	roster->join_deadline_ms = from_ms + session_join_ms(roster->session);
 	roster->deadline_ms = from_ms + roster->session->checks->deadline.full_ms;
 }
 
@@ -37,125 +38,141 @@ static void *keep(struct roster *roster, const void *bytes, size_t size)
 	return memcpy(arena_new(&roster->arena, size, 1), bytes, size);
 }
 
-static bool on_hello(struct roster *roster, size_t seat, const struct header *header, const void *payload)
+static bool on_hello(struct roster *roster, size_t node_id, const struct hello *hello)
 {
-	struct arrival *arrival = &roster->arrivals[seat];
-	struct member *member = &roster->members[seat];
-	struct hello hello;
+	struct peer_state *peer = &roster->peers[node_id];
+	struct member *member = &roster->members[node_id];
 
-	if (arrival->has_arrived || !hello_read(header, payload, &hello))
+	if (member->quick.has_arrived || peer->has_other_version)
 		return false;
-	*arrival = (struct arrival){
+	member->quick = (struct quick_result){
 		.has_arrived = true,
-		.policy_hash = hello.policy_hash,
-		.finding_count = hello.finding_count,
-		.worst = hello.finding_count ? keep(roster, &hello.worst, sizeof(hello.worst)) : NULL,
-		.drain_for = hello.has_drain ? keep(roster, &hello.drain_for, sizeof(hello.drain_for)) : NULL,
-		.stops_job = hello.stops_job,
-		.is_booting = hello.is_booting,
+		.policy_hash = hello->policy_hash,
+		.worst = hello->has_finding ? keep(roster, &hello->worst, sizeof(hello->worst)) : NULL,
+		.drain_for = hello->has_drain ? keep(roster, &hello->drain_for, sizeof(hello->drain_for)) : NULL,
+		.stops_job = hello->stops_job,
+		.is_booting = hello->is_booting,
 	};
 	/* One that comes after the rounds have begun is told the result, but not tested. */
 	member->is_present = !roster->has_begun;
-	member->rail_count = hello.rail_count;
-	member->rails = keep(roster, hello.rails, hello.rail_count * sizeof(*hello.rails));
-	roster->awaited -= roster->session->is_expected[seat];
-	roster->has_failed_node |= arrival->stops_job;
-	arrival->is_dealt_with = roster->end && !arrival->stops_job && !arrival->drain_for;
-	if (seat == roster->session->first && !roster->has_begun) {
+	member->rail_count = hello->rail_count;
+	member->rails = keep(roster, hello->rails, hello->rail_count * sizeof(*hello->rails));
+	roster->awaited -= member->is_expected;
+	roster->has_failed_node |= hello->stops_job;
+	peer->is_handled = roster->end && !hello->stops_job && !hello->has_drain;
+	if (node_id == roster->session->first && !roster->has_begun) {
 		/* The first node's own quick check is not on the full check's time. */
 		start_clock(roster, clock_now_ms());
 		roster_broadcast(roster, wait_header(roster), NULL);
 	} else {
-		hub_send(&roster->hub, seat, wait_header(roster), NULL);
+		hub_send(&roster->hub, node_id, wait_header(roster), NULL);
 	}
 	/* A latecomer with a fault gets the end once we have acted on that. If we hang up first, it acts itself. */
-	if (arrival->is_dealt_with)
-		roster_send_end(roster, seat);
+	if (peer->is_handled)
+		hub_send(&roster->hub, node_id, (struct header){.type = MESSAGE_END}, roster->end);
+	if (roster->other_version)
+		hub_send(&roster->hub, node_id, other_version_header(roster), NULL);
 	return true;
 }
 
-static size_t partner_of(const struct pair_test *pair_test, size_t seat)
-{
-	return pair_test->pair.a == seat ? pair_test->pair.b : pair_test->pair.a;
-}
-
-static void count_as_reported(struct roster *roster, struct arrival *arrival)
-{
-	roster->awaited_reports -= arrival->pair_test && !arrival->has_reported;
-	arrival->has_reported = true;
-}
-
-static bool on_report(struct roster *roster, size_t seat, const struct header *header, const void *payload)
-{
-	struct arrival *arrival = &roster->arrivals[seat];
-	struct pair_test *pair_test = arrival->pair_test;
-	struct report report;
-
-	if (arrival->has_reported || !report_read(header, payload, &report))
-		return false;
-	for (size_t i = 0; i < pair_test->rail_test_count; i++)
-		pair_test->rail_tests[i].from[pair_test->pair.b == seat] = report.directions[i];
-	pair_test->is_crowded |= report.is_crowded != 0;
-	count_as_reported(roster, arrival);
-	return true;
-}
-
-static bool on_message(void *context, size_t seat, const struct header *header, const void *payload)
+/* After the rounds have begun, it is merely absent. */
+static void on_other_version(void *context, size_t node_id)
 {
 	struct roster *roster = context;
-	struct arrival *arrival = &roster->arrivals[seat];
-	/* Time may have run out on a round whose messages are still under way. */
-	bool is_current = arrival->pair_test && header->number == roster->round;
 
+	if (!roster->peers[node_id].has_other_version)
+		roster->awaited -= roster->members[node_id].is_expected;
+	roster->peers[node_id].has_other_version = true;
+	if (!roster->other_version && !roster->has_begun && !roster->end) {
+		roster->other_version = &roster->members[node_id];
+		roster_broadcast(roster, other_version_header(roster), NULL);
+	}
+}
+
+static size_t partner_of(const struct pair_test *pair_test, size_t node_id)
+{
+	return pairing_end(pair_test->pair, pair_test->pair.a == node_id);
+}
+
+static void count_as_reported(struct roster *roster, struct peer_state *peer)
+{
+	roster->awaited_reports -= peer->pair_test && !peer->has_reported;
+	peer->has_reported = true;
+}
+
+static bool on_report(struct roster *roster, size_t node_id, const struct report *report)
+{
+	struct peer_state *peer = &roster->peers[node_id];
+	struct pair_test *pair_test = peer->pair_test;
+
+	if (peer->has_reported || report->direction_count != pair_test->rail_test_count)
+		return false;
+	for (size_t i = 0; i < pair_test->rail_test_count; i++)
+		pair_test->rail_tests[i].from[pair_test->pair.b == node_id] = report->directions[i];
+	pair_test->has_other_job |= report->has_other_job;
+	count_as_reported(roster, peer);
+	return true;
+}
+
+static bool on_message(void *context, size_t node_id, const struct header *header, const void *payload)
+{
+	struct roster *roster = context;
+	struct peer_state *peer = &roster->peers[node_id];
+	/* Time may have run out on a round whose messages are still under way. */
+	bool is_current = peer->pair_test && header->number == roster->round;
+	union message message;
+
+	if (!message_read(header, payload, &message))
+		return false;
 	if (header->type == MESSAGE_HELLO)
-		return on_hello(roster, seat, header, payload);
-	if (!arrival->has_arrived)
+		return on_hello(roster, node_id, &message.hello);
+	if (!roster->members[node_id].quick.has_arrived)
 		return false;
 	switch (header->type) {
 	case MESSAGE_RELAY:
-		if (is_current && header->rail_test < arrival->pair_test->rail_test_count)
-			hub_relay(&roster->hub, partner_of(arrival->pair_test, seat), *header, payload);
+		if (is_current && header->tag < peer->pair_test->rail_test_count)
+			hub_relay(&roster->hub, partner_of(peer->pair_test, node_id), *header, payload);
 		return true;
 	case MESSAGE_REPORT:
-		return !is_current || on_report(roster, seat, header, payload);
+		return !is_current || on_report(roster, node_id, &message.report);
 	case MESSAGE_APPLIED:
-		arrival->has_applied = roster->end != NULL;
+		roster->members[node_id].has_applied_mtu = roster->end != NULL;
 		return true;
 	default:
 		return false;
 	}
 }
 
-static void on_leaving(void *context, size_t seat)
+static void on_leaving(void *context, size_t node_id)
 {
 	struct roster *roster = context;
-	struct arrival *arrival = &roster->arrivals[seat];
+	struct peer_state *peer = &roster->peers[node_id];
 
 	if (!roster->end)
-		roster->members[seat].is_present = false;
-	if (arrival->pair_test && !arrival->has_reported)
-		hub_send(&roster->hub, partner_of(arrival->pair_test, seat),
+		roster->members[node_id].is_present = false;
+	if (peer->pair_test && !peer->has_reported)
+		hub_send(&roster->hub, partner_of(peer->pair_test, node_id),
 			 (struct header){.type = MESSAGE_ABORT, .number = roster->round}, NULL);
-	count_as_reported(roster, arrival);
+	count_as_reported(roster, peer);
 }
 
 void roster_open(struct roster *roster, const struct session *session, int listener)
 {
 	const struct deadlines *deadline = &session->checks->deadline;
 
-	*roster = (struct roster){.session = session, .awaited = session->expected_count};
-	roster->members = arena_new(&roster->arena, session->node_count, sizeof(*roster->members));
-	roster->arrivals = arena_new(&roster->arena, session->node_count, sizeof(*roster->arrivals));
-	for (size_t i = 0; i < session->node_count; i++)
-		roster->members[i].name = session->nodes[i];
+	*roster = (struct roster){
+		.session = session, .members = session->members, .awaited = session->expected_count};
+	roster->peers = arena_new(&roster->arena, session->node_count, sizeof(*roster->peers));
+
 	start_clock(roster, clock_now_ms() + deadline->quick_ms + deadline->ucx_ms);
-	hub_open(&roster->hub, session, listener, (struct hub_owner){roster, on_message, on_leaving});
+	hub_open(&roster->hub, session, listener,
+		 (struct hub_owner){roster, on_message, on_leaving, on_other_version});
 }
 
 void roster_gather(struct roster *roster, bool until_failure)
 {
-	while (roster->awaited && !(until_failure && roster->has_failed_node) &&
-	       hub_serve(&roster->hub, roster->arrival_deadline_ms))
+	while (roster->awaited && !(until_failure && roster->has_failed_node && !roster->other_version) &&
+	       hub_serve(&roster->hub, roster->join_deadline_ms))
 		continue;
 }
 
@@ -163,17 +180,17 @@ static void start_pair_test(struct roster *roster, struct pair_test *pair_test)
 {
 	const struct checks *checks = roster->session->checks;
 	int64_t timeout_ms = MAX(checks->deadline.full_ms / TIMEOUTS_IN_DEADLINE, LEAST_TIMEOUT_MS);
-	bool is_ucx = pair_test->kind == PAIR_TEST_UCX;
+	const struct kind *kind = &kind_table[pair_test->kind];
 	struct start start = {
-		.kind = (int32_t)pair_test->kind,
+		.kind = pair_test->kind,
 		.mtu_bytes = pair_test->mtu_bytes,
-		.largest_bytes = (int32_t)(checks->max_message_bytes * (is_ucx ? 1 : FULL_MESSAGE_FACTOR)),
-		.timeout_ms = (int32_t)(timeout_ms * (is_ucx ? UCX_TIMEOUT_FACTOR : 1)),
+		.largest_bytes = (int32_t)(checks->max_message_bytes * kind->size_factor),
+		.timeout_ms = (int32_t)(timeout_ms * kind->timeout_factor),
 		.rail_test_count = (uint32_t)pair_test->rail_test_count,
 	};
 
 	for (int end = 0; end < 2; end++) {
-		size_t seat = end ? pair_test->pair.b : pair_test->pair.a;
+		size_t node_id = pairing_end(pair_test->pair, end);
 
 		start.leads = !end;
 		for (size_t i = 0; i < pair_test->rail_test_count; i++) {
@@ -181,11 +198,10 @@ static void start_pair_test(struct roster *roster, struct pair_test *pair_test)
 			pair_test->rail_tests[i].from[end] =
 				(struct direction){.kbps = NOT_KNOWN, .latency_ns = NOT_KNOWN};
 		}
-		roster->arrivals[seat].pair_test = pair_test;
-		roster->arrivals[seat].has_reported = false;
+		roster->peers[node_id].pair_test = pair_test;
+		roster->peers[node_id].has_reported = false;
 		roster->awaited_reports++;
-		hub_send(&roster->hub, seat, (struct header){MESSAGE_START, 0, sizeof(start), roster->round},
-			 &start);
+		hub_send(&roster->hub, node_id, (struct header){MESSAGE_START, .number = roster->round}, &start);
 	}
 }
 
@@ -194,8 +210,7 @@ static void show_progress(struct roster *roster, size_t pairs, const char *purpo
 	char line[128];
 
 	TEXT_FORMAT(line, "round %u: %s, %zu pair%s", roster->round, purpose, pairs, plural(pairs));
-	hub_send(&roster->hub, roster->session->first,
-		 (struct header){.type = MESSAGE_PROGRESS, .length = (uint16_t)strlen(line)}, line);
+	hub_send(&roster->hub, roster->session->first, (struct header){.type = MESSAGE_PROGRESS}, line);
 }
 
 bool roster_run_round(void *context, struct pair_test *pair_tests, size_t count, const char *purpose)
@@ -204,32 +219,32 @@ bool roster_run_round(void *context, struct pair_test *pair_tests, size_t count,
 
 	roster->round++;
 	roster->awaited_reports = 0;
-	if (roster->deadline_is_per_round) {
+	if (roster->is_by_hand) {
 		start_clock(roster, clock_now_ms());
 		roster_broadcast(roster, wait_header(roster), NULL);
-	}
-	if (roster->shows_progress)
 		show_progress(roster, count, purpose);
+	}
 	for (size_t i = 0; i < count; i++)
 		start_pair_test(roster, &pair_tests[i]);
 	while (roster->awaited_reports && hub_serve(&roster->hub, roster->deadline_ms))
 		continue;
 	for (size_t i = 0; i < count; i++)
-		roster->arrivals[pair_tests[i].pair.a].pair_test =
-			roster->arrivals[pair_tests[i].pair.b].pair_test = NULL;
+		roster->peers[pair_tests[i].pair.a].pair_test = roster->peers[pair_tests[i].pair.b].pair_test =
+			NULL;
 	return roster->awaited_reports == 0;
 }
 
 void roster_await_all(struct roster *roster, bool until_applied, int64_t allowed_ms)
 {
 	int64_t deadline_ms = clock_now_ms() + allowed_ms;
-	size_t seat = 0;
+	size_t node_id = 0;
 
 	do {
-		while (seat < roster->session->node_count &&
-		       (!roster->hub.seats[seat] || (until_applied && roster->arrivals[seat].has_applied)))
-			seat++;
-	} while (seat < roster->session->node_count && hub_serve(&roster->hub, deadline_ms));
+		while (node_id < roster->session->node_count &&
+		       (!roster->hub.connections[node_id] ||
+			(until_applied && roster->members[node_id].has_applied_mtu)))
+			node_id++;
+	} while (node_id < roster->session->node_count && hub_serve(&roster->hub, deadline_ms));
 }
 
 void roster_close(struct roster *roster)

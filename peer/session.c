@@ -19,16 +19,16 @@ bool session_open(struct session *session, const char *node_list, const char *ow
 		hosts_free(hosts);
 		return hosts && error_set(error, "the full check is limited to %d nodes", MOST_SESSION_NODES);
 	}
-	session->nodes = arena_new(&session->arena, count, sizeof(*session->nodes));
-	session->is_expected = arena_new(&session->arena, count, sizeof(bool));
+	session->members = arena_new(&session->arena, count, sizeof(*session->members));
 	for (size_t i = 0; i < count && hosts_shift(hosts, name, sizeof(name)); session->node_count = ++i) {
 		const struct group *group = policy ? policy_group_of(policy, name) : NULL;
 
-		session->nodes[i] = arena_text(&session->arena, name);
-		session->is_expected[i] = !policy || takes_part(context, group);
+		session->members[i] = (struct member){.name = arena_text(&session->arena, name),
+						      .group = group,
+						      .is_expected = !policy || takes_part(context, group)};
 		if (text_equal(name, own_node) && session->own == SIZE_MAX)
 			session->own = i;
-		if (session->is_expected[i] && session->expected_count++ == 0) {
+		if (session->members[i].is_expected && session->expected_count++ == 0) {
 			session->first = i;
 			session->checks = group ? &group->settings.checks : session->checks;
 		}
@@ -55,7 +55,7 @@ int session_port(const struct session *session, int attempt)
 	       (int)((start + (uint64_t)attempt) % (uint64_t)session_port_count(session));
 }
 
-int64_t session_arrival_ms(const struct session *session)
+int64_t session_join_ms(const struct session *session)
 {
 	return session->checks->deadline.full_ms / 2;
 }

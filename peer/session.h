@@ -1,14 +1,13 @@
 /* What the nodes of one full check each work out for themselves, before any message. */
 #pragma once
 
-#include "policy/policy.h"
+#include "policy/pairs/pair_test.h"
 
 struct session {
-	char name[64]; /* tells it from any other, such as the same job's earlier start */
-	const char **nodes;
-	bool *is_expected; /* whether the policy has that node take part */
+	char name[64];		/* tells it from any other, such as the same job's earlier start */
+	struct member *members; /* in the order of the job's node list */
 	size_t node_count, expected_count;
-	size_t first, own;	     /* places in `nodes`; the first that is expected coordinates */
+	size_t first, own;	     /* places in `members`; the first that is expected coordinates */
 	const struct checks *checks; /* of the first's group */
 	char munge_socket[128];	     /* empty for munged's default */
 	struct arena arena;
@@ -26,8 +25,8 @@ void session_close(struct session *session);
 int session_port(const struct session *session, int attempt);
 int session_port_count(const struct session *session);
 
-/* Nodes may arrive during the first half of the deadline. */
-int64_t session_arrival_ms(const struct session *session);
+/* Nodes may join during the first half of the deadline. */
+int64_t session_join_ms(const struct session *session);
 
 /* After this long without a sign, a machine counts as dead. */
 int64_t session_silence_ms(const struct session *session);

@@ -4,9 +4,9 @@
  * Runs the real coordinator in a child, on the loopback, and plays all of its peers. Prints the microseconds from
  * its start to its exit, its microseconds of CPU, and its peak memory in KiB.
  *
- * The peers' lanes trade as many words as real ones, each waiting for its partner's, but move no data. All peers
- * knock at once. They make their credentials beforehand and do not verify the coordinator's, as that is work for
- * their own nodes.
+ * The peers' rail tests trade as many words as real ones, each waiting for its partner's, but move no data. All
+ * peers join at once. They make their credentials beforehand and do not verify the coordinator's, as that is work
+ * for their own nodes.
  */
 #include <arpa/inet.h>
 #include <signal.h>
@@ -26,8 +26,8 @@
 
 enum { TIMEOUT_MS = 60000, MOST_PEERS = 16384 };
 
-/* The bytes of each word, as in probe/pair and probe/ucx/trial.c. An empty one ends the lane. */
-static const uint16_t verbs_words[] = {64, 4, 8, 4, 1, 1, 0}, ucx_words[] = {400, 1, 0};
+/* The bytes of each word, as in probe/pair and probe/ucx/trial.c. An empty one ends the rail test. */
+static const uint16_t verbs_words[] = {112, 16, 16, 16, 1, 1, 0}, ucx_words[] = {400, 1, 0};
 
 struct peer {
 	struct channel channel;
@@ -83,7 +83,7 @@ static pid_t fork_coordinator(int listener, int *go)
 	return pid;
 }
 
-static void knock(struct peer *peer, uint32_t seat, const struct sockaddr_in *address)
+static void ask_to_join(struct peer *peer, uint32_t node_id, const struct sockaddr_in *address)
 {
 	char claim[CLAIM_BYTES], credential[CREDENTIAL_BYTES];
 	struct error error;
@@ -94,9 +94,10 @@ static void knock(struct peer *peer, uint32_t seat, const struct sockaddr_in *ad
 	setsockopt(fd, SOL_SOCKET, SO_LINGER, &(struct linger){1, 0}, sizeof(struct linger));
 	need(connect(fd, (const struct sockaddr *)address, sizeof(*address)) == 0,
 	     "no connection; net.core.somaxconn and the limit on open files must allow one for each peer");
-	credential_claim(session.name, session.nodes[seat], ROLE_AGENT, ROLE_AGENT, &peer->channel, claim);
+	credential_claim(session.name, session.members[node_id].name, ROLE_AGENT, ROLE_AGENT, &peer->channel,
+			 claim);
 	need(credential_make(session.munge_socket, claim, credential, &error), error.text);
-	channel_send(&peer->channel, (struct header){MESSAGE_KNOCK, 0, (uint16_t)strlen(credential), seat},
+	message_send(&peer->channel, (struct header){MESSAGE_JOIN, PROTOCOL_VERSION, .number = node_id},
 		     credential);
 }
 
@@ -105,39 +106,43 @@ static void say_hello(struct peer *peer)
 	struct hello hello = {.policy_hash = policy->hash, .rail_count = rail_count};
 
 	for (uint32_t i = 0; i < rail_count; i++)
-		hello.rails[i] =
-			(struct rail){"mlx5_0:1", 1, (int32_t)i, 4096, 160000000, NOT_KNOWN, true, (int32_t)i};
-	channel_send(&peer->channel, (struct header){.type = MESSAGE_HELLO, .length = sizeof(hello)}, &hello);
+		hello.rails[i] = (struct rail){"mlx5_0:1", 1,	      (int32_t)i, 4096,
+					       160000000,  NOT_KNOWN, UINT32_MAX, (int32_t)i};
+	message_send(&peer->channel, (struct header){.type = MESSAGE_HELLO}, &hello);
 }
 
 static void say_next_word(struct peer *peer, uint8_t rail_test, uint32_t round)
 {
 	static const char filler[MOST_MESSAGE_BYTES];
-	uint16_t size = (peer->start.kind == PAIR_TEST_UCX ? ucx_words : verbs_words)[peer->words_heard[rail_test]];
-	struct report report = {0};
+	uint16_t size =
+		(peer->start.kind != PAIR_TEST_VERBS ? ucx_words : verbs_words)[peer->words_heard[rail_test]];
 
 	channel_send(&peer->channel, (struct header){MESSAGE_RELAY, rail_test, size, round}, filler);
 	if (size || ++peer->rail_tests_ended < peer->start.rail_test_count)
 		return;
-	for (uint32_t i = 0; i < peer->start.rail_test_count; i++)
+
+	struct report report = {.direction_count = peer->start.rail_test_count};
+
+	for (uint32_t i = 0; i < report.direction_count; i++)
 		report.directions[i] =
 			(struct direction){PROBE_PASSED, peer->start.largest_bytes, 190000000, 1000, ""};
-	channel_send(&peer->channel, (struct header){MESSAGE_REPORT, 0, sizeof(report), round}, &report);
+	message_send(&peer->channel, (struct header){MESSAGE_REPORT, .number = round}, &report);
 }
 
 /* False at the end. */
-static bool obey(struct peer *peer)
+static bool handle_message(struct peer *peer)
 {
 	struct header header = peer->channel.header;
-	struct end end;
+	union message message;
 	char tested[64];
 
+	need(message_read(&header, peer->channel.payload, &message), "a malformed message");
 	switch (header.type) {
 	case MESSAGE_WELCOME:
 		say_hello(peer);
 		return true;
 	case MESSAGE_START:
-		need(start_read(&header, peer->channel.payload, rail_count, &peer->start), "a malformed start");
+		peer->start = message.start;
 		memset(peer->words_heard, 0, sizeof(peer->words_heard));
 		peer->rail_tests_ended = 0;
 		for (uint32_t rail_test = 0; rail_test < peer->start.rail_test_count; rail_test++)
@@ -145,14 +150,14 @@ static bool obey(struct peer *peer)
 		return true;
 	case MESSAGE_RELAY:
 		if (header.length) {
-			peer->words_heard[header.rail_test]++;
-			say_next_word(peer, header.rail_test, header.number);
+			peer->words_heard[header.tag]++;
+			say_next_word(peer, header.tag, header.number);
 		}
 		return true;
 	case MESSAGE_END:
-		need(end_read(&header, peer->channel.payload, &end), "a malformed end");
+
 		TEXT_FORMAT(tested, "full check: %zu pairs tested on %u rail", session.node_count, rail_count);
-		need(text_starts(end.line, tested), end.line);
+		need(text_starts(message.end.line, tested), message.end.line);
 		return false;
 	default:
 		return true;
@@ -169,10 +174,10 @@ static void play_peers(int epoll)
 		need(count > 0, "the coordinator fell silent");
 		for (int i = 0; i < count; i++) {
 			struct peer *peer = events[i].data.ptr;
-			bool goes_on = !channel_receive(&peer->channel) || obey(peer);
+			bool goes_on = !channel_receive(&peer->channel) || handle_message(peer);
 
 			while (goes_on && channel_has_message(&peer->channel) && channel_receive(&peer->channel))
-				goes_on = obey(peer);
+				goes_on = handle_message(peer);
 			need(peer->channel.fd >= 0 && !peer->channel.queued,
 			     "a peer was dropped, or not listened to");
 			if (!goes_on) {
@@ -230,7 +235,7 @@ int main(int argc, char **argv)
 	getrlimit(RLIMIT_NOFILE, &files);
 	setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
 	for (uint32_t i = 0; i < session.node_count; i++) {
-		knock(&peers[i], i, &address);
+		ask_to_join(&peers[i], i, &address);
 		epoll_ctl(epoll, EPOLL_CTL_ADD, peers[i].channel.fd,
 			  &(struct epoll_event){.events = EPOLLIN, .data.ptr = &peers[i]});
 	}

@@ -10,11 +10,11 @@ void blame_open(struct blame *blame, size_t node_count)
 	*blame = (struct blame){.node_count = node_count, .nodes = memory_new(node_count, sizeof(*blame->nodes))};
 }
 
-static struct failure *find_failure(const struct blame *blame, struct pairing pair)
+struct failure *blame_failure_of(const struct blame *blame, struct pairing pair)
 {
 	for (size_t at = blame->nodes[pair.a].first_failure; at;) {
 		struct failure *failure = &blame->failures[at - 1];
-		struct pairing known = failure->testimony.pair;
+		struct pairing known = failure->result.pair;
 
 		if (known.a == pair.b || known.b == pair.b)
 			return failure;
@@ -23,29 +23,24 @@ static struct failure *find_failure(const struct blame *blame, struct pairing pa
 	return NULL;
 }
 
-const struct failure *blame_failure_of(const struct blame *blame, struct pairing pair)
+void blame_add_result(struct blame *blame, const struct pair_result *result)
 {
-	return find_failure(blame, pair);
-}
+	struct blame_node *a = &blame->nodes[result->pair.a], *b = &blame->nodes[result->pair.b];
+	struct failure *known = blame_failure_of(blame, result->pair);
 
-void blame_add_result(struct blame *blame, const struct testimony *testimony)
-{
-	struct blame_node *a = &blame->nodes[testimony->pair.a], *b = &blame->nodes[testimony->pair.b];
-	struct failure *known = find_failure(blame, testimony->pair);
-
-	if (!testimony->failed_rails[0]) {
-		a->passed_rails |= testimony->rails[0];
-		b->passed_rails |= testimony->rails[1];
+	if (!result->failed_rails[0]) {
+		a->passed_rails |= result->rails[0];
+		b->passed_rails |= result->rails[1];
 		if (known)
-			known->is_withdrawn = true;
+			known->has_passed_since = true;
 	} else if (known) {
-		known->testimony = *testimony;
+		known->result = *result;
 		known->is_repeated = true;
-		known->is_withdrawn = false;
+		known->has_passed_since = false;
 	} else {
 		blame->failures = memory_grow(blame->failures, blame->failure_count, sizeof(*known));
 		blame->failures[blame->failure_count++] =
-			(struct failure){.testimony = *testimony, .next = {a->first_failure, b->first_failure}};
+			(struct failure){.result = *result, .next = {a->first_failure, b->first_failure}};
 		a->first_failure = b->first_failure = blame->failure_count;
 	}
 }
@@ -57,57 +52,58 @@ void blame_forget_node(struct blame *blame, uint32_t node)
 
 static struct blame_node *end_of(const struct blame *blame, const struct failure *failure, int end)
 {
-	return &blame->nodes[pairing_end(failure->testimony.pair, end)];
+	return &blame->nodes[pairing_end(failure->result.pair, end)];
 }
 
-static bool stands(const struct blame *blame, const struct failure *failure)
+static bool still_counts(const struct blame *blame, const struct failure *failure)
 {
-	return !failure->is_withdrawn && !end_of(blame, failure, 0)->is_gone && !end_of(blame, failure, 1)->is_gone;
+	return !failure->has_passed_since && !end_of(blame, failure, 0)->is_gone &&
+	       !end_of(blame, failure, 1)->is_gone;
 }
 
 bool blame_is_bad_path(const struct blame *blame, const struct failure *failure)
 {
-	return stands(blame, failure) && end_of(blame, failure, 0)->repute == REPUTE_WITNESS &&
-	       end_of(blame, failure, 1)->repute == REPUTE_WITNESS;
+	return still_counts(blame, failure) && end_of(blame, failure, 0)->status == NODE_HEALTHY &&
+	       end_of(blame, failure, 1)->status == NODE_HEALTHY;
 }
 
-static void find_reputes(struct blame *blame)
+static void classify_nodes(struct blame *blame)
 {
 	struct blame_node *nodes = blame->nodes;
 
 	for (struct blame_node *node = nodes; node < nodes + blame->node_count; node++)
-		node->doubted_rails = node->accused_rails = node->proven_rails = 0;
+		node->suspect_rails = node->failed_once_rails = node->blamed_rails = 0;
 	for (size_t i = 0; i < blame->failure_count; i++) {
 		const struct failure *failure = &blame->failures[i];
 
-		for (int end = 0; end < 2 && stands(blame, failure); end++) {
+		for (int end = 0; end < 2 && still_counts(blame, failure); end++) {
 			struct blame_node *node = end_of(blame, failure, end);
 
-			node->doubted_rails |= failure->testimony.failed_rails[end] & ~node->passed_rails;
+			node->suspect_rails |= failure->result.failed_rails[end] & ~node->passed_rails;
 		}
 	}
 	memset(blame->count_of, 0, sizeof(blame->count_of));
 	for (struct blame_node *node = nodes; node < nodes + blame->node_count; node++) {
-		node->repute = node->is_gone	     ? REPUTE_GONE
-			       : node->doubted_rails ? REPUTE_SUSPECT
-			       : node->passed_rails  ? REPUTE_WITNESS
-						     : REPUTE_UNTESTED;
-		blame->count_of[node->repute]++;
+		node->status = node->is_gone	     ? NODE_GONE
+			       : node->suspect_rails ? NODE_SUSPECT
+			       : node->passed_rails  ? NODE_HEALTHY
+						     : NODE_UNTESTED;
+		blame->count_of[node->status]++;
 	}
 }
 
-/* Only retries accuse: in the first rounds all pairs run at once, and may be in each other's way. */
-static void accuse(const struct blame *blame, const struct failure *failure, int end)
+/* Only retries count: in the first rounds all pairs run at once, and may be in each other's way. */
+static void count_retry(const struct blame *blame, const struct failure *failure, int end)
 {
 	struct blame_node *node = end_of(blame, failure, end);
-	uint32_t rails = failure->testimony.failed_rails[end] & node->doubted_rails;
+	rail_set rails = failure->result.failed_rails[end] & node->suspect_rails;
 
-	if (!failure->testimony.is_retry || end_of(blame, failure, !end)->repute != REPUTE_WITNESS)
+	if (!failure->result.is_retry || end_of(blame, failure, !end)->status != NODE_HEALTHY)
 		return;
-	if (rails & node->accused_rails)
-		node->reference = failure->testimony.reference;
-	node->proven_rails |= rails & node->accused_rails;
-	node->accused_rails |= rails;
+	if (rails & node->failed_once_rails)
+		node->reference = failure->result.reference;
+	node->blamed_rails |= rails & node->failed_once_rails;
+	node->failed_once_rails |= rails;
 }
 
 void blame_review(struct blame *blame)
@@ -115,32 +111,32 @@ void blame_review(struct blame *blame)
 	unsigned *bad_paths = memory_new(blame->node_count, sizeof(unsigned));
 	const size_t *count_of = blame->count_of;
 
-	find_reputes(blame);
-	blame->has_shared_cause = count_of[REPUTE_SUSPECT] && count_of[REPUTE_SUSPECT] >= count_of[REPUTE_WITNESS];
+	classify_nodes(blame);
+	blame->has_shared_cause = count_of[NODE_SUSPECT] && count_of[NODE_SUSPECT] >= count_of[NODE_HEALTHY];
 	for (size_t i = 0; i < blame->failure_count; i++) {
 		const struct failure *failure = &blame->failures[i];
-		struct pairing pair = failure->testimony.pair;
+		struct pairing pair = failure->result.pair;
 
-		for (int end = 0; end < 2 && stands(blame, failure); end++)
-			accuse(blame, failure, end);
+		for (int end = 0; end < 2 && still_counts(blame, failure); end++)
+			count_retry(blame, failure, end);
 		if (blame_is_bad_path(blame, failure) && (bad_paths[pair.a]++ || bad_paths[pair.b]++))
 			blame->has_shared_cause = true;
 	}
 	free(bad_paths);
 }
 
-uint32_t blame_of_node(const struct blame *blame, uint32_t node, size_t *reference)
+rail_set blame_of_node(const struct blame *blame, uint32_t node, size_t *reference)
 {
 	*reference = blame->nodes[node].reference;
-	return blame->has_shared_cause ? 0 : blame->nodes[node].proven_rails;
+	return blame->has_shared_cause ? 0 : blame->nodes[node].blamed_rails;
 }
 
 bool blame_is_unexplained(const struct blame *blame, const struct failure *failure)
 {
 	size_t ignored;
 
-	return stands(blame, failure) && !blame_of_node(blame, failure->testimony.pair.a, &ignored) &&
-	       !blame_of_node(blame, failure->testimony.pair.b, &ignored);
+	return still_counts(blame, failure) && !blame_of_node(blame, failure->result.pair.a, &ignored) &&
+	       !blame_of_node(blame, failure->result.pair.b, &ignored);
 }
 
 void blame_free(struct blame *blame)

@@ -1,10 +1,10 @@
 /*
  * Finds which nodes are to blame for failed pairs.
  *
- * A node is a suspect while it has failed on a rail on which it has never passed. Any other that has passed is a
- * witness. A suspect is blamed once it has failed retries, on one rail, with two different witnesses. A failure
- * between two witnesses is a bad path, if it repeats. That is sound while most nodes are healthy and none has more
- * than one bad path. Where the results contradict either, the cause is shared and nobody is blamed.
+ * A node is a suspect while it has failed on a rail on which it has never passed. Any other that has passed is
+ * healthy. A suspect is blamed once it has failed retries, on one rail, with two healthy partners. A failure
+ * between two healthy nodes is a bad path, if it repeats. That is sound while most nodes are healthy and none has
+ * more than one bad path. Where the results contradict either, the cause is shared and nobody is blamed.
  */
 #pragma once
 
@@ -12,30 +12,30 @@
 
 #include "policy/pairs/rounds.h"
 
-struct testimony {
+struct pair_result {
 	struct pairing pair;
-	uint32_t rails[2];	  /* that were tested: a bit for each of a's, and of b's */
-	uint32_t failed_rails[2]; /* none if the pair passed */
+	rail_set rails[2];	  /* that were tested: a bit for each of a's, and of b's */
+	rail_set failed_rails[2]; /* none if the pair passed */
 	bool is_retry;
 	size_t reference; /* the caller's */
 };
 
 struct failure {
-	struct testimony testimony; /* the latest */
-	bool is_repeated, is_withdrawn;
+	struct pair_result result; /* the latest */
+	bool is_repeated, has_passed_since;
 	size_t next[2]; /* in a's list and in b's, plus one */
 };
 
-enum repute { REPUTE_UNTESTED, REPUTE_WITNESS, REPUTE_SUSPECT, REPUTE_GONE, REPUTE_COUNT };
+enum blame_status { NODE_UNTESTED, NODE_HEALTHY, NODE_SUSPECT, NODE_GONE, NODE_STATUS_COUNT };
 
 struct blame_node {
 	bool is_gone;
-	uint32_t passed_rails;
+	rail_set passed_rails;
 	size_t first_failure; /* plus one */
 
 	/* Set by blame_review. */
-	enum repute repute;
-	uint32_t doubted_rails, accused_rails, proven_rails;
+	enum blame_status status;
+	rail_set suspect_rails, failed_once_rails, blamed_rails;
 	size_t reference;
 };
 
@@ -45,25 +45,25 @@ struct blame {
 	struct failure *failures;
 
 	/* Set by blame_review. */
-	size_t count_of[REPUTE_COUNT];
+	size_t count_of[NODE_STATUS_COUNT];
 	bool has_shared_cause;
 };
 
 void blame_open(struct blame *blame, size_t node_count);
-void blame_add_result(struct blame *blame, const struct testimony *testimony);
+void blame_add_result(struct blame *blame, const struct pair_result *result);
 
 /* A node that is gone is neither tested nor blamed, and what failed with it no longer counts. */
 void blame_forget_node(struct blame *blame, uint32_t node);
 
-/* Weighs all that was heard. The questions below are answered as of the last review. */
+/* Goes through all results. The questions below are answered as of the last review. */
 void blame_review(struct blame *blame);
 
 /* NULL if the two have never failed together. */
-const struct failure *blame_failure_of(const struct blame *blame, struct pairing pair);
+struct failure *blame_failure_of(const struct blame *blame, struct pairing pair);
 bool blame_is_bad_path(const struct blame *blame, const struct failure *failure);
 
 /* The rails for which a node is blamed, or 0; and the reference of a failure on one of them. */
-uint32_t blame_of_node(const struct blame *blame, uint32_t node, size_t *reference);
+rail_set blame_of_node(const struct blame *blame, uint32_t node, size_t *reference);
 
 /* Whether a failure stands, with neither of its ends to blame. */
 bool blame_is_unexplained(const struct blame *blame, const struct failure *failure);

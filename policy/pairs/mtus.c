@@ -20,7 +20,7 @@ struct mtu_spread mtus_spread(const struct member *members, size_t count)
 }
 
 /* Adds to `matched` those rails of b that have their like in a. */
-static bool are_unlike(const struct member *a, const struct member *b, uint32_t *matched)
+static bool are_unlike(const struct member *a, const struct member *b, rail_set *matched)
 {
 	struct rail_test rail_tests[MOST_RAILS];
 	size_t count = rail_tests_between(a, b, PAIR_TEST_VERBS, rail_tests);
@@ -31,7 +31,7 @@ static bool are_unlike(const struct member *a, const struct member *b, uint32_t 
 		if (x->mtu_bytes > 0 && y->mtu_bytes > 0 && x->mtu_bytes != y->mtu_bytes)
 			return true;
 		if (x->position == y->position)
-			*matched |= BIT(rail_tests[i].rail[1]);
+			*matched |= RAIL(rail_tests[i].rail[1]);
 	}
 	return false;
 }
@@ -43,7 +43,7 @@ bool mtus_find_unlike_pair(const struct member *members, size_t count, struct pa
 	size_t sample_count = 0;
 
 	for (uint32_t b = 0; b < count; b++) {
-		uint32_t matched = 0;
+		rail_set matched = 0;
 
 		if (!members[b].is_present)
 			continue;
@@ -52,7 +52,7 @@ bool mtus_find_unlike_pair(const struct member *members, size_t count, struct pa
 			if (are_unlike(&members[samples[i]], &members[b], &matched))
 				return true;
 		}
-		if (matched != BIT(members[b].rail_count) - 1 && sample_count < MOST_SAMPLES)
+		if (matched != rails_all(members[b].rail_count) && sample_count < MOST_SAMPLES)
 			samples[sample_count++] = b;
 	}
 	return false;

@@ -25,19 +25,19 @@ static struct phase try_transfers(struct pair_check *pair_check, int mtu_bytes)
 {
 	struct phase phase = phase_begin(pair_check, QUESTION_TRANSFER, mtu_bytes);
 
-	phase_hold_schedule(&phase, pair_check->schedule, "transfers");
-	phase_inquire(&phase);
+	phase_run_schedule(&phase, pair_check->schedule, "transfers");
+	phase_retry_suspects(&phase);
 	return phase;
 }
 
-/* Shows on one pair what differing MTUs do. The meeting has no lanes if there is no such pair. */
+/* Shows on one pair what differing MTUs do. The pair test has no rail tests if there is no such pair. */
 static struct pair_test try_unlike_pair(struct pair_check *pair_check)
 {
 	struct phase phase = phase_begin(pair_check, QUESTION_TRANSFER, NOT_KNOWN);
 	struct pairing pair;
 
 	if (mtus_find_unlike_pair(pair_check->members, pair_check->member_count, &pair))
-		phase_hold_round(&phase, &pair, 1, false, "ends with different MTUs");
+		phase_run_round(&phase, &pair, 1, false, "ends with different MTUs");
 	return pair_check->pair_test_count > phase.first_pair_test ? pair_check->pair_tests[phase.first_pair_test]
 								   : (struct pair_test){0};
 }
@@ -45,12 +45,12 @@ static struct pair_test try_unlike_pair(struct pair_check *pair_check)
 static bool has_passed_again(const struct phase *phase, struct pairing pair)
 {
 	const struct pair_check *pair_check = phase->pair_check;
-	uint32_t failed_rails[2];
+	rail_set failed_rails[2];
 
 	for (const struct pair_test *at = pair_check->pair_tests + phase->first_pair_test;
 	     at < pair_check->pair_tests + pair_check->pair_test_count; at++)
 		if (at->pair.a == pair.a && at->pair.b == pair.b &&
-		    evidence_weigh(pair_check->members, at, QUESTION_TRANSFER, failed_rails) && !failed_rails[0])
+		    evidence_read(pair_check->members, at, QUESTION_TRANSFER, failed_rails) && !failed_rails[0])
 			return true;
 	return false;
 }
@@ -73,11 +73,11 @@ static void try_to_mend(struct phase *phase, struct mtu_spread spread, struct pa
 	struct pair_test cause = *before.example;
 	struct phase lower = phase_begin(pair_check, QUESTION_TRANSFER, mtu_bytes);
 
-	phase_hold_schedule(&lower, pair_check->schedule, "a lower MTU");
+	phase_run_schedule(&lower, pair_check->schedule, "a lower MTU");
 	/* It may have met only in a retry. */
 	if (!has_passed_again(&lower, cause.pair))
-		phase_hold_round(&lower, &cause.pair, 1, false, "a lower MTU");
-	phase_inquire(&lower);
+		phase_run_round(&lower, &cause.pair, 1, false, "a lower MTU");
+	phase_retry_suspects(&lower);
 
 	struct phase_outcome after = phase_sum_up(&lower);
 
@@ -100,7 +100,7 @@ static bool lower_mtu(const struct phase *phase, const struct pair_test *cause)
 	if (phase_sum_up(phase).unexplained)
 		return false;
 	if (!pair_check->may_lower_mtu || phase->mtu_bytes < LEAST_MTU_BYTES ||
-	    !phase->blame.count_of[REPUTE_WITNESS]) {
+	    !phase->blame.count_of[NODE_HEALTHY]) {
 		if (evidence_good_bytes(cause) != INT32_MAX)
 			phase_report_pairs(phase, cause, 1);
 		return false;
@@ -111,17 +111,18 @@ static bool lower_mtu(const struct phase *phase, const struct pair_test *cause)
 	return true;
 }
 
-static void try_ucx(struct pair_check *pair_check)
+static void try_middleware(struct pair_check *pair_check, unsigned kind)
 {
-	struct phase ucx = phase_begin(pair_check, QUESTION_UCX, pair_check->lowered_mtu_bytes);
+	struct phase phase = phase_begin(pair_check, QUESTION_MIDDLEWARE, pair_check->lowered_mtu_bytes);
 
-	phase_hold_schedule(&ucx, SCHEDULE_ONE_PARTNER, "UCX");
-	phase_weigh(&ucx);
-	/* To find a first witness, the retries count on a whole ring. This is the round that it lacks. */
-	if (ucx.blame.failure_count && !ucx.blame.count_of[REPUTE_WITNESS])
-		phase_hold_some_rounds(&ucx, SCHEDULE_TWO_PARTNERS, 1, 2, "UCX");
-	phase_inquire(&ucx);
-	phase_conclude(&ucx);
+	phase.kind = kind;
+	phase_run_schedule(&phase, SCHEDULE_ONE_PARTNER, pair_check->kind_title(kind));
+	phase_review(&phase);
+	/* To find a first healthy node, the retries count on a whole ring. This is the round that it lacks. */
+	if (phase.blame.failure_count && !phase.blame.count_of[NODE_HEALTHY])
+		phase_run_some_rounds(&phase, SCHEDULE_TWO_PARTNERS, 1, 2, pair_check->kind_title(kind));
+	phase_retry_suspects(&phase);
+	phase_conclude(&phase);
 }
 
 void pair_check_run(struct pair_check *pair_check)
@@ -141,14 +142,16 @@ void pair_check_run(struct pair_check *pair_check)
 	bool has_working_mtu = !cause.rail_test_count || lower_mtu(&transfers, &cause);
 	bool has_shared_cause = transfers.blame.has_shared_cause;
 	struct phase_outcome failed = phase_conclude(&transfers);
-	/* The transfers were timed too, so this phase starts from their meetings. */
-	struct phase speed = {pair_check, QUESTION_SPEED, transfers.mtu_bytes, transfers.first_pair_test, {0}};
+	/* The transfers were timed too, so this phase starts from their pair tests. */
+	struct phase speed = {pair_check, QUESTION_SPEED, transfers.mtu_bytes, transfers.first_pair_test,
+			      .kind = PAIR_TEST_VERBS};
 
 	if (has_shared_cause)
 		return;
-	phase_inquire(&speed);
+	phase_retry_suspects(&speed);
 	if (!phase_conclude(&speed).blamed && has_working_mtu && !failed.blamed && !failed.unexplained)
-		try_ucx(pair_check);
+		for (unsigned kind = PAIR_TEST_VERBS + 1; pair_check->kind_title(kind); kind++)
+			try_middleware(pair_check, kind);
 }
 
 void pair_check_free(struct pair_check *pair_check)

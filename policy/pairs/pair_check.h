@@ -5,7 +5,7 @@
  * 2. Every node meets two partners, and suspects are retried.
  * 3. If pairs fail and nobody is to blame, do step 2 again at an MTU that their small messages got through.
  * 4. Retry the slow among those not yet blamed.
- * 5. If no transfer failed and nobody is blamed, have every node exchange messages through UCX.
+ * 5. If no transfer failed and nobody is blamed, have every node exchange messages through each middleware.
  */
 #pragma once
 
@@ -20,25 +20,29 @@ struct node_finding {
 };
 
 struct pair_check {
+	const struct policy *policy; /* NULL if it could not be loaded */
 	struct member *members;
 	size_t member_count;
+	size_t first_member; /* the coordinator's node */
 	enum schedule schedule;
 	bool may_lower_mtu;
+	int64_t largest_bytes;			  /* that verbs are asked to send */
+	const char *(*kind_title)(unsigned kind); /* NULL past the last kind */
 
-	/* Fills the meetings' legs, and may clear members' is_present. False once time is up. */
+	/* Fills the pair tests' directions, and may clear members' is_present. False once time is up. */
 	bool (*run_round)(void *context, struct pair_test *pair_tests, size_t count, const char *purpose);
 	void *context;
 
 	struct pair_test *pair_tests;
 	size_t pair_test_count;
-	size_t first_current; /* meetings before this one ran at an MTU that was given up */
+	size_t first_current; /* pair tests before this one ran at an MTU that was given up */
 	size_t rounds;
 	bool ran_out_of_time;
 	int lowered_mtu_bytes; /* NOT_KNOWN unless every rank must be held to it */
 	struct node_finding *node_findings;
 	size_t node_finding_count;
 	struct marks {
-		bool is_blamed, was_alone; /* in some meeting, no other job ran on it */
+		bool is_blamed, was_alone; /* in some pair test, no other job ran on it */
 	} * marks;			   /* by member */
 	struct arena arena;
 };

@@ -70,13 +70,17 @@ size_t rails_of_node(const struct export_inputs *inputs, const struct variables 
 			.mtu_bytes = port->device.is_iwarp ? NOT_KNOWN : middleware_mtu_bytes(port, variables),
 			.least_kbps = least_kbps(rule, port),
 			.most_latency_ns = rule->latency_ns,
-			.has_ucx = port->ucx.outcome == PROBE_PASSED,
 			.port_index = (int32_t)i,
 		};
 		TEXT_COPY(rails[count].label, port->label);
 		count++;
 	}
 	return count;
+}
+
+bool rail_offers(const struct rail *rail, unsigned kind)
+{
+	return kind == PAIR_TEST_VERBS || (rail->kinds & BIT(kind));
 }
 
 static bool has_rail_test_on(const struct member *a, const struct rail_test *rail_tests, size_t count,
@@ -88,8 +92,8 @@ static bool has_rail_test_on(const struct member *a, const struct rail_test *rai
 	return false;
 }
 
-/* Rails need not reach each other, so like meets like. Where a fabric has no such lane, any two of its ports do. */
-size_t rail_tests_between(const struct member *a, const struct member *b, enum pair_test_kind kind,
+/* Rails need not reach each other, so like meets like. Where a fabric has no like ports, any two do. */
+size_t rail_tests_between(const struct member *a, const struct member *b, unsigned kind,
 			  struct rail_test *rail_tests)
 {
 	size_t count = 0;
@@ -99,8 +103,7 @@ size_t rail_tests_between(const struct member *a, const struct member *b, enum p
 			for (size_t j = 0; j < b->rail_count && count < MOST_RAILS; j++) {
 				const struct rail *x = &a->rails[i], *y = &b->rails[j];
 
-				if (x->fabric == y->fabric &&
-				    (kind == PAIR_TEST_VERBS || (x->has_ucx && y->has_ucx)) &&
+				if (x->fabric == y->fabric && rail_offers(x, kind) && rail_offers(y, kind) &&
 				    (is_last_resort ? !has_rail_test_on(a, rail_tests, count, x->fabric)
 						    : x->position == y->position))
 					rail_tests[count++] = (struct rail_test){.rail = {(uint8_t)i, (uint8_t)j}};
@@ -119,6 +122,14 @@ int32_t rail_test_most_latency_ns(const struct rail *a, const struct rail *b)
 {
 	return a->most_latency_ns < 0 || b->most_latency_ns < 0 ? NOT_KNOWN
 								: MAX(a->most_latency_ns, b->most_latency_ns);
+}
+
+const char *direction_outcome_name(unsigned outcome)
+{
+	return outcome == PROBE_PASSED	  ? "pass"
+	       : outcome == PROBE_FAILED  ? "fail"
+	       : outcome == PROBE_NOT_RUN ? "unknown"
+					  : NULL;
 }
 
 bool direction_is_slow(const struct direction *direction, const struct rail *a, const struct rail *b)

@@ -1,10 +1,11 @@
-/* Two nodes, tested on each rail that they share. Rails and legs are flat, so that they can be sent. */
+/* Two nodes, tested on each rail that they share. */
 #pragma once
 
 #include "policy/export.h"
 #include "policy/pairs/rounds.h"
 
-enum { MOST_RAILS = 16 };
+/* A kind of pair test is a row of the table in peer/kinds.c. Only the first is timed. */
+enum { PAIR_TEST_VERBS = 0, MOST_KINDS = 8 };
 
 struct rail {
 	char label[80];
@@ -12,22 +13,35 @@ struct rail {
 	int32_t position;  /* in PCI order among the fabric's ports; a dead spare counts, and so shifts none */
 	int32_t mtu_bytes; /* what this node's middleware would choose */
 	int32_t least_kbps, most_latency_ns; /* may be NOT_KNOWN */
-	int32_t has_ucx;
-	int32_t port_index; /* in the node's own facts */
+	unsigned kinds;			     /* a bit for each that works on it, besides verbs */
+	int32_t port_index;		     /* in the node's own facts */
 };
 
+/* What a node's own check found, and what the node would do about it alone. */
+struct quick_result {
+	bool has_arrived;
+	uint64_t policy_hash;
+	const struct finding *worst, *drain_for; /* may be NULL */
+	bool stops_job, is_booting;
+};
+
+/* One of the job's nodes. */
 struct member {
 	const char *name;
 	bool is_present;
 	struct rail *rails;
 	size_t rail_count;
+	const struct group *group; /* may be NULL */
+	bool is_expected;	   /* the policy has it take part */
+	struct quick_result quick;
+	bool has_applied_mtu;
 };
 
 /* One direction on one rail, as its sender saw it. */
 struct direction {
-	int32_t outcome;
-	int32_t good_bytes;	  /* the largest message that arrived intact */
-	int32_t kbps, latency_ns; /* may be NOT_KNOWN */
+	enum probe_outcome outcome; /* PROBE_PASSED, PROBE_FAILED or PROBE_NOT_RUN */
+	int32_t good_bytes;	    /* the largest message that arrived intact */
+	int32_t kbps, latency_ns;   /* may be NOT_KNOWN */
 	char detail[112];
 };
 
@@ -37,27 +51,30 @@ struct rail_test {
 	struct direction from[2];
 };
 
-enum pair_test_kind { PAIR_TEST_VERBS, PAIR_TEST_UCX };
-
 struct pair_test {
 	struct pairing pair;
-	enum pair_test_kind kind;
+	unsigned kind;
+	const char *kind_title;
 	int mtu_bytes; /* for both ends; NOT_KNOWN: each its own */
 	bool is_retry;
-	bool is_crowded; /* another job runs on one of the nodes, so slowness proves nothing */
+	bool has_other_job; /* another job runs on one of the nodes, so slowness proves nothing */
 	struct rail_test *rail_tests;
 	size_t rail_test_count;
 };
 
-/* The node's job ports that can be connected, up to MOST_RAILS. Returns their number. */
+/* The node's job ports that can be connected, up to MOST_RAILS, without their kinds. Returns their number. */
 size_t rails_of_node(const struct export_inputs *inputs, const struct variables *variables, struct rail *rails);
 
-/* Fills each lane's rails, with room for MOST_RAILS. Returns their number. */
-size_t rail_tests_between(const struct member *a, const struct member *b, enum pair_test_kind kind,
+/* Fills each rail test's rails, with room for MOST_RAILS. Returns their number. */
+size_t rail_tests_between(const struct member *a, const struct member *b, unsigned kind,
 			  struct rail_test *rail_tests);
 
+bool rail_offers(const struct rail *rail, unsigned kind);
+
+/* NULL for an outcome that no direction has. */
+const char *direction_outcome_name(unsigned outcome);
 bool direction_is_slow(const struct direction *direction, const struct rail *a, const struct rail *b);
 
-/* What the policy asks of a lane: the weaker of its ends' rules, and NOT_KNOWN unless both have one. */
+/* What the policy asks of a rail test: the weaker of its ends' rules, and NOT_KNOWN unless both have one. */
 int32_t rail_test_least_kbps(const struct rail *a, const struct rail *b);
 int32_t rail_test_most_latency_ns(const struct rail *a, const struct rail *b);

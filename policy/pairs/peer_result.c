@@ -6,26 +6,27 @@
 #include "policy/pairs/evidence.h"
 
 static void note_pair_test(const struct pair_check *pair_check, const struct pair_test *pair_test,
-			   struct peer_result *peer_results, uint32_t *passed_rails)
+			   struct peer_result *peer_results, rail_set *passed_rails)
 {
-	uint32_t failed[2], ends[] = {pair_test->pair.a, pair_test->pair.b};
-	bool is_clean = evidence_weigh(pair_check->members, pair_test, QUESTION_SPEED, failed) && !failed[0];
+	rail_set failed[2];
+	uint32_t ends[] = {pair_test->pair.a, pair_test->pair.b};
+	bool is_clean = evidence_read(pair_check->members, pair_test, QUESTION_SPEED, failed) && !failed[0];
 
 	for (size_t i = 0; i < 2 * pair_test->rail_test_count; i++) {
 		const struct rail_test *rail_test = &pair_test->rail_tests[i / 2];
 		int32_t *best = &peer_results[ends[i % 2]].kbps[rail_test->rail[i % 2]];
 
 		/* Beside another job, the figure says nothing of the node. */
-		if (!pair_test->is_crowded)
+		if (!pair_test->has_other_job)
 			*best = MAX(*best, MIN(rail_test->from[0].kbps, rail_test->from[1].kbps));
-		passed_rails[ends[i % 2]] |= is_clean ? BIT(rail_test->rail[i % 2]) : 0;
+		passed_rails[ends[i % 2]] |= is_clean ? RAIL(rail_test->rail[i % 2]) : 0;
 	}
 }
 
 struct peer_result *peer_results_of(const struct pair_check *pair_check)
 {
 	struct peer_result *peer_results = memory_new(pair_check->member_count, sizeof(*peer_results));
-	uint32_t *passed_rails = memory_new(pair_check->member_count, sizeof(*passed_rails));
+	rail_set *passed_rails = memory_new(pair_check->member_count, sizeof(*passed_rails));
 	bool is_in_doubt = false;
 
 	for (size_t i = 0; i < pair_check->member_count * MOST_RAILS; i++)
@@ -33,10 +34,10 @@ struct peer_result *peer_results_of(const struct pair_check *pair_check)
 	for (size_t i = pair_check->first_current; i < pair_check->pair_test_count; i++)
 		if (pair_check->pair_tests[i].kind == PAIR_TEST_VERBS)
 			note_pair_test(pair_check, &pair_check->pair_tests[i], peer_results, passed_rails);
-	/* Beside another job a failure blames nobody, but it is no proof either. */
+	/* Beside another job a failure blames nobody, but it is no pass either. */
 	for (size_t i = pair_check->first_current; i < pair_check->pair_test_count; i++)
 		is_in_doubt |= evidence_good_bytes(&pair_check->pair_tests[i]) != INT32_MAX &&
-			       pair_check->pair_tests[i].is_crowded;
+			       pair_check->pair_tests[i].has_other_job;
 	for (const struct node_finding *at = pair_check->node_findings;
 	     at < pair_check->node_findings + pair_check->node_finding_count; at++) {
 		is_in_doubt = true;
@@ -47,7 +48,7 @@ struct peer_result *peer_results_of(const struct pair_check *pair_check)
 	}
 	for (size_t i = 0; i < pair_check->member_count; i++)
 		peer_results[i].is_proved = !is_in_doubt && passed_rails[i] &&
-					    passed_rails[i] == BIT(pair_check->members[i].rail_count) - 1;
+					    passed_rails[i] == rails_all(pair_check->members[i].rail_count);
 	free(passed_rails);
 	return peer_results;
 }

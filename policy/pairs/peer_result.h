@@ -1,12 +1,12 @@
-/* What a finished campaign says of each node. Flat, so that it can be sent to that node for its records. */
+/* What a finished pair check says of each node. That node gets it for its records. */
 #pragma once
 
 #include "policy/pairs/pair_check.h"
 
 struct peer_result {
-	uint32_t is_blamed;
-	uint32_t is_proved; /* nothing was wrong, and it passed with a partner on all its rails, at the policy's
-			       speed */
+	bool is_blamed, was_drained;
+	/* Nothing was wrong, and it passed with a partner on all its rails, at the policy's speed. */
+	bool is_proved;
 	int32_t kbps[MOST_RAILS]; /* with its best partner, in the slower direction; may be NOT_KNOWN */
 	struct finding finding;	  /* if it is blamed */
 };

@@ -8,24 +8,20 @@
 
 struct phase phase_begin(struct pair_check *pair_check, enum question question, int mtu_bytes)
 {
-	return (struct phase){pair_check, question, mtu_bytes, pair_check->pair_test_count, {0}};
+	return (struct phase){pair_check, question, mtu_bytes, pair_check->pair_test_count,
+			      .kind = PAIR_TEST_VERBS};
 }
 
-static bool takes_part(const struct member *member, enum pair_test_kind kind)
+static bool takes_part(const struct member *member, unsigned kind)
 {
 	for (size_t i = 0; member->is_present && i < member->rail_count; i++)
-		if (kind == PAIR_TEST_VERBS || member->rails[i].has_ucx)
+		if (rail_offers(&member->rails[i], kind))
 			return true;
 	return false;
 }
 
-static enum pair_test_kind kind_of(const struct phase *phase)
-{
-	return phase->question == QUESTION_UCX ? PAIR_TEST_UCX : PAIR_TEST_VERBS;
-}
-
-void phase_hold_round(struct phase *phase, const struct pairing *pairs, size_t count, bool is_retry,
-		      const char *purpose)
+void phase_run_round(struct phase *phase, const struct pairing *pairs, size_t count, bool is_retry,
+		     const char *purpose)
 {
 	struct pair_check *pair_check = phase->pair_check;
 	size_t first = pair_check->pair_test_count;
@@ -34,7 +30,7 @@ void phase_hold_round(struct phase *phase, const struct pairing *pairs, size_t c
 		const struct member *a = &pair_check->members[pairs[i].a], *b = &pair_check->members[pairs[i].b];
 		struct rail_test rail_tests[MOST_RAILS];
 		size_t rail_test_count =
-			a->is_present && b->is_present ? rail_tests_between(a, b, kind_of(phase), rail_tests) : 0;
+			a->is_present && b->is_present ? rail_tests_between(a, b, phase->kind, rail_tests) : 0;
 
 		if (rail_test_count == 0)
 			continue;
@@ -42,7 +38,8 @@ void phase_hold_round(struct phase *phase, const struct pairing *pairs, size_t c
 			memory_grow(pair_check->pair_tests, pair_check->pair_test_count, sizeof(struct pair_test));
 		pair_check->pair_tests[pair_check->pair_test_count++] = (struct pair_test){
 			.pair = pairs[i],
-			.kind = kind_of(phase),
+			.kind = phase->kind,
+			.kind_title = pair_check->kind_title(phase->kind),
 			.mtu_bytes = phase->mtu_bytes,
 			.is_retry = is_retry,
 			.rail_tests = memcpy(arena_new(&pair_check->arena, rail_test_count, sizeof(*rail_tests)),
@@ -62,11 +59,11 @@ static bool is_in_phase(const struct phase *phase, uint32_t member)
 {
 	const struct pair_check *pair_check = phase->pair_check;
 
-	return takes_part(&pair_check->members[member], kind_of(phase)) && !pair_check->marks[member].is_blamed;
+	return takes_part(&pair_check->members[member], phase->kind) && !pair_check->marks[member].is_blamed;
 }
 
-void phase_hold_some_rounds(struct phase *phase, enum schedule schedule, size_t first, size_t end,
-			    const char *purpose)
+void phase_run_some_rounds(struct phase *phase, enum schedule schedule, size_t first, size_t end,
+			   const char *purpose)
 {
 	const struct pair_check *pair_check = phase->pair_check;
 	uint32_t *places = memory_new(pair_check->member_count, sizeof(*places));
@@ -81,32 +78,32 @@ void phase_hold_some_rounds(struct phase *phase, enum schedule schedule, size_t 
 
 		for (size_t i = 0; i < pair_count; i++)
 			pairs[i] = (struct pairing){places[pairs[i].a], places[pairs[i].b]};
-		phase_hold_round(phase, pairs, pair_count, false, purpose);
+		phase_run_round(phase, pairs, pair_count, false, purpose);
 	}
 	free(pairs);
 	free(places);
 }
 
-void phase_hold_schedule(struct phase *phase, enum schedule schedule, const char *purpose)
+void phase_run_schedule(struct phase *phase, enum schedule schedule, const char *purpose)
 {
-	phase_hold_some_rounds(phase, schedule, 0, SIZE_MAX, purpose);
+	phase_run_some_rounds(phase, schedule, 0, SIZE_MAX, purpose);
 }
 
-static void hear_from(struct phase *phase, size_t first, bool are_own_retries)
+static void add_results(struct phase *phase, size_t first, bool are_own_retries)
 {
 	const struct pair_check *pair_check = phase->pair_check;
 
 	for (size_t i = first; i < pair_check->pair_test_count; i++) {
 		const struct pair_test *pair_test = &pair_check->pair_tests[i];
-		struct testimony testimony = {.pair = pair_test->pair, .is_retry = are_own_retries, .reference = i};
+		struct pair_result result = {.pair = pair_test->pair, .is_retry = are_own_retries, .reference = i};
 
 		for (size_t j = 0; j < 2 * pair_test->rail_test_count; j++)
-			testimony.rails[j % 2] |= BIT(pair_test->rail_tests[j / 2].rail[j % 2]);
-		if (!pair_test->is_crowded)
+			result.rails[j % 2] |= RAIL(pair_test->rail_tests[j / 2].rail[j % 2]);
+		if (!pair_test->has_other_job)
 			pair_check->marks[pair_test->pair.a].was_alone =
 				pair_check->marks[pair_test->pair.b].was_alone = true;
-		if (evidence_weigh(pair_check->members, pair_test, phase->question, testimony.failed_rails))
-			blame_add_result(&phase->blame, &testimony);
+		if (evidence_read(pair_check->members, pair_test, phase->question, result.failed_rails))
+			blame_add_result(&phase->blame, &result);
 	}
 	for (uint32_t i = 0; i < pair_check->member_count; i++)
 		if (!is_in_phase(phase, i))
@@ -114,49 +111,49 @@ static void hear_from(struct phase *phase, size_t first, bool are_own_retries)
 	blame_review(&phase->blame);
 }
 
-void phase_weigh(struct phase *phase)
+void phase_review(struct phase *phase)
 {
 	blame_free(&phase->blame);
 	blame_open(&phase->blame, phase->pair_check->member_count);
-	hear_from(phase, phase->first_pair_test, false);
+	add_results(phase, phase->first_pair_test, false);
 }
 
-static enum fitness fitness_of(const void *context, uint32_t node, uint32_t rails, uint32_t witness)
+static enum fitness fitness_of(const void *context, uint32_t node, rail_set rails, uint32_t partner)
 {
 	const struct phase *phase = context;
 	const struct pair_check *pair_check = phase->pair_check;
 	struct rail_test rail_tests[MOST_RAILS];
-	size_t count = rail_tests_between(&pair_check->members[node], &pair_check->members[witness], kind_of(phase),
+	size_t count = rail_tests_between(&pair_check->members[node], &pair_check->members[partner], phase->kind,
 					  rail_tests);
-	uint32_t shared = 0, unproven = 0;
+	rail_set shared = 0, untested = 0;
 
 	for (size_t i = 0; i < count; i++) {
-		shared |= BIT(rail_tests[i].rail[0]);
-		unproven |= BIT(rail_tests[i].rail[1]) & ~phase->blame.nodes[witness].passed_rails;
+		shared |= RAIL(rail_tests[i].rail[0]);
+		untested |= RAIL(rail_tests[i].rail[1]) & ~phase->blame.nodes[partner].passed_rails;
 	}
 	if (!(rails ? rails & shared : shared))
 		return FITNESS_NONE;
-	if ((rails & ~shared) || unproven)
+	if ((rails & ~shared) || untested)
 		return FITNESS_POOR;
 	/* Beside another job, only a failed transfer proves anything. */
-	return phase->question == QUESTION_TRANSFER || pair_check->marks[witness].was_alone ? FITNESS_GOOD
+	return phase->question == QUESTION_TRANSFER || pair_check->marks[partner].was_alone ? FITNESS_GOOD
 											    : FITNESS_POOR;
 }
 
-void phase_inquire(struct phase *phase)
+void phase_retry_suspects(struct phase *phase)
 {
 	struct pair_check *pair_check = phase->pair_check;
 	struct pairing *pairs = memory_new(pair_check->member_count, sizeof(*pairs));
 	struct retries retries = {.blame = &phase->blame, .fitness = fitness_of, .context = phase};
 	size_t count;
 
-	phase_weigh(phase);
+	phase_review(phase);
 	while (!pair_check->ran_out_of_time && (count = retries_plan(&retries, pairs))) {
 		size_t first = pair_check->pair_test_count;
 
-		phase_hold_round(phase, pairs, count, true,
-				 phase->question == QUESTION_SPEED ? "retrying the slow" : "retrying suspects");
-		hear_from(phase, first, true);
+		phase_run_round(phase, pairs, count, true,
+				phase->question == QUESTION_SPEED ? "retrying the slow" : "retrying suspects");
+		add_results(phase, first, true);
 	}
 	retries_free(&retries);
 	free(pairs);
@@ -171,7 +168,7 @@ struct phase_outcome phase_sum_up(const struct phase *phase)
 		outcome.blamed += blame_of_node(&phase->blame, i, &reference) != 0;
 	for (size_t i = 0; i < phase->blame.failure_count; i++) {
 		const struct failure *failure = &phase->blame.failures[i];
-		const struct pair_test *pair_test = &phase->pair_check->pair_tests[failure->testimony.reference];
+		const struct pair_test *pair_test = &phase->pair_check->pair_tests[failure->result.reference];
 
 		if (!blame_is_unexplained(&phase->blame, failure))
 			continue;
@@ -198,7 +195,7 @@ struct phase_outcome phase_conclude(struct phase *phase)
 	size_t reference;
 
 	for (uint32_t i = 0; i < pair_check->member_count; i++) {
-		uint32_t rails = blame_of_node(&phase->blame, i, &reference);
+		rail_set rails = blame_of_node(&phase->blame, i, &reference);
 
 		if (rails) {
 			evidence_against_node(pair_check->members, &pair_check->pair_tests[reference],

@@ -1,4 +1,4 @@
-/* One step of a campaign: rounds that ask one question at one MTU, then retries, then the charges. */
+/* One step of a pair check: rounds that ask one question at one MTU, then retries, then the findings. */
 #pragma once
 
 #include "policy/pairs/blame.h"
@@ -10,6 +10,7 @@ struct phase {
 	enum question question;
 	int mtu_bytes; /* may be NOT_KNOWN */
 	size_t first_pair_test;
+	unsigned kind;
 	struct blame blame;
 };
 
@@ -22,23 +23,23 @@ struct phase_outcome {
 struct phase phase_begin(struct pair_check *pair_check, enum question question, int mtu_bytes);
 
 /* These do nothing once time is up, and leave out pairs that share no rail. */
-void phase_hold_round(struct phase *phase, const struct pairing *pairs, size_t count, bool is_retry,
-		      const char *purpose);
-void phase_hold_schedule(struct phase *phase, enum schedule schedule, const char *purpose);
+void phase_run_round(struct phase *phase, const struct pairing *pairs, size_t count, bool is_retry,
+		     const char *purpose);
+void phase_run_schedule(struct phase *phase, enum schedule schedule, const char *purpose);
 
 /* The schedule's rounds from `first` up to, but without, `end`. */
-void phase_hold_some_rounds(struct phase *phase, enum schedule schedule, size_t first, size_t end,
-			    const char *purpose);
+void phase_run_some_rounds(struct phase *phase, enum schedule schedule, size_t first, size_t end,
+			   const char *purpose);
 
-/* Opens the inquiry anew on all of the phase's meetings, and counts none of them as a retry. */
-void phase_weigh(struct phase *phase);
+/* Starts the blame afresh from all of the phase's pair tests, and counts none of them as a retry. */
+void phase_review(struct phase *phase);
 
-/* Weighs, and then holds retries until there is nothing more to learn. */
-void phase_inquire(struct phase *phase);
+/* Reviews, and then runs retries until there is nothing more to learn. */
+void phase_retry_suspects(struct phase *phase);
 
 struct phase_outcome phase_sum_up(const struct phase *phase);
 
-/* Ends the phase, and frees its inquiry. */
+/* Ends the phase, and frees its blame. */
 struct phase_outcome phase_conclude(struct phase *phase);
 
 /* For pairs that fail with nobody to blame. */

@@ -6,7 +6,7 @@
 #include "util/memory.h"
 
 enum {
-	MOST_HEARINGS = 5, /* two to blame, one for a bad path, and two that give no answer */
+	MOST_RETRIES_OF_NODE = 5, /* two to blame, one for a bad path, and two that give no answer */
 	MOST_CANDIDATES = 64,
 	MOST_FRUITLESS_ROUNDS = 3,
 	FEW_IS_ONE_IN = 16,
@@ -14,8 +14,8 @@ enum {
 
 #define NOBODY UINT32_MAX
 
-struct hearings {
-	uint32_t witnesses[MOST_HEARINGS];
+struct retried_with {
+	uint32_t partners[MOST_RETRIES_OF_NODE];
 	size_t count;
 };
 
@@ -23,108 +23,109 @@ struct round {
 	struct retries *retries;
 	const struct blame *blame;
 	bool *is_busy;
-	size_t free_witnesses;
+	size_t free_healthy;
 	struct pairing *pairs;
 	size_t count;
 };
 
-static void book(struct round *round, uint32_t a, uint32_t b)
+static void add_pair(struct round *round, uint32_t a, uint32_t b)
 {
 	round->is_busy[a] = round->is_busy[b] = true;
-	round->free_witnesses -= round->blame->nodes[a].repute == REPUTE_WITNESS;
-	round->free_witnesses -= round->blame->nodes[b].repute == REPUTE_WITNESS;
+	round->free_healthy -= round->blame->nodes[a].status == NODE_HEALTHY;
+	round->free_healthy -= round->blame->nodes[b].status == NODE_HEALTHY;
 	round->pairs[round->count++] = pairing_of(a, b);
 }
 
-static bool awaits_hearing(const struct round *round, uint32_t index, bool is_accused)
+static bool awaits_retry(const struct round *round, uint32_t index, bool has_failed_retry)
 {
 	const struct blame_node *node = &round->blame->nodes[index];
 
-	return node->repute == REPUTE_SUSPECT && !node->proven_rails && (node->accused_rails != 0) == is_accused &&
-	       !round->is_busy[index] && round->retries->hearings[index].count < MOST_HEARINGS;
+	return node->status == NODE_SUSPECT && !node->blamed_rails &&
+	       (node->failed_once_rails != 0) == has_failed_retry && !round->is_busy[index] &&
+	       round->retries->retried_with[index].count < MOST_RETRIES_OF_NODE;
 }
 
-enum { BEST_MERIT = 2 * FITNESS_GOOD };
+enum { BEST_SCORE = 2 * FITNESS_GOOD };
 
 /* A new partner tells more than one that it has failed with. One that it was retried with has told all. */
-static int merit(const struct round *round, uint32_t node, uint32_t witness)
+static int score(const struct round *round, uint32_t node, uint32_t partner)
 {
-	const struct hearings *hearings = &round->retries->hearings[node];
-	const struct failure *failure = blame_failure_of(round->blame, (struct pairing){node, witness});
+	const struct retried_with *retried_with = &round->retries->retried_with[node];
+	const struct failure *failure = blame_failure_of(round->blame, (struct pairing){node, partner});
 
-	for (size_t i = 0; i < hearings->count; i++)
-		if (hearings->witnesses[i] == witness)
+	for (size_t i = 0; i < retried_with->count; i++)
+		if (retried_with->partners[i] == partner)
 			return 0;
-	if (failure && failure->testimony.is_retry)
+	if (failure && failure->result.is_retry)
 		return 0;
 	return 2 * (int)round->retries->fitness(round->retries->context, node,
-						round->blame->nodes[node].doubted_rails, witness) -
+						round->blame->nodes[node].suspect_rails, partner) -
 	       (failure != NULL);
 }
 
 /* A near one, so that the retries stay off the links between switches, where they could slow each other. */
-static void book_witness(struct round *round, uint32_t node)
+static void pair_with_healthy(struct round *round, uint32_t node)
 {
-	struct hearings *hearings = &round->retries->hearings[node];
+	struct retried_with *retried_with = &round->retries->retried_with[node];
 	size_t count = round->blame->node_count;
 	uint32_t best = NOBODY;
-	int best_merit = 0, candidates = 0;
+	int best_score = 0, candidates = 0;
 
-	for (size_t i = 0; round->free_witnesses && i < count; i++) {
+	for (size_t i = 0; round->free_healthy && i < count; i++) {
 		uint32_t at = (uint32_t)((node + 1 + i) % count);
 
-		if (round->is_busy[at] || round->blame->nodes[at].repute != REPUTE_WITNESS)
+		if (round->is_busy[at] || round->blame->nodes[at].status != NODE_HEALTHY)
 			continue;
 
-		int own_merit = merit(round, node, at);
+		int own_score = score(round, node, at);
 
-		if (own_merit > best_merit) {
+		if (own_score > best_score) {
 			best = at;
-			best_merit = own_merit;
+			best_score = own_score;
 		}
-		if (best_merit == BEST_MERIT || (best_merit && ++candidates == MOST_CANDIDATES))
+		if (best_score == BEST_SCORE || (best_score && ++candidates == MOST_CANDIDATES))
 			break;
 	}
 	if (best != NOBODY) {
-		book(round, node, best);
-		hearings->witnesses[hearings->count++] = best;
+		add_pair(round, node, best);
+		retried_with->partners[retried_with->count++] = best;
 	}
 }
 
-/* Those not yet accused come first: the innocent among them become witnesses for the next round. */
-static void book_suspects(struct round *round)
+/* Those that have failed no retry come first: the good ones are healthy partners in the next round. */
+static void pair_suspects(struct round *round)
 {
-	for (int is_accused = 0; is_accused <= 1; is_accused++)
+	for (int has_failed_retry = 0; has_failed_retry <= 1; has_failed_retry++)
 		for (uint32_t i = 0; i < round->blame->node_count; i++)
-			if (awaits_hearing(round, i, is_accused))
-				book_witness(round, i);
+			if (awaits_retry(round, i, has_failed_retry))
+				pair_with_healthy(round, i);
 }
 
 /*
  * If most nodes are healthy, yet no two neighbours in the ring have passed, then the healthy neighbours have bad
  * paths. Some healthy node that has spent its one bad path has another two places on, so those meet next.
  */
-static void book_next_but_one(struct round *round, const uint32_t *places, size_t count)
+static void pair_next_but_one(struct round *round, const uint32_t *places, size_t count)
 {
 	size_t rings = count > 3 && count % 2 == 0 ? 2 : 1, length = count / rings, step = count == 2 ? 1 : 2;
-	size_t turn = round->retries->rounds_without_witness++;
+	size_t attempt = round->retries->rounds_without_healthy++;
 
 	/* Among three or fewer, every pair has already met; one more try tells a passing fault. */
-	if (turn >= (count <= 3 ? count / 2 : rounds_count(SCHEDULE_TWO_PARTNERS, length)))
+	if (attempt >= (count <= 3 ? count / 2 : rounds_count(SCHEDULE_TWO_PARTNERS, length)))
 		return;
 
 	struct pairing *pairs = memory_new(length, sizeof(*pairs));
-	size_t pair_count = rounds_plan(SCHEDULE_TWO_PARTNERS, length, turn, pairs);
+	size_t pair_count = rounds_plan(SCHEDULE_TWO_PARTNERS, length, attempt, pairs);
 
 	for (size_t ring = 0; ring < rings; ring++)
 		for (size_t i = 0; i < pair_count; i++)
-			book(round, places[(ring + step * pairs[i].a) % count],
-			     places[(ring + step * pairs[i].b) % count]);
+			add_pair(round, places[(ring + step * pairs[i].a) % count],
+				 places[(ring + step * pairs[i].b) % count]);
 	free(pairs);
 }
 
-/* Faults come in patterns, such as every other node, which a regular order could keep meeting. */
-static void book_shuffled(struct round *round, uint32_t *places, size_t count)
+/* Faults come in patterns, such as every other node, which a regular order could keep running into. */
+static void pair_shuffled(struct round *round, uint32_t *places, size_t count)
 {
 	uint64_t hash = hash_add(HASH_START, &round->retries->rounds, sizeof(round->retries->rounds));
 
@@ -133,61 +134,61 @@ static void book_shuffled(struct round *round, uint32_t *places, size_t count)
 
 		size_t pick = (size_t)(hash >> 32) % (count - 1);
 
-		book(round, places[count - 1], places[pick]);
+		add_pair(round, places[count - 1], places[pick]);
 		places[pick] = places[count - 2];
 	}
 }
 
-/* Suspects for whom no witness is free meet each other, since two that are innocent will pass. */
-static void book_blind(struct round *round)
+/* Suspects for whom no healthy node is free meet each other, since two good ones will pass. */
+static void pair_among_suspects(struct round *round)
 {
 	uint32_t *places = memory_new(round->blame->node_count, sizeof(*places));
 	size_t count = 0;
 
 	for (uint32_t i = 0; i < round->blame->node_count; i++)
-		if (awaits_hearing(round, i, false))
+		if (awaits_retry(round, i, false))
 			places[count++] = i;
-	if (round->blame->count_of[REPUTE_WITNESS])
-		book_shuffled(round, places, count);
+	if (round->blame->count_of[NODE_HEALTHY])
+		pair_shuffled(round, places, count);
 	else
-		book_next_but_one(round, places, count);
+		pair_next_but_one(round, places, count);
 	free(places);
 }
 
-static void book_paths(struct round *round)
+static void pair_bad_paths(struct round *round)
 {
 	for (size_t i = 0; i < round->blame->failure_count; i++) {
 		const struct failure *failure = &round->blame->failures[i];
-		struct pairing pair = failure->testimony.pair;
+		struct pairing pair = failure->result.pair;
 
 		if (blame_is_bad_path(round->blame, failure) && !failure->is_repeated && !round->is_busy[pair.a] &&
 		    !round->is_busy[pair.b])
-			book(round, pair.a, pair.b);
+			add_pair(round, pair.a, pair.b);
 	}
 }
 
-/* Its partners may have left, or been crowded, or shared no rail with it. */
-static void book_untested(struct round *round)
+/* Its partners may have left, or run another job, or shared no rail with it. */
+static void pair_untested(struct round *round)
 {
 	for (uint32_t i = 0; i < round->blame->node_count; i++)
-		if (round->blame->nodes[i].repute == REPUTE_UNTESTED && !round->retries->hearings[i].count)
-			book_witness(round, i);
+		if (round->blame->nodes[i].status == NODE_UNTESTED && !round->retries->retried_with[i].count)
+			pair_with_healthy(round, i);
 }
 
 /* Each round of failures takes long, and time is needed to try a lower MTU. */
 static bool is_hopeless(struct retries *retries)
 {
 	const struct blame *blame = retries->blame;
-	size_t witnesses = blame->count_of[REPUTE_WITNESS];
-	size_t tested = witnesses + blame->count_of[REPUTE_SUSPECT], proven = 0;
+	size_t healthy = blame->count_of[NODE_HEALTHY];
+	size_t tested = healthy + blame->count_of[NODE_SUSPECT], blamed = 0;
 
 	for (size_t i = 0; i < blame->node_count; i++)
-		proven += blame->nodes[i].proven_rails != 0;
+		blamed += blame->nodes[i].blamed_rails != 0;
 	retries->fruitless_rounds =
-		!retries->rounds || witnesses > retries->last_witnesses ? 0 : retries->fruitless_rounds + 1;
-	retries->last_witnesses = witnesses;
-	return 2 * proven >= tested + blame->count_of[REPUTE_UNTESTED] ||
-	       (retries->fruitless_rounds >= MOST_FRUITLESS_ROUNDS && witnesses * FEW_IS_ONE_IN < tested);
+		!retries->rounds || healthy > retries->last_healthy ? 0 : retries->fruitless_rounds + 1;
+	retries->last_healthy = healthy;
+	return 2 * blamed >= tested + blame->count_of[NODE_UNTESTED] ||
+	       (retries->fruitless_rounds >= MOST_FRUITLESS_ROUNDS && healthy * FEW_IS_ONE_IN < tested);
 }
 
 size_t retries_plan(struct retries *retries, struct pairing *pairs)
@@ -196,19 +197,19 @@ size_t retries_plan(struct retries *retries, struct pairing *pairs)
 
 	if (retries->rounds == MOST_RETRY_ROUNDS || is_hopeless(retries))
 		return 0;
-	if (!retries->hearings)
-		retries->hearings = memory_new(blame->node_count, sizeof(*retries->hearings));
+	if (!retries->retried_with)
+		retries->retried_with = memory_new(blame->node_count, sizeof(*retries->retried_with));
 
 	struct round round = {.retries = retries,
 			      .blame = blame,
 			      .is_busy = memory_new(blame->node_count, sizeof(bool)),
-			      .free_witnesses = blame->count_of[REPUTE_WITNESS],
+			      .free_healthy = blame->count_of[NODE_HEALTHY],
 			      .pairs = pairs};
 
-	book_suspects(&round);
-	book_blind(&round);
-	book_paths(&round);
-	book_untested(&round);
+	pair_suspects(&round);
+	pair_among_suspects(&round);
+	pair_bad_paths(&round);
+	pair_untested(&round);
 	retries->rounds++;
 	free(round.is_busy);
 	return round.count;
@@ -216,6 +217,6 @@ size_t retries_plan(struct retries *retries, struct pairing *pairs)
 
 void retries_free(struct retries *retries)
 {
-	free(retries->hearings);
-	retries->hearings = NULL;
+	free(retries->retried_with);
+	retries->retried_with = NULL;
 }

@@ -1,6 +1,6 @@
 /*
- * Chooses who meets whom next in an inquiry: suspects meet witnesses, or each other while those are scarce; bad
- * paths are tried a second time; and a node that nothing is known of gets one more partner.
+ * Chooses who meets whom next to find who is to blame: suspects meet healthy nodes, or each other while those are
+ * scarce; bad paths are tried a second time; and a node that nothing is known of gets one more partner.
  */
 #pragma once
 
@@ -12,12 +12,12 @@ enum fitness { FITNESS_NONE, FITNESS_POOR, FITNESS_GOOD };
 
 struct retries {
 	const struct blame *blame;
-	/* How likely a meeting with `witness` is to tell of these rails of `node`; of any, if `rails` is 0. */
-	enum fitness (*fitness)(const void *context, uint32_t node, uint32_t rails, uint32_t witness);
+	/* How likely a pair test with `partner` is to tell of these rails of `node`; of any, if `rails` is 0. */
+	enum fitness (*fitness)(const void *context, uint32_t node, rail_set rails, uint32_t partner);
 	const void *context;
 
-	size_t rounds, rounds_without_witness, fruitless_rounds, last_witnesses;
-	struct hearings *hearings; /* by node */
+	size_t rounds, rounds_without_healthy, fruitless_rounds, last_healthy;
+	struct retried_with *retried_with; /* by node */
 };
 
 /* After a review. `pairs` has room for half the nodes. Returns 0 once there is nothing more to learn. */

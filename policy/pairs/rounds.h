@@ -4,6 +4,18 @@
 #include <stddef.h>
 #include <stdint.h>
 
+/* A node's further ports are not tested between nodes. */
+enum { MOST_RAILS = 64 };
+
+/* A bit for each of a node's rails. */
+typedef uint64_t rail_set;
+#define RAIL(index) ((rail_set)1 << (index))
+
+static inline rail_set rails_all(size_t count)
+{
+	return count < MOST_RAILS ? RAIL(count) - 1 : UINT64_MAX;
+}
+
 struct pairing {
 	uint32_t a, b;
 };

@@ -52,7 +52,6 @@ static size_t take_distinct(struct samples *samples)
 
 struct tally {
 	struct summary summary;
-	int64_t largest_bytes;
 	struct samples rates, latencies;
 };
 
@@ -67,7 +66,7 @@ static void count_direction(struct tally *tally, const struct pair_check *pair_c
 		TEXT_FORMAT(summary->first_unanswered, "%s: %s", from->name, direction->detail);
 	if (pair_test->kind != PAIR_TEST_VERBS || direction->outcome != PROBE_PASSED)
 		return;
-	summary->short_ladders += direction->good_bytes < tally->largest_bytes;
+	summary->cut_short += direction->good_bytes < pair_check->largest_bytes;
 	add_sample(&tally->rates, direction->kbps);
 	add_sample(&tally->latencies, direction->latency_ns);
 	if (direction->kbps >= 0 && (summary->slowest_kbps < 0 || direction->kbps < summary->slowest_kbps)) {
@@ -78,11 +77,11 @@ static void count_direction(struct tally *tally, const struct pair_check *pair_c
 	}
 }
 
-struct summary summary_of(const struct pair_check *pair_check, int64_t largest_bytes)
+struct summary summary_of(const struct pair_check *pair_check)
 {
-	struct tally tally = {.summary.slowest_kbps = NOT_KNOWN, .largest_bytes = largest_bytes};
+	struct tally tally = {.summary.slowest_kbps = NOT_KNOWN, .summary.kind_title = pair_check->kind_title};
 	struct summary *summary = &tally.summary;
-	struct samples pairs_by_kind[2] = {{0}};
+	struct samples pairs_by_kind[MOST_KINDS] = {{0}};
 
 	for (size_t i = pair_check->first_current; i < pair_check->pair_test_count; i++) {
 		const struct pair_test *pair_test = &pair_check->pair_tests[i];
@@ -101,8 +100,8 @@ struct summary summary_of(const struct pair_check *pair_check, int64_t largest_b
 			add_sample(&pairs_by_kind[pair_test->kind],
 				   (int64_t)pair_test->pair.a << 32 | pair_test->pair.b);
 	}
-	summary->pairs = take_distinct(&pairs_by_kind[PAIR_TEST_VERBS]);
-	summary->ucx_pairs = take_distinct(&pairs_by_kind[PAIR_TEST_UCX]);
+	for (size_t kind = 0; kind < MOST_KINDS; kind++)
+		summary->pairs[kind] = take_distinct(&pairs_by_kind[kind]);
 	summary->median_kbps = take_median(&tally.rates);
 	summary->median_latency_ns = take_median(&tally.latencies);
 	return *summary;
@@ -110,16 +109,19 @@ struct summary summary_of(const struct pair_check *pair_check, int64_t largest_b
 
 void summary_describe(const struct summary *summary, char *buffer, size_t size)
 {
-	text_format(buffer, size, "full check: %zu pair%s tested", summary->pairs, plural(summary->pairs));
-	if (summary->pairs)
-		text_append(buffer, size, " on %zu rail%s, %zu through UCX", summary->rail_tests,
-			    plural(summary->rail_tests), summary->ucx_pairs);
+	size_t pairs = summary->pairs[PAIR_TEST_VERBS];
+
+	text_format(buffer, size, "full check: %zu pair%s tested", pairs, plural(pairs));
+	if (pairs)
+		text_append(buffer, size, " on %zu rail%s", summary->rail_tests, plural(summary->rail_tests));
+	for (unsigned kind = PAIR_TEST_VERBS + 1; pairs && summary->kind_title(kind); kind++)
+		text_append(buffer, size, ", %zu through %s", summary->pairs[kind], summary->kind_title(kind));
 	if (summary->slowest_kbps >= 0)
 		text_append(buffer, size, "; median %.3g Gb/s and %.1f us, slowest %.3g Gb/s (%s %s to %s)",
 			    in_gbps(summary->median_kbps), in_microseconds(summary->median_latency_ns),
 			    in_gbps(summary->slowest_kbps), summary->slowest_from, summary->slowest_port,
 			    summary->slowest_to);
-	if (summary->short_ladders)
+	if (summary->cut_short)
 		text_append(buffer, size, "; the largest messages were left out in %zu slow direction%s",
-			    summary->short_ladders, plural(summary->short_ladders));
+			    summary->cut_short, plural(summary->cut_short));
 }

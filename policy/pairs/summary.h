@@ -1,17 +1,18 @@
-/* A finished campaign in figures. */
+/* A finished pair check in figures. */
 #pragma once
 
 #include "policy/pairs/pair_check.h"
 
 struct summary {
-	size_t pairs, rail_tests, ucx_pairs, unanswered;
-	size_t short_ladders; /* legs too slow to carry the largest message in time */
+	size_t pairs[MOST_KINDS], rail_tests, unanswered;
+	const char *(*kind_title)(unsigned kind);
+	size_t cut_short; /* directions too slow to carry the largest message in time */
 	int32_t slowest_kbps, median_kbps, median_latency_ns; /* NOT_KNOWN if nothing was measured */
 	const char *slowest_from, *slowest_to, *slowest_port;
 	char first_unanswered[256];
 };
 
-struct summary summary_of(const struct pair_check *pair_check, int64_t largest_bytes);
+struct summary summary_of(const struct pair_check *pair_check);
 
 /* One line for the job's owner. */
 void summary_describe(const struct summary *summary, char *buffer, size_t size);

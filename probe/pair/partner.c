@@ -26,3 +26,11 @@ bool partner_swap(int line, const void *mine, void *theirs, size_t size)
 {
 	return partner_tell(line, mine, size) && partner_hear(line, theirs, size) == size;
 }
+
+bool partner_swap_fields(int line, const struct field *fields, const void *mine, void *theirs)
+{
+	char bytes[PARTNER_MOST_BYTES];
+
+	return partner_tell(line, bytes, fields_write(fields, mine, bytes, sizeof(bytes))) &&
+	       fields_read(fields, bytes, partner_hear(line, bytes, sizeof(bytes)), theirs);
+}

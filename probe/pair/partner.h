@@ -1,11 +1,12 @@
-/* A lane's line to the lane at the other end: a packet socket, whose far side the node's agent relays. */
+/* A rail test's line to its other end: a packet socket, whose far side the node's agent relays. */
 #pragma once
 
-#include <stdbool.h>
-#include <stddef.h>
-#include <sys/types.h>
+#include "util/fields.h"
 
 enum { PARTNER_MOST_BYTES = 8192 };
+
+/* To the agent, which echoes it when no other rail is being timed. No word between partners has this size. */
+#define PARTNER_QUIET "?q"
 
 bool partner_tell(int line, const void *message, size_t size);
 
@@ -15,3 +16,6 @@ bool partner_has_spoken(int line);
 
 /* Both ends send a message of one size and wait for the other's, which also keeps them in step. */
 bool partner_swap(int line, const void *mine, void *theirs, size_t size);
+
+/* The same for a structure. False also if theirs is malformed. */
+bool partner_swap_fields(int line, const struct field *fields, const void *mine, void *theirs);

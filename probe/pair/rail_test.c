@@ -14,54 +14,66 @@
 enum { MOST_STEPS = 24, ALIGNMENT = 64, PATTERN_SEED = 0x5eed, TIMED_FROM_BYTES = 65536, SLACK_FACTOR = 8 };
 
 /* Each size has a place of its own in the target, so that all can be verified at the end. */
-struct ladder {
+struct sizes {
 	size_t bytes[MOST_STEPS], offset[MOST_STEPS + 1];
 	int count;
 };
 
-static void add_step(struct ladder *ladder, size_t bytes)
+static void add_step(struct sizes *sizes, size_t bytes)
 {
-	ladder->bytes[ladder->count] = bytes;
-	ladder->offset[ladder->count + 1] = ladder->offset[ladder->count] + roundup(bytes, (size_t)ALIGNMENT);
-	ladder->count++;
+	sizes->bytes[sizes->count] = bytes;
+	sizes->offset[sizes->count + 1] = sizes->offset[sizes->count] + roundup(bytes, (size_t)ALIGNMENT);
+	sizes->count++;
 }
 
 /* One byte; a full packet and one byte more for each MTU; then fourfold steps. */
-static struct ladder plan_ladder(size_t largest)
+static struct sizes plan_sizes(size_t largest)
 {
-	struct ladder ladder = {0};
+	struct sizes sizes = {0};
 
-	add_step(&ladder, 1);
+	add_step(&sizes, 1);
 	for (size_t mtu = 256; mtu <= 4096; mtu *= 2) {
-		add_step(&ladder, mtu);
-		add_step(&ladder, mtu + 1);
+		add_step(&sizes, mtu);
+		add_step(&sizes, mtu + 1);
 	}
 	for (size_t bytes = 16384; bytes < largest; bytes *= 4)
-		add_step(&ladder, bytes);
-	add_step(&ladder, MAX(largest, 16384));
-	return ladder;
+		add_step(&sizes, bytes);
+	add_step(&sizes, MAX(largest, 16384));
+	return sizes;
 }
 
-struct climb {
+/* What the ends tell each other after connecting, after writing, and after verifying. */
+struct progress {
 	int32_t steps; /* that completed */
-	int32_t has_failed;
+	bool has_failed;
 };
 
-/* A slow link is given time in proportion, and spared the sizes that would use up the deadline. */
-static struct climb climb(struct endpoint *endpoint, const struct ladder *ladder, struct direction *direction,
-			  double *ns_per_byte)
+static bool swap_progress(int line, struct progress own, struct progress *other)
 {
-	struct climb done = {0};
+	static const struct field fields[] = {
+		WIRE_NUMBER(struct progress, steps, 0, MOST_STEPS),
+		WIRE_FLAG(struct progress, has_failed),
+		{0},
+	};
 
-	for (; done.steps < ladder->count; done.steps++) {
-		size_t bytes = ladder->bytes[done.steps];
+	return partner_swap_fields(line, fields, &own, other);
+}
+
+/* A slow link is given time in proportion, and spared the sizes that would use up the deadline. */
+static struct progress write_all_sizes(struct endpoint *endpoint, const struct sizes *sizes,
+				       struct direction *direction, double *ns_per_byte)
+{
+	struct progress done = {0};
+
+	for (; done.steps < sizes->count; done.steps++) {
+		size_t bytes = sizes->bytes[done.steps];
 		int64_t expected_ms = (int64_t)(*ns_per_byte * (double)bytes / 1e6), started_ns = clock_now_ns();
 
 		if (bytes > TIMED_FROM_BYTES && expected_ms > 2 * endpoint->timeout_ms)
 			break;
 
 		const char *problem = endpoint_write(
-			endpoint, ladder->offset[done.steps], bytes, 1,
+			endpoint, sizes->offset[done.steps], bytes, 1,
 			endpoint->timeout_ms + SLACK_FACTOR * MIN(expected_ms, endpoint->timeout_ms / 2));
 
 		if (problem) {
@@ -76,20 +88,20 @@ static struct climb climb(struct endpoint *endpoint, const struct ladder *ladder
 }
 
 /* Both ends hold the same pattern. Returns how many of the partner's steps arrived intact. */
-static int32_t count_intact(const struct endpoint *endpoint, const struct ladder *ladder, int32_t steps)
+static int32_t count_intact(const struct endpoint *endpoint, const struct sizes *sizes, int32_t steps)
 {
 	int32_t intact = 0;
 
-	while (intact < MIN(steps, ladder->count) &&
-	       memcmp(endpoint->target + ladder->offset[intact], endpoint->source, ladder->bytes[intact]) == 0)
+	while (intact < MIN(steps, sizes->count) &&
+	       memcmp(endpoint->target + sizes->offset[intact], endpoint->source, sizes->bytes[intact]) == 0)
 		intact++;
 	return intact;
 }
 
-static bool allocate(struct endpoint *endpoint, const struct ladder *ladder, struct error *error)
+static bool allocate(struct endpoint *endpoint, const struct sizes *sizes, struct error *error)
 {
-	endpoint->source_bytes = roundup(ladder->bytes[ladder->count - 1], (size_t)ALIGNMENT);
-	endpoint->target_bytes = ladder->offset[ladder->count];
+	endpoint->source_bytes = roundup(sizes->bytes[sizes->count - 1], (size_t)ALIGNMENT);
+	endpoint->target_bytes = sizes->offset[sizes->count];
 	endpoint->source = mmap(NULL, endpoint->source_bytes + endpoint->target_bytes, PROT_READ | PROT_WRITE,
 				MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
 	if (endpoint->source == MAP_FAILED)
@@ -99,24 +111,26 @@ static bool allocate(struct endpoint *endpoint, const struct ladder *ladder, str
 	return true;
 }
 
-/* Whether both ends are connected, with the leg's outcome set if not. */
-static bool connect_both(struct endpoint *endpoint, const struct ladder *ladder, struct direction *direction)
+/* Whether both ends are connected, with the direction's outcome set if not. */
+static bool connect_both(struct endpoint *endpoint, const struct sizes *sizes, struct direction *direction)
 {
 	struct error error = {""};
-	int32_t own = PROBE_INCONCLUSIVE, other = PROBE_INCONCLUSIVE;
+	enum probe_outcome own = PROBE_INCONCLUSIVE;
+	struct progress other;
 
-	if (allocate(endpoint, ladder, &error))
-		own = (int32_t)(endpoint->port->device.is_iwarp ? endpoint_connect_through_cm
-								: endpoint_connect_directly)(endpoint, &error);
+	if (allocate(endpoint, sizes, &error))
+		own = (endpoint->port->device.is_iwarp ? endpoint_connect_through_cm
+						       : endpoint_connect_directly)(endpoint, &error);
 	TEXT_COPY(direction->detail, error.text);
-	if (own == PROBE_INCONCLUSIVE || !partner_swap(endpoint->line, &own, &other, sizeof(own)))
+	if (own == PROBE_INCONCLUSIVE ||
+	    !swap_progress(endpoint->line, (struct progress){.has_failed = own == PROBE_FAILED}, &other))
 		return false;
-	if (own == PROBE_FAILED || other == PROBE_FAILED) {
+	if (own == PROBE_FAILED || other.has_failed) {
 		direction->outcome = PROBE_FAILED;
 		if (own != PROBE_FAILED)
 			TEXT_COPY(direction->detail, "the other end found no way back");
 	}
-	return own == PROBE_PASSED && other == PROBE_PASSED;
+	return own == PROBE_PASSED && !other.has_failed;
 }
 
 static bool tell_done(const struct endpoint *endpoint)
@@ -132,11 +146,14 @@ static bool await_done(const struct endpoint *endpoint)
 }
 
 /* The leader, then the other; a last word shows that the leader was still there. */
-static void measure_in_turn(const struct rail_test_plan *plan, struct endpoint *endpoint, double ns_per_byte,
-			    struct direction *direction)
+static void measure_one_at_a_time(const struct rail_test_plan *plan, struct endpoint *endpoint, double ns_per_byte,
+				  struct direction *direction)
 {
-	if (plan->leads)
-		plan->await_quiet(plan->line);
+	char echo[sizeof(PARTNER_QUIET)];
+
+	/* The rails of a node may share a PCIe link. */
+	if (plan->leads && partner_tell(plan->line, PARTNER_QUIET, sizeof(echo)))
+		partner_hear(plan->line, echo, sizeof(echo));
 
 	bool is_there = plan->leads || await_done(endpoint);
 	const char *problem = is_there ? speed_measure(endpoint, ns_per_byte, plan->wanted_kbps, direction) : NULL;
@@ -158,27 +175,26 @@ struct direction rail_test_run(const struct rail_test_plan *plan)
 				    .traffic_class = plan->traffic_class,
 				    .timeout_ms = plan->timeout_ms};
 	struct direction direction = {.outcome = PROBE_NOT_RUN, .kbps = NOT_KNOWN, .latency_ns = NOT_KNOWN};
-	struct ladder ladder = plan_ladder(plan->largest_bytes);
+	struct sizes sizes = plan_sizes(plan->largest_bytes);
 	double ns_per_byte = 0;
 
-	if (!connect_both(&endpoint, &ladder, &direction))
+	if (!connect_both(&endpoint, &sizes, &direction))
 		return direction;
 
-	struct climb own = climb(&endpoint, &ladder, &direction, &ns_per_byte), other;
+	struct progress own = write_all_sizes(&endpoint, &sizes, &direction, &ns_per_byte), other;
 
-	if (!partner_swap(plan->line, &own, &other, sizeof(own)))
+	if (!swap_progress(plan->line, own, &other))
 		return direction;
 
-	int32_t received = count_intact(&endpoint, &ladder, other.steps), delivered;
+	struct progress received = {.steps = count_intact(&endpoint, &sizes, other.steps)}, delivered;
 
-	if (!partner_swap(plan->line, &received, &delivered, sizeof(received)) || delivered < 0 ||
-	    delivered > own.steps)
+	if (!swap_progress(plan->line, received, &delivered) || delivered.steps > own.steps)
 		return direction;
-	direction.good_bytes = delivered ? (int32_t)ladder.bytes[delivered - 1] : 0;
-	direction.outcome = own.has_failed || delivered < own.steps ? PROBE_FAILED : PROBE_PASSED;
-	if (delivered < own.steps)
-		TEXT_FORMAT(direction.detail, "WRITE of %zu bytes: wrong data", ladder.bytes[delivered]);
-	if (direction.outcome == PROBE_PASSED && !other.has_failed && received == other.steps)
-		measure_in_turn(plan, &endpoint, ns_per_byte, &direction);
+	direction.good_bytes = delivered.steps ? (int32_t)sizes.bytes[delivered.steps - 1] : 0;
+	direction.outcome = own.has_failed || delivered.steps < own.steps ? PROBE_FAILED : PROBE_PASSED;
+	if (delivered.steps < own.steps)
+		TEXT_FORMAT(direction.detail, "WRITE of %zu bytes: wrong data", sizes.bytes[delivered.steps]);
+	if (direction.outcome == PROBE_PASSED && !other.has_failed && received.steps == other.steps)
+		measure_one_at_a_time(plan, &endpoint, ns_per_byte, &direction);
 	return direction;
 }

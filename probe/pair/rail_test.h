@@ -1,6 +1,6 @@
 /*
- * One end of a test between two nodes on one rail. Both ends run it at once: a ladder of verified sizes each way,
- * then latency and bandwidth, one direction at a time. It can block for ever, so use a child.
+ * One end of a test between two nodes on one rail. Both ends run it at once: verified WRITEs of rising sizes each
+ * way, then latency and bandwidth, one direction at a time. It can block for ever, so use a child.
  */
 #pragma once
 
@@ -15,9 +15,6 @@ struct rail_test_plan {
 	int64_t timeout_ms;
 	int32_t wanted_kbps; /* may be NOT_KNOWN */
 	bool leads;	     /* true at one end */
-
-	/* At the leading end: waits until no other rail of this pair is being timed. They may share a PCIe link. */
-	void (*await_quiet)(int line);
 };
 
 /* Reports the outbound direction. It has failed only if the partner was still there afterwards. */

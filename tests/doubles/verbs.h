@@ -28,6 +28,7 @@ struct verbs_double {
 	struct ibv_port_attr port;
 	uint16_t pkeys[VERBS_TABLE_SIZE];
 	union ibv_gid gids[VERBS_TABLE_SIZE];
+	bool has_cable; /* WRITEs reach other processes, and only those meet the trouble */
 
 	/* What goes wrong. */
 	const char *failing_call, *hanging_call;

@@ -35,6 +35,11 @@ struct double_qp {
 	struct double_qp *next;
 };
 
+uint32_t verbs_qp_number(uint32_t serial);
+bool verbs_crosses_cable(const struct double_qp *from);
+enum ibv_wc_status verbs_write_across(const struct double_qp *from, const struct ibv_send_wr *request,
+				      enum verbs_fault fault);
+
 struct double_qp *verbs_find_qp(uint32_t number);
 int verbs_post_send(struct ibv_qp *qp, struct ibv_send_wr *request, struct ibv_send_wr **refused);
 int verbs_post_recv(struct ibv_qp *qp, struct ibv_recv_wr *request, struct ibv_recv_wr **refused);

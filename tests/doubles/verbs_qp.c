@@ -4,7 +4,7 @@
 
 #include "tests/doubles/verbs_objects.h"
 
-/* A queue pair and its peer are always of one thread. */
+/* Without a cable, a queue pair and its peer are of one thread. */
 static _Thread_local struct double_qp *all;
 
 struct double_qp *verbs_find_qp(uint32_t number)
@@ -45,7 +45,7 @@ struct ibv_qp *ibv_create_qp(struct ibv_pd *pd, struct ibv_qp_init_attr *qp_init
 				 .pd = pd,
 				 .send_cq = shape->send_cq,
 				 .recv_cq = shape->recv_cq,
-				 .qp_num = ++last_number,
+				 .qp_num = verbs_qp_number(++last_number),
 				 .state = IBV_QPS_RESET,
 				 .qp_type = IBV_QPT_RC};
 	qp->next = all;

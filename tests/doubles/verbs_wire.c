@@ -87,6 +87,8 @@ static enum ibv_wc_status status_of(const struct double_qp *from, const struct d
 		return refused_with(IBV_WC_LOC_LEN_ERR, "a message above the port's max_msg_sz");
 	if (!is_registered(from, *request->sg_list, is_read ? IBV_ACCESS_LOCAL_WRITE : 0))
 		return refused_with(IBV_WC_LOC_PROT_ERR, "a bad local key, range or access");
+	if (verbs_crosses_cable(from))
+		return IBV_WC_SUCCESS;
 	/* The acknowledgement needs a path too. */
 	if (unreachable || (unreachable = why_unreachable(to, from)))
 		return refused_with(IBV_WC_RETRY_EXC_ERR, unreachable);
@@ -158,15 +160,17 @@ int verbs_post_send(struct ibv_qp *qp, struct ibv_send_wr *request, struct ibv_s
 		TEXT_APPEND(verbs->transfers, " %u", request->sg_list->length);
 	}
 
-	enum verbs_fault fault = fault_for(request);
+	enum verbs_fault fault = verbs->has_cable && !verbs_crosses_cable(from) ? FAULT_NONE : fault_for(request);
 	enum ibv_wc_status status =
 		fault == FAULT_ERROR_COMPLETION ? IBV_WC_RETRY_EXC_ERR : status_of(from, to, request);
 
 	if (fault == FAULT_NO_COMPLETION)
 		return 0;
-	if (status == IBV_WC_SUCCESS)
+	if (status == IBV_WC_SUCCESS && verbs_crosses_cable(from))
+		status = verbs_write_across(from, request, fault);
+	else if (status == IBV_WC_SUCCESS)
 		deliver(to, request, fault);
-	else
+	if (status != IBV_WC_SUCCESS)
 		qp->state = IBV_QPS_ERR;
 	if (status != IBV_WC_SUCCESS || (request->send_flags & IBV_SEND_SIGNALED))
 		complete(qp->send_cq,

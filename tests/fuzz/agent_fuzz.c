@@ -1,4 +1,4 @@
-/* A node's agent against a coordinator whose messages, and their damage, the input chooses. No lane is started. */
+/* A node's agent against a coordinator whose messages, and their damage, the input chooses. No child starts. */
 #include <errno.h>
 #include <unistd.h>
 
@@ -15,30 +15,24 @@ static struct channel coordinator;
 
 static void send_one(void)
 {
-	struct header header = {.type = (uint8_t)choose(&choices, MESSAGE_PEER_RESULT + 2)};
-	union {
-		struct start start;
-		struct peer_result_message peer_result;
-		struct end end;
-	} payload = {.end = {0}};
+	struct header header = {.type = (uint8_t)choose(&choices, MESSAGE_OTHER_VERSION + 2)};
+	char payload[MOST_MESSAGE_BYTES] = "";
+	union message message = {.peer_result = {0}};
 
-	header.rail_test = (uint8_t)choose(&choices, 3);
+	header.tag = (uint8_t)choose(&choices, 3);
 	header.number = choose(&choices, 3);
 	header.length = (uint16_t)choose(&choices, 16);
-	if (header.type == MESSAGE_START) {
-		payload.start = (struct start){PAIR_TEST_VERBS, 1, 4096, 4096, 1000, 2, {1, 0}};
-		header.length = sizeof(payload.start);
-	} else if (header.type == MESSAGE_END) {
-		payload.end.lowered_mtu_bytes = 1024;
-		header.length = sizeof(payload.end);
-	} else if (header.type == MESSAGE_PEER_RESULT) {
-		header.length = sizeof(payload.peer_result);
-	}
+	if (header.type == MESSAGE_START)
+		message.start = (struct start){PAIR_TEST_VERBS, true, 4096, 4096, 1000, 2, {1, 0}};
+	if (header.type == MESSAGE_END)
+		message.end = (struct end){.lowered_mtu_bytes = 1024};
+	if (header.type == MESSAGE_START || header.type == MESSAGE_END || header.type == MESSAGE_PEER_RESULT)
+		message_write(&header, &message, payload);
 	if (choose(&choices, 2))
-		damage(&choices, &payload, header.length);
+		damage(&choices, payload, header.length);
 	if (choose(&choices, 2))
 		damage(&choices, &header.number, sizeof(header.number));
-	channel_send(&coordinator, header, &payload);
+	channel_send(&coordinator, header, payload);
 }
 
 /* The coordinator says all that it has to say at once, and no more. */
@@ -51,6 +45,7 @@ bool join_session(const struct session *session, const struct addresses *address
 	REQUIRE(socketpair(AF_UNIX, SOCK_STREAM, 0, ends) == 0);
 	channel_open(channel, ends[0], 1000);
 	channel_open(&coordinator, ends[1], 1000);
+	channel->header = (struct header){MESSAGE_WELCOME, .tag = PROTOCOL_VERSION};
 	for (int i = 0; i < MOST_MESSAGES && choices.left; i++)
 		send_one();
 	return shutdown(ends[1], SHUT_WR) == 0;
@@ -63,7 +58,7 @@ void __wrap_child_start_with(struct child *child, child_work *work, void *contex
 	*child = (struct child){.end = CHILD_NOT_STARTED, .cause = EAGAIN, .fd = -1};
 }
 
-static bool is_crowded(const void *context)
+static bool has_other_job(const void *context)
 {
 	return context != NULL;
 }
@@ -90,8 +85,9 @@ static const struct quick_check *node_with_two_rails(void)
 
 void fuzz(char *input, size_t size)
 {
-	struct session session = {.checks = &default_settings.checks};
-	struct agent agent = {&session, node_with_two_rails(), .is_crowded = is_crowded,
+	struct session session = {
+		.members = &(struct member){.name = "cn1"}, .node_count = 1, .checks = &default_settings.checks};
+	struct agent agent = {&session, node_with_two_rails(), .has_other_job = has_other_job,
 			      .on_progress = check_progress};
 	struct error error;
 	struct end end;
@@ -103,11 +99,11 @@ void fuzz(char *input, size_t size)
 		agent_confirm(&agent);
 	}
 	if (agent.has_peer_result) {
-		finding_check(&agent.peer_result.of_node.finding);
+		finding_check(&agent.peer_result.finding);
 		for (size_t i = 0; i < MOST_RAILS; i++)
-			REQUIRE(agent.peer_result.of_node.kbps[i] >= NOT_KNOWN);
+			REQUIRE(agent.peer_result.kbps[i] >= NOT_KNOWN);
 	}
 	REQUIRE(agent.deadline_ms - clock_now_ms() < 2 * LONGEST_WAIT_MS);
-	agent_leave(&agent);
+	channel_close(&agent.channel);
 	channel_close(&coordinator);
 }

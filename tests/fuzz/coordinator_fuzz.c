@@ -47,8 +47,12 @@ bool credential_proves(const char *socket, const char *credential, const char *c
 	return text_equal(credential, claim);
 }
 
-static void say(struct peer *peer, struct header header, void *payload)
+static void say(struct peer *peer, struct header header, const void *body)
 {
+	char payload[MOST_MESSAGE_BYTES];
+
+	message_write(&header, body, payload);
+
 	enum mishap mishap = choose(&choices, MISHAP_ODDS);
 	size_t size = header.length;
 
@@ -69,20 +73,21 @@ static void say_hello(struct peer *peer)
 	struct hello hello = {.policy_hash = policy->hash, .rail_count = peer->rail_count};
 
 	for (int32_t i = 0; i < (int32_t)peer->rail_count; i++)
-		hello.rails[i] = (struct rail){"mlx5_0:1",    1,    i,	  peer->trait == SMALL_MTU ? 2048 : 4096,
-					       GOOD_KBPS / 2, 5000, true, i};
+		hello.rails[i] =
+			(struct rail){"mlx5_0:1",    1,	   i,	       peer->trait == SMALL_MTU ? 2048 : 4096,
+				      GOOD_KBPS / 2, 5000, UINT32_MAX, i};
 	if (peer->trait >= FAILS_QUICK) {
-		hello.finding_count = hello.has_drain = 1;
+		hello.has_finding = hello.has_drain = true;
 		hello.stops_job = peer->trait == FAILS_QUICK;
 		hello.worst = hello.drain_for = (struct finding){
 			CODE_FIRMWARE, hello.stops_job ? SEVERITY_FAIL : SEVERITY_DRAIN, .message = "is old"};
 	}
-	say(peer, (struct header){.type = MESSAGE_HELLO, .length = sizeof(hello)}, &hello);
+	say(peer, (struct header){.type = MESSAGE_HELLO}, &hello);
 }
 
 static struct direction direction_of(const struct peer *peer, const struct start *start)
 {
-	if (peer->trait == BROKEN || (peer->trait == NO_UCX && start->kind == PAIR_TEST_UCX))
+	if (peer->trait == BROKEN || (peer->trait == NO_UCX && start->kind != PAIR_TEST_VERBS))
 		return (struct direction){PROBE_FAILED, 0, .detail = "no completion"};
 	if (peer->trait == SMALL_PACKETS && (start->mtu_bytes == NOT_KNOWN || start->mtu_bytes > 1024))
 		return (struct direction){PROBE_FAILED, 1025, .detail = "no completion"};
@@ -90,34 +95,31 @@ static struct direction direction_of(const struct peer *peer, const struct start
 				  ""};
 }
 
-static void meet(struct peer *peer, struct header header)
+static void run_pair_test(struct peer *peer, const struct start *start, uint32_t round)
 {
-	struct report report = {0};
-	struct start start;
+	struct report report = {.direction_count = start->rail_test_count};
 
-	REQUIRE(start_read(&header, peer->channel.payload, MOST_RAILS, &start));
-	for (uint32_t i = 0; i < start.rail_test_count; i++)
-		report.directions[i] = direction_of(peer, &start);
-	say(peer, (struct header){MESSAGE_RELAY, 0, 4, header.number}, (char[]){"word"});
-	say(peer, (struct header){MESSAGE_REPORT, 0, sizeof(report), header.number}, &report);
+	for (uint32_t i = 0; i < start->rail_test_count; i++)
+		report.directions[i] = direction_of(peer, start);
+	say(peer, (struct header){MESSAGE_RELAY, .number = round}, "word");
+	say(peer, (struct header){MESSAGE_REPORT, .number = round}, &report);
 }
 
 /* Whatever the coordinator was told, what it says must be sound. */
-static void obey(struct peer *peer)
+static void handle_message(struct peer *peer)
 {
 	struct header header = peer->channel.header;
-	struct peer_result_message peer_result;
-	struct end end;
+	union message message;
 
+	REQUIRE(message_read(&header, peer->channel.payload, &message));
+	REQUIRE(!all_is_well || header.type != MESSAGE_OTHER_VERSION);
 	if (header.type == MESSAGE_WELCOME)
 		say_hello(peer);
 	if (header.type == MESSAGE_START)
-		meet(peer, header);
-	if (header.type == MESSAGE_PEER_RESULT)
-		REQUIRE(peer_result_read(&header, peer->channel.payload, &peer_result));
+		run_pair_test(peer, &message.start, header.number);
 	if (header.type == MESSAGE_END) {
-		REQUIRE(end_read(&header, peer->channel.payload, &end));
-		REQUIRE(!all_is_well || (!end.has_finding && !end.job_is_stopped));
+
+		REQUIRE(!all_is_well || (!message.end.has_finding && !message.end.job_is_stopped));
 		say(peer, (struct header){.type = MESSAGE_APPLIED}, NULL);
 	}
 }
@@ -129,7 +131,7 @@ int __wrap_epoll_wait(int epoll, struct epoll_event *events, int most, int timeo
 {
 	for (struct peer *peer = peers; peer < peers + job.node_count; peer++)
 		while (channel_receive(&peer->channel))
-			obey(peer);
+			handle_message(peer);
 
 	int count = __real_epoll_wait(epoll, events, most, 0);
 
@@ -166,7 +168,7 @@ static bool everyone(const void *context, const struct group *group)
 	return group != NULL;
 }
 
-/* Returns the listener, at which all have knocked. */
+/* Returns the listener, at which all have asked to join. */
 static int connect_peers(void)
 {
 	static const struct sockaddr_un address = {AF_UNIX, "coordinator"};
@@ -175,17 +177,16 @@ static int connect_peers(void)
 
 	unlink(address.sun_path);
 	REQUIRE(bind(listener, (const void *)&address, sizeof(address)) == 0 && listen(listener, MOST_PEERS) == 0);
-	for (uint32_t seat = 0; seat < job.node_count; seat++) {
-		struct peer *peer = &peers[seat];
-		char name[4];
+	for (uint32_t node_id = 0; node_id < job.node_count; node_id++) {
+		struct peer *peer = &peers[node_id];
 
 		*peer = (struct peer){.trait = choose(&choices, 2) ? choose(&choices, TRAIT_COUNT) : HEALTHY,
 				      .rail_count = rail_count};
 		all_is_well &= peer->trait == HEALTHY;
 		channel_open(&peer->channel, socket(AF_UNIX, SOCK_STREAM, 0), 1000);
 		REQUIRE(connect(peer->channel.fd, (const void *)&address, sizeof(address)) == 0);
-		TEXT_COPY(name, job.nodes[seat]);
-		say(peer, (struct header){MESSAGE_KNOCK, 0, sizeof(name), seat}, name);
+		say(peer, (struct header){MESSAGE_JOIN, PROTOCOL_VERSION, .number = node_id},
+		    job.members[node_id].name);
 	}
 	return listener;
 }

@@ -12,7 +12,7 @@ test_full_check_drains_only_the_node_whose_second_rail_drops_jumbo_frames() {
 	use_small_messages
 	lab break n3 jumbo-drop 1
 	assert_refused "-N4 $FULL" n3 peer-transfer
-	assert_drained n3 '^fabric: peer-transfer rxe1:1 fails with two healthy partners; .*WRITE of 2048 bytes'
+	assert_drained n3 '^fabric: peer-transfer rxe1:1 fails with two healthy partners; from n[124], WRITE of 2048 bytes'
 }
 
 test_full_check_blames_no_node_that_is_alone_in_its_group() {

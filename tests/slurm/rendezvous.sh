@@ -1,13 +1,14 @@
 # shellcheck shell=bash
-# For tests of the full check. A fake tree has no rails, so the nodes meet, but no pair is tested.
+# For tests of the full check. Without plug_in_adapters a node has no rails: the nodes meet, but test no pair.
 
 . tests/slurm/jobs.sh
 
 # shellcheck disable=SC2034
 LEVEL=$(show FABRIC_CHECK_LEVEL FABRIC_CHECK_VERDICT)
 SUMMARY='full check: 0 pairs tested'
+TOOLS=/opt/build/slurm-tests
 
-# set_full_policy CHECKS [LINE...]: the deadline outlasts a test's patience, so a test fails if it is waited out.
+# set_full_policy CHECKS [LINE...]: the deadline is longer than a test waits, so a test fails if it is waited out.
 set_full_policy() {
 	set_policy "checks: {deadline: {quick: 30s, full: 300s}${1:+, $1}}" "${@:2}"
 }
@@ -22,6 +23,20 @@ steer_checks() {
 		fi
 		[[ ! -e \$own/policy.yaml ]] || set -- prolog --policy \$own/policy.yaml --sysroot /srv/sysroot
 	EOF
+}
+
+# Each prolog takes its node's fake tree for the live /sys, and the verbs double for libibverbs.
+plug_in_adapters() {
+	before_each_check <<-EOF
+		export DROPS_FROM_BYTES=\$(cat $CLUSTER/\$SLURMD_NODENAME/drops 2>/dev/null)
+		exec unshare --mount sh -c 'mount --bind /srv/sysroot/sys /sys &&
+			LD_PRELOAD=$TOOLS/adapter.so exec $PROGRAM.real prolog --policy $POLICY'
+	EOF
+}
+
+# drop_what_is_sent NODE BYTES: from that size on; nothing, if it is empty.
+drop_what_is_sent() {
+	echo "$2" >"$CLUSTER/$1/drops"
 }
 
 delay_node() {

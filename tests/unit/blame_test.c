@@ -1,4 +1,4 @@
-/* Properties of whole campaigns: every small case, and seeded ones up to 4,096 nodes. */
+/* Properties of whole pair checks: every small case, and seeded ones up to 4,096 nodes. */
 #include <sys/param.h>
 
 #include "policy/pairs/retries.h"
@@ -13,13 +13,14 @@ enum fault { DEAD, BAD_RAIL, SLOW, DROPS_JUMBO, NO_UCX, FAULT_COUNT };
 static struct simulated_fabric fabric;
 static unsigned short seed[3];
 static char label[96];
+static bool has_one_way_faults;
 
 static size_t below(size_t limit)
 {
 	return (size_t)nrand48(seed) % limit;
 }
 
-static void afflict(size_t index, enum fault fault)
+static void break_node(size_t index, enum fault fault)
 {
 	struct simulated_node *node = &fabric.nodes[index];
 
@@ -27,6 +28,7 @@ static void afflict(size_t index, enum fault fault)
 	node->slow_rails = fault == SLOW ? BIT(index % 2) : 0;
 	node->largest_packet_bytes = fault == DROPS_JUMBO ? 1024 : 0;
 	node->ucx_dead_rails = fault == NO_UCX ? 1 : 0;
+	node->faulty_way = has_one_way_faults ? (enum way)(index % 3) : BOTH_WAYS;
 }
 
 static bool is_bad(size_t index)
@@ -46,7 +48,7 @@ static size_t count_bad(void)
 }
 
 /* At random, as one block, or every other node. FAULT_COUNT mixes those that verbs can see. */
-static void afflict_some(size_t count, enum fault fault)
+static void break_some_nodes(size_t count, enum fault fault)
 {
 	size_t layout = below(3), at = below(fabric.count);
 
@@ -54,7 +56,7 @@ static void afflict_some(size_t count, enum fault fault)
 		at = layout == 0 ? below(fabric.count) : (at + layout) % fabric.count;
 		while (is_bad(at))
 			at = (at + 1) % fabric.count;
-		afflict(at, fault == FAULT_COUNT ? (enum fault)below(NO_UCX) : fault);
+		break_node(at, fault == FAULT_COUNT ? (enum fault)below(NO_UCX) : fault);
 	}
 }
 
@@ -92,7 +94,7 @@ static size_t run(void)
 			continue;
 
 		const struct simulated_node *node = &fabric.nodes[at->member];
-		unsigned rails = node->dead_rails | node->slow_rails | node->ucx_dead_rails;
+		rail_set rails = node->dead_rails | node->slow_rails | node->ucx_dead_rails;
 
 		require(is_bad((size_t)at->member), "no good node is blamed");
 		require(at->finding.code == (node->slow_rails ? CODE_PEER_BANDWIDTH : CODE_PEER_TRANSFER),
@@ -152,7 +154,7 @@ static void try_minority(void)
 {
 	enum fault fault = (enum fault)below(FAULT_COUNT + 1);
 
-	afflict_some(some_minority(), fault);
+	break_some_nodes(some_minority(), fault);
 	/* UCX is tried only where all transfers pass. Among three nodes, see the test of every small job. */
 	if (fault != NO_UCX && fabric.count > 4 && below(2))
 		break_some_paths(fault == SLOW || fault == FAULT_COUNT ? fabric.count / 8
@@ -172,7 +174,7 @@ static void try_majority(void)
 	enum fault fault = (enum fault)below(FAULT_COUNT);
 	size_t least = most_of_a_minority() + 1;
 
-	afflict_some(least + below(2) * below(fabric.count - least + 1), fault);
+	break_some_nodes(least + below(2) * below(fabric.count - least + 1), fault);
 	require(run() == 0, "nobody is blamed");
 	require(fabric.pair_check.node_finding_count == 1, "one cause is reported");
 	require(fabric.pair_check.lowered_mtu_bytes == (fault == DROPS_JUMBO ? 1024 : NOT_KNOWN),
@@ -190,7 +192,7 @@ static void try_two_bad_paths(void)
 
 	fabric_break_path(&fabric, at, (at + 1) % fabric.count);
 	fabric_break_path(&fabric, at, (at + fabric.count - 1) % fabric.count);
-	afflict((at + 3) % fabric.count, DEAD);
+	break_node((at + 3) % fabric.count, DEAD);
 	require(run() == 0, "nobody is blamed");
 	require(fabric.pair_check.node_finding_count == 1, "one cause is reported");
 }
@@ -204,7 +206,7 @@ static void try_leavers(void)
 {
 	size_t leavers = 1 + fabric.count / 8;
 
-	afflict_some(below((fabric.count - leavers + 1) / 2), (enum fault)below(NO_UCX));
+	break_some_nodes(below((fabric.count - leavers + 1) / 2), (enum fault)below(NO_UCX));
 	for (size_t i = 0; i < leavers; i++)
 		fabric.nodes[below(fabric.count)].leaves_in_round = 1 + below(2);
 	require_exact_blame();
@@ -215,19 +217,19 @@ static void nodes_that_leave_hide_no_bad_one(NO_STATE)
 	for_many_jobs(5, try_leavers);
 }
 
-static void try_crowding(void)
+static void try_other_jobs(void)
 {
 	for (size_t i = 0; i < fabric.count / 5; i++)
-		fabric.nodes[below(fabric.count)].is_crowded = true;
-	afflict_some(fabric.count / 8, SLOW);
+		fabric.nodes[below(fabric.count)].has_other_job = true;
+	break_some_nodes(fabric.count / 8, SLOW);
 	for (size_t i = 0; i < fabric.count; i++)
-		fabric.nodes[i].is_crowded &= !is_bad(i);
+		fabric.nodes[i].has_other_job &= !is_bad(i);
 	require_exact_blame();
 }
 
-static void a_neighbouring_job_neither_accuses_nor_shields(NO_STATE)
+static void a_neighbouring_job_neither_causes_nor_hides_blame(NO_STATE)
 {
-	for_many_jobs(8, try_crowding);
+	for_many_jobs(8, try_other_jobs);
 }
 
 static void try_missing_rails(void)
@@ -235,7 +237,7 @@ static void try_missing_rails(void)
 	for (size_t i = 0; i < fabric.count / 4; i++)
 		fabric.pair_check.members[4 * i + below(2)].rail_count = 1;
 	for (size_t i = 0; i < fabric.count / 8; i++)
-		afflict(8 * i + 2 + below(2), BAD_RAIL);
+		break_node(8 * i + 2 + below(2), BAD_RAIL);
 	require_exact_blame();
 }
 
@@ -246,10 +248,10 @@ static void passing_on_one_rail_does_not_clear_another(NO_STATE)
 
 static void try_everything(void)
 {
-	afflict_some(below(fabric.count + 1), (enum fault)below(FAULT_COUNT + 1));
+	break_some_nodes(below(fabric.count + 1), (enum fault)below(FAULT_COUNT + 1));
 	break_some_paths(below(2) * below(fabric.count));
 	for (size_t i = below(1 + fabric.count / 2); i > 0; i--) {
-		fabric.nodes[below(fabric.count)].is_crowded |= below(2) == 0;
+		fabric.nodes[below(fabric.count)].has_other_job |= below(2) == 0;
 		fabric.nodes[below(fabric.count)].leaves_in_round = below(2) * below(9);
 		fabric.pair_check.members[below(fabric.count)].rail_count = below(4) ? 2 : below(2);
 	}
@@ -260,12 +262,20 @@ static void try_everything(void)
 	fabric.congested_rounds = below(2) * 2;
 	run();
 	require(fabric.pair_check.may_lower_mtu || fabric.pair_check.lowered_mtu_bytes == NOT_KNOWN,
-		"the MTU is lowered only with leave");
+		"the MTU is lowered only if allowed");
 }
 
 static void whatever_happens_no_good_node_is_blamed(NO_STATE)
 {
 	for_many_jobs(2, try_everything);
+}
+
+static void faults_in_one_direction_are_judged_like_any_other(NO_STATE)
+{
+	has_one_way_faults = true;
+	for_many_jobs(3, try_minority);
+	for_many_jobs(2, try_everything);
+	has_one_way_faults = false;
 }
 
 /* Every way to give the healthy nodes from `from` on at most one bad path each. `partner` holds -1 for none. */
@@ -317,9 +327,10 @@ int main(void)
 		TEST(with_half_or_more_bad_nobody_is_blamed),
 		TEST(with_two_bad_paths_at_a_node_nobody_is_blamed),
 		TEST(nodes_that_leave_hide_no_bad_one),
-		TEST(a_neighbouring_job_neither_accuses_nor_shields),
+		TEST(a_neighbouring_job_neither_causes_nor_hides_blame),
 		TEST(passing_on_one_rail_does_not_clear_another),
 		TEST(whatever_happens_no_good_node_is_blamed),
+		TEST(faults_in_one_direction_are_judged_like_any_other),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

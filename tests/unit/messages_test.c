@@ -2,7 +2,8 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-#include "peer/channel.h"
+#include "peer/messages.h"
+#include "peer/rail_tests.h"
 #include "tests/unit/support.h"
 #include "util/clock.h"
 
@@ -116,79 +117,73 @@ static void a_channel_closes_just_past_its_limits(NO_STATE)
 
 static void no_wait_is_without_end(NO_STATE)
 {
-	assert_int_equal(wait_read_ms(&(struct header){.number = LONGEST_WAIT_MS - 1}), LONGEST_WAIT_MS - 1);
-	assert_int_equal(wait_read_ms(&(struct header){.number = INT32_MAX - 1}), LONGEST_WAIT_MS);
+	assert_int_equal(message_wait_ms(&(struct header){.number = LONGEST_WAIT_MS - 1}), LONGEST_WAIT_MS - 1);
+	assert_int_equal(message_wait_ms(&(struct header){.number = INT32_MAX - 1}), LONGEST_WAIT_MS);
 }
 
-union message {
-	struct hello hello;
-	struct start start;
-	struct report report;
-	struct peer_result_message peer_result;
-	struct end end;
-};
+static struct header encoded;
+static char payload[MOST_MESSAGE_BYTES];
+
+static void encode(enum message_type type, const union message *message)
+{
+	encoded = (struct header){.type = (uint8_t)type};
+	message_write(&encoded, message, payload);
+}
 
 static bool is_accepted(enum message_type type, const union message *message, int extra_bytes, union message *read)
 {
-	size_t size = type == MESSAGE_HELLO	    ? sizeof(struct hello)
-		      : type == MESSAGE_START	    ? sizeof(struct start)
-		      : type == MESSAGE_REPORT	    ? sizeof(struct report)
-		      : type == MESSAGE_PEER_RESULT ? sizeof(struct peer_result_message)
-						    : sizeof(struct end);
-	struct header header = {.length = (uint16_t)((int)size + extra_bytes)};
-
-	return type == MESSAGE_HELLO	     ? hello_read(&header, message, &read->hello)
-	       : type == MESSAGE_START	     ? start_read(&header, message, 2, &read->start)
-	       : type == MESSAGE_REPORT	     ? report_read(&header, message, &read->report)
-	       : type == MESSAGE_PEER_RESULT ? peer_result_read(&header, message, &read->peer_result)
-					     : end_read(&header, message, &read->end);
+	encode(type, message);
+	encoded.length = (uint16_t)(encoded.length + extra_bytes);
+	return message_read(&encoded, payload, read);
 }
 
 static const union message sound[] = {
-	[MESSAGE_HELLO].hello = {.finding_count = 1,
+	[MESSAGE_HELLO].hello = {.has_finding = true,
 				 .has_drain = 1,
 				 .drain_for = {.code = CODE_OFED, .severity = SEVERITY_DRAIN},
 				 .rail_count = 1,
 				 .rails[0].mtu_bytes = 4096},
 	[MESSAGE_PEER_RESULT].peer_result = {0},
-	[MESSAGE_START].start = {PAIR_TEST_UCX, 1, NOT_KNOWN, 1 << 20, 1000, 2, {1, 0}},
-	[MESSAGE_REPORT].report = {.directions = {{PROBE_FAILED, 1, 5, 5, ""}, {PROBE_PASSED, 1, 5, 5, ""}}},
+	[MESSAGE_START].start = {PAIR_TEST_VERBS, true, NOT_KNOWN, 1 << 20, 1000, 2, {1, 0}},
+	[MESSAGE_REPORT].report = {.direction_count = 2,
+				   .directions = {{PROBE_FAILED, 1, 5, 5, ""}, {PROBE_PASSED, 1, 5, 5, ""}}},
 	[MESSAGE_END].end = {.lowered_mtu_bytes = 1024},
 };
 
-#define WITH(type, member, value) #member " " #value, type, offsetof(union message, member), value
+#define WITH(type, member, value)                                                                                  \
+#member " " #value, type, offsetof(union message, member), sizeof(sound[0].member), value
 
 static void a_wrong_size_or_a_value_out_of_range_is_refused(NO_STATE)
 {
 	static const struct {
 		const char *name;
 		enum message_type type;
-		size_t offset;
+		size_t offset, size;
 		int32_t value;
 	} rows[] = {
 		{WITH(MESSAGE_HELLO, hello.rail_count, MOST_RAILS + 1)},
 		{WITH(MESSAGE_HELLO, hello.rails[0].mtu_bytes, 1500)},
 		{WITH(MESSAGE_HELLO, hello.rails[0].mtu_bytes, 8192)},
-		{WITH(MESSAGE_HELLO, hello.worst.code, CODE_COUNT)},
 		{WITH(MESSAGE_HELLO, hello.drain_for.severity, -1)},
-		{WITH(MESSAGE_HELLO, hello.finding_count, 0)},
+		{WITH(MESSAGE_HELLO, hello.has_finding, 0)},
 		{WITH(MESSAGE_HELLO, hello.drain_for.severity, SEVERITY_UNKNOWN)},
 		{WITH(MESSAGE_HELLO, hello.drain_for.code, CODE_USER_ENV)},
-		{WITH(MESSAGE_START, start.kind, 2)},
+		{WITH(MESSAGE_START, start.kind, MOST_KINDS - 1)},
 		{WITH(MESSAGE_START, start.mtu_bytes, 0)},
 		{WITH(MESSAGE_START, start.largest_bytes, 0)},
 		{WITH(MESSAGE_START, start.largest_bytes, INT32_MAX)},
 		{WITH(MESSAGE_START, start.timeout_ms, 0)},
 		{WITH(MESSAGE_START, start.timeout_ms, LONGEST_WAIT_MS + 1)},
 		{WITH(MESSAGE_START, start.rail_test_count, MOST_RAILS + 1)},
-		{WITH(MESSAGE_START, start.rails, 0x02020202)},
-		{WITH(MESSAGE_REPORT, report.directions[MOST_RAILS - 1].outcome, PROBE_FAILED + 1)},
+		{WITH(MESSAGE_REPORT, report.direction_count, MOST_RAILS + 1)},
+		{WITH(MESSAGE_REPORT, report.directions[0].outcome, PROBE_ABSENT)},
+		{WITH(MESSAGE_REPORT, report.directions[1].outcome, PROBE_FAILED + 1)},
 		{WITH(MESSAGE_REPORT, report.directions[0].good_bytes, -1)},
 		{WITH(MESSAGE_REPORT, report.directions[1].kbps, -2)},
 		{WITH(MESSAGE_REPORT, report.directions[1].latency_ns, INT32_MIN)},
-		{WITH(MESSAGE_PEER_RESULT, peer_result.of_node.kbps[MOST_RAILS - 1], -2)},
+		{WITH(MESSAGE_PEER_RESULT, peer_result.kbps[MOST_RAILS - 1], -2)},
 		{WITH(MESSAGE_END, end.lowered_mtu_bytes, 128)},
-		{WITH(MESSAGE_END, end.finding.code, -1)},
+
 	};
 
 	foreach (rows) {
@@ -197,7 +192,8 @@ static void a_wrong_size_or_a_value_out_of_range_is_refused(NO_STATE)
 		assert_true(is_accepted(row->type, &message, 0, &read));
 		assert_false(is_accepted(row->type, &message, -1, &read));
 		assert_false(is_accepted(row->type, &message, 1, &read));
-		memcpy((char *)&message + row->offset, &row->value, sizeof(row->value));
+		memcpy((char *)&message + row->offset,
+		       row->size == 1 ? (const void *)&(uint8_t){(uint8_t)row->value} : &row->value, row->size);
 		expect_number(row->name, is_accepted(row->type, &message, 0, &read), false);
 	}
 	assert_false(is_accepted(MESSAGE_HELLO, &(union message){.hello.stops_job = 1}, 0, &(union message){0}));
@@ -236,13 +232,102 @@ static void a_direction_that_did_not_pass_has_no_speed(NO_STATE)
 	assert_int_equal(read.report.directions[0].latency_ns, NOT_KNOWN);
 }
 
+static void a_start_on_a_rail_that_the_node_lacks_is_refused(NO_STATE)
+{
+	struct rail_tests rail_tests = {.rail_count = 1};
+
+	assert_false(rail_tests_start(&rail_tests, 1, &sound[MESSAGE_START].start));
+	assert_false(rail_tests.is_running);
+}
+
+/* If this has to change, so has PROTOCOL_VERSION. */
+static void the_bytes_hold_names_and_numbers_of_one_width(NO_STATE)
+{
+	static const char bytes[] = "\1\0\0\0\0\0\0\0"
+				    "\377\377\377\377\377\377\377\377"
+				    "\1\0\0\0\0\0\0\0"
+				    "peer-path\0warn\0port\0seen\0wanted\0slow\0line";
+
+	encode(MESSAGE_END,
+	       &(union message){.end = {true,
+					NOT_KNOWN,
+					true,
+					{CODE_PEER_PATH, SEVERITY_WARN, "port", "seen", "wanted", "slow"},
+					"line"}});
+	assert_int_equal(PROTOCOL_VERSION, 2);
+	assert_int_equal(encoded.length, sizeof(bytes));
+	assert_memory_equal(payload, bytes, sizeof(bytes));
+}
+
+/* As if another build had sent a name that this one lacks. */
+static void misspell(const char *name)
+{
+	for (char *at; (at = memmem(payload, encoded.length, name, strlen(name)));)
+		at[0] = 'X';
+}
+
+static void an_unknown_code_drains_nothing_and_an_unknown_kind_is_left_out(NO_STATE)
+{
+	struct finding finding = {CODE_OFED, SEVERITY_FAIL, .message = "is new"};
+	union message sent = sound[MESSAGE_HELLO], read;
+
+	sent.hello.worst = sent.hello.drain_for = finding;
+	sent.hello.rails[0].kinds = 3;
+	encode(MESSAGE_HELLO, &sent);
+	assert_true(message_read(&encoded, payload, &read));
+	assert_true(read.hello.has_drain && read.hello.worst.code == CODE_OFED && read.hello.rails[0].kinds == 3);
+	misspell("ofed");
+	misspell("ucx");
+	assert_true(message_read(&encoded, payload, &read));
+	assert_false(read.hello.has_drain);
+	assert_int_equal(read.hello.rails[0].kinds, BIT(PAIR_TEST_VERBS));
+	expect_text("hello", findings_text(&(struct findings){&read.hello.worst, 1}), "unknown internal");
+	expect_text("hello", read.hello.worst.message, "is new");
+
+	encode(MESSAGE_END, &(union message){.end = {.lowered_mtu_bytes = NOT_KNOWN, .finding = finding}});
+	misspell("ofed");
+	assert_true(message_read(&encoded, payload, &read));
+	expect_text("end", findings_text(&(struct findings){&read.end.finding, 1}), "unknown internal");
+}
+
+#define FILL(text) memset(text, 'x', sizeof(text) - 1)
+
+static void the_most_rails_with_the_longest_texts_fit(NO_STATE)
+{
+	union message hello = {.hello = {.policy_hash = UINT64_MAX, .rail_count = MOST_RAILS}},
+		      report = {.report = {.direction_count = MOST_RAILS}}, read;
+
+	FILL(hello.hello.worst.port), FILL(hello.hello.worst.observed);
+	FILL(hello.hello.worst.expected), FILL(hello.hello.worst.message);
+	hello.hello.drain_for = hello.hello.worst;
+	for (int32_t i = 0; i < MOST_RAILS; i++) {
+		hello.hello.rails[i] = (struct rail){.position = i, .mtu_bytes = 4096, .kinds = UINT32_MAX};
+		FILL(hello.hello.rails[i].label);
+		report.report.directions[i] = (struct direction){.good_bytes = i};
+		FILL(report.report.directions[i].detail);
+	}
+	assert_true(is_accepted(MESSAGE_HELLO, &hello, 0, &read));
+	assert_true(read.hello.policy_hash == UINT64_MAX &&
+		    read.hello.rails[MOST_RAILS - 1].position == MOST_RAILS - 1);
+	assert_true(is_accepted(MESSAGE_REPORT, &report, 0, &read));
+	assert_int_equal(read.report.directions[MOST_RAILS - 1].good_bytes, MOST_RAILS - 1);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		TEST(a_message_may_arrive_a_byte_at_a_time), TEST(what_is_queued_arrives_whole_and_in_order),
-		TEST(a_channel_closes_on_what_cannot_go_on), TEST(a_wrong_size_or_a_value_out_of_range_is_refused),
-		TEST(text_is_ended_and_made_printable),	     TEST(a_direction_that_did_not_pass_has_no_speed),
-		TEST(a_channel_closes_just_past_its_limits), TEST(no_wait_is_without_end),
+		TEST(a_message_may_arrive_a_byte_at_a_time),
+		TEST(what_is_queued_arrives_whole_and_in_order),
+		TEST(a_channel_closes_on_what_cannot_go_on),
+		TEST(a_wrong_size_or_a_value_out_of_range_is_refused),
+		TEST(text_is_ended_and_made_printable),
+		TEST(a_direction_that_did_not_pass_has_no_speed),
+		TEST(a_channel_closes_just_past_its_limits),
+		TEST(no_wait_is_without_end),
+		TEST(a_start_on_a_rail_that_the_node_lacks_is_refused),
+		TEST(the_bytes_hold_names_and_numbers_of_one_width),
+		TEST(an_unknown_code_drains_nothing_and_an_unknown_kind_is_left_out),
+		TEST(the_most_rails_with_the_longest_texts_fit),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

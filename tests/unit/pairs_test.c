@@ -1,4 +1,5 @@
-/* Who meets whom and on which rails, and what a campaign says in the cases that matter most. */
+/* Who meets whom and on which rails, and what a pair check says in the cases that matter most. */
+#include "policy/pairs/peer_result.h"
 #include "policy/pairs/summary.h"
 #include "tests/unit/judged_node.h"
 #include "tests/unit/simulated_fabric.h"
@@ -53,8 +54,9 @@ static struct member member_from(const char *text, struct rail *rails)
 	struct member member = {.rails = rails};
 
 	for (char word[4]; text_next_item(&text, ' ', word, sizeof(word));)
-		rails[member.rail_count++] = (struct rail){
-			.fabric = (uint64_t)(word[0] | ' '), .position = word[1], .has_ucx = word[0] & ' '};
+		rails[member.rail_count++] = (struct rail){.fabric = (uint64_t)(word[0] | ' '),
+							   .position = word[1],
+							   .kinds = word[0] & ' ' ? BIT(PAIR_TEST_UCX) : 0};
 	return member;
 }
 
@@ -62,7 +64,7 @@ static void like_rails_meet(NO_STATE)
 {
 	static const struct {
 		const char *a, *b;
-		enum pair_test_kind kind;
+		unsigned kind;
 		const char *rail_tests;
 	} rows[] = {
 		{"a0 a1", "a1 a0", PAIR_TEST_VERBS, " 0-1 1-0"},
@@ -201,18 +203,66 @@ static void slowness_counts_only_if_it_lasts(NO_STATE)
 	fabric_open(&fabric, 8);
 	fabric.nodes[0].slow_rails = fabric.nodes[2].slow_rails = fabric.nodes[3].slow_rails = 1;
 	fabric_break_path(&fabric, 0, 4);
-	expect_pair_check("a witness out of reach", "n0 peer-bandwidth; n2 peer-bandwidth; n3 peer-bandwidth",
-			  "slow", NOT_KNOWN);
+	expect_pair_check("a healthy partner out of reach",
+			  "n0 peer-bandwidth; n2 peer-bandwidth; n3 peer-bandwidth", "slow", NOT_KNOWN);
 	fabric_open(&fabric, 2);
 	fabric.nodes[1].slow_rails = 1;
 	expect_pair_check("one of two", "peer-path", "9 Gb/s, want >=80 Gb/s", NOT_KNOWN);
 	fabric_open(&fabric, 4);
-	fabric.nodes[2].is_crowded = true;
+	fabric.nodes[2].has_other_job = true;
 	expect_pair_check("a neighbouring job", "", "", NOT_KNOWN);
 	for (size_t count = 2; count <= 9; count++) {
 		fabric_open(&fabric, count);
 		fabric.congested_rounds = rounds_count(SCHEDULE_TWO_PARTNERS, count);
 		expect_pair_check(formatted("%zu nodes in each other's way", count), "", "", NOT_KNOWN);
+	}
+}
+
+static void a_fault_in_one_direction_is_found_and_its_direction_named(NO_STATE)
+{
+	for (enum way way = ONLY_SENDING; way <= ONLY_RECEIVING; way++) {
+		const char *toward = way == ONLY_SENDING ? "to n" : "from n";
+
+		fabric_open(&fabric, 4);
+		fabric.nodes[2].faulty_way = way;
+		fabric.nodes[2].dead_rails = 2;
+		expect_pair_check("dead", "n2 peer-transfer",
+				  formatted("mlx5_1:1 fails with two healthy partners; %s", toward), NOT_KNOWN);
+		fabric_open(&fabric, 4);
+		fabric.nodes[2].faulty_way = way;
+		fabric.nodes[2].slow_rails = 1;
+		expect_pair_check("slow", "n2 peer-bandwidth", formatted("9 Gb/s %s", toward), NOT_KNOWN);
+		fabric_open(&fabric, 4);
+		fabric.nodes[2].faulty_way = way;
+		fabric.nodes[2].ucx_dead_rails = 1;
+		expect_pair_check("UCX", "n2 peer-transfer", ", UCX: no answer", NOT_KNOWN);
+		open_with_jumbo_dropper(2);
+		fabric.nodes[1].faulty_way = way;
+		expect_pair_check("jumbo frames", "peer-mtu", way == ONLY_SENDING ? "from n1" : "from n0", 1024);
+	}
+}
+
+static void the_last_of_many_rails_counts_like_the_first(NO_STATE)
+{
+	static const size_t counts[] = {32, 33, MOST_RAILS};
+
+	foreach (counts) {
+		fabric_open_with_rails(&fabric, 4, *row);
+		pair_check_run(&fabric.pair_check);
+
+		struct peer_result *results = peer_results_of(&fabric.pair_check);
+
+		assert_int_equal(summary_of(&fabric.pair_check).rail_tests, *row);
+		assert_true(results[3].is_proved && results[3].kbps[*row - 1] > 0);
+		free(results);
+		fabric_close(&fabric);
+
+		fabric_open_with_rails(&fabric, 4, *row);
+		fabric.nodes[2].dead_rails = RAIL(*row - 1);
+		expect_pair_check("dead", "n2 peer-transfer", formatted("mlx5_%zu:1 fails", *row - 1), NOT_KNOWN);
+		fabric_open_with_rails(&fabric, 4, *row);
+		fabric.nodes[3].rails[*row - 1].mtu_bytes = 2048;
+		expect_pair_check("another MTU", "peer-mtu", formatted("to n3 mlx5_%zu:1", *row - 1), 2048);
 	}
 }
 
@@ -225,7 +275,7 @@ static void the_summary_names_the_slowest(NO_STATE)
 	fabric.nodes[0].rails[1].least_kbps = NOT_KNOWN;
 	pair_check_run(&fabric.pair_check);
 
-	struct summary summary = summary_of(&fabric.pair_check, 4 << 20);
+	struct summary summary = summary_of(&fabric.pair_check);
 
 	summary_describe(&summary, line, sizeof(line));
 	expect_text("summary", line,
@@ -243,6 +293,8 @@ int main(void)
 		TEST(a_port_that_drops_jumbo_frames_is_blamed_or_worked_around),
 		TEST(differing_mtus_are_nobodys_fault),
 		TEST(slowness_counts_only_if_it_lasts),
+		TEST(a_fault_in_one_direction_is_found_and_its_direction_named),
+		TEST(the_last_of_many_rails_counts_like_the_first),
 		TEST(the_summary_names_the_slowest),
 	};
 

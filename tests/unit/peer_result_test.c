@@ -23,7 +23,7 @@ static void set_scene(struct scene *scene)
 			       .pair_test_count = 1},
 	};
 	for (size_t i = 0; i < COUNT_OF(scene->members); i++)
-		scene->members[i] = (struct member){"cn", true, scene->rails, 2};
+		scene->members[i] = (struct member){"cn", true, scene->rails, .rail_count = 2};
 	for (uint8_t i = 0; i < 2; i++) {
 		scene->rails[i] = (struct rail){.least_kbps = 100, .most_latency_ns = NOT_KNOWN};
 		scene->rail_tests[i] = (struct rail_test){
@@ -47,7 +47,7 @@ static void expect_peer_results(const char *row, struct scene *scene, const char
 	set_scene(scene);
 }
 
-static void proof_takes_a_clean_pass_on_every_rail(NO_STATE)
+static void being_proved_takes_a_clean_pass_on_every_rail(NO_STATE)
 {
 	struct scene scene;
 
@@ -59,8 +59,8 @@ static void proof_takes_a_clean_pass_on_every_rail(NO_STATE)
 	expect_peer_results("slow", &scene, "200 99; 200 99; -1 -1");
 	scene.rail_tests[1].from[0] = (struct direction){.outcome = PROBE_FAILED, .kbps = NOT_KNOWN};
 	expect_peer_results("failed", &scene, "200 -1; 200 -1; -1 -1");
-	scene.pair_test.is_crowded = true;
-	expect_peer_results("crowded", &scene, "proved -1 -1; proved -1 -1; -1 -1");
+	scene.pair_test.has_other_job = true;
+	expect_peer_results("beside another job", &scene, "proved -1 -1; proved -1 -1; -1 -1");
 	scene.pair_check.first_current = 1;
 	expect_peer_results("at an MTU that was given up", &scene, "-1 -1; -1 -1; -1 -1");
 }
@@ -74,14 +74,15 @@ static void any_node_finding_leaves_all_unproved(NO_STATE)
 	for (size_t i = 0; i < COUNT_OF(node_findings); i++) {
 		scene.pair_check.node_findings = &node_findings[i];
 		scene.pair_check.node_finding_count = 1;
-		expect_peer_results("charged", &scene, formatted("200 201; 200 201; %s-1 -1", i ? "" : "blamed "));
+		expect_peer_results("with a finding", &scene,
+				    formatted("200 201; 200 201; %s-1 -1", i ? "" : "blamed "));
 	}
 }
 
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		TEST(proof_takes_a_clean_pass_on_every_rail),
+		TEST(being_proved_takes_a_clean_pass_on_every_rail),
 		TEST(any_node_finding_leaves_all_unproved),
 	};
 

@@ -1,4 +1,5 @@
-/* A lane on the verbs double. Its line echoes, so the lane is its own partner, and addresses itself as one. */
+/* A rail test on the verbs double. Where its line echoes, it is its own partner, and addresses itself as one. */
+#include <poll.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
@@ -20,10 +21,7 @@ static void start_on(uint8_t link_layer)
 	port = node_from(link_layer == IBV_LINK_LAYER_ETHERNET ? "roce" : "ok")->ports[0];
 }
 
-static void go_at_once(int line)
-{
-	(void)line;
-}
+static bool leads = true;
 
 static void run_in_child(void *context, int out)
 {
@@ -32,11 +30,22 @@ static void run_in_child(void *context, int out)
 				      .mtu_bytes = 1024,
 				      .largest_bytes = LARGEST_BYTES,
 				      .timeout_ms = *(int64_t *)context,
-				      .leads = true,
-				      .await_quiet = go_at_once};
+				      .leads = leads};
 	struct direction direction = rail_test_run(&plan);
 
 	file_write_all(out, &direction, sizeof(direction));
+}
+
+static struct direction result_of(struct child *child)
+{
+	struct direction direction;
+
+	child_await(child, 1, clock_now_ms() + 60000);
+	assert_int_equal(child->length, sizeof(direction));
+	memcpy(&direction, child->output, sizeof(direction));
+	child_free(child);
+	expect_text("refusal", verbs->refusal, NULL);
+	return direction;
 }
 
 /* The partner leaves after so many words. */
@@ -45,7 +54,6 @@ static struct direction run_rail_test(int words)
 	int64_t timeout_ms = verbs->trouble.fault == FAULT_NO_COMPLETION ? 20 : 60000;
 	char word[PARTNER_MOST_BYTES];
 	struct child child;
-	struct direction direction;
 	int ends[2];
 
 	assert_int_equal(socketpair(AF_UNIX, SOCK_SEQPACKET, 0, ends), 0);
@@ -54,15 +62,10 @@ static struct direction run_rail_test(int words)
 	for (size_t size; words-- > 0 && (size = partner_hear(ends[0], word, sizeof(word)));)
 		partner_tell(ends[0], word, size);
 	close(ends[0]);
-	child_await(&child, 1, clock_now_ms() + 60000);
-	assert_int_equal(child.length, sizeof(direction));
-	memcpy(&direction, child.output, sizeof(direction));
-	child_free(&child);
-	expect_text("refusal", verbs->refusal, NULL);
-	return direction;
+	return result_of(&child);
 }
 
-static void climbs_both_sides_of_each_mtu_and_measures(NO_STATE)
+static void writes_both_sides_of_each_mtu_and_measures(NO_STATE)
 {
 	static const uint8_t link_layers[] = {IBV_LINK_LAYER_INFINIBAND, IBV_LINK_LAYER_ETHERNET};
 
@@ -74,7 +77,7 @@ static void climbs_both_sides_of_each_mtu_and_measures(NO_STATE)
 		expect_number(direction.detail, direction.outcome, PROBE_PASSED);
 		expect_number("largest", direction.good_bytes, LARGEST_BYTES);
 		expect_part(
-			"ladder", verbs->transfers,
+			"sizes", verbs->transfers,
 			"WRITE 1, WRITE 256, WRITE 257, WRITE 512, WRITE 513, WRITE 1024, WRITE 1025, WRITE 2048, "
 			"WRITE 2049, WRITE 4096, WRITE 4097, WRITE 16384, WRITE 65536, WRITE 100000, ");
 		assert_true(direction.kbps > 0 && direction.latency_ns >= 0);
@@ -114,12 +117,76 @@ static void a_failure_proves_nothing_if_the_partner_has_left(NO_STATE)
 	}
 }
 
+static void run_healthy_end(void *context, int out)
+{
+	static struct verbs_double own;
+
+	own = *verbs;
+	own.trouble.times = 0;
+	verbs = &own;
+	run_in_child(context, out);
+}
+
+/* Two processes, of which only the first has the trouble. In between, this does what their agents would. */
+static void run_both_ends(bool first_leads, struct direction from[2])
+{
+	int64_t timeout_ms = verbs->trouble.fault == FAULT_NO_COMPLETION ? 20 : 60000;
+	char word[PARTNER_MOST_BYTES];
+	struct pollfd lines[2];
+	struct child children[2];
+
+	verbs->has_cable = true;
+	for (int end = 0; end < 2; end++) {
+		int ends[2];
+
+		assert_int_equal(socketpair(AF_UNIX, SOCK_SEQPACKET, 0, ends), 0);
+		leads = first_leads == (end == 0);
+		child_start_with(&children[end], end ? run_healthy_end : run_in_child, &timeout_ms, ends[1]);
+		close(ends[1]);
+		lines[end] = (struct pollfd){.fd = ends[0], .events = POLLIN};
+	}
+	leads = true;
+	for (size_t size = 1; size && poll(lines, 2, 60000) > 0;) {
+		int end = !lines[0].revents;
+
+		if ((size = partner_hear(lines[end].fd, word, sizeof(word))))
+			partner_tell(lines[size == sizeof(PARTNER_QUIET) ? end : !end].fd, word, size);
+	}
+	for (int end = 0; end < 2; end++) {
+		shutdown(lines[end].fd, SHUT_WR);
+		from[end] = result_of(&children[end]);
+		close(lines[end].fd);
+	}
+}
+
+static void a_fault_in_one_direction_fails_only_that_one(NO_STATE)
+{
+	static const enum verbs_fault faults[] = {FAULT_NONE, FAULT_CORRUPT, FAULT_NO_DATA, FAULT_NO_COMPLETION,
+						  FAULT_ERROR_COMPLETION};
+
+	foreach (faults) {
+		for (int first_leads = 0; first_leads <= 1; first_leads++) {
+			struct direction from[2];
+
+			start_on(IBV_LINK_LAYER_INFINIBAND);
+			verbs->trouble = (struct verbs_trouble){*row, IBV_WR_RDMA_WRITE, 1500, 1};
+			run_both_ends(first_leads, from);
+			expect_number(from[0].detail, from[0].outcome, *row ? PROBE_FAILED : PROBE_PASSED);
+			expect_number(from[0].detail, from[0].good_bytes, *row ? 1025 : LARGEST_BYTES);
+			expect_number(from[1].detail, from[1].outcome, PROBE_PASSED);
+			expect_number(from[1].detail, from[1].good_bytes, LARGEST_BYTES);
+			expect_number("timed", from[0].kbps > 0 && from[1].kbps > 0, !*row);
+		}
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		TEST(climbs_both_sides_of_each_mtu_and_measures),
+		TEST(writes_both_sides_of_each_mtu_and_measures),
 		TEST(says_which_size_failed_and_which_was_the_last_good),
 		TEST(a_failure_proves_nothing_if_the_partner_has_left),
+		TEST(a_fault_in_one_direction_fails_only_that_one),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

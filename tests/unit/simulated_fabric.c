@@ -2,6 +2,7 @@
 
 #include <sys/param.h>
 
+#include "peer/kinds.h"
 #include "tests/unit/support.h"
 
 enum { LEAST_KBPS = 80000000, FAST_KBPS = 95000000, SLOW_KBPS = 9000000, LARGEST_BYTES = 4 << 20 };
@@ -19,15 +20,27 @@ static struct direction failed_direction(int good_bytes, const char *detail)
 	return direction;
 }
 
-static struct direction run_rail_test(const struct simulated_fabric *fabric, const struct pair_test *pair_test,
-				      const struct rail_test *rail_test)
+/* The node as one direction sees it. */
+static struct simulated_node seen_in_direction(struct simulated_node node, bool is_sender)
 {
-	const struct simulated_node *a = &fabric->nodes[pair_test->pair.a], *b = &fabric->nodes[pair_test->pair.b];
+	if (node.faulty_way == (is_sender ? ONLY_RECEIVING : ONLY_SENDING)) {
+		node.dead_rails = node.slow_rails = node.ucx_dead_rails = 0;
+		node.largest_packet_bytes = 0;
+	}
+	return node;
+}
+
+static struct direction run_direction(const struct simulated_fabric *fabric, const struct pair_test *pair_test,
+				      const struct rail_test *rail_test, int sender)
+{
+	const struct simulated_node ends[] = {seen_in_direction(fabric->nodes[pair_test->pair.a], sender == 0),
+					      seen_in_direction(fabric->nodes[pair_test->pair.b], sender == 1)};
+	const struct simulated_node *a = &ends[0], *b = &ends[1];
 	const struct rail *x = &a->rails[rail_test->rail[0]], *y = &b->rails[rail_test->rail[1]];
-	unsigned on_a = BIT(x->position), on_b = BIT(y->position);
+	rail_set on_a = RAIL(x->position), on_b = RAIL(y->position);
 	int mtu_bytes = pair_test->mtu_bytes == NOT_KNOWN ? x->mtu_bytes : pair_test->mtu_bytes;
 	int limit = MIN(packet_limit(a), packet_limit(b));
-	bool is_slow = (a->slow_rails & on_a) || (b->slow_rails & on_b) || pair_test->is_crowded ||
+	bool is_slow = (a->slow_rails & on_a) || (b->slow_rails & on_b) || pair_test->has_other_job ||
 		       fabric->pair_check.rounds <= fabric->congested_rounds;
 
 	if ((a->dead_rails & on_a) || (b->dead_rails & on_b) || a->bad_paths[0] == (int)pair_test->pair.b ||
@@ -49,14 +62,16 @@ static void run_pair_test(struct simulated_fabric *fabric, struct pair_test *pai
 			    (fabric->pair_check.rounds == fabric->last_round && pair_test->pair.a % 2 == 0);
 	bool has_passed = true;
 
-	pair_test->is_crowded =
-		fabric->nodes[pair_test->pair.a].is_crowded || fabric->nodes[pair_test->pair.b].is_crowded;
+	pair_test->has_other_job =
+		fabric->nodes[pair_test->pair.a].has_other_job || fabric->nodes[pair_test->pair.b].has_other_job;
 	for (struct rail_test *rail_test = pair_test->rail_tests;
 	     rail_test < pair_test->rail_tests + pair_test->rail_test_count; rail_test++) {
-		rail_test->from[0] = is_cut_short ? (struct direction){.kbps = NOT_KNOWN, .latency_ns = NOT_KNOWN}
-						  : run_rail_test(fabric, pair_test, rail_test);
-		rail_test->from[1] = rail_test->from[0];
-		has_passed &= rail_test->from[0].outcome == PROBE_PASSED;
+		for (int sender = 0; sender < 2; sender++) {
+			rail_test->from[sender] =
+				is_cut_short ? (struct direction){.kbps = NOT_KNOWN, .latency_ns = NOT_KNOWN}
+					     : run_direction(fabric, pair_test, rail_test, sender);
+			has_passed &= rail_test->from[sender].outcome == PROBE_PASSED;
+		}
 	}
 	if (has_passed && pair_test->mtu_bytes != NOT_KNOWN)
 		fabric->passed_mtus |= (unsigned)pair_test->mtu_bytes;
@@ -86,26 +101,40 @@ static bool run_round(void *context, struct pair_test *pair_tests, size_t count,
 	return pair_check->rounds != fabric->last_round;
 }
 
-void fabric_open(struct simulated_fabric *fabric, size_t count)
+void fabric_open_with_rails(struct simulated_fabric *fabric, size_t count, size_t rail_count)
 {
-	static const struct simulated_node healthy = {
-		.rails = {{"mlx5_0:1", 1, 0, 4096, LEAST_KBPS, NOT_KNOWN, true, 0},
-			  {"mlx5_1:1", 1, 1, 4096, LEAST_KBPS, NOT_KNOWN, true, 1}},
-		.bad_paths = {NO_PATH, NO_PATH},
-	};
 	static const char *const names[] = {"n0", "n1", "n2", "n3", "n4", "n5", "n6", "n7"};
 	struct member *members = memory_new(count, sizeof(*members));
 
 	*fabric = (struct simulated_fabric){
-		.pair_check = {members, count, SCHEDULE_TWO_PARTNERS, true, run_round, .context = fabric},
+		.pair_check = {.members = members,
+			       .member_count = count,
+			       .schedule = SCHEDULE_TWO_PARTNERS,
+			       .may_lower_mtu = true,
+			       .largest_bytes = LARGEST_BYTES,
+			       .kind_title = kind_title,
+			       .run_round = run_round,
+			       .context = fabric},
 		.nodes = memory_new(count, sizeof(*fabric->nodes)),
 		.count = count,
+		.rail_count = rail_count,
 	};
 	for (size_t i = 0; i < count; i++) {
-		fabric->nodes[i] = healthy;
-		members[i] = (struct member){i < COUNT_OF(names) ? names[i] : "another", true,
-					     fabric->nodes[i].rails, SIMULATED_RAILS};
+		struct rail *rails = arena_new(&fabric->pair_check.arena, rail_count, sizeof(*rails));
+
+		for (int32_t j = 0; j < (int32_t)rail_count; j++) {
+			rails[j] = (struct rail){"", 1, j, 4096, LEAST_KBPS, NOT_KNOWN, BIT(PAIR_TEST_UCX), j};
+			TEXT_FORMAT(rails[j].label, "mlx5_%d:1", j);
+		}
+		fabric->nodes[i] = (struct simulated_node){rails, .bad_paths = {NO_PATH, NO_PATH}};
+		members[i] = (struct member){i < COUNT_OF(names) ? names[i] : "another", true, rails,
+					     .rail_count = rail_count};
 	}
+}
+
+void fabric_open(struct simulated_fabric *fabric, size_t count)
+{
+	fabric_open_with_rails(fabric, count, 2);
 }
 
 void fabric_break_path(struct simulated_fabric *fabric, size_t a, size_t b)
@@ -116,7 +145,7 @@ void fabric_break_path(struct simulated_fabric *fabric, size_t a, size_t b)
 
 void fabric_set_mtu(struct simulated_fabric *fabric, size_t node, int mtu_bytes)
 {
-	for (size_t i = 0; i < SIMULATED_RAILS; i++)
+	for (size_t i = 0; i < fabric->rail_count; i++)
 		fabric->nodes[node].rails[i].mtu_bytes = mtu_bytes;
 }
 

@@ -1,24 +1,27 @@
-/* Nodes and their faults, as a campaign's run_round. It holds the campaign to the rules of a round. */
+/* Nodes and their faults, as a pair check's run_round. It holds the pair check to the rules of a round. */
 #pragma once
 
 #include "policy/pairs/pair_check.h"
 
-enum { SIMULATED_RAILS = 2, NO_PATH = -1 };
+enum { NO_PATH = -1, PAIR_TEST_UCX = 1 };
+
+enum way { BOTH_WAYS, ONLY_SENDING, ONLY_RECEIVING };
 
 struct simulated_node {
-	struct rail rails[SIMULATED_RAILS];
+	struct rail *rails;
 	/* By the rail's position. */
-	unsigned dead_rails, slow_rails, ucx_dead_rails;
+	rail_set dead_rails, slow_rails, ucx_dead_rails;
 	int largest_packet_bytes; /* 0: any */
+	enum way faulty_way;	  /* of the four above */
 	int bad_paths[2];	  /* partners that it can't reach, or NO_PATH */
-	bool is_crowded;	  /* and slow for that reason */
+	bool has_other_job;	  /* and slow for that reason */
 	size_t leaves_in_round;	  /* 0: never */
 };
 
 struct simulated_fabric {
 	struct pair_check pair_check;
 	struct simulated_node *nodes;
-	size_t count;
+	size_t count, rail_count;
 	size_t last_round;	 /* time runs out in it; 0: never */
 	size_t congested_rounds; /* so many at the start are slow for all */
 	unsigned passed_mtus;	 /* the sum of those that were forced on a pair that passed */
@@ -26,6 +29,7 @@ struct simulated_fabric {
 
 /* Healthy, with two rails at an MTU of 4096. */
 void fabric_open(struct simulated_fabric *fabric, size_t count);
+void fabric_open_with_rails(struct simulated_fabric *fabric, size_t count, size_t rail_count);
 void fabric_break_path(struct simulated_fabric *fabric, size_t a, size_t b);
 void fabric_set_mtu(struct simulated_fabric *fabric, size_t node, int mtu_bytes);
 void fabric_close(struct simulated_fabric *fabric);

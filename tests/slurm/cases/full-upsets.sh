@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# What must not disturb a full check: a lost node, another job, and strangers on its ports.
+# What must not disturb a full check: a lost node, another job, others on its ports, and another version.
 
 . tests/slurm/rendezvous.sh
 
@@ -60,15 +60,9 @@ test_two_jobs_share_nodes_and_ports() {
 	done
 }
 
-build_stranger() {
-	gcc -D_GNU_SOURCE -I/mnt -o "$TEST_TMP/stranger" /mnt/tests/slurm/stranger.c \
-		/opt/build/obj/prolog/peer/{channel,credential}.o /opt/build/obj/util/*.o
-}
+test_bad_peers_are_dropped_and_change_nothing() {
+	local act bad_peer=("$TOOLS/bad_peer" "$PORT" "$CLUSTER/munge/socket")
 
-test_strangers_are_dropped_and_change_nothing() {
-	local act stranger=("$TEST_TMP/stranger" "$PORT" "$CLUSTER/munge/socket")
-
-	build_stranger
 	set_full_policy "tcp_ports: $PORT-$PORT"
 	steer_checks
 	delay_node n2
@@ -77,15 +71,17 @@ test_strangers_are_dropped_and_change_nothing() {
 	wait_until connections_are $PORT 1
 	exec {silent}<>"/dev/tcp/127.0.0.1/$PORT"
 
-	assert_eq "$("${stranger[@]}" "job $job start 0" knock)" welcomed 'as proof of the method, a true knock'
-	for act in no-credential hello-first oversized no-such-seat other-role other-connection taken-seat; do
-		assert_eq "$("${stranger[@]}" "job $job start 0" $act)" dropped $act
+	assert_eq "$("${bad_peer[@]}" "job $job start 0" join)" welcomed 'as proof of the method, a true request'
+	for act in no-credential hello-first oversized no-such-node other-role other-connection node-has-joined; do
+		assert_eq "$("${bad_peer[@]}" "job $job start 0" $act)" dropped $act
+		assert_eq "$("${bad_peer[@]}" "job $job start 0" $act 3)" dropped "$act, with another version"
 	done
-	assert_eq "$("${stranger[@]}" "job $job start 0" replay | xargs)" 'welcomed dropped' replay
-	assert_eq "$("${stranger[@]}" "job $job start 0" bad-hello | xargs)" 'welcomed dropped' bad-hello
-	assert_eq "$("${stranger[@]}" "job $((job + 1)) start 0" knock)" dropped 'another job'
-	assert_eq "$("${stranger[@]}" "job $job start 1" knock)" dropped 'another start'
-	assert_eq "$(as_user "${stranger[@]}" "job $job start 0" knock)" dropped 'another user'
+	assert_eq "$("${bad_peer[@]}" "job $job start 0" replay | xargs)" 'welcomed dropped' replay
+	assert_eq "$("${bad_peer[@]}" "job $job start 0" bad-hello | xargs)" 'welcomed dropped' bad-hello
+	assert_eq "$("${bad_peer[@]}" "job $((job + 1)) start 0" join)" dropped 'another job'
+	assert_eq "$("${bad_peer[@]}" "job $job start 1" join)" dropped 'another start'
+	assert_eq "$(as_user "${bad_peer[@]}" "job $job start 0" join)" dropped 'another user'
+	assert_eq "$(as_user "${bad_peer[@]}" "job $job start 0" join 3)" dropped 'another user and version'
 
 	release_node n2
 	assert_only_summary "$job"
@@ -96,17 +92,70 @@ test_strangers_are_dropped_and_change_nothing() {
 
 # The port is the one that job 101 tries first.
 test_a_silent_listener_only_delays_the_check() {
-	local port=$((PORT + 1)) squatter
+	local port=$((PORT + 1)) listener
 
-	build_stranger
-	"$TEST_TMP/stranger" "$port" '' '' squat >"$TEST_TMP/squatter" &
-	squatter=$!
+	"$TOOLS/bad_peer" "$port" '' '' listen >"$TEST_TMP/listener" &
+	listener=$!
 	set_policy "checks: {deadline: {quick: 30s, full: 24s}, tcp_ports: $PORT-$((PORT + 1))}"
 	start_cluster
-	wait_until grep -q listening "$TEST_TMP/squatter"
+	wait_until grep -q listening "$TEST_TMP/listener"
 	job=$(submit "srun sh -c '$LEVEL'" -N2 --fabric-check=full)
 	wait_until connections_are "$port" 2
 	assert_only_summary "$job"
 	assert_eq "$(shown)" 'n1: full pass; n2: full pass'
-	kill "$squatter"
+	kill "$listener"
+}
+
+# stand_in_for NODE ACT SESSION VERSION: its prolog gives way to bad_peer.
+stand_in_for() {
+	before_each_check <<-EOF
+		while [[ -e $CLUSTER/\$SLURMD_NODENAME/delayed ]]; do sleep 0.1; done
+		if [[ \$SLURMD_NODENAME == $1 ]]; then
+			setsid $TOOLS/bad_peer $PORT $CLUSTER/munge/socket '$3' $2 $4 >$CLUSTER/answers 2>&1 </dev/null &
+			exit
+		fi
+	EOF
+}
+
+test_a_node_of_another_version_means_the_quick_check_at_once() {
+	set_full_policy "tcp_ports: $PORT-$PORT"
+	stand_in_for n2 join 'job 101 start 0' 3
+	delay_node n2
+	delay_node n4
+	start_cluster
+	job=$(submit "srun sh -c '$LEVEL'" -N4 --fabric-check=full)
+	wait_until connections_are $PORT 2
+	release_node n2
+	wait_until grep -qs welcomed "$CLUSTER/answers"
+	release_node n4
+	wait_for_job "$job" COMPLETED
+	output=$(without_waits_for_steps <"$job.out")
+	assert_contains "$(our_lines)" 'n2 runs another version of fabric-check, so the quick check ran'
+	assert_matches "$(shown)" '^n1: quick pass; n2: [a-z ]+; n3: quick pass; n4: quick pass$'
+	assert_eq "$(drained_nodes)" ''
+}
+
+test_a_first_node_of_another_version_means_the_quick_check_at_once() {
+	set_full_policy "tcp_ports: $PORT-$PORT"
+	stand_in_for n1 welcome 'job 101 start 0' 0
+	start_cluster
+	run_step -N2 --fabric-check=full sh -c "$LEVEL"
+	assert_matches "$(shown)" 'n2: quick pass$'
+	assert_contains "$(logged_by n2)" 'n1 runs another version of fabric-check, so the quick check ran'
+	assert_eq "$(drained_nodes)" ''
+}
+
+# The port is the one that job 101 tries first.
+test_a_listener_of_another_version_and_another_job_changes_nothing() {
+	local listener
+
+	set_full_policy "tcp_ports: $PORT-$((PORT + 1))"
+	start_cluster
+	"$TOOLS/bad_peer" $((PORT + 1)) "$CLUSTER/munge/socket" 'job 7 start 0' welcome 3 >"$TEST_TMP/listener" &
+	listener=$!
+	wait_until grep -q listening "$TEST_TMP/listener"
+	run_step -N2 --fabric-check=full sh -c "$LEVEL"
+	assert_eq "$(shown)" 'n1: full pass; n2: full pass'
+	assert_contains "$(<"$TEST_TMP/listener")" dropped
+	kill "$listener"
 }

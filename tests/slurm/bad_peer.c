@@ -1,8 +1,8 @@
 /*
- * Usage: stranger PORT MUNGE_SOCKET SESSION ACT
+ * Usage: bad_peer PORT MUNGE_SOCKET SESSION ACT [VERSION]
  *
  * Calls a full check's coordinator on the loopback as n2, does one thing wrong, and prints what became of that.
- * The act "squat" listens on the port instead, and never answers.
+ * The act "listen" takes the port instead, and never answers; "welcome" answers n2 as its coordinator would.
  */
 #include <arpa/inet.h>
 #include <stdio.h>
@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 #include "peer/credential.h"
+#include "peer/messages.h"
 #include "util/clock.h"
 
 enum { TIMEOUT_MS = 30000 };
@@ -18,6 +19,7 @@ enum { TIMEOUT_MS = 30000 };
 static struct sockaddr_in coordinator, own;
 static struct channel channel = {.fd = -1};
 static char credential[CREDENTIAL_BYTES];
+static int64_t version = PROTOCOL_VERSION;
 
 static void need(bool has_worked, const char *what)
 {
@@ -38,21 +40,26 @@ static void call(bool from_same_port)
 	getsockname(channel.fd, (struct sockaddr *)&own, &(socklen_t){sizeof(own)});
 }
 
-static void say(struct header header, const void *payload)
+static void print_answer(void)
 {
-	channel_send(&channel, header, payload);
 	if (channel_await(&channel, clock_now_ms() + TIMEOUT_MS))
 		puts(channel.header.type == MESSAGE_WELCOME ? "welcomed" : "answered");
 	else
 		puts(channel.fd < 0 ? "dropped" : "kept waiting");
 }
 
-static void knock(uint32_t seat)
+static void say(struct header header, const void *body)
 {
-	say((struct header){MESSAGE_KNOCK, 0, (uint16_t)strlen(credential), seat}, credential);
+	message_send(&channel, header, body);
+	print_answer();
 }
 
-static int squat(void)
+static void ask_to_join(uint32_t node_id)
+{
+	say((struct header){MESSAGE_JOIN, (uint8_t)version, .number = node_id}, credential);
+}
+
+static int take_port(void)
 {
 	int fd = socket(AF_INET, SOCK_STREAM, 0);
 
@@ -60,26 +67,44 @@ static int squat(void)
 	need(bind(fd, (struct sockaddr *)&coordinator, sizeof(coordinator)) == 0 && listen(fd, 16) == 0, "listen");
 	puts("listening");
 	fflush(stdout);
-	return pause();
+	return fd;
+}
+
+static _Noreturn void welcome_all(int listener, const char *munge_socket, const char *session)
+{
+	char claim[CLAIM_BYTES];
+	struct error error;
+
+	for (;; channel_close(&channel)) {
+		channel_open(&channel, accept(listener, NULL, NULL), TIMEOUT_MS);
+		credential_claim(session, "n2", ROLE_COORDINATOR, ROLE_COORDINATOR, &channel, claim);
+		need(credential_make(munge_socket, claim, credential, &error), "munge");
+		if (channel_await(&channel, clock_now_ms() + TIMEOUT_MS))
+			say((struct header){MESSAGE_WELCOME, .tag = (uint8_t)version}, credential);
+		fflush(stdout);
+	}
 }
 
 int main(int argc, char **argv)
 {
 	static const char filler[MOST_MESSAGE_BYTES + 1];
-	struct hello failed = {.finding_count = 1, .has_drain = 1, .stops_job = 1};
+	struct hello failed = {.has_finding = true, .has_drain = true, .stops_job = true};
 	char claim[CLAIM_BYTES];
 	struct error error;
 	int64_t port;
 
-	if (argc != 5 || !text_to_number(argv[1], 10, UINT16_MAX, &port))
+	if (argc < 5 || !text_to_number(argv[1], 10, UINT16_MAX, &port) ||
+	    (argc > 5 && !text_to_number(argv[5], 10, UINT8_MAX, &version)))
 		return 2;
 
 	const char *act = argv[4];
-	bool is_first = text_equal(act, "taken-seat");
+	bool is_first = text_equal(act, "node-has-joined");
 
 	coordinator = (struct sockaddr_in){AF_INET, htons((uint16_t)port), {htonl(INADDR_LOOPBACK)}, {0}};
-	if (text_equal(act, "squat"))
-		return squat();
+	if (text_equal(act, "listen") && take_port() >= 0)
+		return pause();
+	if (text_equal(act, "welcome"))
+		welcome_all(take_port(), argv[2], argv[3]);
 	failed.worst.severity = failed.drain_for.severity = SEVERITY_FAIL;
 	call(false);
 	credential_claim(argv[3], is_first ? "n1" : "n2",
@@ -90,19 +115,21 @@ int main(int argc, char **argv)
 	if (text_equal(act, "other-connection"))
 		call(false);
 
-	if (text_equal(act, "hello-first"))
-		say((struct header){MESSAGE_HELLO, 0, sizeof(failed), 1}, &failed);
-	else if (text_equal(act, "oversized"))
-		say((struct header){MESSAGE_KNOCK, 0, sizeof(filler), 1}, filler);
-	else
-		knock(text_equal(act, "no-such-seat") ? UINT32_MAX : !is_first);
+	if (text_equal(act, "hello-first")) {
+		say((struct header){MESSAGE_HELLO, .number = 1}, &failed);
+	} else if (text_equal(act, "oversized")) {
+		channel_send(&channel, (struct header){MESSAGE_JOIN, PROTOCOL_VERSION, sizeof(filler), 1}, filler);
+		print_answer();
+	} else {
+		ask_to_join(text_equal(act, "no-such-node") ? UINT32_MAX : !is_first);
+	}
 
 	if (text_equal(act, "replay")) {
 		call(true);
-		knock(1);
+		ask_to_join(1);
 	} else if (text_equal(act, "bad-hello")) {
 		failed.rail_count = MOST_RAILS + 1;
-		say((struct header){MESSAGE_HELLO, 0, sizeof(failed), 0}, &failed);
+		say((struct header){.type = MESSAGE_HELLO}, &failed);
 	}
 	return 0;
 }

@@ -1,0 +1,108 @@
+#include "peer/kinds.h"
+
+#include <string.h>
+
+#include "probe/pair/rail_test.h"
+#include "probe/ucx/report.h"
+#include "probe/ucx/trial.h"
+#include "util/array.h"
+#include "util/file.h"
+
+/* 0 unless the job's settings give one. */
+static uint8_t site_number(const struct quick_check *check, const char *name, const char *other_name, int64_t most)
+{
+	const char *first = variables_get(&check->variables, name),
+		   *text = first ? first : variables_get(&check->variables, other_name);
+	int64_t number;
+
+	return text && text_to_number(text, 10, most, &number) ? (uint8_t)number : 0;
+}
+
+static void run_verbs(void *context, int out)
+{
+	const struct rail_test_request *request = context;
+	const struct start *start = request->start;
+	struct rail_test_plan plan = {
+		.port = &request->check->facts.ports[request->rail->port_index],
+		.line = CHILD_EXTRA_FD,
+		.mtu_bytes = start->mtu_bytes == NOT_KNOWN ? request->rail->mtu_bytes : start->mtu_bytes,
+		.service_level = site_number(request->check, "UCX_IB_SL", "NCCL_IB_SL", 15),
+		.traffic_class = site_number(request->check, "UCX_IB_TRAFFIC_CLASS", "NCCL_IB_TC", UINT8_MAX),
+		.largest_bytes = (size_t)start->largest_bytes,
+		.timeout_ms = start->timeout_ms,
+		.wanted_kbps = request->rail->least_kbps,
+		.leads = start->leads,
+	};
+	struct direction direction = rail_test_run(&plan);
+
+	file_write_all(out, &direction, sizeof(direction));
+}
+
+static bool read_verbs(const struct child *child, struct direction *direction)
+{
+	return child->length == sizeof(*direction) && memcpy(direction, child->output, sizeof(*direction));
+}
+
+static bool ucx_works_on(const struct port_facts *port)
+{
+	return port->ucx.outcome == PROBE_PASSED;
+}
+
+static void run_ucx(void *context, int out)
+{
+	const struct rail_test_request *request = context;
+	const struct texts *folders = &request->check->group->ucx.libraries;
+	/* The child's own copy. */
+	struct variables variables = request->check->variables;
+	struct ucx_trial trial = {
+		.folder = folders->count && !request->is_for_user ? folders->items[0] : NULL,
+		.port = request->rail->label,
+		.variables = &variables,
+		.keeps_environment = request->is_for_user,
+		.max_message_bytes = request->start->largest_bytes,
+		.timeout_ms = request->start->timeout_ms,
+		.has_partner = true,
+	};
+
+	if (request->start->mtu_bytes != NOT_KNOWN)
+		variables_format(&variables, "UCX_RC_PATH_MTU", "%d", request->start->mtu_bytes);
+	ucx_trial_become(&trial, out);
+}
+
+static bool read_ucx(const struct child *child, struct direction *direction)
+{
+	struct probe_result result = ucx_report_read(child);
+
+	if (result.outcome == PROBE_NOT_RUN)
+		return false;
+	direction->outcome = direction_outcome_name(result.outcome) ? result.outcome : PROBE_NOT_RUN;
+	TEXT_COPY(direction->detail, result.detail);
+	return true;
+}
+
+const struct kind kind_table[] = {
+	[PAIR_TEST_VERBS] = {"verbs", "verbs", FULL_MESSAGE_FACTOR, 1, NULL, run_verbs, read_verbs},
+	{"ucx", "UCX", 1, 2, ucx_works_on, run_ucx, read_ucx},
+};
+
+_Static_assert(COUNT_OF(kind_table) <= MOST_KINDS, "raise MOST_KINDS");
+
+const char *kind_name(unsigned kind)
+{
+	return kind < COUNT_OF(kind_table) ? kind_table[kind].name : NULL;
+}
+
+const char *kind_title(unsigned kind)
+{
+	return kind < COUNT_OF(kind_table) ? kind_table[kind].title : NULL;
+}
+
+unsigned kinds_of_port(const struct port_facts *port)
+{
+	unsigned kinds = 0;
+
+	for (unsigned kind = 0; kind < COUNT_OF(kind_table); kind++)
+		if (!kind_table[kind].works_on || kind_table[kind].works_on(port))
+			kinds |= BIT(kind);
+	return kinds;
+}

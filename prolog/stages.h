@@ -1,0 +1,28 @@
+/* What the prolog's stages share, and the stages that only a full check has. */
+#pragma once
+
+#include "peer/full.h"
+#include "prolog/hook.h"
+
+enum { LINE_BYTES = 1280 };
+
+struct prolog {
+	const struct job *job;
+	struct state state;
+	struct actor actor;
+	struct quick_check check;
+	enum level level;
+	const char *remark; /* why the level is not the one that was asked for */
+	bool has_peers;	    /* this node takes part in a full check */
+	struct full_check full;
+	char warning[LINE_BYTES];
+	struct record_request to_record;
+};
+
+/* Before the quick check. Sets `has_peers`, or a remark if no full check can run. */
+void peers_begin(struct prolog *prolog);
+
+/* After it. False if the coordinator has not acted for this node, which must then act by itself. */
+bool peers_test(struct prolog *prolog);
+
+void peers_leave(struct prolog *prolog, bool has_left_result);
