@@ -1,35 +1,79 @@
-/* The commands that slurmd runs, through the plugin or through Prolog= and Epilog=. */
+/* The commands that act on the node: those that slurmd runs, and `resume`. */
+#include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
 
 #include "admin/cli/commands.h"
 #include "admin/cli/complain.h"
+#include "prolog/health.h"
 #include "prolog/hook.h"
 #include "prolog/prolog.h"
 #include "util/trust.h"
 
-static int run(const struct options *options,
-	       void (*hook)(const struct job *, const char *policy, const char *sysroot))
+static bool program_is_trusted(const struct job *job)
 {
 	struct distrust why;
+
+	if (trust_own_program(&why))
+		return true;
+	hook_log(job, why.error.text);
+	return false;
+}
+
+static int run_job_hook(const struct options *options,
+			void (*hook)(const struct job *, const char *policy, const char *sysroot))
+{
 	struct error error;
 	struct job job;
 
 	if (!job_from_environment(&job, &error))
 		return complain("%s", error.text);
-	if (trust_own_program(&why))
+	if (program_is_trusted(&job))
 		hook(&job, options_policy(options), options->value[OPTION_SYSROOT]);
-	else
-		hook_log(&job, why.error.text);
 	free(job.nodes);
 	return 0;
 }
 
 int command_prolog(const struct options *options)
 {
-	return run(options, prolog_run);
+	return run_job_hook(options, prolog_run);
 }
 
 int command_epilog(const struct options *options)
 {
-	return run(options, epilog_run);
+	return run_job_hook(options, epilog_run);
+}
+
+static int run_health(const struct options *options, bool is_by_admin)
+{
+	const char *sysroot = options->value[OPTION_SYSROOT];
+	char line[1400], resolved[PATH_MAX];
+	struct health_request request = {options_node(options), options_policy(options),
+					 sysroot && realpath(sysroot, resolved) ? resolved : sysroot, is_by_admin};
+
+	if (geteuid() != 0)
+		return complain("run this as root, on the node itself; fabric-check check is for any user");
+	/* It becomes part of the paths that are written. */
+	if (strchr(request.node, '/'))
+		return complain("'%s' is no node's name", request.node);
+	if (!program_is_trusted(&(struct job){0}))
+		return VERDICT_UNKNOWN;
+
+	enum verdict verdict = health_run(&request, line, sizeof(line));
+
+	puts(line);
+	return (int)verdict;
+}
+
+/* NHC would take any other status for its cue to drain the node, outside our budget and under its own reason. */
+int command_health(const struct options *options)
+{
+	run_health(options, false);
+	return geteuid() == 0 ? 0 : EXIT_USAGE;
+}
+
+int command_resume(const struct options *options)
+{
+	return run_health(options, true);
 }

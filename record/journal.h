@@ -14,12 +14,16 @@
 #define JOURNAL_DIRECTORY "/var/lib/fabric-check"
 
 enum { JOURNAL_FORMAT = 1, JOURNAL_FILE_BYTES = 1024 * 1024, JOURNAL_LINE_BYTES = 64 * 1024 };
+enum { RECORD_TEXT_BYTES = 256 };
 
 enum event { EVENT_PROLOG, EVENT_EPILOG, EVENT_HEALTH, EVENT_RESUME, EVENT_PAIRS, EVENT_OTHER };
 
 extern const char *const event_names[]; /* ends with NULL */
 
-/* Texts are never NULL. Codes stay text, since a later version may write one that this does not know. */
+/*
+ * Texts are never NULL. Codes stay text, since a later version may write one that this does not know. Each member
+ * has a row in journal_fields.c.
+ */
 struct record {
 	int64_t time;
 	const char *node, *group, *partition;
@@ -50,13 +54,22 @@ struct record {
 /* Of what the record says, less when and for which job. */
 uint64_t record_hash(const struct record *record);
 
+struct json_object *record_to_json(const struct record *record);
+
+/* False if it is no record that we know. Its texts lie in `root`, where they are cut and made printable. */
+bool record_from_json(struct json_object *root, struct arena *arena, struct record *record);
+
+/* Every field, as bytes that only this process reads back. The unpacked record's texts lie in `bytes`. */
+void record_pack(const struct record *record, FILE *out);
+void record_unpack(const char *bytes, struct arena *arena, struct record *record);
+
 bool journal_append(const char *folder, const struct record *record, bool is_routine, struct error *error);
 
 struct journal_tally {
 	size_t read, skipped; /* torn, or of an unknown format */
 };
 
-/* The record lasts until the call returns. Its texts are as stored: make them safe for where they go. */
+/* The record lasts until the call returns. Its texts are printable ASCII, and fit RECORD_TEXT_BYTES. */
 typedef void record_visitor(void *context, const struct record *record);
 
 void journal_read_stream(FILE *stream, record_visitor *visit, void *context, struct journal_tally *tally);

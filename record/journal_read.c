@@ -12,110 +12,6 @@
 
 enum { MOST_DEPTH = 16 };
 
-/* From 2001 to 2286: anything else is damage, and would stretch a report's time axis. */
-#define EARLIEST_TIME INT64_C(1000000000)
-#define LATEST_TIME INT64_C(9999999999)
-
-static json_object *field(json_object *object, const char *key, json_type type)
-{
-	json_object *value = json_object_object_get(object, key);
-
-	return json_object_is_type(value, type) ? value : NULL;
-}
-
-static const char *text_of(json_object *object, const char *key)
-{
-	json_object *value = field(object, key, json_type_string);
-
-	return value ? json_object_get_string(value) : "";
-}
-
-static int64_t number_of(json_object *object, const char *key, int64_t most)
-{
-	json_object *value = field(object, key, json_type_int);
-	int64_t number = value ? json_object_get_int64(value) : NOT_KNOWN;
-
-	return number < 0 || number > most ? NOT_KNOWN : number;
-}
-
-static bool flag_of(json_object *object, const char *key)
-{
-	return json_object_get_boolean(field(object, key, json_type_boolean));
-}
-
-static size_t length_of(json_object *list)
-{
-	return list ? json_object_array_length(list) : 0;
-}
-
-static void read_port(json_object *object, struct arena *arena, struct record_port *port)
-{
-	json_object *growth = field(object, "growth", json_type_object);
-
-	*port = (struct record_port){
-		.port = text_of(object, "port"),
-		.state = text_of(object, "state"),
-		.board_id = text_of(object, "board_id"),
-		.firmware = text_of(object, "firmware"),
-		.kbps = (int)number_of(object, "kbps", INT32_MAX),
-	};
-	if (!growth)
-		return;
-	port->growths = arena_new(arena, (size_t)json_object_object_length(growth), sizeof(*port->growths));
-	json_object_object_foreach(growth, name, value) port->growths[port->growth_count++] =
-		(struct record_growth){name, json_object_get_int64(value)};
-}
-
-static void read_lists(json_object *root, struct arena *arena, struct record *record)
-{
-	json_object *findings = field(root, "findings", json_type_array),
-		    *ports = field(root, "ports", json_type_array);
-
-	record->finding_count = length_of(findings);
-	record->findings = arena_new(arena, record->finding_count, sizeof(*record->findings));
-	for (size_t i = 0; i < record->finding_count; i++) {
-		json_object *item = json_object_array_get_idx(findings, i);
-
-		record->findings[i] = (struct record_finding){text_of(item, "code"), text_of(item, "severity"),
-							      text_of(item, "port"), text_of(item, "message"),
-							      flag_of(item, "shared")};
-	}
-	record->port_count = length_of(ports);
-	record->ports = arena_new(arena, record->port_count, sizeof(*record->ports));
-	for (size_t i = 0; i < record->port_count; i++)
-		read_port(json_object_array_get_idx(ports, i), arena, &record->ports[i]);
-}
-
-static bool read_record(json_object *root, struct arena *arena, struct record *record)
-{
-	int64_t job = number_of(root, "job", UINT32_MAX);
-
-	*record = (struct record){
-		.time = number_of(root, "time", LATEST_TIME),
-		.node = text_of(root, "node"),
-		.group = text_of(root, "group"),
-		.partition = text_of(root, "partition"),
-		.job = job == NOT_KNOWN ? 0 : (uint32_t)job,
-		.level = text_of(root, "level"),
-		.drained = flag_of(root, "drained"),
-		.resumed = flag_of(root, "resumed"),
-		.job_stopped = flag_of(root, "job_stopped"),
-		.proved = flag_of(root, "proved"),
-		.ofed = text_of(root, "ofed"),
-		.rdma_core = text_of(root, "rdma_core"),
-	};
-	while (event_names[record->event] && !text_equal(event_names[record->event], text_of(root, "event")))
-		record->event++;
-	while (record->verdict < VERDICT_UNKNOWN &&
-	       !text_equal(verdict_name(record->verdict), text_of(root, "verdict")))
-		record->verdict++;
-	if (number_of(root, "format", INT32_MAX) != JOURNAL_FORMAT || record->time < EARLIEST_TIME ||
-	    !record->node[0] || !text_of(root, "verdict")[0])
-		return false;
-	read_lists(root, arena, record);
-	return true;
-}
-
 /* Returns the whole line's length, though only what fits is kept; or -1 at the end. */
 static ssize_t read_line(FILE *stream, char line[JOURNAL_LINE_BYTES + 1])
 {
@@ -147,7 +43,7 @@ static const char *read_next(const struct reading *reading, json_tokener *tokene
 	json_object *root = json_tokener_parse_ex(tokener, start, -1);
 	const char *next = root ? strchr(start + json_tokener_get_parse_end(tokener), '{') : NULL;
 
-	if (root && read_record(root, &arena, &record)) {
+	if (root && record_from_json(root, &arena, &record)) {
 		reading->tally->read++;
 		reading->visit(reading->context, &record);
 	} else {

@@ -18,7 +18,7 @@ enum { MAC_BYTES = 6, GUID_BYTES = 8, GID_BYTES = 16, IPOIB_BYTES = 20, IPV4_AT 
 
 #define HEX_DIGITS "0123456789abcdefABCDEF"
 
-struct disguise {
+struct anonymizer {
 	const char *node, *alias;
 	const struct policy *policy;
 	uint64_t *seen;
@@ -26,28 +26,28 @@ struct disguise {
 };
 
 /* Zero stays zero. */
-static uint64_t stand_in(struct disguise *disguise, uint64_t value)
+static uint64_t replacement(struct anonymizer *anonymizer, uint64_t value)
 {
 	size_t index = 0;
 
 	if (value == 0)
 		return 0;
-	while (index < disguise->count && disguise->seen[index] != value)
+	while (index < anonymizer->count && anonymizer->seen[index] != value)
 		index++;
-	if (index == disguise->count) {
-		disguise->seen = memory_grow(disguise->seen, disguise->count, sizeof(*disguise->seen));
-		disguise->seen[disguise->count++] = value;
+	if (index == anonymizer->count) {
+		anonymizer->seen = memory_grow(anonymizer->seen, anonymizer->count, sizeof(*anonymizer->seen));
+		anonymizer->seen[anonymizer->count++] = value;
 	}
 	return index + 1;
 }
 
-static void replace_bytes(struct disguise *disguise, uint8_t *bytes, size_t count)
+static void replace_bytes(struct anonymizer *anonymizer, uint8_t *bytes, size_t count)
 {
 	uint64_t value = 0;
 
 	for (size_t i = 0; i < count; i++)
 		value = value << 8 | bytes[i];
-	for (value = stand_in(disguise, value); count > 0; value >>= 8)
+	for (value = replacement(anonymizer, value); count > 0; value >>= 8)
 		bytes[--count] = (uint8_t)value;
 }
 
@@ -75,29 +75,29 @@ static int named_prefix_bits(const struct policy *policy, const uint8_t *address
 }
 
 /* Routable addresses move to the ranges set aside for benchmarks and for documentation. */
-static void replace_address(struct disguise *disguise, uint8_t *address)
+static void replace_address(struct anonymizer *anonymizer, uint8_t *address)
 {
 	static const uint8_t link_local[GUID_BYTES] = {0xfe, 0x80}, zero[GUID_BYTES];
-	int kept_bits = named_prefix_bits(disguise->policy, address);
+	int kept_bits = named_prefix_bits(anonymizer->policy, address);
 	bool is_link_local = gid_is_link_local(address);
 	uint8_t original[GID_BYTES], *ipv4 = address + IPV4_AT;
 
 	memcpy(original, address, GID_BYTES);
 	if (gid_is_ipv4(address)) {
-		replace_bytes(disguise, ipv4, 4);
+		replace_bytes(anonymizer, ipv4, 4);
 		memcpy(ipv4, is_link_local ? (uint8_t[]){169, 254} : (uint8_t[]){198, 18}, 2);
 	} else {
 		if (memcmp(address, link_local, GUID_BYTES) != 0 && memcmp(address, zero, GUID_BYTES) != 0) {
-			replace_bytes(disguise, address, GUID_BYTES);
+			replace_bytes(anonymizer, address, GUID_BYTES);
 			memcpy(address, is_link_local ? link_local : (const uint8_t[]){0x20, 0x01, 0x0d, 0xb8}, 4);
 		}
-		replace_bytes(disguise, address + GUID_BYTES, GUID_BYTES);
+		replace_bytes(anonymizer, address + GUID_BYTES, GUID_BYTES);
 	}
 	for (int byte = 0; byte < GID_BYTES; byte++)
 		address[byte] ^= (address[byte] ^ original[byte]) & prefix_mask(kept_bits, byte);
 }
 
-static void rewrite_gid(struct disguise *disguise, const char *text, FILE *out)
+static void rewrite_gid(struct anonymizer *anonymizer, const char *text, FILE *out)
 {
 	uint8_t address[GID_BYTES];
 	char trimmed[64];
@@ -105,13 +105,13 @@ static void rewrite_gid(struct disguise *disguise, const char *text, FILE *out)
 	TEXT_COPY(trimmed, text);
 	if (inet_pton(AF_INET6, text_trim(trimmed), address) != 1)
 		return;
-	replace_address(disguise, address);
+	replace_address(anonymizer, address);
 	for (size_t i = 0; i < GID_BYTES; i += 2)
 		fprintf(out, "%02x%02x%c", address[i], address[i + 1], i + 2 < GID_BYTES ? ':' : '\n');
 }
 
 /* A GUID or a hardware address, told apart by length, and spelled as it was. */
-static void rewrite_hex(struct disguise *disguise, const char *text, FILE *out)
+static void rewrite_hex(struct anonymizer *anonymizer, const char *text, FILE *out)
 {
 	uint8_t bytes[IPOIB_BYTES] = {0};
 	size_t digits = 0;
@@ -123,9 +123,9 @@ static void rewrite_hex(struct disguise *disguise, const char *text, FILE *out)
 			bytes[(digits - 1) / 2] =
 				(uint8_t)(bytes[(digits - 1) / 2] << 4 | strtol((char[]){*at, 0}, NULL, 16));
 	if (digits / 2 == GID_BYTES || digits / 2 == IPOIB_BYTES)
-		replace_address(disguise, bytes + digits / 2 - GID_BYTES);
+		replace_address(anonymizer, bytes + digits / 2 - GID_BYTES);
 	else if (digits / 2 == GUID_BYTES || digits / 2 == MAC_BYTES)
-		replace_bytes(disguise, bytes, digits / 2);
+		replace_bytes(anonymizer, bytes, digits / 2);
 	else
 		memset(bytes, 0, sizeof(bytes));
 	for (size_t digit = 0; *text; text++) {
@@ -139,7 +139,7 @@ static void rewrite_hex(struct disguise *disguise, const char *text, FILE *out)
 }
 
 /* udev may name an interface or a device after its address: enx0c42a1000001, rocex0c42a10300000001. */
-static void rewrite_names(struct disguise *disguise, const char *text, FILE *out)
+static void rewrite_names(struct anonymizer *anonymizer, const char *text, FILE *out)
 {
 	for (const char *at = text; *at;) {
 		bool follows_prefix = at > text && *at == 'x' && isalpha((unsigned char)at[-1]);
@@ -148,45 +148,45 @@ static void rewrite_names(struct disguise *disguise, const char *text, FILE *out
 		fputc(*at++, out);
 		if (digits == 2 * MAC_BYTES || digits == 2 * GUID_BYTES) {
 			fprintf(out, "%0*llx", digits,
-				(unsigned long long)stand_in(disguise, strtoull(at, NULL, 16)));
+				(unsigned long long)replacement(anonymizer, strtoull(at, NULL, 16)));
 			at += digits;
 		}
 	}
 }
 
-static bool names_the_node(const struct disguise *disguise, const char *word)
+static bool names_the_node(const struct anonymizer *anonymizer, const char *word)
 {
-	size_t length = strcspn(disguise->node, ".");
+	size_t length = strcspn(anonymizer->node, ".");
 
-	return strncasecmp(word, disguise->node, length) == 0 && !isalnum((unsigned char)word[length]);
+	return strncasecmp(word, anonymizer->node, length) == 0 && !isalnum((unsigned char)word[length]);
 }
 
-static void rewrite_registry_word(struct disguise *disguise, const char *word, FILE *out)
+static void rewrite_registry_word(struct anonymizer *anonymizer, const char *word, FILE *out)
 {
 	uint8_t address[GID_BYTES] = {[IPV4_AT - 2] = 0xff, 0xff};
 	char text[INET6_ADDRSTRLEN];
 
 	if (inet_pton(AF_INET, word, address + IPV4_AT) == 1) {
-		replace_address(disguise, address);
+		replace_address(anonymizer, address);
 		fputs(inet_ntop(AF_INET, address + IPV4_AT, text, sizeof(text)), out);
 	} else if (inet_pton(AF_INET6, word, address) == 1) {
-		replace_address(disguise, address);
+		replace_address(anonymizer, address);
 		fputs(inet_ntop(AF_INET6, address, text, sizeof(text)), out);
-	} else if (names_the_node(disguise, word)) {
-		fputs(disguise->alias, out);
+	} else if (names_the_node(anonymizer, word)) {
+		fputs(anonymizer->alias, out);
 	} else {
-		rewrite_names(disguise, word, out);
+		rewrite_names(anonymizer, word, out);
 	}
 }
 
 /* An entry may give an address or a host name for its interface. Comments go, and lines keep their numbers. */
-static void rewrite_registry(struct disguise *disguise, const char *text, FILE *out)
+static void rewrite_registry(struct anonymizer *anonymizer, const char *text, FILE *out)
 {
 	while (*text) {
 		size_t length = strcspn(text, " \t\r\n\"#/");
 		char *word = memory_check(strndup(text, length));
 
-		rewrite_registry_word(disguise, word, out);
+		rewrite_registry_word(anonymizer, word, out);
 		free(word);
 		text += length;
 		if (*text)
@@ -196,9 +196,9 @@ static void rewrite_registry(struct disguise *disguise, const char *text, FILE *
 }
 
 /* The rest of the script lists where its packages were built. */
-static void keep_ofed_versions(struct disguise *disguise, const char *text, FILE *out)
+static void keep_ofed_versions(struct anonymizer *anonymizer, const char *text, FILE *out)
 {
-	(void)disguise;
+	(void)anonymizer;
 	for (const char *at = text; (at = strstr(at, "OFED")); at++) {
 		const char *start = at - text >= 5 && text_starts(at - 5, "MLNX_") ? at - 5 : at;
 		size_t name = strspn(at, "OFED_LINUX-internal"), version = strspn(at + name, "0123456789.-");
@@ -209,9 +209,9 @@ static void keep_ofed_versions(struct disguise *disguise, const char *text, FILE
 }
 
 /* Only whether these are set matters, and their values can be networks. */
-static void keep_openib_keys(struct disguise *disguise, const char *text, FILE *out)
+static void keep_openib_keys(struct anonymizer *anonymizer, const char *text, FILE *out)
 {
-	(void)disguise;
+	(void)anonymizer;
 	for (; *text; text += strcspn(text, "\n")) {
 		text += strspn(text, " \t\r\n");
 		if (text_starts(text, "btl_openib_"))
@@ -220,14 +220,14 @@ static void keep_openib_keys(struct disguise *disguise, const char *text, FILE *
 }
 
 /* Most drivers put the host's name here. Soft-iWARP is known by its own words. */
-static void rewrite_description(struct disguise *disguise, const char *text, FILE *out)
+static void rewrite_description(struct anonymizer *anonymizer, const char *text, FILE *out)
 {
 	static const char software[] = "Software iWARP stack";
 
-	fprintf(out, "%s\n", text_starts(text, software) ? software : disguise->alias);
+	fprintf(out, "%s\n", text_starts(text, software) ? software : anonymizer->alias);
 }
 
-typedef void rewriter(struct disguise *disguise, const char *text, FILE *out);
+typedef void rewriter(struct anonymizer *anonymizer, const char *text, FILE *out);
 
 static rewriter *rewriter_for(const struct tree_entry *entry)
 {
@@ -250,13 +250,13 @@ static rewriter *rewriter_for(const struct tree_entry *entry)
 	return rewrite_names;
 }
 
-static char *rewritten(struct tree *tree, struct disguise *disguise, rewriter *rewrite, const char *text)
+static char *rewritten(struct tree *tree, struct anonymizer *anonymizer, rewriter *rewrite, const char *text)
 {
 	char *result = NULL;
 	size_t size;
 	FILE *out = memory_check(open_memstream(&result, &size));
 
-	rewrite(disguise, text, out);
+	rewrite(anonymizer, text, out);
 	fclose(out);
 
 	char *kept = arena_text(&tree->arena, memory_check(result));
@@ -267,12 +267,12 @@ static char *rewritten(struct tree *tree, struct disguise *disguise, rewriter *r
 
 void tree_anonymize(struct tree *tree, const char *node, const char *alias, const struct policy *policy)
 {
-	struct disguise disguise = {.node = node, .alias = alias, .policy = policy};
+	struct anonymizer anonymizer = {.node = node, .alias = alias, .policy = policy};
 
 	for (struct tree_entry *entry = tree->entries; entry < tree->entries + tree->count; entry++) {
-		entry->content = rewritten(tree, &disguise, rewriter_for(entry), entry->content);
+		entry->content = rewritten(tree, &anonymizer, rewriter_for(entry), entry->content);
 		entry->size = strlen(entry->content);
-		entry->path = rewritten(tree, &disguise, rewrite_names, entry->path);
+		entry->path = rewritten(tree, &anonymizer, rewrite_names, entry->path);
 	}
-	free(disguise.seen);
+	free(anonymizer.seen);
 }

@@ -85,17 +85,16 @@ static int capture(const struct options *options, const char *node, int64_t allo
 
 	if (!node_name_is_valid(node))
 		return complain("'%s' is no node's name; give one with --node", node);
-	if (!tree_gather(&tree, options->value[OPTION_SYSROOT], allowed_ms, &error)) {
-		tree_free(&tree);
-		return complain("%s", error.text);
-	}
-	if (options->value[OPTION_ANONYMIZE]) {
+
+	bool is_gathered = tree_gather(&tree, options->value[OPTION_SYSROOT], allowed_ms, &error);
+
+	if (is_gathered && options->value[OPTION_ANONYMIZE]) {
 		make_alias(alias, sizeof(alias));
 		tree_anonymize(&tree, node, alias, policy);
 		node = alias;
 	}
 
-	int status = write_archive(options, &tree, node);
+	int status = is_gathered ? write_archive(options, &tree, node) : complain("%s", error.text);
 
 	tree_free(&tree);
 	return status;

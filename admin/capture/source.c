@@ -187,28 +187,28 @@ int source_run_command(const struct command *command, struct options *options)
 	return result;
 }
 
-struct tour {
+struct folder_visit {
 	source_visitor *visit;
 	void *context;
 	struct name_set seen;
 	size_t unread;
 };
 
-static void visit_one(struct tour *tour, const char *path)
+static void visit_one(struct folder_visit *all, const char *path)
 {
 	struct source source;
 	struct error error;
 
 	if (!source_open(&source, path, &error)) {
 		complain("left out %s", error.text);
-		tour->unread++;
+		all->unread++;
 		return;
 	}
 	if (!node_name_is_valid(source.node)) {
 		complain("left out %s: '%s' is no node's name; rename the folder", path, source.node);
-		tour->unread++;
-	} else if (name_set_add(&tour->seen, source.node)) {
-		tour->visit(tour->context, &source);
+		all->unread++;
+	} else if (name_set_add(&all->seen, source.node)) {
+		all->visit(all->context, &source);
 	} else {
 		complain("left out %s: a second capture of %s", path, source.node);
 	}
@@ -217,25 +217,25 @@ static void visit_one(struct tour *tour, const char *path)
 
 bool sources_visit(const char *path, source_visitor *visit, void *context, size_t *unread)
 {
-	struct tour tour = {.visit = visit, .context = context};
+	struct folder_visit all = {.visit = visit, .context = context};
 	bool is_one = is_tree(path) || !holds(path, ".");
 	struct listing names = is_one ? (struct listing){0} : list_folder(path);
 
 	if (is_one)
-		visit_one(&tour, path);
+		visit_one(&all, path);
 	for (size_t i = 0; i < names.count; i++) {
 		char inner[PATH_MAX];
 
 		TEXT_FORMAT(inner, "%s/%s", path, listing_name(&names, i));
 		if (holds(inner, ".") || fnmatch(ARCHIVE_NAMES, inner, FNM_EXTMATCH | FNM_CASEFOLD) == 0)
-			visit_one(&tour, inner);
+			visit_one(&all, inner);
 	}
 
-	bool has_visited = tour.seen.root != NULL;
+	bool has_visited = all.seen.root != NULL;
 
 	listing_free(&names);
-	name_set_free(&tour.seen);
-	*unread = tour.unread;
+	name_set_free(&all.seen);
+	*unread = all.unread;
 	if (!has_visited)
 		complain("%s holds no capture that can be read", path);
 	return has_visited;

@@ -60,19 +60,6 @@ static int refuse(const struct command *command, const char *problem, const char
 	return complain("%s '%s'; see fabric-check %s --help", problem, word, command->name);
 }
 
-static bool job_nodes_are_valid(const char *list)
-{
-	struct error error;
-	struct hosts *hosts = list ? hosts_parse(list, &error) : NULL;
-
-	if (list && !hosts) {
-		complain("--job-nodes: %s", error.text);
-		return false;
-	}
-	hosts_free(hosts);
-	return true;
-}
-
 int options_parse(const struct command *command, int argc, char **argv, struct options *options)
 {
 	struct option accepted[OPTION_COUNT + 2] = {{"help", no_argument, NULL, 'h'}};
@@ -103,7 +90,15 @@ int options_parse(const struct command *command, int argc, char **argv, struct o
 		options->operand = argv[optind++];
 	if (optind < argc)
 		return refuse(command, "unexpected argument", argv[optind]);
-	return job_nodes_are_valid(options->value[OPTION_JOB_NODES]) ? -1 : EXIT_USAGE;
+
+	const char *job_nodes = options->value[OPTION_JOB_NODES];
+	struct error error;
+	struct hosts *hosts = job_nodes ? hosts_parse(job_nodes, &error) : NULL;
+
+	if (job_nodes && !hosts)
+		return complain("--job-nodes: %s", error.text);
+	hosts_free(hosts);
+	return -1;
 }
 
 const char *options_policy(const struct options *options)

@@ -11,18 +11,31 @@
 #include "util/clock.h"
 #include "util/file.h"
 
-enum { EXAMINATION_MS = 20000 };
+#define NO_ANSWER "gave no answer; look for a hung file system"
 
-static const struct examination {
+enum { CHECK_MS = 20000 };
+enum { NEEDS_SLURM = 1, NEEDS_PLUGSTACK = 2 };
+
+static const struct {
 	const char *topic;
-	void (*examine)(const struct patient *patient);
-	bool needs_slurm;
-} examinations[] = {
-	{"plugin", examine_plugin, true},  {"program", examine_program, false},
-	{"policy", examine_policy, false}, {"folders", examine_folders, false},
-	{"flags", examine_flags, true},	   {"timeouts", examine_timeouts, true},
-	{"health", examine_health, true},  {"memlock", examine_memlock, true},
-	{"munge", examine_munge, true},	   {"controller", examine_controller, true},
+	void (*check)(const struct doctor *doctor);
+	unsigned needs;
+} checks[] = {
+	{"plugin", check_plugin, NEEDS_SLURM | NEEDS_PLUGSTACK},
+	{"program", check_program, NEEDS_PLUGSTACK},
+	{"policy", check_policy, NEEDS_PLUGSTACK},
+	{"folders", check_folders, 0},
+	{"flags", check_flags, NEEDS_SLURM | NEEDS_PLUGSTACK},
+	{"timeouts", check_timeouts, NEEDS_SLURM | NEEDS_PLUGSTACK},
+	{"health", check_health, NEEDS_SLURM | NEEDS_PLUGSTACK},
+	{"memlock", check_memlock, NEEDS_SLURM},
+	{"munge", check_munge, NEEDS_SLURM},
+	{"controller", check_controller, NEEDS_SLURM},
+};
+
+struct note {
+	enum verdict verdict;
+	char text[1024], change[1024];
 };
 
 const char *doctor_change(const char *format, ...)
@@ -36,7 +49,7 @@ const char *doctor_change(const char *format, ...)
 	return kept.change;
 }
 
-void doctor_note(const struct patient *patient, enum verdict verdict, const char *change, const char *format, ...)
+void doctor_note(const struct doctor *doctor, enum verdict verdict, const char *change, const char *format, ...)
 {
 	struct note note = {.verdict = verdict};
 	va_list values;
@@ -45,7 +58,7 @@ void doctor_note(const struct patient *patient, enum verdict verdict, const char
 	vsnprintf(note.text, sizeof(note.text), format, values);
 	va_end(values);
 	TEXT_COPY(note.change, change ? change : "");
-	file_write_all(patient->out, &note, sizeof(note));
+	file_write_all(doctor->out, &note, sizeof(note));
 }
 
 static void print_note(const char *topic, struct note *note, unsigned *verdicts)
@@ -58,68 +71,67 @@ static void print_note(const char *topic, struct note *note, unsigned *verdicts)
 	*verdicts |= BIT(note->verdict);
 }
 
-struct visit {
-	struct patient *patient;
-	const struct examination *examination;
-};
-
-static void examine_in_child(void *context, int out)
+static void check_in_child(void *context, int out)
 {
-	const struct visit *visit = context;
+	struct doctor *doctor = context;
 
-	visit->patient->out = out;
-	visit->examination->examine(visit->patient);
+	doctor->out = out;
+	doctor->check(doctor);
 }
 
-static void run(struct patient *patient, const struct examination *examination, unsigned *verdicts)
+static void run(struct doctor *doctor, const char *topic, unsigned *verdicts)
 {
 	struct child child;
 	struct note note;
 
-	child_start(&child, examine_in_child, &(struct visit){patient, examination});
-	child_await(&child, 1, clock_now_ms() + EXAMINATION_MS);
+	child_start(&child, check_in_child, doctor);
+	child_await(&child, 1, clock_now_ms() + CHECK_MS);
 	for (size_t at = 0; at + sizeof(note) <= child.length; at += sizeof(note)) {
 		memcpy(&note, child.output + at, sizeof(note));
-		print_note(examination->topic, &note, verdicts);
+		print_note(topic, &note, verdicts);
 	}
-	if (child.end != CHILD_EXITED)
-		print_note(examination->topic,
-			   &(struct note){VERDICT_UNKNOWN, "gave no answer; look for a hung file system", ""},
-			   verdicts);
+	/* Every check has something to say, so silence is no pass. */
+	if (child.end != CHILD_EXITED || child.length == 0)
+		print_note(topic, &(struct note){VERDICT_UNKNOWN, NO_ANSWER, ""}, verdicts);
 	child_free(&child);
 }
 
 static void find_line_in_child(void *context, int out)
 {
-	struct patient *patient = context;
+	struct doctor *doctor = context;
 
-	plugstack_find(&patient->slurm, &patient->line);
-	file_write_all(out, &patient->line, sizeof(patient->line));
+	plugstack_find(&doctor->slurm, &doctor->line);
+	file_write_all(out, &doctor->line, sizeof(doctor->line));
 }
 
 int command_doctor(const struct options *options)
 {
 	static const enum verdict worst_first[] = {VERDICT_FAIL, VERDICT_UNKNOWN, VERDICT_WARN};
-	static struct patient patient = {.line = {.program = PROGRAM_PATH, .policy = DEFAULT_POLICY_PATH}};
-	unsigned verdicts = 0;
+	static struct doctor doctor = {.line = {.program = PROGRAM_PATH, .policy = DEFAULT_POLICY_PATH}};
+	unsigned verdicts = 0, missing = 0;
 
-	patient.node = options_node(options);
-	installation_read(&patient.slurm);
-	if (patient.slurm.is_known)
-		child_ask(find_line_in_child, &patient, EXAMINATION_MS, &patient.line, sizeof(patient.line));
-	else
-		print_note(
-			"slurm",
-			&(struct note){VERDICT_UNKNOWN,
-				       "no Slurm is configured here, or its configuration does not load, so only "
-				       "our own files are examined",
-				       "see what scontrol ping says, or set SLURM_CONF"},
-			&verdicts);
+	doctor.node = options_node(options);
+	installation_read(&doctor.slurm);
+	if (!doctor.slurm.is_known) {
+		missing = NEEDS_SLURM;
+		print_note("slurm",
+			   &(struct note){VERDICT_UNKNOWN,
+					  "no Slurm is configured here, or its configuration does not load, so "
+					  "only our own files are examined",
+					  "see what scontrol ping says, or set SLURM_CONF"},
+			   &verdicts);
+	} else if (!child_ask(find_line_in_child, &doctor, CHECK_MS, &doctor.line, sizeof(doctor.line))) {
+		/* Our line may name another program and policy than the defaults. */
+		missing = NEEDS_PLUGSTACK;
+		print_note("plugstack", &(struct note){VERDICT_UNKNOWN, NO_ANSWER, ""}, &verdicts);
+	}
 	if (options->value[OPTION_POLICY])
-		TEXT_COPY(patient.line.policy, options->value[OPTION_POLICY]);
-	for (size_t i = 0; i < COUNT_OF(examinations); i++)
-		if (patient.slurm.is_known || !examinations[i].needs_slurm)
-			run(&patient, &examinations[i], &verdicts);
+		TEXT_COPY(doctor.line.policy, options->value[OPTION_POLICY]);
+	for (size_t i = 0; i < COUNT_OF(checks); i++) {
+		doctor.check = checks[i].check;
+		if (!(checks[i].needs & missing))
+			run(&doctor, checks[i].topic, &verdicts);
+	}
 	for (size_t i = 0; i < COUNT_OF(worst_first); i++)
 		if (verdicts & BIT(worst_first[i]))
 			return (int)worst_first[i];

@@ -1,4 +1,4 @@
-/* An examination runs in a child, as any path may lie on a hung file system, and sends its notes to the parent. */
+/* Each check runs in a child, as any path may lie on a hung file system, and sends its notes to the parent. */
 #pragma once
 
 #include "controller/installation.h"
@@ -14,20 +14,16 @@ struct plugin_line {
 	char sysroot[PATH_MAX], stray_argument[128]; /* may be empty */
 };
 
-struct patient {
+struct doctor {
 	const char *node;
 	struct installation slurm;
 	struct plugin_line line;
+	void (*check)(const struct doctor *doctor); /* the one that runs */
 	int out;
 };
 
-struct note {
-	enum verdict verdict;
-	char text[1024];
-	char change[1024]; /* "FILE: LINE" or a command; empty where all is well */
-};
-
-void doctor_note(const struct patient *patient, enum verdict verdict, const char *change, const char *format, ...)
+/* `change` is "FILE: LINE" or a command; NULL where all is well. */
+void doctor_note(const struct doctor *doctor, enum verdict verdict, const char *change, const char *format, ...)
 	PRINTF_LIKE(4);
 
 /* A change for doctor_note, which lasts until the next call. */
@@ -37,17 +33,17 @@ const char *doctor_change(const char *format, ...) PRINTF_LIKE(1);
 void plugstack_find(const struct installation *slurm, struct plugin_line *line);
 
 /* Whether the path exists, and only root can change what it leads to. Notes a failure if not. */
-bool path_is_trusted(const struct patient *patient, const char *path);
+bool path_is_trusted(const struct doctor *doctor, const char *path);
 
-void examine_plugin(const struct patient *patient);
-void examine_program(const struct patient *patient);
-void examine_policy(const struct patient *patient);
-void examine_folders(const struct patient *patient);
+void check_plugin(const struct doctor *doctor);
+void check_program(const struct doctor *doctor);
+void check_policy(const struct doctor *doctor);
+void check_folders(const struct doctor *doctor);
 
-void examine_flags(const struct patient *patient);
-void examine_timeouts(const struct patient *patient);
-void examine_health(const struct patient *patient);
-void examine_memlock(const struct patient *patient);
+void check_flags(const struct doctor *doctor);
+void check_timeouts(const struct doctor *doctor);
+void check_health(const struct doctor *doctor);
+void check_memlock(const struct doctor *doctor);
 
-void examine_munge(const struct patient *patient);
-void examine_controller(const struct patient *patient);
+void check_munge(const struct doctor *doctor);
+void check_controller(const struct doctor *doctor);

@@ -18,70 +18,69 @@
 
 #define REBUILD "make clean install, with this Slurm's headers"
 
-static bool note_distrust(const struct patient *patient, const char *path, const struct distrust *why)
+static bool note_untrusted(const struct doctor *doctor, const char *path, const struct distrust *why)
 {
 	if (why->cause == EACCES)
-		doctor_note(patient, VERDICT_UNKNOWN, "run this as root", "%s", why->error.text);
+		doctor_note(doctor, VERDICT_UNKNOWN, "run this as root", "%s", why->error.text);
 	else
-		doctor_note(patient, VERDICT_FAIL, why->cause ? doctor_change("install %s", path) : why->remedy,
+		doctor_note(doctor, VERDICT_FAIL, why->cause ? doctor_change("install %s", path) : why->remedy,
 			    "%s", why->error.text);
 	return false;
 }
 
-bool path_is_trusted(const struct patient *patient, const char *path)
+bool path_is_trusted(const struct doctor *doctor, const char *path)
 {
 	struct distrust why;
 
-	return trust_path(path, &why) || note_distrust(patient, path, &why);
+	return trust_path(path, &why) || note_untrusted(doctor, path, &why);
 }
 
-static void examine_release(const struct patient *patient)
+static void check_release(const struct doctor *doctor)
 {
-	const struct plugin_line *line = &patient->line;
+	const struct plugin_line *line = &doctor->line;
 	/* Lazily, as its calls are into the Slurm program that loads it. */
 	void *plugin = dlopen(line->plugin, RTLD_LAZY);
 	const uint32_t *built = plugin ? dlsym(plugin, "plugin_version") : NULL;
-	unsigned wanted = patient->slurm.release;
+	unsigned wanted = doctor->slurm.release;
 
 	if (!built)
-		doctor_note(patient, VERDICT_FAIL, REBUILD, "does not load: %s", dlerror());
+		doctor_note(doctor, VERDICT_FAIL, REBUILD, "does not load: %s", dlerror());
 	else if (*built >> 8 != wanted >> 8)
-		doctor_note(patient, VERDICT_FAIL, REBUILD, "%s is built for Slurm %u.%02u, want %u.%02u",
+		doctor_note(doctor, VERDICT_FAIL, REBUILD, "%s is built for Slurm %u.%02u, want %u.%02u",
 			    line->plugin, SLURM_VERSION_MAJOR(*built), SLURM_VERSION_MINOR(*built),
 			    SLURM_VERSION_MAJOR(wanted), SLURM_VERSION_MINOR(wanted));
 	else
-		doctor_note(patient, VERDICT_PASS, NULL, "%s, from %s, is built for Slurm %u.%02u", line->plugin,
+		doctor_note(doctor, VERDICT_PASS, NULL, "%s, from %s, is built for Slurm %u.%02u", line->plugin,
 			    line->place, SLURM_VERSION_MAJOR(wanted), SLURM_VERSION_MINOR(wanted));
 }
 
-void examine_plugin(const struct patient *patient)
+void check_plugin(const struct doctor *doctor)
 {
-	const struct plugin_line *line = &patient->line;
+	const struct plugin_line *line = &doctor->line;
 
 	if (!line->is_found) {
-		doctor_note(patient, VERDICT_FAIL,
-			    doctor_change("%s: required " PLUGIN_PATH, patient->slurm.plugstack),
-			    "is not in %s, nor in a file that it includes", patient->slurm.plugstack);
+		doctor_note(doctor, VERDICT_FAIL,
+			    doctor_change("%s: required " PLUGIN_PATH, doctor->slurm.plugstack),
+			    "is not in %s, nor in a file that it includes", doctor->slurm.plugstack);
 		return;
 	}
 	if (!line->is_required)
-		doctor_note(patient, VERDICT_WARN,
+		doctor_note(doctor, VERDICT_WARN,
 			    doctor_change("%s: required %s%s", line->place, line->plugin, line->arguments),
 			    "is optional, so if it does not load, jobs run unchecked and nobody is told");
 	if (line->stray_argument[0])
-		doctor_note(patient, VERDICT_WARN,
-			    doctor_change("%s: remove %s", line->place, line->stray_argument),
+		doctor_note(doctor, VERDICT_WARN, doctor_change("%s: remove %s", line->place, line->stray_argument),
 			    "'%s' is not policy=, program= or sysroot=", line->stray_argument);
 	if (line->sysroot[0])
-		doctor_note(patient, VERDICT_WARN,
+		doctor_note(doctor, VERDICT_WARN,
 			    doctor_change("%s: remove sysroot=%s", line->place, line->sysroot),
 			    "judges the tree in %s, and not this node", line->sysroot);
 	if (line->plugin[0] != '/')
-		doctor_note(patient, VERDICT_FAIL,
+		doctor_note(doctor, VERDICT_FAIL,
 			    doctor_change("%s: required " PLUGIN_PATH "%s", line->place, line->arguments),
-			    "%s is not in PluginDir, %s", line->plugin, patient->slurm.plugin_folders);
-	else if (path_is_trusted(patient, line->plugin))
-		examine_release(patient);
+			    "%s is not in PluginDir, %s", line->plugin, doctor->slurm.plugin_folders);
+	else if (path_is_trusted(doctor, line->plugin))
+		check_release(doctor);
 }
 
 static void ask_version(void *program, int out)
@@ -92,26 +91,28 @@ static void ask_version(void *program, int out)
 	perror(program);
 }
 
-void examine_program(const struct patient *patient)
+void check_program(const struct doctor *doctor)
 {
-	const char *program = patient->line.program;
+	const char *program = doctor->line.program;
 	struct child child;
 	char answer[300];
 
-	if (!path_is_trusted(patient, program))
+	if (!path_is_trusted(doctor, program))
 		return;
 	child_start(&child, ask_version, (void *)program);
 	child_await(&child, 1, clock_now_ms() + PROGRAM_START_SECONDS * INT64_C(1000));
 	TEXT_FORMAT(answer, "%.*s", (int)child.length, child.output ? child.output : "");
 	child_free(&child);
-	if (text_equal(text_trim(answer), "fabric-check " VERSION))
-		doctor_note(patient, VERDICT_PASS, NULL, "%s is %s", program, answer);
+	if (child.end == CHILD_ABANDONED || child.end == CHILD_NOT_STARTED)
+		doctor_note(doctor, VERDICT_UNKNOWN, NULL, "%s --version gave no answer", program);
+	else if (text_equal(text_trim(answer), "fabric-check " VERSION))
+		doctor_note(doctor, VERDICT_PASS, NULL, "%s is %s", program, answer);
 	else
-		doctor_note(patient, text_starts(answer, "fabric-check ") ? VERDICT_WARN : VERDICT_FAIL, REBUILD,
+		doctor_note(doctor, text_starts(answer, "fabric-check ") ? VERDICT_WARN : VERDICT_FAIL, REBUILD,
 			    "%s --version says '%s', want 'fabric-check " VERSION "'", program, answer);
 }
 
-static void examine_ucx_builds(const struct patient *patient, const struct group *group)
+static void check_ucx_builds(const struct doctor *doctor, const struct group *group)
 {
 	const struct texts *folders = &group->ucx.libraries;
 	struct variables variables = {0};
@@ -121,49 +122,49 @@ static void examine_ucx_builds(const struct patient *patient, const struct group
 	for (size_t i = 0; i < group->env.count; i++)
 		variables_set(&variables, group->env.items[i].name, group->env.items[i].value);
 	if (folders->count == 0 && !ucx_is_trusted(NULL, &variables, &why))
-		note_distrust(patient, UCX_LIBRARY, &why);
+		note_untrusted(doctor, UCX_LIBRARY, &why);
 	for (size_t i = 0; i < folders->count; i++) {
 		TEXT_FORMAT(library, "%s/" UCX_LIBRARY, folders->items[i]);
 		if (trust_path(library, &why) && ucx_is_trusted(folders->items[i], &variables, &why))
-			doctor_note(patient, VERDICT_PASS, NULL, "only root can change the UCX in %s",
+			doctor_note(doctor, VERDICT_PASS, NULL, "only root can change the UCX in %s",
 				    folders->items[i]);
 		else
-			note_distrust(patient, library, &why);
+			note_untrusted(doctor, library, &why);
 	}
 	variables_free(&variables);
 }
 
-void examine_policy(const struct patient *patient)
+void check_policy(const struct doctor *doctor)
 {
-	const char *path = patient->line.policy;
+	const char *path = doctor->line.policy;
 	struct error error;
 
 	if (access(OFF_SWITCH, F_OK) == 0)
-		doctor_note(patient, VERDICT_WARN, "rm " OFF_SWITCH,
+		doctor_note(doctor, VERDICT_WARN, "rm " OFF_SWITCH,
 			    OFF_SWITCH " exists, so no job is checked here");
-	if (!path_is_trusted(patient, path))
+	if (!path_is_trusted(doctor, path))
 		return;
 
 	struct policy *policy = policy_load(path, &error);
-	const struct group *group = policy ? policy_group_of(policy, patient->node) : NULL;
+	const struct group *group = policy ? policy_group_of(policy, doctor->node) : NULL;
 
 	if (!policy) {
-		doctor_note(patient, VERDICT_FAIL, doctor_change("fabric-check policy lint --policy %s", path),
-			    "%s", error.text);
+		doctor_note(doctor, VERDICT_FAIL, doctor_change("fabric-check policy lint --policy %s", path), "%s",
+			    error.text);
 	} else if (!group) {
-		doctor_note(patient, VERDICT_WARN,
+		doctor_note(doctor, VERDICT_WARN,
 			    doctor_change("%s: add it to a group's nodes, if it runs jobs", path),
-			    "%s is in no group", patient->node);
+			    "%s is in no group", doctor->node);
 	} else {
-		doctor_note(patient, VERDICT_PASS, NULL, "%s has %s in group %s, with mode %s", path, patient->node,
+		doctor_note(doctor, VERDICT_PASS, NULL, "%s has %s in group %s, with mode %s", path, doctor->node,
 			    group->name, mode_names[group->settings.mode]);
 		if (group->consumers & BIT(CONSUMER_UCX))
-			examine_ucx_builds(patient, group);
+			check_ucx_builds(doctor, group);
 	}
 	policy_free(policy);
 }
 
-void examine_folders(const struct patient *patient)
+void check_folders(const struct doctor *doctor)
 {
 	static const char *const folders[] = {STATE_DIRECTORY, JOURNAL_DIRECTORY};
 
@@ -172,18 +173,18 @@ void examine_folders(const struct patient *patient)
 		struct statvfs disk;
 
 		if (!trust_path_if_present(folders[i], &why))
-			note_distrust(patient, folders[i], &why);
+			note_untrusted(doctor, folders[i], &why);
 		else if (!trust_folder_with(folders[i], "*", &why))
 			doctor_note(
-				patient, VERDICT_FAIL,
+				doctor, VERDICT_FAIL,
 				doctor_change("move all that others made or could change out of %s", folders[i]),
 				"%s", why.error.text);
 		else if (statvfs(folders[i], &disk) == 0 &&
 			 ((disk.f_flag & ST_RDONLY) || (disk.f_blocks && !disk.f_bfree)))
-			doctor_note(patient, VERDICT_FAIL,
+			doctor_note(doctor, VERDICT_FAIL,
 				    doctor_change("make room in %s, or mount a disk there", folders[i]),
 				    "%s is full or read-only", folders[i]);
 		else
-			doctor_note(patient, VERDICT_PASS, NULL, "only root can change %s", folders[i]);
+			doctor_note(doctor, VERDICT_PASS, NULL, "only root can change %s", folders[i]);
 	}
 }

@@ -19,25 +19,31 @@ static void try_munge(void *socket, int out)
 	file_write_all(out, &error, sizeof(error));
 }
 
-void examine_munge(const struct patient *patient)
+void check_munge(const struct doctor *doctor)
 {
 	struct slurm_setup setup = config_read(NULL);
-	struct error error = {"munged does not answer"};
+	struct error error;
 
-	child_ask(try_munge, setup.munge_socket, MUNGE_MS, &error, sizeof(error));
+	if (!setup.is_known) {
+		doctor_note(doctor, VERDICT_UNKNOWN, NULL,
+			    "slurm.conf, which names munged's socket, gave no answer");
+		return;
+	}
+	if (!child_ask(try_munge, setup.munge_socket, MUNGE_MS, &error, sizeof(error)))
+		TEXT_COPY(error.text, "munged does not answer");
 	if (!error.text[0])
-		doctor_note(patient, VERDICT_PASS, NULL, "munged makes and accepts a credential");
+		doctor_note(doctor, VERDICT_PASS, NULL, "munged makes and accepts a credential");
 	else
-		doctor_note(patient, patient->slurm.uses_munge ? VERDICT_FAIL : VERDICT_WARN,
+		doctor_note(doctor, doctor->slurm.uses_munge ? VERDICT_FAIL : VERDICT_WARN,
 			    "systemctl restart munge", "%s; %s", error.text,
-			    patient->slurm.uses_munge ? "Slurm needs it too" : "only the full check needs it");
+			    doctor->slurm.uses_munge ? "Slurm needs it too" : "only the full check needs it");
 }
 
-void examine_controller(const struct patient *patient)
+void check_controller(const struct doctor *doctor)
 {
 	if (installation_controller_answers())
-		doctor_note(patient, VERDICT_PASS, NULL, "slurmctld answers");
+		doctor_note(doctor, VERDICT_PASS, NULL, "slurmctld answers");
 	else
-		doctor_note(patient, VERDICT_FAIL, "see what scontrol ping says",
+		doctor_note(doctor, VERDICT_FAIL, "see what scontrol ping says",
 			    "slurmctld does not answer, so no node can be drained or resumed");
 }

@@ -25,10 +25,10 @@ static int seconds_for(int64_t ms)
 	return (int)howmany(ms, 1000) + OVERHEAD_S;
 }
 
-static struct needs needs_of(const struct patient *patient)
+static struct needs needs_of(const struct doctor *doctor)
 {
 	struct error ignored;
-	struct policy *policy = policy_load(patient->line.policy, &ignored);
+	struct policy *policy = policy_load(doctor->line.policy, &ignored);
 	struct needs needs = {.is_known = policy != NULL};
 
 	for (size_t i = 0; policy && i < policy->groups.count; i++) {
@@ -86,45 +86,45 @@ static bool find_caller(const struct slurm_hook *hook, char caller[PATH_MAX])
 	return caller[0];
 }
 
-static const char *change_to_call(const struct patient *patient, const struct slurm_hook *hook, const char *key,
+static const char *change_to_call(const struct doctor *doctor, const struct slurm_hook *hook, const char *key,
 				  const char *name)
 {
 	if (!hook->scripts[0][0])
-		return doctor_change("%s: %s=" HOOK_FOLDER "/%s", patient->slurm.conf, key, name);
-	if (hook == &patient->slurm.health && strstr(hook->scripts[0], "nhc"))
+		return doctor_change("%s: %s=" HOOK_FOLDER "/%s", doctor->slurm.conf, key, name);
+	if (hook == &doctor->slurm.health && strstr(hook->scripts[0], "nhc"))
 		return NHC_CONF ": " NHC_LINE;
 	return doctor_change("%s: " HOOK_FOLDER "/%s", hook->scripts[0], name);
 }
 
-static void examine_entry_point(const struct patient *patient, const struct slurm_hook *hook, const char *key,
-				const char *name, enum verdict if_absent)
+static void check_entry_point(const struct doctor *doctor, const struct slurm_hook *hook, const char *key,
+			      const char *name, enum verdict if_absent)
 {
-	const char *policy = patient->line.policy;
+	const char *policy = doctor->line.policy;
 	char caller[PATH_MAX];
 
 	if (!find_caller(hook, caller)) {
-		doctor_note(patient, if_absent, change_to_call(patient, hook, key, name),
+		doctor_note(doctor, if_absent, change_to_call(doctor, hook, key, name),
 			    "%s does not call fabric-check %s, so %s", key, name,
 			    if_absent == VERDICT_FAIL ? "under RunInJob it never runs" : "no node is resumed");
 	} else if (text_equal(caller, NHC_CONF) && !file_mentions(caller, "setsid")) {
 		doctor_note(
-			patient, VERDICT_WARN, NHC_CONF ": " NHC_LINE,
+			doctor, VERDICT_WARN, NHC_CONF ": " NHC_LINE,
 			"NHC waits for fabric-check, and drains a healthy node if that outlasts its own timeout");
 	} else if (!text_equal(policy, DEFAULT_POLICY_PATH) && !file_mentions(caller, policy)) {
-		doctor_note(patient, VERDICT_WARN,
+		doctor_note(doctor, VERDICT_WARN,
 			    doctor_change("a script of your own for %s: " HOOK_FOLDER "/%s --policy %s", key, name,
 					  policy),
 			    "%s can't see the plugin's policy=, and does not name that file", caller);
-	} else if (path_is_trusted(patient, caller)) {
-		doctor_note(patient, VERDICT_PASS, NULL, "%s calls fabric-check, in %s", key, caller);
+	} else if (path_is_trusted(doctor, caller)) {
+		doctor_note(doctor, VERDICT_PASS, NULL, "%s calls fabric-check, in %s", key, caller);
 	}
 }
 
-void examine_flags(const struct patient *patient)
+void check_flags(const struct doctor *doctor)
 {
-	const struct installation *slurm = &patient->slurm;
+	const struct installation *slurm = &doctor->slurm;
 	const struct prolog_flags *flags = &slurm->flags;
-	bool has_full_check = needs_of(patient).has_full_check;
+	bool has_full_check = needs_of(doctor).has_full_check;
 	const char *trouble = NULL;
 
 	if (!flags->alloc)
@@ -136,87 +136,87 @@ void examine_flags(const struct patient *patient)
 	else if (flags->serial && has_full_check)
 		trouble = "has Serial, so two full checks that share nodes can wait for each other";
 	if (trouble)
-		doctor_note(patient, VERDICT_WARN,
+		doctor_note(doctor, VERDICT_WARN,
 			    doctor_change("%s: PrologFlags=Alloc,DeferBatch%s%s%s", slurm->conf, flags->others,
 					  flags->run_in_job ? ",RunInJob" : "",
 					  flags->serial && !has_full_check ? ",Serial" : ""),
 			    "PrologFlags %s", trouble);
 	else
-		doctor_note(patient, VERDICT_PASS, NULL, "PrologFlags has Alloc and DeferBatch");
+		doctor_note(doctor, VERDICT_PASS, NULL, "PrologFlags has Alloc and DeferBatch");
 	if (flags->run_in_job) {
-		examine_entry_point(patient, &slurm->prolog, "Prolog", "prolog", VERDICT_FAIL);
-		examine_entry_point(patient, &slurm->epilog, "Epilog", "epilog", VERDICT_FAIL);
+		check_entry_point(doctor, &slurm->prolog, "Prolog", "prolog", VERDICT_FAIL);
+		check_entry_point(doctor, &slurm->epilog, "Epilog", "epilog", VERDICT_FAIL);
 	}
 }
 
-static void examine_timeout(const struct patient *patient, const struct slurm_hook *hook, int probing_s)
+static void check_timeout(const struct doctor *doctor, const struct slurm_hook *hook, int probing_s)
 {
 	int wanted_s = probing_s + ACT_DEADLINE_MS / 1000;
 
 	if (hook->timeout_s == NOT_KNOWN)
-		doctor_note(patient, VERDICT_PASS, NULL, "%s sets no limit", hook->timeout_key);
+		doctor_note(doctor, VERDICT_PASS, NULL, "%s sets no limit", hook->timeout_key);
 	else if (hook->timeout_s >= wanted_s)
-		doctor_note(patient, VERDICT_PASS, NULL, "%s is %d s, and the policy needs %d", hook->timeout_key,
+		doctor_note(doctor, VERDICT_PASS, NULL, "%s is %d s, and the policy needs %d", hook->timeout_key,
 			    hook->timeout_s, wanted_s);
 	else
-		doctor_note(patient, hook->timeout_s < probing_s ? VERDICT_FAIL : VERDICT_WARN,
-			    doctor_change("%s: %s=%d", patient->slurm.conf, hook->timeout_key, wanted_s),
+		doctor_note(doctor, hook->timeout_s < probing_s ? VERDICT_FAIL : VERDICT_WARN,
+			    doctor_change("%s: %s=%d", doctor->slurm.conf, hook->timeout_key, wanted_s),
 			    "%s is %d s, so Slurm drains a healthy node when %s is slow", hook->timeout_key,
 			    hook->timeout_s, hook->timeout_s < probing_s ? "a probe" : "the controller");
 }
 
-void examine_timeouts(const struct patient *patient)
+void check_timeouts(const struct doctor *doctor)
 {
-	const struct installation *slurm = &patient->slurm;
-	struct needs needs = needs_of(patient);
+	const struct installation *slurm = &doctor->slurm;
+	struct needs needs = needs_of(doctor);
 	char caller[PATH_MAX];
 
 	if (!needs.is_known) {
-		doctor_note(patient, VERDICT_UNKNOWN, NULL, "can't be judged without the policy");
+		doctor_note(doctor, VERDICT_UNKNOWN, NULL, "can't be judged without the policy");
 		return;
 	}
-	examine_timeout(patient, &slurm->prolog, needs.prolog_s);
+	check_timeout(doctor, &slurm->prolog, needs.prolog_s);
 	if (!text_equal(slurm->epilog.timeout_key, slurm->prolog.timeout_key))
-		examine_timeout(patient, &slurm->epilog, needs.epilog_s);
+		check_timeout(doctor, &slurm->epilog, needs.epilog_s);
 	if (find_caller(&slurm->health, caller) && needs.health_s > slurm->health.timeout_s)
-		doctor_note(patient, VERDICT_WARN,
+		doctor_note(doctor, VERDICT_WARN,
 			    doctor_change("%s: checks.deadline: quick and ucx of at most %d s together",
-					  patient->line.policy, slurm->health.timeout_s - OVERHEAD_S),
+					  doctor->line.policy, slurm->health.timeout_s - OVERHEAD_S),
 			    "slurmd kills a health check after %d s, and the policy needs %d",
 			    slurm->health.timeout_s, needs.health_s);
 }
 
-void examine_health(const struct patient *patient)
+void check_health(const struct doctor *doctor)
 {
-	const struct installation *slurm = &patient->slurm;
-	struct needs needs = needs_of(patient);
+	const struct installation *slurm = &doctor->slurm;
+	struct needs needs = needs_of(doctor);
 
 	if (!needs.is_known) {
-		doctor_note(patient, VERDICT_UNKNOWN, NULL, "can't be judged without the policy");
+		doctor_note(doctor, VERDICT_UNKNOWN, NULL, "can't be judged without the policy");
 		return;
 	}
 	if (!needs.resumes) {
-		doctor_note(patient, VERDICT_PASS, NULL, "the policy resumes no node, so it needs no health check");
+		doctor_note(doctor, VERDICT_PASS, NULL, "the policy resumes no node, so it needs no health check");
 		return;
 	}
-	examine_entry_point(patient, &slurm->health, "HealthCheckProgram", "health", VERDICT_WARN);
+	check_entry_point(doctor, &slurm->health, "HealthCheckProgram", "health", VERDICT_WARN);
 	if (!slurm->health_has_interval)
-		doctor_note(patient, VERDICT_WARN, doctor_change("%s: HealthCheckInterval=300", slurm->conf),
+		doctor_note(doctor, VERDICT_WARN, doctor_change("%s: HealthCheckInterval=300", slurm->conf),
 			    "HealthCheckInterval is 0, so no health check runs");
 	if (!slurm->health_visits_idle_nodes)
-		doctor_note(patient, VERDICT_WARN, doctor_change("%s: HealthCheckNodeState=ANY,CYCLE", slurm->conf),
+		doctor_note(doctor, VERDICT_WARN, doctor_change("%s: HealthCheckNodeState=ANY,CYCLE", slurm->conf),
 			    "HealthCheckNodeState leaves out drained nodes, so none is resumed");
 }
 
-void examine_memlock(const struct patient *patient)
+void check_memlock(const struct doctor *doctor)
 {
-	const struct installation *slurm = &patient->slurm;
+	const struct installation *slurm = &doctor->slurm;
 	const char *excepted = slurm->limits_excepted;
 
 	if (!slurm->propagates_memlock)
-		doctor_note(patient, VERDICT_PASS, NULL, "jobs get slurmd's limit, not the submitter's");
+		doctor_note(doctor, VERDICT_PASS, NULL, "jobs get slurmd's limit, not the submitter's");
 	else
-		doctor_note(patient, VERDICT_WARN,
+		doctor_note(doctor, VERDICT_WARN,
 			    excepted[0] || strcasecmp(slurm->limits_propagated, "ALL") == 0
 				    ? doctor_change("%s: PropagateResourceLimitsExcept=%s%sMEMLOCK", slurm->conf,
 						    excepted, excepted[0] ? "," : "")

@@ -146,33 +146,26 @@ static int by_spread(const void *left, const void *right)
 	return by_part(a, b) || a->count == b->count ? by_version(a, b) : ORDER(b->count, a->count);
 }
 
-/* One row for each version on each node. Returns their number. */
-static size_t list_versions(const struct report *report, struct report_version *rows)
+static void list_version(struct report_version *rows, size_t *count, struct report_version row)
 {
-	size_t count = 0;
-
-	for (size_t i = 0; i < report->node_count; i++) {
-		node_pointer node = &report->nodes[i];
-
-		if (node->ofed)
-			rows[count++] = (struct report_version){"ofed", "", node->ofed, node->name, 1, false};
-		if (node->rdma_core)
-			rows[count++] =
-				(struct report_version){"rdma-core", "", node->rdma_core, node->name, 1, false};
-		for (size_t j = 0; j < node->port_count; j++)
-			if (node->ports[j].firmware)
-				rows[count++] = (struct report_version){
-					"firmware", node->ports[j].board_id, node->ports[j].firmware, node->name, 1,
-					false};
-	}
-	return count;
+	if (row.version && row.version[0])
+		rows[(*count)++] = row;
 }
 
 static void find_drift(struct report *report, size_t port_count)
 {
 	struct report_version *rows = arena_new(&report->arena, port_count + 2 * report->node_count, sizeof(*rows));
-	size_t count = list_versions(report, rows), folded = 0;
+	size_t count = 0, folded = 0;
 
+	for (node_pointer node = report->nodes; node < report->nodes + report->node_count; node++) {
+		list_version(rows, &count, (struct report_version){"ofed", "", node->ofed, node->name, 1, false});
+		list_version(rows, &count,
+			     (struct report_version){"rdma-core", "", node->rdma_core, node->name, 1, false});
+		for (size_t j = 0; j < node->port_count; j++)
+			list_version(rows, &count,
+				     (struct report_version){"firmware", node->ports[j].board_id,
+							     node->ports[j].firmware, node->name, 1, false});
+	}
 	qsort(rows, count, sizeof(*rows), by_version);
 	for (size_t first = 0, end = 0; first < count; first = end, folded++) {
 		struct names names = {0};

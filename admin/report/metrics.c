@@ -1,59 +1,94 @@
-/* fabric-check metrics: what this node's records last said. It runs no check. */
-#include <stdlib.h>
-
+/* Prometheus's text format, for `metrics` and `report --metrics`. Every metric is a gauge. */
 #include "admin/cli/commands.h"
 #include "admin/cli/complain.h"
-#include "admin/report/exposition.h"
 #include "admin/report/output.h"
+#include "admin/report/report.h"
 #include "admin/report/timeline.h"
 
-enum { TEXT_BYTES = 256, MOST_PORTS = 256, BYTES_PER_KILOBIT = 125 };
+enum { BYTES_PER_KILOBIT = 125 };
 
+#define PREFIX "fabric_check_"
+
+/* The labels follow the value, as names and values in turn. */
+#define GAUGE_SAMPLE(gauge, value, ...) gauge_sample(gauge, (double)(value), (const char *[]){__VA_ARGS__, NULL})
+
+struct gauge {
+	FILE *out;
+	const char *name;
+};
+
+static struct gauge gauge_declare(FILE *out, const char *name, const char *help)
+{
+	fprintf(out, "# HELP " PREFIX "%s %s\n# TYPE " PREFIX "%s gauge\n", name, help, name);
+	return (struct gauge){out, name};
+}
+
+static void gauge_sample(struct gauge gauge, double value, const char *const *labels)
+{
+	fprintf(gauge.out, PREFIX "%s", gauge.name);
+	for (size_t i = 0; labels && labels[i]; i += 2) {
+		fprintf(gauge.out, "%c%s=\"", i ? ',' : '{', labels[i]);
+		for (const char *at = labels[i + 1]; *at; at++)
+			fprintf(gauge.out, *at == '"' || *at == '\\' ? "\\%c" : "%c", *at);
+		fputs(labels[i + 2] ? "\"" : "\"}", gauge.out);
+	}
+	fprintf(gauge.out, " %.15g\n", value);
+}
+
+static void gauge_write(FILE *out, const char *name, const char *help, double value)
+{
+	gauge_sample(gauge_declare(out, name, help), value, NULL);
+}
+
+static void write_causes(const struct report *report, FILE *out)
+{
+	const struct report_cause *first = report->causes, *end = first + report->cause_count;
+	struct gauge gauge = gauge_declare(out, "drained_nodes", "Nodes that fabric-check has drained, by cause.");
+	size_t counts[CODE_PLACES] = {0};
+
+	for (const struct report_cause *cause = first; cause < end; cause++)
+		counts[cause->code] = cause->count;
+	/* Zeros too, so that a first drain is a rise and not a new series. */
+	for (size_t code = 0; code < CODE_PLACES; code++)
+		if (counts[code] || (code < CODE_OTHER && code_table[code].severity >= SEVERITY_DRAIN))
+			GAUGE_SAMPLE(gauge, counts[code], "code", code_name(code));
+	gauge = gauge_declare(out, "drained_together_nodes",
+			      "Of those, how many went together, where it looks like one cause.");
+	for (const struct report_cause *cause = first; cause < end; cause++)
+		if (cause->is_one_cause)
+			GAUGE_SAMPLE(gauge, cause->together, "code", code_name(cause->code));
+	gauge = gauge_declare(out, "drain_timestamp_seconds", "When each of those nodes was drained.");
+	for (const struct report_cause *cause = first; cause < end; cause++)
+		for (size_t i = 0; i < cause->count; i++)
+			GAUGE_SAMPLE(gauge, cause->members[i]->drain.since, "node", cause->members[i]->name, "code",
+				     code_name(cause->code));
+}
+
+/* The cluster's drains and budget. What the records add is a matter of a period, which Prometheus keeps itself. */
+void report_write_metrics(const struct report *report, FILE *out)
+{
+	gauge_write(out, "report_timestamp_seconds", "When these metrics were written.", (double)report->now);
+	gauge_write(out, "slurm_up", "Whether the controller answered.", report->has_slurm);
+	if (report->has_slurm)
+		gauge_write(out, "cluster_nodes", "Nodes in the cluster.", (double)report->cluster_size);
+	if (report->has_slurm && !report->budget_problem) {
+		gauge_write(out, "budget_nodes", "How many nodes may be drained at once.", (double)report->budget);
+		gauge_write(out, "budget_left_nodes", "How many more may be drained.",
+			    (double)report_budget_left(report));
+	}
+	if (report->has_slurm || report->has_records)
+		write_causes(report, out);
+}
+
+/* What a node's records last said. */
 struct latest {
 	int64_t time; /* 0 without records */
 	enum verdict verdict;
-	struct finding_labels {
-		char code[TEXT_BYTES], severity[TEXT_BYTES], port[TEXT_BYTES];
-	} * findings;
+	struct record_finding *findings;
 	size_t finding_count;
-	struct speed {
-		char port[TEXT_BYTES];
-		int kbps;
-		int64_t time;
-	} * speeds;
-	size_t speed_count;
+	struct arena arena;	     /* of the findings */
+	struct report_node measured; /* only its ports that have a bandwidth */
 };
-
-/* The collector refuses a whole file for one series that it has twice. */
-static void note_finding(struct latest *latest, const struct record_finding *finding)
-{
-	for (size_t i = 0; i < latest->finding_count; i++)
-		if (text_equal(latest->findings[i].code, finding->code) &&
-		    text_equal(latest->findings[i].severity, finding->severity) &&
-		    text_equal(latest->findings[i].port, finding->port))
-			return;
-	latest->findings = memory_grow(latest->findings, latest->finding_count, sizeof(*latest->findings));
-
-	struct finding_labels *seen = &latest->findings[latest->finding_count++];
-
-	TEXT_COPY(seen->code, finding->code);
-	TEXT_COPY(seen->severity, finding->severity);
-	TEXT_COPY(seen->port, finding->port);
-}
-
-static void note_speed(struct latest *latest, const struct record_port *port, int64_t time)
-{
-	size_t i = 0;
-
-	while (i < latest->speed_count && !text_equal(latest->speeds[i].port, port->port))
-		i++;
-	if (i == MOST_PORTS)
-		return;
-	if (i == latest->speed_count)
-		latest->speeds = memory_grow(latest->speeds, latest->speed_count++, sizeof(*latest->speeds));
-	latest->speeds[i] = (struct speed){.kbps = port->kbps, .time = time};
-	TEXT_COPY(latest->speeds[i].port, port->port);
-}
 
 static void note_record(void *context, const struct record *record)
 {
@@ -62,51 +97,57 @@ static void note_record(void *context, const struct record *record)
 	latest->time = record->time;
 	for (size_t i = 0; i < record->port_count; i++)
 		if (record->ports[i].kbps != NOT_KNOWN)
-			note_speed(latest, &record->ports[i], record->time);
+			report_node_update_port(&latest->measured, &record->ports[i], record->time);
 	if (!record_gives_verdict(record))
 		return;
+	arena_free(&latest->arena);
 	latest->verdict = record->verdict;
-	latest->finding_count = 0;
-	for (size_t i = 0; i < record->finding_count; i++)
-		if (!record->findings[i].is_shared)
-			note_finding(latest, &record->findings[i]);
+	latest->findings = record_copy_findings(record, &latest->arena);
+	latest->finding_count = record->finding_count;
+}
+
+/* The collector refuses a whole file for one series that it has twice. */
+static bool is_repeat(const struct record_finding *first, const struct record_finding *finding)
+{
+	for (const struct record_finding *at = first; at < finding; at++)
+		if (!at->is_shared && text_equal(at->code, finding->code) &&
+		    text_equal(at->severity, finding->severity) && text_equal(at->port, finding->port))
+			return true;
+	return false;
 }
 
 static void write_latest(const struct latest *latest, const char *node, FILE *out)
 {
-	gauge_declare(out, "last_check_timestamp_seconds", "When the node was last checked.");
-	gauge_sample(out, "last_check_timestamp_seconds", (const char *[]){"node", node, NULL},
-		     (double)latest->time);
-	gauge_declare(out, "verdict", "1 for the node's last verdict, 0 for the others.");
+	const struct node_port *ports = latest->measured.ports;
+	struct gauge gauge = gauge_declare(out, "last_check_timestamp_seconds", "When the node was last checked.");
+
+	GAUGE_SAMPLE(gauge, latest->time, "node", node);
+	gauge = gauge_declare(out, "verdict", "1 for the node's last verdict, 0 for the others.");
 	for (enum verdict verdict = VERDICT_PASS; verdict <= VERDICT_UNKNOWN; verdict++)
-		gauge_sample(out, "verdict", (const char *[]){"node", node, "verdict", verdict_name(verdict), NULL},
-			     verdict == latest->verdict);
-	gauge_declare(out, "finding", "1 for each finding behind that verdict.");
-	for (size_t i = 0; i < latest->finding_count; i++)
-		gauge_sample(out, "finding",
-			     (const char *[]){"node", node, "code", latest->findings[i].code, "severity",
-					      latest->findings[i].severity, "port", latest->findings[i].port, NULL},
-			     1);
-	gauge_declare(out, "bandwidth_bytes_per_second", "What a port last carried to another node.");
-	for (size_t i = 0; i < latest->speed_count; i++)
-		gauge_sample(out, "bandwidth_bytes_per_second",
-			     (const char *[]){"node", node, "port", latest->speeds[i].port, NULL},
-			     (double)latest->speeds[i].kbps * BYTES_PER_KILOBIT);
-	gauge_declare(out, "bandwidth_timestamp_seconds", "When that was measured.");
-	for (size_t i = 0; i < latest->speed_count; i++)
-		gauge_sample(out, "bandwidth_timestamp_seconds",
-			     (const char *[]){"node", node, "port", latest->speeds[i].port, NULL},
-			     (double)latest->speeds[i].time);
+		GAUGE_SAMPLE(gauge, verdict == latest->verdict, "node", node, "verdict", verdict_name(verdict));
+	gauge = gauge_declare(out, "finding", "1 for each finding behind that verdict.");
+	for (const struct record_finding *at = latest->findings; at < latest->findings + latest->finding_count;
+	     at++)
+		if (!at->is_shared && !is_repeat(latest->findings, at))
+			GAUGE_SAMPLE(gauge, 1, "node", node, "code", at->code, "severity", at->severity, "port",
+				     at->port);
+	gauge = gauge_declare(out, "bandwidth_bytes_per_second", "What a port last carried to another node.");
+	for (size_t i = 0; i < latest->measured.port_count; i++)
+		GAUGE_SAMPLE(gauge, (int64_t)ports[i].kbps * BYTES_PER_KILOBIT, "node", node, "port",
+			     ports[i].name);
+	gauge = gauge_declare(out, "bandwidth_timestamp_seconds", "When that was measured.");
+	for (size_t i = 0; i < latest->measured.port_count; i++)
+		GAUGE_SAMPLE(gauge, ports[i].measured, "node", node, "port", ports[i].name);
 }
 
-static int write_metrics(const struct latest *latest, const struct timeline *timeline, const char *path)
+static int write_node_metrics(const struct latest *latest, const struct timeline *timeline, const char *path)
 {
 	struct output output;
 
 	output_open(&output, path);
-	gauge_declare(output.stream, "skipped_records", "Stored records that are torn, or of an unknown format.");
-	gauge_sample(output.stream, "skipped_records", (const char *[]){"node", timeline->only_node, NULL},
-		     (double)timeline->tally.skipped);
+	GAUGE_SAMPLE(gauge_declare(output.stream, "skipped_records",
+				   "Stored records that are torn, or of an unknown format."),
+		     timeline->tally.skipped, "node", timeline->only_node);
 	if (latest->time)
 		write_latest(latest, timeline->only_node, output.stream);
 	return output_close(&output);
@@ -114,17 +155,14 @@ static int write_metrics(const struct latest *latest, const struct timeline *tim
 
 int command_metrics(const struct options *options)
 {
-	struct timeline timeline = {.only_node = options_node(options)};
 	struct latest latest = {0};
+	struct timeline timeline = {.only_node = options_node(options), .visit = note_record, .context = &latest};
 	struct error error;
-	bool is_read = timeline_read(&timeline, options->value[OPTION_RECORDS], &error);
-
-	is_read &= timeline_replay(&timeline, note_record, &latest, &error);
-
-	int status = is_read ? write_metrics(&latest, &timeline, options->value[OPTION_OUTPUT])
+	int status = timeline_replay(&timeline, options->value[OPTION_RECORDS], &error)
+			     ? write_node_metrics(&latest, &timeline, options->value[OPTION_OUTPUT])
 			     : complain("%s", error.text);
 
-	free(latest.findings);
-	free(latest.speeds);
+	arena_free(&latest.arena);
+	report_node_free(&latest.measured);
 	return status;
 }

@@ -3,23 +3,26 @@
 #include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 #include <time.h>
 
 #include "util/array.h"
 
 enum { LONGEST_AGE = 1000000000 };
+enum { SECONDS, MINUTES, HOURS, DAYS };
+
+static const char units[] = "smhdw";
+static const int unit_s[] = {1, MINUTE_S, HOUR_S, DAY_S, 7 * DAY_S};
 
 static bool parse_age(const char *text, int64_t now, int64_t *time)
 {
-	static const char units[] = "smhdw";
-	static const int seconds[] = {1, MINUTE_S, HOUR_S, DAY_S, 7 * DAY_S};
 	char *end;
 	long long count = strtoll(text, &end, 10);
 	const char *unit = end[0] && !end[1] ? strchr(units, end[0]) : NULL;
 
 	if (!isdigit((unsigned char)text[0]) || !unit || count > LONGEST_AGE)
 		return false;
-	*time = now - count * seconds[unit - units];
+	*time = now - count * unit_s[unit - units];
 	return true;
 }
 
@@ -80,20 +83,12 @@ struct time_text time_of_day(int64_t time)
 
 struct time_text time_span(int64_t seconds)
 {
+	int64_t left = MAX(seconds, 0);
+	size_t unit = left >= DAY_S ? DAYS : left >= HOUR_S ? HOURS : left >= MINUTE_S ? MINUTES : SECONDS;
 	struct time_text result;
-	long long left = seconds > 0 ? seconds : 0;
 
-	if (left >= DAY_S && left % DAY_S < HOUR_S)
-		TEXT_FORMAT(result.text, "%lldd", left / DAY_S);
-	else if (left >= DAY_S)
-		TEXT_FORMAT(result.text, "%lldd %lldh", left / DAY_S, left % DAY_S / HOUR_S);
-	else if (left >= HOUR_S && left % HOUR_S < MINUTE_S)
-		TEXT_FORMAT(result.text, "%lldh", left / HOUR_S);
-	else if (left >= HOUR_S)
-		TEXT_FORMAT(result.text, "%lldh %lldm", left / HOUR_S, left % HOUR_S / MINUTE_S);
-	else if (left >= MINUTE_S)
-		TEXT_FORMAT(result.text, "%lldm", left / MINUTE_S);
-	else
-		TEXT_FORMAT(result.text, "%llds", left);
+	TEXT_FORMAT(result.text, "%lld%c", (long long)(left / unit_s[unit]), units[unit]);
+	if (unit >= HOURS && left % unit_s[unit] >= unit_s[unit - 1])
+		TEXT_APPEND(result.text, " %d%c", (int)(left % unit_s[unit] / unit_s[unit - 1]), units[unit - 1]);
 	return result;
 }

@@ -1,5 +1,5 @@
 /*
- * What a report knows. The census fills it from Slurm, `survey` adds the records, `conclude` compares the nodes,
+ * What a report knows. command.c fills it from Slurm, totals.c adds the records, conclude.c compares the nodes,
  * and each view only prints. Texts are printable ASCII. Its size follows the nodes, never the records.
  */
 #pragma once
@@ -45,9 +45,9 @@ struct report_node {
 	int64_t lost_s, last_fault;
 	bool fault_codes[CODE_PLACES];
 
-	const char *group, *ofed, *rdma_core; /* the latest known, or NULL */
+	char *group, *ofed, *rdma_core; /* the latest known, or empty; NULL before the first record */
 	struct node_port {
-		const char *name, *board_id, *firmware;
+		char *name, *board_id, *firmware;
 		int kbps;
 		int64_t measured;
 	} * ports;
@@ -86,7 +86,7 @@ struct report_step {
 	int64_t lost_s, sum_kbps, least_kbps;
 };
 
-enum job_fate { JOB_STOPPED, JOB_HIT, JOB_WARNED, JOB_FATES };
+enum job_effect { JOB_STOPPED, JOB_HIT, JOB_WARNED, JOB_EFFECTS };
 
 struct report {
 	int64_t now;
@@ -107,7 +107,7 @@ struct report {
 
 	bool has_records;
 	struct journal_tally tally;
-	size_t repeated, checks, drains, jobs[JOB_FATES];
+	size_t repeated, checks, drains, jobs[JOB_EFFECTS];
 	int64_t lost_s;
 	struct code_total {
 		size_t faults, drains;
@@ -128,6 +128,12 @@ struct report {
 };
 
 struct report_node *report_add_node(struct report *report, const char *name);
+
+/* What the record lacks stays as it was last known. */
+void report_node_update(struct report_node *node, const struct record *record);
+void report_node_update_port(struct report_node *node, const struct record_port *seen, int64_t time);
+void report_node_free(struct report_node *node);
+
 size_t report_budget_left(const struct report *report);
 size_t report_jobs_affected(const struct report *report);
 void report_free(struct report *report);

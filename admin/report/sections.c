@@ -1,19 +1,28 @@
 #include "admin/report/sections.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #include "util/units.h"
 
-static void begin(struct section *section, size_t rows, size_t columns, const char *const *head)
+/* Tabs part the cells, as no text of a report holds one. Beyond the limit a row is only counted. */
+static PRINTF_LIKE(2) void add_row(struct section *section, const char *format, ...)
 {
-	section->rows = rows;
-	section->table.columns = columns;
-	table_add_row(&section->table, head);
-}
+	va_list values;
 
-static void add_list(struct table *table, const char *list, size_t most)
-{
-	table_add(table, "%.*s%s", (int)most, list, strlen(list) > most ? "..." : "");
+	if (section->rows++ >= section->limits.rows)
+		return;
+	va_start(values, format);
+	char *row = memory_format(format, values);
+	va_end(values);
+
+	/* Only the last cell can be a list. */
+	for (char *rest = row, *cell; (cell = strsep(&rest, "\t"));)
+		if (!rest && strlen(cell) > section->limits.list_bytes)
+			table_add(&section->table, "%.*s...", (int)section->limits.list_bytes, cell);
+		else
+			table_add(&section->table, "%s", cell);
+	free(row);
 }
 
 static bool costs_more(const struct code_total *a, const struct code_total *b)
@@ -21,7 +30,7 @@ static bool costs_more(const struct code_total *a, const struct code_total *b)
 	return a->lost_s != b->lost_s ? a->lost_s > b->lost_s : a->faults > b->faults;
 }
 
-static void list_losses(const struct report *report, struct section_limits limits, struct section *section)
+static void list_losses(const struct report *report, struct section *section)
 {
 	size_t order[CODE_PLACES], count = 0;
 
@@ -36,102 +45,80 @@ static void list_losses(const struct report *report, struct section_limits limit
 		order[place] = code;
 		count++;
 	}
-	begin(section, count, 4, (const char *[]){"CODE", "FAULTS", "DRAINS", "NODE-HOURS"});
-	for (size_t i = 0; i < count && i < limits.rows; i++) {
-		table_add(&section->table, "%s", code_name(order[i]));
-		table_add(&section->table, "%zu", report->totals[order[i]].faults);
-		table_add(&section->table, "%zu", report->totals[order[i]].drains);
-		table_add(&section->table, "%.1f", in_hours(report->totals[order[i]].lost_s));
-	}
+	for (size_t i = 0; i < count; i++)
+		add_row(section, "%s\t%zu\t%zu\t%.1f", code_name(order[i]), report->totals[order[i]].faults,
+			report->totals[order[i]].drains, in_hours(report->totals[order[i]].lost_s));
 }
 
-static void list_concerns(const struct report *report, struct section_limits limits, struct section *section)
+static void list_concerns(const struct report *report, struct section *section)
 {
-	begin(section, report->concern_count, 4, (const char *[]){"VERDICT", "CODE", "COUNT", "NODES"});
-	for (size_t i = 0; i < report->concern_count && i < limits.rows; i++) {
-		const struct report_concern *concern = &report->concerns[i];
-
-		table_add(&section->table, "%s", condition_name(concern->condition));
-		table_add(&section->table, "%s", code_name(concern->code));
-		table_add(&section->table, "%zu", concern->count);
-		add_list(&section->table, concern->nodes, limits.list_bytes);
-	}
+	for (const struct report_concern *at = report->concerns; at < report->concerns + report->concern_count;
+	     at++)
+		add_row(section, "%s\t%s\t%zu\t%s", condition_name(at->condition), code_name(at->code), at->count,
+			at->nodes);
 }
 
-static void list_offenders(const struct report *report, struct section_limits limits, struct section *section)
+static void list_offenders(const struct report *report, struct section *section)
 {
-	begin(section, report->offender_count, 6,
-	      (const char *[]){"NODE", "FAULTS", "DRAINS", "HOURS OUT", "LAST FAULT", "CODES"});
-	for (size_t i = 0; i < report->offender_count && i < limits.rows; i++) {
+	for (size_t i = 0; i < report->offender_count; i++) {
 		const struct report_node *node = report->offenders[i];
 		char codes[512] = "";
 
 		for (size_t code = 0; code < CODE_PLACES; code++)
 			if (node->fault_codes[code])
 				TEXT_JOIN(codes, ", ", code_name(code));
-		table_add(&section->table, "%s", node->name);
-		table_add(&section->table, "%zu", node->faults);
-		table_add(&section->table, "%zu", node->drains);
-		table_add(&section->table, "%.1f", in_hours(node->lost_s));
-		table_add(&section->table, "%s", time_of_day(node->last_fault).text);
-		add_list(&section->table, codes, limits.list_bytes);
+		add_row(section, "%s\t%zu\t%zu\t%.1f\t%s\t%s", node->name, node->faults, node->drains,
+			in_hours(node->lost_s), time_of_day(node->last_fault).text, codes);
 	}
 }
 
-static void list_drift(const struct report *report, struct section_limits limits, struct section *section)
+static void list_drift(const struct report *report, struct section *section)
 {
 	const struct report_version *usual = report->versions;
 
-	begin(section, 0, 5, (const char *[]){"PART", "MOST HAVE", "THESE HAVE", "COUNT", "NODES"});
-	for (size_t i = 0; i < report->version_count; i++) {
-		const struct report_version *version = &report->versions[i];
-
-		if (version->is_usual)
-			usual = version;
-		if (version->is_usual || section->rows++ >= limits.rows)
-			continue;
-		table_add(&section->table, "%s%s%s", version->part, version->board_id[0] ? " " : "",
-			  version->board_id);
-		table_add(&section->table, "%s", usual->version);
-		table_add(&section->table, "%s", version->version);
-		table_add(&section->table, "%zu", version->count);
-		add_list(&section->table, version->nodes, limits.list_bytes);
-	}
+	for (const struct report_version *at = usual; at < report->versions + report->version_count; at++)
+		if (at->is_usual)
+			usual = at;
+		else
+			add_row(section, "%s%s%s\t%s\t%s\t%zu\t%s", at->part, at->board_id[0] ? " " : "",
+				at->board_id, usual->version, at->version, at->count, at->nodes);
 }
 
-static void list_outliers(const struct report *report, struct section_limits limits, struct section *section)
+static void list_outliers(const struct report *report, struct section *section)
 {
-	begin(section, report->outlier_count, 6,
-	      (const char *[]){"NODE", "PORT", "Gb/s", "PEERS", "SHARE", "MEASURED"});
-	for (size_t i = 0; i < report->outlier_count && i < limits.rows; i++) {
-		const struct report_outlier *outlier = &report->outliers[i];
-
-		table_add(&section->table, "%s", outlier->node->name);
-		table_add(&section->table, "%s", outlier->port->name);
-		table_add(&section->table, "%.1f", in_gbps(outlier->port->kbps));
-		table_add(&section->table, "%.1f", in_gbps(outlier->median_kbps));
-		table_add(&section->table, "%.0f%%", 100.0 * outlier->port->kbps / outlier->median_kbps);
-		table_add(&section->table, "%s", time_of_day(outlier->port->measured).text);
-	}
+	for (const struct report_outlier *at = report->outliers; at < report->outliers + report->outlier_count;
+	     at++)
+		add_row(section, "%s\t%s\t%.1f\t%.1f\t%.0f%%\t%s", at->node->name, at->port->name,
+			in_gbps(at->port->kbps), in_gbps(at->median_kbps), 100.0 * at->port->kbps / at->median_kbps,
+			time_of_day(at->port->measured).text);
 }
 
 struct section section_make(const struct report *report, enum section_name name, struct section_limits limits)
 {
 	static const struct {
-		const char *id, *title, *if_empty;
-		void (*list)(const struct report *report, struct section_limits limits, struct section *section);
+		const char *id, *title, *if_empty, *head;
+		void (*list)(const struct report *report, struct section *section);
 	} kinds[SECTION_COUNT] = {
-		[SECTION_LOSSES] = {"losses", "Losses by cause", "No node had a fault.", list_losses},
+		[SECTION_LOSSES] = {"losses", "Losses by cause", "No node had a fault.",
+				    "CODE\tFAULTS\tDRAINS\tNODE-HOURS", list_losses},
 		[SECTION_CONCERNS] = {"concerns", "In service, but not passing",
-				      "No node in service has a finding.", list_concerns},
-		[SECTION_OFFENDERS] = {"offenders", "Repeat offenders", "No node had two faults.", list_offenders},
-		[SECTION_DRIFT] = {"drift", "Firmware and stack drift", "No versions differ.", list_drift},
+				      "No node in service has a finding.", "VERDICT\tCODE\tCOUNT\tNODES",
+				      list_concerns},
+		[SECTION_OFFENDERS] = {"offenders", "Repeat offenders", "No node had two faults.",
+				       "NODE\tFAULTS\tDRAINS\tHOURS OUT\tLAST FAULT\tCODES", list_offenders},
+		[SECTION_DRIFT] = {"drift", "Firmware and stack drift", "No versions differ.",
+				   "PART\tMOST HAVE\tTHESE HAVE\tCOUNT\tNODES", list_drift},
 		[SECTION_OUTLIERS] = {"outliers", "Bandwidth outliers", "No measured port is far below its peers.",
-				      list_outliers},
+				      "NODE\tPORT\tGb/s\tPEERS\tSHARE\tMEASURED", list_outliers},
 	};
-	struct section section = {
-		.id = kinds[name].id, .title = kinds[name].title, .if_empty = kinds[name].if_empty};
+	struct section section = {.id = kinds[name].id,
+				  .title = kinds[name].title,
+				  .if_empty = kinds[name].if_empty,
+				  .limits = limits};
 
-	kinds[name].list(report, limits, &section);
+	add_row(&section, "%s", kinds[name].head);
+	section.table.columns = section.table.count;
+	section.rows = 0;
+	kinds[name].list(report, &section);
 	return section;
 }

@@ -14,13 +14,12 @@ enum section_name {
 };
 
 struct section {
+	struct section_limits {
+		size_t rows, list_bytes;
+	} limits;
 	const char *id, *title, *if_empty;
 	struct table table; /* the first row is its head */
 	size_t rows;	    /* of which the table may hold only some */
-};
-
-struct section_limits {
-	size_t rows, list_bytes;
 };
 
 /* The caller prints or frees its table. */

@@ -8,13 +8,9 @@
 
 #include "util/error.h"
 
-enum { SORTER_ITEM_BYTES = 128 * 1024 };
-
 struct sorter {
-	char *chunk;
-	size_t used;
 	struct sorter_item *items;
-	size_t count;
+	size_t count, bytes; /* of the items in memory */
 	struct sorter_run *runs;
 	size_t run_count;
 	int failure; /* the first errno */

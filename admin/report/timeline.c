@@ -1,156 +1,120 @@
 #include "admin/report/timeline.h"
 
+#include <endian.h>
+#include <errno.h>
+#include <fts.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
+#include <sys/stat.h>
 
-#include "admin/report/record_files.h"
-
-/* Above what a node writes. With them, a packed record fits SORTER_ITEM_BYTES. */
-enum { MOST_FINDINGS = 32, MOST_PORTS = 64, LONGEST_TEXT = 255 };
-
-/* Enough for every time that a reader of records takes. */
-enum { TIME_BYTES = 5 };
-
-static char *put_text(char *at, const char *text)
+static bool visit_file(const char *path, journal_file_visitor *visit, void *context, struct error *error)
 {
-	for (size_t i = 0; text && text[i] && i < LONGEST_TEXT; i++)
-		*at++ = (char)(text[i] >= ' ' && text[i] <= '~' ? text[i] : '?');
-	*at = '\0';
-	return at + 1;
+	FILE *stream = text_equal(path, "-") ? stdin : fopen(path, "re");
+
+	if (!stream)
+		return error_set(error, "%s: %s", path, strerror(errno));
+	visit(context, stream);
+
+	bool is_read = !ferror(stream) || error_set(error, "%s: %s", path, strerror(errno));
+
+	if (stream != stdin)
+		fclose(stream);
+	return is_read;
 }
 
-/* The high byte first, so that bytes sort as the numbers do. */
-static char *put_number(char *at, uint64_t number, int bytes)
+bool record_files_visit(const char *path, const char *node, journal_file_visitor *visit, void *context,
+			struct error *error)
 {
-	while (bytes--)
-		*at++ = (char)(number >> 8 * bytes);
-	return at;
-}
+	struct stat status;
+	bool is_read = true;
 
-static const char *take_text(const char **at)
-{
-	const char *text = *at;
-
-	*at += strlen(text) + 1;
-	return text;
-}
-
-static uint64_t take_number(const char **at, int bytes)
-{
-	uint64_t number = 0;
-
-	while (bytes--)
-		number = number << 8 | (unsigned char)*(*at)++;
-	return number;
-}
-
-/* The order of the fields is the order of the records. Within one second, a drain is the last word. */
-void timeline_add(struct timeline *timeline, const struct record *record)
-{
-	char packed[SORTER_ITEM_BYTES], *at = put_text(packed, record->node);
-	size_t finding_count = MIN(record->finding_count, MOST_FINDINGS);
-	size_t port_count = MIN(record->port_count, MOST_PORTS);
-
-	at = put_number(at, (uint64_t)record->time, TIME_BYTES);
-	at = put_number(at, record->drained, 1);
-	at = put_number(at, record->job, 4);
-	at = put_number(at, record->event, 1);
-	at = put_number(at, record->resumed, 1);
-	at = put_number(at, record->verdict, 1);
-	at = put_number(at, record->job_stopped, 1);
-	at = put_number(at, record->proved, 1);
-	at = put_text(put_text(put_text(at, record->group), record->partition), record->level);
-	at = put_text(put_text(at, record->ofed), record->rdma_core);
-	at = put_number(at, finding_count, 1);
-	for (size_t i = 0; i < finding_count; i++) {
-		const struct record_finding *finding = &record->findings[i];
-
-		at = put_text(put_text(put_text(at, finding->code), finding->severity), finding->port);
-		at = put_number(put_text(at, finding->message), finding->is_shared, 1);
+	if (!path) {
+		journal_visit_files(JOURNAL_DIRECTORY, node, visit, context);
+		return true;
 	}
-	at = put_number(at, port_count, 1);
-	for (size_t i = 0; i < port_count; i++) {
-		const struct record_port *port = &record->ports[i];
+	if (text_equal(path, "-") || stat(path, &status) < 0 || S_ISREG(status.st_mode) || S_ISFIFO(status.st_mode))
+		return visit_file(path, visit, context, error);
+	if (!S_ISDIR(status.st_mode))
+		return error_set(error, "%s: neither a file, a pipe nor a folder", path);
 
-		at = put_text(put_text(put_text(at, port->port), port->state), port->board_id);
-		at = put_number(put_text(at, port->firmware), (uint32_t)port->kbps, 4);
+	FTS *tree = memory_check(fts_open((char *[]){(char *)path, NULL}, FTS_LOGICAL, NULL));
+
+	for (const FTSENT *entry; is_read && (entry = fts_read(tree));) {
+		if (entry->fts_info == FTS_F)
+			is_read = visit_file(entry->fts_path, visit, context, error);
+		else if (entry->fts_info == FTS_DNR || entry->fts_info == FTS_ERR || entry->fts_info == FTS_NS)
+			is_read = error_set(error, "%s: %s", entry->fts_path, strerror(entry->fts_errno));
 	}
-	sorter_add(&timeline->sorter, packed, (size_t)(at - packed));
+	fts_close(tree);
+	return is_read;
 }
 
-struct audience {
-	record_visitor *visit;
-	void *context;
+/* After the node's name, this orders the records. High bytes come first, so that bytes sort as numbers do. */
+struct __attribute__((packed)) sort_key {
+	uint64_t time;
+	bool drained; /* within one second, a drain is the last word */
+	uint32_t job;
+	uint8_t event, resumed;
 };
 
-static void unpack(void *context, const char *at, size_t size)
+static void sort_record(struct timeline *timeline, const struct record *record)
 {
-	const struct audience *audience = context;
-	struct record_finding findings[MOST_FINDINGS];
-	struct record_port ports[MOST_PORTS];
-	struct record record = {.node = take_text(&at), .findings = findings, .ports = ports};
+	struct sort_key key = {htobe64((uint64_t)record->time), record->drained, htobe32(record->job),
+			       (uint8_t)record->event, record->resumed};
 
-	(void)size;
-	record.time = (int64_t)take_number(&at, TIME_BYTES);
-	record.drained = take_number(&at, 1);
-	record.job = (uint32_t)take_number(&at, 4);
-	record.event = (enum event)take_number(&at, 1);
-	record.resumed = take_number(&at, 1);
-	record.verdict = (enum verdict)take_number(&at, 1);
-	record.job_stopped = take_number(&at, 1);
-	record.proved = take_number(&at, 1);
-	record.group = take_text(&at);
-	record.partition = take_text(&at);
-	record.level = take_text(&at);
-	record.ofed = take_text(&at);
-	record.rdma_core = take_text(&at);
-	record.finding_count = take_number(&at, 1);
-	for (size_t i = 0; i < record.finding_count; i++) {
-		findings[i].code = take_text(&at);
-		findings[i].severity = take_text(&at);
-		findings[i].port = take_text(&at);
-		findings[i].message = take_text(&at);
-		findings[i].is_shared = take_number(&at, 1);
-	}
-	record.port_count = take_number(&at, 1);
-	for (size_t i = 0; i < record.port_count; i++) {
-		ports[i] = (struct record_port){.port = take_text(&at)};
-		ports[i].state = take_text(&at);
-		ports[i].board_id = take_text(&at);
-		ports[i].firmware = take_text(&at);
-		ports[i].kbps = (int32_t)take_number(&at, 4);
-	}
-	audience->visit(audience->context, &record);
+	rewind(timeline->packing);
+	fwrite(record->node, strlen(record->node) + 1, 1, timeline->packing);
+	fwrite(&key, sizeof(key), 1, timeline->packing);
+	record_pack(record, timeline->packing);
+	memory_check(fflush(timeline->packing) || ferror(timeline->packing) ? NULL : timeline->packed);
+	sorter_add(&timeline->sorter, timeline->packed, timeline->packed_size);
 }
 
-static void arrive(void *context, const struct record *record)
+static void add_record(void *context, const struct record *record)
 {
 	struct timeline *timeline = context;
-	char node[LONGEST_TEXT + 1];
+	struct record mark = *record;
 
-	put_text(node, record->node);
-	if (timeline->only_node && !text_equal(node, timeline->only_node))
+	if (timeline->only_node && !text_equal(record->node, timeline->only_node))
 		return;
-	timeline_add(timeline, record);
-	if (timeline->on_arrival)
-		timeline->on_arrival(timeline->context, record);
+	timeline->earliest = MIN(timeline->earliest, record->time);
+	sort_record(timeline, record);
+	if (timeline->marked_partition && text_equal(record->partition, timeline->marked_partition)) {
+		mark.time = PARTITION_MARK_TIME;
+		mark.finding_count = mark.port_count = mark.job = 0;
+		sort_record(timeline, &mark);
+	}
+}
+
+static void visit_record(void *context, const char *bytes, size_t size)
+{
+	const struct timeline *timeline = context;
+	struct arena arena = {0};
+	struct record record;
+
+	(void)size;
+	record_unpack(bytes + strlen(bytes) + 1 + sizeof(struct sort_key), &arena, &record);
+	timeline->visit(timeline->context, &record);
+	arena_free(&arena);
 }
 
 static void read_stream(void *context, FILE *stream)
 {
 	struct timeline *timeline = context;
 
-	journal_read_stream(stream, arrive, timeline, &timeline->tally);
+	journal_read_stream(stream, add_record, timeline, &timeline->tally);
 }
 
-bool timeline_read(struct timeline *timeline, const char *path, struct error *error)
+bool timeline_replay(struct timeline *timeline, const char *path, struct error *error)
 {
-	return record_files_visit(path, timeline->only_node, read_stream, timeline, error);
-}
+	timeline->packing = memory_check(open_memstream(&timeline->packed, &timeline->packed_size));
 
-bool timeline_replay(struct timeline *timeline, record_visitor *visit, void *context, struct error *error)
-{
-	return sorter_finish(&timeline->sorter, unpack, &(struct audience){visit, context}, error);
+	bool is_read = record_files_visit(path, timeline->only_node, read_stream, timeline, error);
+
+	fclose(timeline->packing);
+	free(timeline->packed);
+	return sorter_finish(&timeline->sorter, visit_record, timeline, error) && is_read;
 }
 
 bool record_gives_verdict(const struct record *record)
@@ -176,4 +140,18 @@ const struct record_finding *record_worst(const struct record *record)
 		    (!worst || severity_of(&record->findings[i]) > severity_of(worst)))
 			worst = &record->findings[i];
 	return worst;
+}
+
+struct record_finding *record_copy_findings(const struct record *record, struct arena *arena)
+{
+	struct record_finding *findings = arena_new(arena, record->finding_count, sizeof(*findings));
+
+	for (size_t i = 0; i < record->finding_count; i++) {
+		const struct record_finding *seen = &record->findings[i];
+
+		findings[i] = (struct record_finding){
+			arena_text(arena, seen->code), arena_text(arena, seen->severity),
+			arena_text(arena, seen->port), arena_text(arena, seen->message), seen->is_shared};
+	}
+	return findings;
 }

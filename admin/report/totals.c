@@ -1,0 +1,301 @@
+/*
+ * Adds the records to a report, following each node through time: totals for each node, each code and each step of
+ * time. What the filters leave out is not counted.
+ */
+#include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
+#include <time.h>
+
+#include "admin/report/report.h"
+#include "admin/report/timeline.h"
+#include "util/array.h"
+
+struct reader {
+	struct report *report;
+	struct sorter jobs;
+	struct timeline timeline;
+	size_t slurm_nodes, distinct;
+
+	struct node_state {
+		struct report_node *node;
+		bool is_failing, was_drained;
+		int64_t out_since, last_failed, back_since;
+		size_t out_code;
+		char reason[2 * RECORD_TEXT_BYTES + 32];
+	} current;
+};
+
+/* Steps of a round length, which start on the local clock's round times. */
+static void choose_steps(struct report *report, int64_t earliest)
+{
+	static const int lengths_s[] = {MINUTE_S,   5 * MINUTE_S, 15 * MINUTE_S, HOUR_S,
+					3 * HOUR_S, 6 * HOUR_S,	  12 * HOUR_S,	 DAY_S};
+	struct tm parts = {0};
+
+	for (size_t i = 0; i < report->node_count; i++)
+		if (report->nodes[i].drain.since)
+			earliest = MIN(earliest, report->nodes[i].drain.since);
+	report->end = MIN(report->filter.period.until, report->now);
+	report->start = MIN(MAX(report->filter.period.since, earliest), report->end);
+	localtime_r(&(time_t){report->start}, &parts);
+	for (size_t i = 0; i == 0 || report->step_count > MOST_STEPS; i++) {
+		report->step_s = i < COUNT_OF(lengths_s) ? lengths_s[i] : report->step_s * 2;
+		report->steps_start =
+			report->start - (report->start + parts.tm_gmtoff) % MIN(report->step_s, DAY_S);
+		report->step_count = (size_t)(MAX(report->end - report->steps_start - 1, 0) / report->step_s + 1);
+	}
+}
+
+/* A time outside the period belongs to its first or its last step. */
+static struct report_step *step_at(struct report *report, int64_t time)
+{
+	size_t index = (size_t)(MAX(time - report->steps_start, 0) / report->step_s);
+
+	return &report->steps[MIN(index, report->step_count - 1)];
+}
+
+static void add_outage(struct report *report, struct report_node *node, size_t code, int64_t from, int64_t to)
+{
+	from = MAX(from, report->start);
+	to = MIN(to, report->end);
+	if (from >= to || !node->is_selected || !report->filter.codes[code])
+		return;
+	node->lost_s += to - from;
+	report->lost_s += to - from;
+	report->totals[code].lost_s += to - from;
+	while (from < to) {
+		int64_t part_s = MIN(to - from, report->step_s - (from - report->steps_start) % report->step_s);
+
+		step_at(report, from)->lost_s += part_s;
+		from += part_s;
+	}
+}
+
+static bool is_wanted(const struct report *report, const struct report_node *node, size_t code, int64_t time)
+{
+	return node->is_selected && report->filter.codes[code] && period_holds(&report->filter.period, time);
+}
+
+static void add_fault(struct report *report, struct report_node *node, size_t code, int64_t time)
+{
+	if (!is_wanted(report, node, code, time))
+		return;
+	node->faults++;
+	node->fault_codes[code] = true;
+	node->last_fault = time;
+	report->totals[code].faults++;
+}
+
+static void add_drain(struct report *report, struct report_node *node, size_t code, int64_t time)
+{
+	if (!is_wanted(report, node, code, time))
+		return;
+	node->drains++;
+	report->drains++;
+	report->totals[code].drains++;
+	step_at(report, time)->drains++;
+}
+
+/* A drain that Slurm has and the records lack. */
+static void count_unrecorded(struct report *report, struct report_node *node, const struct node_state *state)
+{
+	if (!node->drain.since)
+		return;
+	if (node->drain.since >= state->back_since) {
+		if (!state->is_failing)
+			add_fault(report, node, node->drain.code, node->drain.since);
+		add_drain(report, node, node->drain.code, node->drain.since);
+	}
+	add_outage(report, node, node->drain.code, MAX(node->drain.since, state->back_since), report->now);
+}
+
+static void finish_node(struct reader *reader)
+{
+	struct report *report = reader->report;
+	struct node_state *state = &reader->current;
+	struct report_node *node = state->node;
+
+	if (!node)
+		return;
+	/* Resumed by hand, at a time that nobody recorded: count what is sure. */
+	if (state->out_since)
+		add_outage(report, node, state->out_code, state->out_since,
+			   report->has_slurm && !node->is_out ? state->last_failed : report->now);
+	else
+		count_unrecorded(report, node, state);
+	if (state->out_since && !report->has_slurm)
+		node->drain = (struct node_drain){state->out_since, state->out_code,
+						  arena_text(&report->arena, state->reason)};
+	node->has_records = true;
+	*state = (struct node_state){0};
+}
+
+static int compare_with_name(const void *name, const void *node)
+{
+	return strcmp(name, ((const struct report_node *)node)->name);
+}
+
+static void begin_node(struct reader *reader, const char *name)
+{
+	struct report *report = reader->report;
+	struct report_node *node = reader->slurm_nodes ? bsearch(name, report->nodes, reader->slurm_nodes,
+								 sizeof(*node), compare_with_name)
+						       : NULL;
+
+	reader->current.node = node ? node : report_add_node(report, name);
+}
+
+/* Not a prolog that failed, or one soon after: it may be that of a job which got the node just before the drain. */
+static bool shows_node_in_service(const struct record *record, int64_t out_since)
+{
+	enum { PROLOGS_UNDER_WAY_S = 30 };
+
+	return record->resumed || record->drained ||
+	       (record->event == EVENT_PROLOG && record->time - out_since > PROLOGS_UNDER_WAY_S &&
+		record->verdict != VERDICT_FAIL && !record->job_stopped);
+}
+
+/* One fault lasts from a check that fails to one that passes, however many checks see it. */
+static void follow_service(struct report *report, struct node_state *state, const struct record *record)
+{
+	const struct record_finding *worst = record_worst(record);
+	size_t code = worst ? code_place(worst->code) : CODE_OTHER;
+
+	if (state->out_since && shows_node_in_service(record, state->out_since)) {
+		add_outage(report, state->node, state->out_code, state->out_since, record->time);
+		state->out_since = 0;
+		state->back_since = record->time;
+	}
+	if (record->verdict == VERDICT_FAIL || record->drained) {
+		if (!state->is_failing || (record->drained && state->was_drained)) {
+			add_fault(report, state->node, code, record->time);
+			state->was_drained = false;
+		}
+		state->is_failing = true;
+		state->last_failed = record->time;
+	} else if (record->verdict != VERDICT_UNKNOWN && record->event != EVENT_EPILOG) {
+		state->is_failing = false;
+	}
+	if (!record->drained)
+		return;
+	add_drain(report, state->node, code, record->time);
+	state->was_drained = true;
+	state->out_since = record->time;
+	state->out_code = code;
+	TEXT_FORMAT(state->reason, "%s %s", worst ? worst->code : "other", worst ? worst->message : "");
+	if (record->job)
+		TEXT_APPEND(state->reason, " (job %u)", record->job);
+}
+
+static void count_bandwidth(struct report_step *step, const struct record *record)
+{
+	for (size_t i = 0; i < record->port_count; i++) {
+		int kbps = record->ports[i].kbps;
+
+		if (kbps == NOT_KNOWN)
+			continue;
+		step->least_kbps = step->measurements++ ? MIN(step->least_kbps, kbps) : kbps;
+		step->sum_kbps += kbps;
+	}
+}
+
+static void follow_verdict(struct report_node *node, const struct record *record)
+{
+	static const enum node_condition conditions[] = {CONDITION_PASS, CONDITION_WARN, CONDITION_FAIL,
+							 CONDITION_UNKNOWN};
+	const struct record_finding *worst = record_worst(record);
+
+	if (!record_gives_verdict(record) && node->condition != CONDITION_NO_RECORD)
+		return;
+	node->condition = conditions[record->verdict];
+	node->last_code = worst ? code_place(worst->code) : CODE_OTHER;
+}
+
+static void count_check(struct reader *reader, const struct record *record)
+{
+	struct report *report = reader->report;
+	bool has_finding = false;
+
+	if (report->filter.partition && record->partition[0] &&
+	    !text_equal(record->partition, report->filter.partition))
+		return;
+	report->checks++;
+	for (size_t i = 0; i < record->finding_count; i++)
+		has_finding |= report->filter.codes[code_place(record->findings[i].code)];
+	if (!has_finding && (report->filter.code_list || !record->job_stopped))
+		return;
+	step_at(report, record->time)->failed_checks += record->verdict == VERDICT_FAIL;
+	if (record->job && record->event != EVENT_PAIRS) {
+		bool is_hit = record->event == EVENT_EPILOG && record->verdict == VERDICT_FAIL;
+		uint8_t entry[sizeof(record->job) + 1];
+
+		memcpy(entry, &record->job, sizeof(record->job));
+		entry[sizeof(record->job)] = record->job_stopped ? JOB_STOPPED : is_hit ? JOB_HIT : JOB_WARNED;
+		sorter_add(&reader->jobs, entry, sizeof(entry));
+	}
+}
+
+static void follow(void *context, const struct record *record)
+{
+	struct reader *reader = context;
+	struct node_state *state = &reader->current;
+
+	if (!state->node)
+		choose_steps(reader->report, reader->timeline.earliest);
+	if (!state->node || !text_equal(state->node->name, record->node)) {
+		finish_node(reader);
+		begin_node(reader, record->node);
+	}
+	if (record->time == PARTITION_MARK_TIME) {
+		state->node->is_selected = true;
+		return;
+	}
+	reader->distinct++;
+	follow_service(reader->report, state, record);
+	if (!state->node->is_selected || !period_holds(&reader->report->filter.period, record->time))
+		return;
+	follow_verdict(state->node, record);
+	report_node_update(state->node, record);
+	count_bandwidth(step_at(reader->report, record->time), record);
+	count_check(reader, record);
+}
+
+struct job_count {
+	size_t *effects;
+	uint32_t last;
+};
+
+/* A job's worst effect comes first. */
+static void count_job(void *context, const char *entry, size_t size)
+{
+	struct job_count *count = context;
+
+	if (memcmp(entry, &count->last, sizeof(count->last)) != 0)
+		count->effects[(uint8_t)entry[size - 1]]++;
+	memcpy(&count->last, entry, sizeof(count->last));
+}
+
+bool report_survey(struct report *report, const char *path, struct error *error)
+{
+	struct reader reader = {.report = report, .slurm_nodes = report->node_count};
+
+	reader.timeline = (struct timeline){.marked_partition = report->filter.partition,
+					    .visit = follow,
+					    .context = &reader,
+					    .earliest = report->now};
+
+	bool is_read = timeline_replay(&reader.timeline, path, error);
+
+	if (!reader.current.node)
+		choose_steps(report, report->now);
+	finish_node(&reader);
+	for (size_t i = 0; i < report->node_count; i++)
+		if (!report->nodes[i].has_records)
+			count_unrecorded(report, &report->nodes[i], &reader.current);
+	is_read &= sorter_finish(&reader.jobs, count_job, &(struct job_count){report->jobs, 0}, error);
+	report->has_records = true;
+	report->tally = reader.timeline.tally;
+	report->repeated = report->tally.read - reader.distinct;
+	return is_read;
+}
