@@ -94,6 +94,58 @@ static void a_record_comes_back_as_written(NO_STATE)
 	assert_int_equal(tally.read, 1);
 }
 
+static void a_packed_record_comes_back_whole(NO_STATE)
+{
+	struct record record = sample;
+	struct record_finding printable = finding;
+	struct arena arena = {0};
+	char *bytes;
+	size_t size;
+	FILE *out = open_memstream(&bytes, &size);
+
+	printable.message = "a \"b\"??[2J\\";
+	record.findings = &printable;
+	record.job = 4000000000;
+	record_pack(&record, out);
+	fclose(out);
+	memset(&record, 0, sizeof(record));
+	record_unpack(bytes, &arena, &record);
+	compare_with_sample(NULL, &record);
+	arena_free(&arena);
+	free(bytes);
+}
+
+static void note_counts(void *context, const struct record *record)
+{
+	text_append(context, 64, "%zu/%zu/%zu ", record->finding_count, record->port_count,
+		    record->ports[record->port_count - 1].growth_count);
+}
+
+static void every_port_has_room_for_a_finding_while_the_line_can_be_read(NO_STATE)
+{
+	struct record_port ports[64];
+	struct record_finding findings[COUNT_OF(ports)];
+	struct record record = sample;
+	struct journal_tally tally = {0};
+	struct error error;
+	char quotes[RECORD_TEXT_BYTES] = "", counts[64] = "";
+
+	for (size_t i = 0; i < COUNT_OF(ports); i++) {
+		ports[i] = port;
+		findings[i] = finding;
+	}
+	record.ports = ports;
+	record.findings = findings;
+	record.port_count = record.finding_count = COUNT_OF(ports);
+	assert_true(journal_append(scratch_folder(), &record, false, &error));
+	memset(quotes, '"', sizeof(quotes) - 1);
+	for (size_t i = 0; i < COUNT_OF(ports); i++)
+		findings[i].message = findings[i].port = quotes;
+	assert_true(journal_append(scratch_folder(), &record, false, &error));
+	journal_read_node(scratch_folder(), "cn1", note_counts, counts, &tally);
+	expect_text("findings/ports/counters", counts, "64/64/1 32/64/1 ");
+}
+
 static void the_hash_is_of_what_was_found(NO_STATE)
 {
 	struct record other = sample;
@@ -210,6 +262,8 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		TEST(a_record_comes_back_as_written),
+		TEST(a_packed_record_comes_back_whole),
+		TEST(every_port_has_room_for_a_finding_while_the_line_can_be_read),
 		TEST(the_hash_is_of_what_was_found),
 		TEST(routine_is_bounded_and_pushes_out_no_event),
 		TEST(a_full_disk_costs_only_the_line_that_it_tore),

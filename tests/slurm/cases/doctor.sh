@@ -115,7 +115,20 @@ test_each_mistake_comes_with_its_change() {
 	assert_doctor 2 'fail munge' 'fail controller'
 }
 
-test_without_slurm_it_says_so_and_examines_our_files() {
+test_what_gives_no_answer_is_unknown() {
+	start_cluster
+	make_good_setup
+	mkfifo /srv/hung.conf
+	set_slurm PlugStackConfig=/srv/hung.conf
+	assert_doctor 3 'unknown plugstack gave no answer' 'ok folders' 'ok controller'
+	assert_lacks "$output" 'ok policy' 'what was said of a policy that may not be the one in use'
+
+	write_script /srv/hung <<<'exec sleep 600'
+	echo "required $PLUGIN program=/srv/hung" >"$STACK"
+	assert_doctor 3 'unknown program /srv/hung --version gave no answer'
+}
+
+test_without_slurm_it_says_so_and_checks_our_files() {
 	SLURM_CONF=/srv/absent.conf assert_doctor 3 'unknown slurm no Slurm is configured' 'ok program' 'ok policy'
 	assert_lacks "$output" controller
 }

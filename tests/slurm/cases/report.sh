@@ -40,6 +40,22 @@ test_our_drains_are_grouped_by_cause_and_no_others() {
 	assert_contains "$output" '"drains":2,"node_hours_lost":1.50,'
 }
 
+test_a_drain_with_a_newer_releases_code_counts_in_every_view() {
+	set_policy 'drain: {budget: 3}'
+	start_cluster
+	scontrol update NodeName=n1 State=DRAIN Reason='fabric: link-melted mlx5_0:1 is hot (job 7)'
+	report --code other
+	assert_contains "$output" '1 of 4 nodes drained by fabric-check. Budget: 2 of 3 left.'
+	assert_matches "$output" 'other: 1 node, .*n1: fabric: link-melted.*remedy  Run fabric-check history'
+	report --json
+	assert_contains "$output" '"drained":1,"budget":{"limit":3,"left":2},"causes":[{"code":"other","count":1,'
+	report --html
+	assert_contains "$output" '<div class="tile drained"><b>n1</b><small>drained: other</small>'
+	report --metrics
+	assert_contains "$output" $'\nfabric_check_budget_left_nodes 2\n'
+	assert_contains "$output" $'\nfabric_check_drained_nodes{code="other"} 1\n'
+}
+
 test_what_the_prolog_wrote_is_what_the_report_reads() {
 	set_port down n1
 	start_cluster
