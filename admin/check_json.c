@@ -27,9 +27,15 @@ static json_object *port_json(const struct port_facts *port, const struct port_j
 	add_device_text(object, "pci", port->device.pci);
 	add_device_text(object, "board_id", port->device.board_id);
 	add_device_text(object, "firmware", port->device.firmware);
-	json_add_text(object, "loopback", outcome_name(port->loopback.outcome));
-	json_add_text(object, "ucx", outcome_name(port->ucx.outcome));
-	json_add_flag(object, "ucx_reused", port->ucx.is_reused);
+	for (size_t kind = 0; kind < KIND_COUNT; kind++) {
+		char reused[64];
+
+		TEXT_FORMAT(reused, "%s_reused", probe_kinds[kind].name);
+		if (probe_kinds[kind].scope != SCOPE_NODE)
+			json_add_text(object, probe_kinds[kind].name, outcome_name(port->probes[kind].outcome));
+		if (probe_kinds[kind].scope == SCOPE_PORT)
+			json_add_flag(object, reused, port->probes[kind].is_reused);
+	}
 	return object;
 }
 
@@ -49,7 +55,10 @@ void check_print_json(const struct check_view *view)
 	part = json_add_child(root, "ports", json_object_new_array());
 	for (size_t i = 0; i < check->facts.port_count; i++)
 		json_object_array_add(part, port_json(&check->facts.ports[i], &check->judgement.ports[i]));
-	json_add_text(root, "dapl", outcome_name(check->facts.dapl.result.outcome));
+	for (size_t kind = 0; kind < KIND_COUNT; kind++)
+		if (probe_kinds[kind].scope == SCOPE_NODE)
+			json_add_text(root, probe_kinds[kind].name,
+				      outcome_name(check->facts.probes[kind].outcome));
 	part = json_add_child(root, "not_run", json_object_new_array());
 	for (size_t i = 0; i < view->not_run.count; i++)
 		json_object_array_add(part, json_object_new_string(view->not_run.items[i]));

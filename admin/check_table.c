@@ -2,7 +2,8 @@
 
 #include "admin/check_view.h"
 #include "admin/cli/table.h"
-#include "util/array.h"
+
+enum { FIXED_COLUMNS = 8 };
 
 static void add_number(struct table *table, int number, double scale, const char *unit)
 {
@@ -12,12 +13,24 @@ static void add_number(struct table *table, int number, double scale, const char
 		table_add(table, "%g%s", number / scale, unit);
 }
 
+static void add_result(struct table *table, enum probe_scope scope, const struct probe_result *result)
+{
+	if (scope == SCOPE_DEVICE && result->outcome == PROBE_UNSUPPORTED)
+		table_add(table, "%s: %s", outcome_name(result->outcome), result->detail);
+	else if (scope != SCOPE_NODE)
+		table_add(table, "%s%s", outcome_name(result->outcome),
+			  result->is_reused && result->outcome == PROBE_PASSED ? " (stored)" : "");
+}
+
 static void print_ports(const struct quick_check *check)
 {
-	static const char *const heads[] = {"PORT",  "USE", "LINK",	"STATE",    "Gb/s",
-					    "WIDTH", "MTU", "FIRMWARE", "LOOPBACK", "UCX"};
-	struct table table = {.columns = COUNT_OF(heads)};
+	const char *heads[FIXED_COLUMNS + KIND_COUNT] = {"PORT", "USE",	  "LINK", "STATE",
+							 "Gb/s", "WIDTH", "MTU",  "FIRMWARE"};
+	struct table table = {.columns = FIXED_COLUMNS};
 
+	for (size_t kind = 0; kind < KIND_COUNT; kind++)
+		if (probe_kinds[kind].scope != SCOPE_NODE)
+			heads[table.columns++] = probe_kinds[kind].title;
 	putchar('\n');
 	table_add_row(&table, heads);
 	for (size_t i = 0; i < check->facts.port_count; i++) {
@@ -31,12 +44,8 @@ static void print_ports(const struct quick_check *check)
 		add_number(&table, port->link_known ? port->link.lanes : NOT_KNOWN, 1, "x");
 		add_number(&table, port_mtu_bytes(port), 1, "");
 		table_add(&table, "%s", port->device.firmware);
-		if (port->loopback.outcome == PROBE_UNSUPPORTED)
-			table_add(&table, "%s: %s", outcome_name(port->loopback.outcome), port->loopback.detail);
-		else
-			table_add(&table, "%s", outcome_name(port->loopback.outcome));
-		table_add(&table, "%s%s", outcome_name(port->ucx.outcome),
-			  port->ucx.is_reused && port->ucx.outcome == PROBE_PASSED ? " (stored)" : "");
+		for (size_t kind = 0; kind < KIND_COUNT; kind++)
+			add_result(&table, probe_kinds[kind].scope, &port->probes[kind]);
 	}
 	table_print(&table);
 }
@@ -68,7 +77,7 @@ void check_print_table(const struct check_view *view)
 	if (check->facts.port_count)
 		print_ports(check);
 	if (check->facts.dapl.provider[0])
-		printf("\nDAPL entries (%s): %s\n", outcome_name(check->facts.dapl.result.outcome),
+		printf("\nDAPL entries (%s): %s\n", outcome_name(check->facts.probes[KIND_DAPL].outcome),
 		       check->facts.dapl.names);
 	for (size_t i = 0; i < findings->count; i++)
 		print_finding(&findings->items[i]);

@@ -10,35 +10,20 @@
 #include "probe/survey.h"
 #include "util/file.h"
 
-/* The first child's answer starts with this, and goes on with the ports. */
-struct survey_head {
-	struct probe_result attempt;
-	struct stack_facts stack;
-	size_t port_count;
-	bool has_unlisted_devices;
-};
-
 struct probe_result attempt_unanswered(const struct child *child, int64_t allowed_ms)
 {
-	struct probe_result attempt = {.outcome = child->end == CHILD_ABANDONED ? PROBE_TIMED_OUT
-										: PROBE_INCONCLUSIVE};
-
 	if (child->end == CHILD_ABANDONED)
-		TEXT_FORMAT(attempt.detail, "gave no answer in %g s", (double)allowed_ms / 1000);
-	else if (child->end == CHILD_NOT_STARTED)
-		TEXT_FORMAT(attempt.detail, "could not be probed: %s", strerror(child->cause));
-	else
-		TEXT_FORMAT(attempt.detail, "lost its probe: %s",
-			    child->cause ? strsignal(child->cause) : "it ended early");
-	return attempt;
+		return probe_result_of(PROBE_TIMED_OUT, "gave no answer in %g s", (double)allowed_ms / 1000);
+	if (child->end == CHILD_NOT_STARTED)
+		return probe_result_of(PROBE_INCONCLUSIVE, "could not be probed: %s", strerror(child->cause));
+	return probe_result_of(PROBE_INCONCLUSIVE, "lost its probe: %s",
+			       child->cause ? strsignal(child->cause) : "it ended early");
 }
 
 struct probe_result attempt_unreadable(const char *sysroot, int number)
 {
-	struct probe_result attempt = {.outcome = PROBE_INCONCLUSIVE};
-
-	TEXT_FORMAT(attempt.detail, "could not read %s/sys: %s", sysroot ? sysroot : "", strerror(number));
-	return attempt;
+	return probe_result_of(PROBE_INCONCLUSIVE, "could not read %s/sys: %s", sysroot ? sysroot : "",
+			       strerror(number));
 }
 
 struct probe_lock collection_lock(const struct collection *collection, const char *subject)
@@ -80,36 +65,24 @@ static void survey_in_child(void *context, int out)
 		survey(collection, &facts);
 	probe_lock_release(&lock);
 
-	struct survey_head head = {facts.survey, facts.stack, facts.port_count, facts.has_unlisted_devices};
 	struct device_work first = device_next(collection, &facts, 0);
 
-	if (file_write_all(out, &head, sizeof(head)) &&
+	if (file_write_all(out, &facts, sizeof(facts)) &&
 	    file_write_all(out, facts.ports, facts.port_count * sizeof(*facts.ports)) &&
 	    facts.survey.outcome == PROBE_PASSED && first.port_count)
 		device_probe(&first, out);
 }
 
-static void probe_in_child(void *work, int out)
-{
-	device_probe(work, out);
-}
-
 static void take_survey(const struct collection *collection, struct child *child, struct node_facts *facts)
 {
-	struct survey_head *head = child_take(child, sizeof(*head), collection->deadline_ms);
+	struct node_facts *head = child_take(child, sizeof(*head), collection->deadline_ms);
 	struct port_facts *ports =
 		head ? child_take(child, head->port_count * sizeof(*ports), collection->deadline_ms) : NULL;
 
-	if (ports)
-		*facts = (struct node_facts){.survey = head->attempt,
-					     .stack = head->stack,
-					     .ports = ports,
-					     .port_count = head->port_count,
-					     .has_unlisted_devices = head->has_unlisted_devices};
-	else
-		*facts = (struct node_facts){
-			.survey = attempt_unanswered(child, collection->group->settings.checks.deadline.quick_ms),
-			.stack.uptime_ms = NOT_KNOWN};
+	*facts = ports ? *head : (struct node_facts){.stack.uptime_ms = NOT_KNOWN};
+	facts->ports = ports;
+	if (!ports)
+		facts->survey = attempt_unanswered(child, collection->group->settings.checks.deadline.quick_ms);
 	free(head);
 }
 
@@ -147,7 +120,7 @@ void collect_facts(const struct collection *collection, struct node_facts *facts
 		works[count] =
 			device_next(collection, facts, (size_t)(last->ports - facts->ports) + last->port_count);
 		if (works[count].port_count) {
-			child_start(&children[count], probe_in_child, &works[count]);
+			child_start(&children[count], device_probe, &works[count]);
 			count++;
 		}
 	}

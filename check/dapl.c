@@ -1,13 +1,12 @@
+/* Chooses the entries of dat.conf that fit the job ports, and opens them. On a capture it opens none. */
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "check/stage.h"
+#include "check/runner.h"
 #include "probe/dapl.h"
 #include "probe/trust.h"
 #include "probe/ucx/trial.h"
-#include "record/probe_cache.h"
-#include "record/probe_lock.h"
 #include "util/file.h"
 #include "util/hash.h"
 
@@ -33,13 +32,14 @@ static bool has_name(const struct candidates *candidates, const char *name)
 	return false;
 }
 
-static void consider(const struct middleware_stage *stage, const struct dat_entry *entry,
-		     struct candidates *candidates)
+static void consider(const struct probe_stage *stage, const struct dat_entry *entry, struct candidates *candidates)
 {
-	for (size_t i = 0; i < stage->facts->port_count && candidates->count < MOST_CANDIDATES; i++) {
-		const struct port_facts *port = &stage->facts->ports[i];
+	struct export_inputs inputs = quick_inputs(stage->check);
 
-		if (export_has_port(&stage->inputs, i) && dat_entry_fits(entry, port) &&
+	for (size_t i = 0; i < stage->check->facts.port_count && candidates->count < MOST_CANDIDATES; i++) {
+		const struct port_facts *port = &stage->check->facts.ports[i];
+
+		if (export_has_port(&inputs, i) && dat_entry_fits(entry, port) &&
 		    !has_name(candidates, entry->name)) {
 			candidates->entries[candidates->count++] = entry;
 			candidates->key = middleware_key(
@@ -52,20 +52,19 @@ static void consider(const struct middleware_stage *stage, const struct dat_entr
  * In the file's order, as Intel MPI would try them. But only providers of one kind can talk, and unlike nodes may
  * have unlike first entries. So a job across groups prefers scm, which every adapter has and which needs no IPoIB.
  */
-static void choose(const struct middleware_stage *stage, const struct dat_conf *conf, struct candidates *candidates)
+static void choose(const struct probe_stage *stage, const struct dat_conf *conf, struct candidates *candidates)
 {
-	for (size_t i = 0; i < conf->count && stage->inputs.agreement->group_count > 1; i++)
+	for (size_t i = 0; i < conf->count && stage->check->agreement.group_count > 1; i++)
 		if (strstr(conf->entries[i].library, "libdaploscm"))
 			consider(stage, &conf->entries[i], candidates);
 	for (size_t i = 0; i < conf->count; i++)
 		consider(stage, &conf->entries[i], candidates);
 }
 
-static bool is_trusted(const struct middleware_stage *stage, const struct candidates *candidates,
-		       struct distrust *why)
+static bool is_trusted(const struct probe_stage *stage, const struct candidates *candidates, struct distrust *why)
 {
-	bool trusted =
-		trust_path_if_present(stage->facts->dapl.path, why) && variables_are_trusted(stage->variables, why);
+	bool trusted = trust_path_if_present(stage->check->facts.dapl.path, why) &&
+		       variables_are_trusted(&stage->check->variables, why);
 
 	/* A bare name is the loader's to find, among the system's libraries. */
 	for (size_t i = 0; trusted && i < candidates->count; i++)
@@ -74,15 +73,14 @@ static bool is_trusted(const struct middleware_stage *stage, const struct candid
 	return trusted;
 }
 
-static void open_all(const struct middleware_stage *stage, const struct candidates *candidates,
-		     struct opened *opened)
+static void open_all(const struct probe_stage *stage, const struct candidates *candidates, struct opened *opened)
 {
 	struct libdat libdat;
 
-	if (!stage->is_for_user)
+	if (!stage->request->is_for_user)
 		clearenv();
-	for (size_t i = 0; i < stage->variables->count; i++)
-		setenv(stage->variables->items[i].name, stage->variables->items[i].value, 0);
+	for (size_t i = 0; i < stage->check->variables.count; i++)
+		setenv(stage->check->variables.items[i].name, stage->check->variables.items[i].value, 0);
 	*opened = (struct opened){.result = dapl_load(&libdat, candidates->entries, candidates->count)};
 	if (opened->result.outcome != PROBE_PASSED)
 		return;
@@ -97,26 +95,15 @@ static void open_all(const struct middleware_stage *stage, const struct candidat
 	}
 }
 
-static void prove(const struct middleware_stage *stage, const struct candidates *candidates, struct opened *opened)
+static void open_or_reuse(struct probe_task *task, const struct candidates *candidates, struct opened *opened)
 {
 	/* The loader's cache, which this covers, changes with libdat and its providers too. */
-	struct probe_cache cache = {"dapl", "opened", candidates->key ^ ucx_build_identity(NULL)};
-	struct probe_lock request = {.subject = "dapl", .deadline_ms = stage->deadline_ms};
-	struct probe_result refusal;
-	int64_t stored_ms;
-
-	if (!probe_lock_take(&stage->state, &request, &refusal)) {
-		opened->result.outcome = PROBE_TIMED_OUT;
-		TEXT_FORMAT(opened->result.detail, "libdat %s", refusal.detail);
+	task->key = candidates->key ^ ucx_build_identity(NULL);
+	if (probe_task_reuse(task, &opened->result, sizeof(*opened)))
 		return;
-	}
-	if (stage->may_reuse && probe_cache_load(&stage->state, &cache, opened, sizeof(*opened), &stored_ms) &&
-	    ((opened->result.outcome == PROBE_PASSED && !opened->has_doubt) || stored_ms > stage->started_ms)) {
-		opened->result.is_reused = true;
-		return;
-	}
-	open_all(stage, candidates, opened);
-	probe_cache_store(&stage->state, &cache, opened, sizeof(*opened));
+	open_all(task->stage, candidates, opened);
+	if (!opened->has_doubt)
+		probe_task_store(task, &opened->result, sizeof(*opened));
 }
 
 static void keep(const struct dat_entry *entry, struct dapl_facts *dapl)
@@ -132,51 +119,57 @@ static void keep(const struct dat_entry *entry, struct dapl_facts *dapl)
 	text_clean(dapl->names);
 }
 
-static void try_in_child(void *context, int out)
+/* The task has no key yet: that depends on dat.conf, which only a child may read. */
+static void plan(struct probe_task task, struct probe_tasks *tasks)
 {
-	const struct middleware_stage *stage = context;
-	struct dapl_facts *dapl = &stage->facts->dapl;
+	TEXT_COPY(task.name, "libdat");
+	TEXT_COPY(task.lock, "dapl");
+	TEXT_COPY(task.cache_kind, "opened");
+	if (task.stage->check->group->consumers & BIT(CONSUMER_DAPL))
+		probe_tasks_add(tasks, &task);
+}
+
+static void run(struct probe_task *task, int out)
+{
+	const struct probe_stage *stage = task->stage;
+	struct dapl_facts *dapl = &stage->check->facts.dapl;
 	struct candidates candidates = {.key = HASH_START};
 	struct opened opened = {0};
 	struct dat_conf conf;
 	struct distrust why;
 	struct sysfs sysfs;
 
-	if (!sysfs_open(&sysfs, stage->sysroot))
+	if (!sysfs_open(&sysfs, stage->request->sysroot))
 		return;
-	dapl_read_registry(&sysfs, stage->is_for_user ? getenv("DAT_OVERRIDE") : NULL, &conf, dapl);
+	dapl_read_registry(&sysfs, stage->request->is_for_user ? getenv("DAT_OVERRIDE") : NULL, &conf, dapl);
 	choose(stage, &conf, &candidates);
-	if (sysfs.trouble) {
-		opened.result.outcome = PROBE_INCONCLUSIVE;
-		TEXT_FORMAT(opened.result.detail, "%s: %s", dapl->path,
-			    sysfs.trouble == EFBIG ? "larger than the limit of 1 MiB" : strerror(sysfs.trouble));
-	} else if (sysfs.is_live && trust_is_needed() && !is_trusted(stage, &candidates, &why)) {
-		opened.result.outcome = PROBE_REFUSED;
-		TEXT_COPY(opened.result.detail, why.error.text);
-	} else if (candidates.count == 0) {
-		opened.result.outcome = PROBE_FAILED;
-		TEXT_FORMAT(opened.result.detail, "%s %s", dapl->path,
-			    dapl->is_present ? "has no entry for a job port" : "is missing");
-	} else if (sysfs.is_live) {
-		prove(stage, &candidates, &opened);
-	}
-	dapl->result = opened.result;
+	if (sysfs.trouble)
+		opened.result = probe_result_of(PROBE_INCONCLUSIVE, "%s: %s", dapl->path,
+						sysfs.trouble == EFBIG ? "larger than the limit of 1 MiB"
+								       : strerror(sysfs.trouble));
+	else if (sysfs.is_live && trust_is_needed() && !is_trusted(stage, &candidates, &why))
+		opened.result = probe_result_of(PROBE_REFUSED, "%s", why.error.text);
+	else if (candidates.count == 0)
+		opened.result = probe_result_of(PROBE_FAILED, "%s %s", dapl->path,
+						dapl->is_present ? "has no entry for a job port" : "is missing");
+	else if (sysfs.is_live)
+		open_or_reuse(task, &candidates, &opened);
 	for (size_t i = 0; i < candidates.count; i++)
 		if (opened.passed[i] || opened.result.outcome == PROBE_NOT_RUN)
 			keep(candidates.entries[i], dapl);
 	file_write_all(out, dapl, sizeof(*dapl));
+	file_write_all(out, &opened.result, sizeof(opened.result));
 }
 
-void middleware_try_dapl(const struct middleware_stage *stage)
+static bool read_answer(struct probe_task *task, struct child *child)
 {
-	struct dapl_facts *dapl = &stage->facts->dapl;
-	struct child child;
+	struct dapl_facts *dapl = &task->stage->check->facts.dapl;
 
-	child_start(&child, try_in_child, (void *)stage);
-	child_await(&child, 1, stage->deadline_ms);
-	if (child.length == sizeof(*dapl))
-		memcpy(dapl, child.output, sizeof(*dapl));
-	else
-		dapl->result = middleware_unanswered(stage, &child, "libdat");
-	child_free(&child);
+	if (child->length != sizeof(*dapl) + sizeof(task->result))
+		return false;
+	memcpy(dapl, child->output, sizeof(*dapl));
+	memcpy(&task->result, child->output + sizeof(*dapl), sizeof(task->result));
+	return true;
 }
+
+const struct probe_operations dapl_operations = {plan, run, read_answer};

@@ -3,21 +3,15 @@
 #include <errno.h>
 #include <pthread.h>
 #include <stdlib.h>
-#include <string.h>
-#include <sys/param.h>
 
+#include "check/runner.h"
 #include "policy/match.h"
 #include "probe/counters.h"
 #include "probe/link.h"
 #include "probe/loopback.h"
 #include "probe/pcie.h"
-#include "record/probe_cache.h"
 #include "record/samples.h"
 #include "util/file.h"
-#include "util/hash.h"
-#include "util/limit.h"
-
-enum { LEAST_TIMEOUT_MS = 500 };
 
 /* What the threads of its ports share. */
 struct device {
@@ -57,41 +51,6 @@ struct device_work device_next(const struct collection *collection, const struct
 						    facts->stack.uptime_ms};
 	}
 	return (struct device_work){0};
-}
-
-static uint64_t loopback_key(const struct loopback_plan *plan, const struct port_facts *port)
-{
-	const struct link_facts *link = &port->link;
-	char text[160];
-
-	TEXT_FORMAT(text, "%zu %d %d %d %d %d %s", plan->max_message_bytes, link->rate_mbps, link->mtu_bytes,
-		    link->gid.index, link->pkey.index, link->pkey.value, port->device.firmware);
-	return hash_add(hash_add(HASH_START, text, strlen(text)), link->gid.address, sizeof(link->gid.address));
-}
-
-static void loop_back(struct device *device, struct port_facts *port)
-{
-	const struct collection *collection = device->work->collection;
-	const struct checks *checks = &collection->group->settings.checks;
-	int64_t lockable_bytes = limit_lockable_bytes() / (int64_t)device->work->port_count;
-	/* Two tries that see no completion must fit in the deadline, or the fault would pass for a timeout. */
-	struct loopback_plan plan = {(size_t)MIN(checks->max_message_bytes, MAX(lockable_bytes / 4, 1)),
-				     MAX(checks->deadline.quick_ms / 4, LEAST_TIMEOUT_MS)};
-	struct probe_cache cache = {port->label, "loopback", loopback_key(&plan, port)};
-	int64_t stored_ms;
-
-	if (collection->state.access == STATE_WRITE &&
-	    probe_cache_load(&collection->state, &cache, &port->loopback, sizeof(port->loopback), &stored_ms)) {
-		bool overlapped = stored_ms > collection->started_ms;
-		bool is_recent_pass = port->loopback.outcome == PROBE_PASSED &&
-				      collection->started_ms - stored_ms < checks->reuse_ms;
-
-		if ((overlapped && port->loopback.outcome != PROBE_INCONCLUSIVE) ||
-		    (is_recent_pass && collection->may_reuse))
-			return;
-	}
-	loopback_run(&device->verbs, &plan, port);
-	probe_cache_store(&collection->state, &cache, &port->loopback, sizeof(port->loopback));
 }
 
 static void read_pcie_once(struct device *device, struct sysfs *sysfs, struct port_facts *port)
@@ -147,7 +106,8 @@ static struct probe_result probe_port(struct device *device, struct port_facts *
 		send_port(device, port);
 		read_health(device, &sysfs, port);
 		if (sysfs.is_live && !collection->opens_no_device)
-			loop_back(device, port);
+			probes_run(&(struct probe_stage){collection, port, &device->verbs,
+							 .device_port_count = device->work->port_count});
 	}
 	return (struct probe_result){.outcome = PROBE_PASSED};
 }
@@ -161,7 +121,7 @@ static void *answer_for_port(void *context)
 	return NULL;
 }
 
-/* The first port needs no thread of its own, and one that gets none has its turn after it. */
+/* The first port needs no thread of its own, and one that gets none is probed after it. */
 static void answer_side_by_side(struct device *device)
 {
 	size_t count = device->work->port_count;
@@ -181,8 +141,9 @@ static void answer_side_by_side(struct device *device)
 	free(threads);
 }
 
-void device_probe(const struct device_work *work, int out)
+void device_probe(void *context, int out)
 {
+	const struct device_work *work = context;
 	const struct collection *collection = work->collection;
 	struct device device = {.work = work,
 				.out = out,
@@ -200,6 +161,6 @@ void device_probe(const struct device_work *work, int out)
 	}
 	for (size_t i = 0; i < work->port_count; i++) {
 		work->ports[i].attempt = refusal;
-		file_write_all(out, &work->ports[i], sizeof(work->ports[i]));
+		send_port(&device, &work->ports[i]);
 	}
 }

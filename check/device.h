@@ -10,14 +10,8 @@ struct device_work {
 	int64_t uptime_ms;
 };
 
-/*
- * Finds the first device from ports[from] on that has a port which a
- * rule judges. Its port_count is 0 if none has.
- */
+/* The first device from ports[from] on that has a port which a rule judges. Its port_count is 0 if none has. */
 struct device_work device_next(const struct collection *collection, const struct node_facts *facts, size_t from);
 
-/*
- * Probes the ports side by side, and sends a port's facts whenever
- * they grow, so that a hang loses only the rest.
- */
-void device_probe(const struct device_work *work, int out);
+/* Probes a device_work's ports side by side. Sends their facts as they grow, so that a hang loses only the rest. */
+void device_probe(void *context, int out);

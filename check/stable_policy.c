@@ -12,7 +12,7 @@ static int64_t ns_of(struct timespec time)
 }
 
 /* A file server's clock may be ahead of ours. */
-static int64_t ms_until_still(const struct stat *status)
+static int64_t ms_until_stable(const struct stat *status)
 {
 	struct timespec now;
 
@@ -40,7 +40,7 @@ void policy_load_stable(struct quick_check *check, const char *policy_path, cons
 
 	for (;;) {
 		struct stat before = {0};
-		int64_t wait_ms = stat(policy_path, &before) == 0 ? ms_until_still(&before) : 0;
+		int64_t wait_ms = stat(policy_path, &before) == 0 ? ms_until_stable(&before) : 0;
 
 		if (clock_now_ms() + wait_ms > give_up_ms)
 			break;

@@ -1,6 +1,6 @@
 /*
  * A policy that is overwritten in place is cut short for a moment, and what is there may well be valid: without its
- * exceptions, say, so that it condemns healthy nodes. So a policy counts only once its file has stood still.
+ * exceptions, say, so that it condemns healthy nodes. So a policy counts only once its file has stopped changing.
  */
 #pragma once
 

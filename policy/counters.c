@@ -135,7 +135,7 @@ static void describe_period(int64_t period_ms, char *buffer, size_t size)
 		text_format(buffer, size, "%g%s", (double)period_ms / (double)unit_ms, unit);
 }
 
-static const char *why_untold(const struct counter_facts *counter)
+static const char *why_unknown(const struct counter_facts *counter)
 {
 	if (counter->reading.state == READING_ABSENT)
 		return "is not offered by the driver";
@@ -177,10 +177,10 @@ static void check_counter(const struct counter_watch *watch, size_t index, const
 	const struct counter_limit *limit = &watch->items[index];
 	const struct counter_facts *counter = &port->counters[index];
 	enum code code = index == FLAP_INDEX ? CODE_LINK_FLAP : CODE_LINK_ERRORS;
-	const char *untold = index != FLAP_INDEX || watch->flap_is_named ? why_untold(counter) : NULL;
+	const char *unknown = index != FLAP_INDEX || watch->flap_is_named ? why_unknown(counter) : NULL;
 	char period[32], observed[64], expected[64];
 
-	if (counter->trend != TREND_TOO_FAST && !untold)
+	if (counter->trend != TREND_TOO_FAST && !unknown)
 		return;
 	describe_period(limit->period_ms, period, sizeof(period));
 	TEXT_FORMAT(expected, "<=%lld/%s", (long long)limit->growth, period);
@@ -195,7 +195,7 @@ static void check_counter(const struct counter_watch *watch, size_t index, const
 			finding->severity = SEVERITY_WARN;
 	} else {
 		findings_add(findings, code, port->label, "not known", expected, "%s of %s %s, want %s",
-			     limit->name, port->label, untold, expected)
+			     limit->name, port->label, unknown, expected)
 			->severity = SEVERITY_UNKNOWN;
 	}
 }

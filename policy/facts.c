@@ -1,6 +1,13 @@
 #include "policy/facts.h"
 
+#include <stdarg.h>
+#include <stdio.h>
+
+#include "policy/adapter.h"
 #include "util/array.h"
+
+#define KIND_ROW(kind, name, ...) {#name, __VA_ARGS__},
+const struct probe_kind probe_kinds[KIND_COUNT] = {PROBE_KINDS(KIND_ROW)};
 
 const char *link_layer_name(enum link_layer link_layer)
 {
@@ -32,14 +39,29 @@ bool port_is_dead(const struct port_facts *port)
 
 int port_mtu_bytes(const struct port_facts *port)
 {
-	bool verbs_answered = port->loopback.outcome != PROBE_NOT_RUN && port->loopback.active_mtu_bytes > 0;
-
-	if (verbs_answered)
-		return port->loopback.active_mtu_bytes;
+	for (size_t kind = 0; kind < KIND_COUNT; kind++)
+		if (port->probes[kind].outcome != PROBE_NOT_RUN && port->probes[kind].active_mtu_bytes > 0)
+			return port->probes[kind].active_mtu_bytes;
 	return port->link_known ? port->link.mtu_bytes : NOT_KNOWN;
 }
 
-int probe_outcome_weight(enum probe_outcome outcome)
+bool port_link_layer_is_unread(const struct port_facts *port)
 {
-	return outcome == PROBE_FAILED ? PROBE_STUCK + 1 : (int)outcome;
+	return port->link_layer == LINK_LAYER_UNKNOWN && !text_equal(device_family(&port->device), "efa");
+}
+
+struct probe_result probe_result_of(enum probe_outcome outcome, const char *format, ...)
+{
+	struct probe_result result = {.outcome = outcome};
+	va_list values;
+
+	va_start(values, format);
+	vsnprintf(result.detail, sizeof(result.detail), format, values);
+	va_end(values);
+	return result;
+}
+
+bool probe_failed_to_open(const struct probe_result *result)
+{
+	return result->outcome == PROBE_FAILED && result->step == LOOPBACK_OPEN;
 }

@@ -4,9 +4,7 @@
  */
 #pragma once
 
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
+#include "policy/probe_kinds.h"
 
 enum { NOT_KNOWN = -1, MOST_MODULES = 32, MOST_COUNTERS = 48 };
 
@@ -39,6 +37,10 @@ struct probe_result {
 	enum probe_outcome outcome;
 	bool is_reused;
 	char detail[320];
+
+	/* Only of the probes that open a device. */
+	enum loopback_step { LOOPBACK_OPEN, LOOPBACK_TRANSFER } step; /* the one that it got to */
+	int active_mtu_bytes;					      /* above 0 where known */
 };
 
 /* A PCIe link that runs below what both of its ends can do. */
@@ -111,12 +113,8 @@ struct counter_facts {
 	int64_t growth, span_ms; /* where it is too fast */
 };
 
-struct loopback_facts {
-	enum probe_outcome outcome;
-	enum loopback_step { LOOPBACK_OPEN, LOOPBACK_TRANSFER } step; /* the one that it got to */
-	int active_mtu_bytes;
-	char detail[160];
-};
+#define loopback_facts probe_result
+#define KIND_RESULT(kind, name, ...) struct probe_result name;
 
 struct port_facts {
 	struct device_facts device;
@@ -127,9 +125,13 @@ struct port_facts {
 	/* Only for ports that a rule judges. */
 	bool link_known;
 	struct link_facts link;
-	struct loopback_facts loopback;
-	struct probe_result attempt;
-	struct probe_result ucx;		      /* the worst of the builds */
+	struct probe_result attempt; /* whether the device's child answered for it */
+	union {			     /* by kind, and by name; each the worst of its runs */
+		struct probe_result probes[KIND_COUNT];
+		struct {
+			PROBE_KINDS(KIND_RESULT)
+		};
+	};
 	struct counter_facts counters[MOST_COUNTERS]; /* in the order of the group's counter_watch */
 };
 
@@ -156,18 +158,19 @@ struct dapl_facts {
 	bool is_present, has_windows_form;
 	size_t first_bad_line, stale_count;
 	char first_stale[64];
-	struct probe_result result;
-	char provider[256];  /* the first entry that passed */
-	char names[2048];    /* all that did, between commas */
-	char registry[8192]; /* their lines */
+	struct probe_result result; /* a copy of the node's probes[KIND_DAPL] */
+	char provider[256];	    /* the first entry that passed */
+	char names[2048];	    /* all that did, between commas */
+	char registry[8192];	    /* their lines */
 };
 
 struct node_facts {
-	struct probe_result survey; /* the rest holds only if this is done */
+	struct probe_result survey; /* the rest holds only if this passed */
 	struct stack_facts stack;
 	struct port_facts *ports; /* in natural order */
 	size_t port_count;
-	bool has_unlisted_devices; /* virtual functions that no rule names */
+	bool has_unlisted_devices;		/* virtual functions that no rule names */
+	struct probe_result probes[KIND_COUNT]; /* of SCOPE_NODE */
 	struct dapl_facts dapl;
 };
 
@@ -181,5 +184,10 @@ bool port_is_dead(const struct port_facts *port);
 /* What the open device said, or else what its interface allows; may be NOT_KNOWN. */
 int port_mtu_bytes(const struct port_facts *port);
 
-/* Of several trials, the heaviest counts: a failure outweighs all doubt. */
-int probe_outcome_weight(enum probe_outcome outcome);
+/* Only EFA has no link layer by its nature. */
+bool port_link_layer_is_unread(const struct port_facts *port);
+
+struct probe_result probe_result_of(enum probe_outcome outcome, const char *format, ...) PRINTF_LIKE(2);
+
+/* Only for a result of SCOPE_DEVICE. */
+bool probe_failed_to_open(const struct probe_result *result);

@@ -5,8 +5,8 @@
 
 #include "policy/counters.h"
 #include "policy/match.h"
-#include "policy/middleware_checks.h"
 #include "policy/port_checks.h"
+#include "policy/probe_checks.h"
 #include "policy/stack_parts.h"
 
 /* How far a port is from meeting its rule. */
@@ -26,7 +26,7 @@ struct candidate {
 	struct findings findings;
 };
 
-struct trial {
+struct judge {
 	const struct severities *severities;
 	const struct node_facts *facts;
 	struct judgement *judgement;
@@ -35,10 +35,10 @@ struct trial {
 
 static bool is_unproven(const struct port_facts *port)
 {
-	enum probe_outcome outcome = port->loopback.outcome;
-
-	return !port_is_active(port) || port->attempt.outcome != PROBE_PASSED ||
-	       (outcome != PROBE_NOT_RUN && outcome != PROBE_PASSED && outcome != PROBE_UNSUPPORTED);
+	for (size_t kind = 0; kind < KIND_COUNT; kind++)
+		if (probe_kinds[kind].scope == SCOPE_DEVICE && port->probes[kind].outcome >= PROBE_FAILED)
+			return true;
+	return !port_is_active(port) || port->attempt.outcome != PROBE_PASSED;
 }
 
 static enum distance distance_of(const struct port_facts *port, const struct findings *findings)
@@ -70,7 +70,37 @@ static int compare_candidates(const void *left, const void *right)
 	return a->index < b->index ? -1 : 1;
 }
 
-static void report_missing(const struct trial *trial, const struct port_rule *rule, size_t found, size_t needed)
+static bool may_match(const struct port_rule *rule, struct port_facts port)
+{
+	enum link_layer last = port_link_layer_is_unread(&port) ? LINK_LAYER_ETHERNET : port.link_layer;
+
+	for (; port.link_layer <= last; port.link_layer++)
+		if (match_port(&rule->match, &port) != MATCH_NO)
+			return true;
+	return false;
+}
+
+/* None where the link layer would decide between rules and could not be read. */
+static const struct port_rule *find_rule(const struct group *group, const struct port_facts *port,
+					 struct findings *findings)
+{
+	const struct port_rule *owner = match_owner(group, port);
+
+	for (size_t i = 0; port_link_layer_is_unread(port) && i < group->rules.count; i++) {
+		const struct port_rule *rule = &group->rules.items[i];
+
+		if (rule == owner)
+			break;
+		if (rule->match.link_layer && may_match(rule, *port)) {
+			findings_add(findings, CODE_INTERNAL, port->label, "not known", "a link layer",
+				     "%s could not be judged: its link layer could not be read", port->label);
+			return NULL;
+		}
+	}
+	return owner;
+}
+
+static void report_missing(const struct judge *judge, const struct port_rule *rule, size_t found, size_t needed)
 {
 	struct findings missing = {0};
 	char observed[16], expected[16], match[160];
@@ -82,23 +112,22 @@ static void report_missing(const struct trial *trial, const struct port_rule *ru
 	struct finding *finding = findings_add(&missing, CODE_PORT_MISSING, NULL, observed, expected,
 					       "%zu port%s%s, want %zu", found, plural(found), match, needed);
 
-	for (size_t i = 0; i < trial->facts->port_count; i++)
-		if (!trial->judgement->ports[i].rule &&
-		    match_port(&rule->match, &trial->facts->ports[i]) == MATCH_CANNOT_TELL)
+	for (size_t i = 0; i < judge->facts->port_count; i++)
+		if (!judge->judgement->ports[i].rule && may_match(rule, judge->facts->ports[i]))
 			finding->severity = SEVERITY_UNKNOWN;
-	severities_apply(trial->severities, &missing);
-	findings_append(&trial->judgement->findings, &missing);
+	severities_apply(judge->severities, &missing);
+	findings_append(&judge->judgement->findings, &missing);
 	findings_free(&missing);
 }
 
-static struct candidate examine(const struct trial *trial, const struct port_rule *rule, size_t index)
+static struct candidate examine(const struct judge *judge, const struct port_rule *rule, size_t index)
 {
-	const struct port_facts *port = &trial->facts->ports[index];
+	const struct port_facts *port = &judge->facts->ports[index];
 	struct candidate candidate = {.index = index, .is_dead = port_is_dead(port)};
 
 	port_check(rule, port, &candidate.findings);
-	counters_check(&trial->watch, port, &candidate.findings);
-	severities_apply(trial->severities, &candidate.findings);
+	counters_check(&judge->watch, port, &candidate.findings);
+	severities_apply(judge->severities, &candidate.findings);
 	candidate.distance = distance_of(port, &candidate.findings);
 	return candidate;
 }
@@ -112,15 +141,15 @@ static enum port_status status_of(const struct port_facts *port, enum distance d
 	return is_unproven(port) ? PORT_UNPROVEN : PORT_WORKING;
 }
 
-static void judge_rule(const struct trial *trial, const struct port_rule *rule)
+static void judge_rule(const struct judge *judge, const struct port_rule *rule)
 {
-	const struct node_facts *facts = trial->facts;
+	const struct node_facts *facts = judge->facts;
 	struct candidate *candidates = memory_new(facts->port_count, sizeof(*candidates));
 	size_t found = 0;
 
 	for (size_t i = 0; i < facts->port_count; i++)
-		if (trial->judgement->ports[i].rule == rule)
-			candidates[found++] = examine(trial, rule, i);
+		if (judge->judgement->ports[i].rule == rule)
+			candidates[found++] = examine(judge, rule, i);
 	qsort(candidates, found, sizeof(*candidates), compare_candidates);
 
 	size_t needed = rule->count != NOT_KNOWN ? (size_t)rule->count : MAX(found, 1);
@@ -130,24 +159,24 @@ static void judge_rule(const struct trial *trial, const struct port_rule *rule)
 		enum port_status status =
 			status_of(&facts->ports[candidate->index], candidate->distance, rank < needed);
 
-		trial->judgement->ports[candidate->index].status = status;
+		judge->judgement->ports[candidate->index].status = status;
 		if (status != PORT_SPARE)
-			findings_append(&trial->judgement->findings, &candidate->findings);
+			findings_append(&judge->judgement->findings, &candidate->findings);
 		findings_free(&candidate->findings);
 	}
 	if (found < needed)
-		report_missing(trial, rule, found, needed);
+		report_missing(judge, rule, found, needed);
 	free(candidates);
 }
 
-static void check_link_layers(const struct trial *trial, struct findings *findings)
+static void check_link_layers(const struct judge *judge, struct findings *findings)
 {
 	const struct port_facts *first = NULL;
 
-	for (size_t i = 0; i < trial->facts->port_count; i++) {
-		const struct port_facts *port = &trial->facts->ports[i];
+	for (size_t i = 0; i < judge->facts->port_count; i++) {
+		const struct port_facts *port = &judge->facts->ports[i];
 
-		if (!is_job_port(&trial->judgement->ports[i]))
+		if (!is_job_port(&judge->judgement->ports[i]) || port_link_layer_is_unread(port))
 			continue;
 		if (!first)
 			first = port;
@@ -180,21 +209,22 @@ static void check_stack(const struct stack_rules *rules, const struct stack_fact
 void judge_node(const struct group *group, const struct severities *severities, const struct node_facts *facts,
 		struct judgement *judgement)
 {
-	struct trial trial = {.severities = severities, .facts = facts, .judgement = judgement};
+	struct judge judge = {.severities = severities, .facts = facts, .judgement = judgement};
 	struct findings of_node = {0};
 
 	*judgement = (struct judgement){.ports = memory_new(facts->port_count, sizeof(*judgement->ports))};
-	counter_watch_plan(&group->settings, &trial.watch);
+	counter_watch_plan(&group->settings, &judge.watch);
 	attempt_check(&facts->survey, NULL, &of_node);
 	if (facts->survey.outcome == PROBE_PASSED) {
 		for (size_t i = 0; i < facts->port_count; i++)
-			judgement->ports[i].rule = match_owner(group, &facts->ports[i]);
+			judgement->ports[i].rule = find_rule(group, &facts->ports[i], &of_node);
 		for (size_t i = 0; i < group->rules.count; i++)
 			if (group->rules.items[i].use != USE_IGNORE)
-				judge_rule(&trial, &group->rules.items[i]);
-		check_link_layers(&trial, &of_node);
+				judge_rule(&judge, &group->rules.items[i]);
+		check_link_layers(&judge, &of_node);
 		check_stack(&group->stack, &facts->stack, &of_node);
-		dapl_check(&facts->dapl, &of_node);
+		probes_check(SCOPE_NODE, facts->probes, NULL, &of_node);
+		dat_conf_check(&facts->dapl, &of_node);
 	}
 	severities_apply(severities, &of_node);
 	findings_append(&judgement->findings, &of_node);

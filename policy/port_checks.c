@@ -3,24 +3,7 @@
 #include "policy/adapter.h"
 #include "policy/address.h"
 #include "policy/match.h"
-#include "policy/middleware_checks.h"
-#include "util/array.h"
-
-typedef void port_check_function(const struct port_rule *rule, const struct port_facts *port,
-				 struct findings *findings);
-
-void attempt_check(const struct probe_result *attempt, const char *port, struct findings *findings)
-{
-	static const enum code codes[] = {
-		[PROBE_TIMED_OUT] = CODE_PROBE_TIMEOUT,
-		[PROBE_STUCK] = CODE_DEVICE_STUCK,
-		[PROBE_INCONCLUSIVE] = CODE_INTERNAL,
-	};
-
-	if (attempt->outcome > PROBE_PASSED)
-		findings_add(findings, codes[attempt->outcome], port, attempt->detail, "an answer", "%s %s",
-			     port ? port : "the survey of sysfs", attempt->detail);
-}
+#include "policy/probe_checks.h"
 
 void version_check(enum code code, const char *port, const char *fact, const struct texts *rule,
 		   const char *version, bool major_is_family, struct findings *findings)
@@ -96,20 +79,15 @@ static int as_evidence(int value, bool is_nominal, int least)
 	return is_nominal && value < least ? NOT_KNOWN : value;
 }
 
-static void check_rate(const struct port_rule *rule, const struct port_facts *port, struct findings *findings)
+static void check_rate_and_width(const struct port_rule *rule, const struct port_facts *port,
+				 struct findings *findings)
 {
 	static const struct measure rate = {CODE_PORT_RATE, "rate", "", " Gb/s", 1000};
+	static const struct measure width = {CODE_PORT_WIDTH, "width", "x", "", 1};
 	const struct link_facts *link = &port->link;
 
 	check_at_least(&rate, port, as_evidence(link->rate_mbps, link->rate_is_nominal, rule->rate_mbps),
 		       rule->rate_mbps, findings);
-}
-
-static void check_width(const struct port_rule *rule, const struct port_facts *port, struct findings *findings)
-{
-	static const struct measure width = {CODE_PORT_WIDTH, "width", "x", "", 1};
-	const struct link_facts *link = &port->link;
-
 	check_at_least(&width, port, as_evidence(link->lanes, link->width_is_nominal, rule->lanes), rule->lanes,
 		       findings);
 }
@@ -208,12 +186,11 @@ static void describe_pcie(struct pcie_link link, char *buffer, size_t size)
 		text_append(buffer, size, "%sx%d", buffer[0] ? " " : "", link.lanes);
 }
 
-static void check_pcie(const struct port_rule *rule, const struct port_facts *port, struct findings *findings)
+static void check_pcie(const struct port_facts *port, struct findings *findings)
 {
 	const struct pcie_facts *pcie = &port->device.pcie;
 	char observed[32], expected[32];
 
-	(void)rule;
 	if (!pcie->lower_end[0])
 		return;
 	describe_pcie(pcie->link, observed, sizeof(observed));
@@ -221,22 +198,6 @@ static void check_pcie(const struct port_rule *rule, const struct port_facts *po
 	findings_add(findings, CODE_PCIE, port->label, observed, expected,
 		     "%s has PCIe %s on the link above %s, whose ends can do %s", port->label, observed,
 		     pcie->lower_end, expected);
-}
-
-static void check_loopback(const struct port_rule *rule, const struct port_facts *port, struct findings *findings)
-{
-	const char *detail = port->loopback.detail;
-
-	(void)rule;
-	if (port->loopback.outcome == PROBE_FAILED && port->loopback.step == LOOPBACK_OPEN)
-		findings_add(findings, CODE_VERBS_OPEN, port->label, detail, "a device that opens",
-			     "%s does not open: %s", port->label, detail);
-	else if (port->loopback.outcome == PROBE_FAILED)
-		findings_add(findings, CODE_VERBS_TRANSFER, port->label, detail, "a verified loopback",
-			     "%s fails its loopback: %s", port->label, detail);
-	else if (port->loopback.outcome == PROBE_INCONCLUSIVE)
-		findings_add(findings, CODE_INTERNAL, port->label, detail, "a verified loopback",
-			     "%s could not be tested: %s", port->label, detail);
 }
 
 static void check_access(const struct port_rule *rule, const struct port_facts *port, struct findings *findings)
@@ -253,16 +214,21 @@ static void check_access(const struct port_rule *rule, const struct port_facts *
 
 void port_check(const struct port_rule *rule, const struct port_facts *port, struct findings *findings)
 {
-	static port_check_function *const checks[] = {check_rate,     check_width, check_mtu,	check_firmware,
-						      check_gid,      check_pkey,  check_ipoib, check_access,
-						      check_loopback, check_pcie};
-
 	if (port->link_known && !port_is_active(port)) {
 		check_state(port, findings);
 		return;
 	}
-	for (size_t i = 0; port->link_known && i < COUNT_OF(checks); i++)
-		checks[i](rule, port, findings);
+	if (port->link_known) {
+		check_rate_and_width(rule, port, findings);
+		check_mtu(rule, port, findings);
+		check_firmware(rule, port, findings);
+		check_gid(rule, port, findings);
+		check_pkey(rule, port, findings);
+		check_ipoib(rule, port, findings);
+		check_access(rule, port, findings);
+		probes_check(SCOPE_DEVICE, port->probes, port, findings);
+		check_pcie(port, findings);
+	}
 	attempt_check(&port->attempt, port->label, findings);
-	ucx_check(port, findings);
+	probes_check(SCOPE_PORT, port->probes, port, findings);
 }

@@ -135,15 +135,9 @@ void counters_read(struct sysfs *sysfs, const struct counter_watch *watch, struc
 
 	uint64_t card = card_identity(sysfs, &port->device);
 
-	for (size_t i = 0; i < watch->count; i++) {
-		struct counter_reading *reading = &port->counters[i].reading;
-
-		if (!watch->items[i].name)
-			continue;
-		if (i != FLAP_INDEX) {
-			*reading = read_named(sysfs, card, port, watch->items[i].name, true);
-			continue;
-		}
-		*reading = read_drops(sysfs, card, port);
-	}
+	for (size_t i = 0; i < watch->count; i++)
+		if (watch->items[i].name)
+			port->counters[i].reading =
+				i == FLAP_INDEX ? read_drops(sysfs, card, port)
+						: read_named(sysfs, card, port, watch->items[i].name, true);
 }

@@ -1,7 +1,6 @@
 #include "probe/dapl.h"
 
 #include <arpa/inet.h>
-#include <dlfcn.h>
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -9,6 +8,7 @@
 #include <sys/mman.h>
 
 #include "util/array.h"
+#include "util/error.h"
 #include "util/library.h"
 
 /* From dat.h and dat_error.h, which distributions no longer ship. */
@@ -55,12 +55,9 @@ struct probe_result dapl_load(struct libdat *libdat, const struct dat_entry *con
 	int registry = memfd_create("dat.conf", 0);
 	char path[32];
 
-	for (size_t i = 0; i < count; i++) {
-		if (registry < 0 || dprintf(registry, "%s\n", entries[i]->line) < 0) {
-			TEXT_FORMAT(result.detail, "a registry in memory: %s", strerror(errno));
-			return result;
-		}
-	}
+	for (size_t i = 0; i < count; i++)
+		if (registry < 0 || dprintf(registry, "%s\n", entries[i]->line) < 0)
+			return probe_result_of(PROBE_INCONCLUSIVE, "a registry in memory: %s", strerror(errno));
 	TEXT_FORMAT(path, "/proc/self/fd/%d", registry);
 	setenv("DAT_OVERRIDE", path, 1);
 
@@ -86,15 +83,12 @@ struct probe_result dapl_open(const struct libdat *libdat, const struct dat_entr
 	/* Thread safety is part of the key that libdat looks the name up by. */
 	uint32_t status = libdat->open(entry->name, EVENT_QUEUE_LENGTH, &events, &adapter, entry->major,
 				       entry->minor, entry->is_thread_safe);
-	bool lacked = (status & DAT_TYPE_MASK) == DAT_INSUFFICIENT_RESOURCES || errno == ENOMEM ||
-		      errno == EMFILE || errno == ENFILE || errno == EPERM;
-	struct probe_result result = {.outcome = status == 0 ? PROBE_PASSED
-						 : lacked    ? PROBE_INCONCLUSIVE
-							     : PROBE_FAILED};
+	bool lacked = (status & DAT_TYPE_MASK) == DAT_INSUFFICIENT_RESOURCES || error_lack(errno) >= LACK_PRIVILEGE;
+	struct probe_result result = {.outcome = lacked ? PROBE_INCONCLUSIVE : PROBE_FAILED};
 
 	if (status == 0) {
 		libdat->close(adapter, DAT_CLOSE_ABRUPT);
-		return result;
+		return (struct probe_result){.outcome = PROBE_PASSED};
 	}
 	/* libdat gives one code for a missing library and for a missing port. */
 	if (dlopen(entry->library, RTLD_LAZY))

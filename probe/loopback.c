@@ -19,7 +19,9 @@ static const struct rc_retries retries = {.timeout = 14, .count = 7};
 
 struct loop {
 	const struct loopback_plan *plan;
-	struct loopback_facts *result;
+	struct probe_result result;
+	enum loopback_step step;
+	int mtu_bytes;
 	size_t most_bytes, half_bytes;
 	char *source, *target; /* the two halves of one registered buffer */
 	struct ibv_pd *pd;
@@ -29,44 +31,12 @@ struct loop {
 	uint64_t transfers;
 };
 
-#define conclude(result, how, ...)                                                                                 \
-	((result)->outcome = (how), TEXT_FORMAT((result)->detail, __VA_ARGS__), error_failed())
+#define conclude(loop, ...) ((loop)->result = probe_result_of(__VA_ARGS__), error_failed())
 
-static bool call_failed(struct loopback_facts *result, enum probe_outcome outcome, const char *call, int number)
+static bool call_failed(struct loop *loop, const char *call, int number)
 {
-	/* Without an errno we can't tell our own lack from the node's fault. */
-	bool is_ours = number == 0 || error_is_ours(number);
-
-	return conclude(result, is_ours ? PROBE_INCONCLUSIVE : outcome, "%s: %s", call,
-			number ? strerror(number) : "failed");
-}
-
-static bool open_device(struct loopback_device *device, const char *name, struct loopback_facts *result)
-{
-	errno = 0;
-
-	struct ibv_device **all = ibv_get_device_list(NULL), **found = all;
-
-	if (!all)
-		return call_failed(result, PROBE_FAILED, "ibv_get_device_list", errno);
-
-	/* libibverbs drops a device silently, whether its provider is absent or could not be loaded just now. */
-	int last_errno = errno;
-
-	while (*found && !text_equal(ibv_get_device_name(*found), name))
-		found++;
-	if (*found) {
-		errno = 0;
-		device->context = ibv_open_device(*found);
-		if (!device->context)
-			call_failed(result, PROBE_FAILED, "ibv_open_device", errno);
-	} else if (last_errno == ENOMEM || last_errno == EMFILE || last_errno == ENFILE) {
-		call_failed(result, PROBE_FAILED, "ibv_get_device_list", last_errno);
-	} else {
-		conclude(result, PROBE_FAILED, "libibverbs has no provider library or device file for it");
-	}
-	ibv_free_device_list(all);
-	return device->context != NULL;
+	loop->result = rc_call_failed(call, number);
+	return false;
 }
 
 /* Aligned, so that the kernel may use one huge page for it: far quicker to clear, pin and release. */
@@ -86,21 +56,21 @@ static bool allocate(struct loop *loop, struct ibv_context *context)
 	void *buffer = map_buffer(2 * loop->half_bytes);
 
 	if (buffer == MAP_FAILED)
-		return call_failed(loop->result, PROBE_INCONCLUSIVE, "mmap", errno);
+		return conclude(loop, PROBE_INCONCLUSIVE, "mmap: %s", strerror(errno));
 	loop->source = buffer;
 	loop->target = loop->source + loop->half_bytes;
 	errno = 0;
 	if (!(loop->pd = ibv_alloc_pd(context)))
-		return call_failed(loop->result, PROBE_FAILED, "ibv_alloc_pd", errno);
+		return call_failed(loop, "ibv_alloc_pd", errno);
 	if (!(loop->cq = ibv_create_cq(context, 2 * QUEUE_DEPTH, NULL, NULL, 0)))
-		return call_failed(loop->result, PROBE_FAILED, "ibv_create_cq", errno);
+		return call_failed(loop, "ibv_create_cq", errno);
 	/* Queue pairs before memory: a device without RC may refuse remote access too. */
 	if (!(loop->active = rc_create(loop->pd, loop->cq, QUEUE_DEPTH)) && errno == EOPNOTSUPP)
-		return conclude(loop->result, PROBE_UNSUPPORTED, "the device has no RC transport");
+		return conclude(loop, PROBE_UNSUPPORTED, "the device has no RC transport");
 	if (!loop->active || !(loop->passive = rc_create(loop->pd, loop->cq, QUEUE_DEPTH)))
-		return call_failed(loop->result, PROBE_FAILED, "ibv_create_qp", errno);
+		return call_failed(loop, "ibv_create_qp", errno);
 	if (!(loop->mr = ibv_reg_mr(loop->pd, buffer, 2 * loop->half_bytes, RC_ACCESS)))
-		return call_failed(loop->result, PROBE_FAILED, "ibv_reg_mr", errno);
+		return call_failed(loop, "ibv_reg_mr", errno);
 	return true;
 }
 
@@ -122,13 +92,13 @@ static void release(struct loop *loop)
 
 static bool connect_pair(struct loop *loop, const struct rc_address *address)
 {
-	int mtu_bytes = loop->result->active_mtu_bytes;
-	int failed = rc_connect(loop->active, address, address, loop->passive->qp_num, mtu_bytes, retries);
+	int failed = rc_connect(loop->active, address, address, loop->passive->qp_num, loop->mtu_bytes, retries);
 
-	loop->result->step = LOOPBACK_TRANSFER;
+	loop->step = LOOPBACK_TRANSFER;
 	if (!failed)
-		failed = rc_connect(loop->passive, address, address, loop->active->qp_num, mtu_bytes, retries);
-	return !failed || call_failed(loop->result, PROBE_FAILED, "ibv_modify_qp", failed);
+		failed =
+			rc_connect(loop->passive, address, address, loop->active->qp_num, loop->mtu_bytes, retries);
+	return !failed || call_failed(loop, "ibv_modify_qp", failed);
 }
 
 static bool post(struct loop *loop, enum ibv_wr_opcode opcode, size_t bytes)
@@ -148,30 +118,9 @@ static bool post(struct loop *loop, enum ibv_wr_opcode opcode, size_t bytes)
 	int failed = opcode == IBV_WR_SEND ? ibv_post_recv(loop->passive, &receive, &refused_receive) : 0;
 
 	if (failed)
-		return call_failed(loop->result, PROBE_FAILED, "ibv_post_recv", rc_errno(failed));
+		return call_failed(loop, "ibv_post_recv", rc_errno(failed));
 	failed = ibv_post_send(loop->active, &request, &refused_request);
-	return !failed || call_failed(loop->result, PROBE_FAILED, "ibv_post_send", rc_errno(failed));
-}
-
-/* NULL when all went well. */
-static const char *await_completions(struct loop *loop, int count, size_t bytes)
-{
-	struct poll_timer timer =
-		poll_timer_start(loop->plan->timeout_ms * (int64_t)howmany(bytes, BYTES_PER_TIMEOUT));
-
-	while (count > 0) {
-		struct ibv_wc completion;
-		int polled = ibv_poll_cq(loop->cq, 1, &completion);
-
-		if (polled < 0)
-			return "ibv_poll_cq failed";
-		if (polled && completion.status != IBV_WC_SUCCESS)
-			return ibv_wc_status_str(completion.status);
-		if (!polled && !poll_timer_remains(&timer))
-			return "no completion";
-		count -= polled;
-	}
-	return NULL;
+	return !failed || call_failed(loop, "ibv_post_send", rc_errno(failed));
 }
 
 static bool transfer(struct loop *loop, enum ibv_wr_opcode opcode, size_t bytes)
@@ -184,10 +133,14 @@ static bool transfer(struct loop *loop, enum ibv_wr_opcode opcode, size_t bytes)
 	if (!post(loop, opcode, bytes))
 		return false;
 
-	const char *problem = await_completions(loop, opcode == IBV_WR_SEND ? 2 : 1, bytes);
+	int64_t timeout_ms = loop->plan->timeout_ms * (int64_t)howmany(bytes, BYTES_PER_TIMEOUT);
+	const char *problem = rc_await(loop->cq, timeout_ms);
 
+	/* A SEND completes at both ends. */
+	if (!problem && opcode == IBV_WR_SEND)
+		problem = rc_await(loop->cq, timeout_ms);
 	if (problem)
-		return conclude(loop->result, PROBE_FAILED, "%s of %zu bytes: %s", name, bytes, problem);
+		return conclude(loop, PROBE_FAILED, "%s of %zu bytes: %s", name, bytes, problem);
 
 	/* A WRITE's completion tells the sender that it was acknowledged, not that it has reached memory. */
 	struct poll_timer timer = poll_timer_start(loop->plan->timeout_ms / 10);
@@ -195,8 +148,8 @@ static bool transfer(struct loop *loop, enum ibv_wr_opcode opcode, size_t bytes)
 
 	while ((offset = pattern_first_difference(loop->source, loop->target, bytes)) < bytes)
 		if (opcode != IBV_WR_RDMA_WRITE || !poll_timer_remains(&timer))
-			return conclude(loop->result, PROBE_FAILED, "%s of %zu bytes: wrong data at byte %zu", name,
-					bytes, offset);
+			return conclude(loop, PROBE_FAILED, "%s of %zu bytes: wrong data at byte %zu", name, bytes,
+					offset);
 	return true;
 }
 
@@ -208,7 +161,7 @@ static bool transfer_all(struct loop *loop)
 	for (size_t i = 0; i < COUNT_OF(opcodes); i++) {
 		size_t most = loop->most_bytes;
 		size_t largest = opcodes[i] == IBV_WR_RDMA_WRITE ? most : MIN(most, LARGEST_SEND_BYTES);
-		size_t sizes[] = {1, (size_t)loop->result->active_mtu_bytes + 1};
+		size_t sizes[] = {1, (size_t)loop->mtu_bytes + 1};
 
 		for (size_t j = 0; j < COUNT_OF(sizes); j++)
 			if (sizes[j] < largest && !transfer(loop, opcodes[i], sizes[j]))
@@ -219,63 +172,71 @@ static bool transfer_all(struct loop *loop)
 	return true;
 }
 
-static bool is_possible(const struct ibv_context *context, struct port_facts *port)
+static bool is_possible(struct loop *loop, const struct ibv_context *context, const struct port_facts *port)
 {
 	const struct link_facts *link = &port->link;
 
 	if (context->device->transport_type == IBV_TRANSPORT_IWARP)
-		return conclude(&port->loopback, PROBE_UNSUPPORTED, "iWARP connects only through rdma_cm");
+		return conclude(loop, PROBE_UNSUPPORTED, "iWARP connects only through rdma_cm");
 	if (context->device->transport_type != IBV_TRANSPORT_IB)
-		return conclude(&port->loopback, PROBE_UNSUPPORTED, "the device has no RC transport");
+		return conclude(loop, PROBE_UNSUPPORTED, "the device has no RC transport");
 	if (link->pkey.index != NOT_KNOWN && !(link->pkey.value & PKEY_FULL_MEMBER))
-		return conclude(&port->loopback, PROBE_UNSUPPORTED,
-				"a limited member of a partition can't reach itself");
+		return conclude(loop, PROBE_UNSUPPORTED, "a limited member of a partition can't reach itself");
 	if ((link->gid.table_known && link->gid.index == NOT_KNOWN) ||
 	    (link->pkey.table_known && link->pkey.index == NOT_KNOWN))
-		return conclude(&port->loopback, PROBE_UNSUPPORTED, "the port has no address to use");
+		return conclude(loop, PROBE_UNSUPPORTED, "the port has no address to use");
 	return true;
 }
 
-static void try_once(struct ibv_context *context, const struct loopback_plan *plan, struct port_facts *port)
+static bool find_address(struct loop *loop, struct ibv_context *context, const struct port_facts *port,
+			 struct rc_address *address)
 {
-	struct loop loop = {.plan = plan,
-			    .result = &port->loopback,
-			    .half_bytes = roundup(plan->max_message_bytes, (size_t)PAGE_BYTES)};
 	struct ibv_port_attr attributes = {0};
-	struct rc_address address;
 	int failed = rc_errno(ibv_query_port(context, (uint8_t)port->number, &attributes));
 
-	loop.result->step = LOOPBACK_OPEN;
-	if (failed) {
-		call_failed(loop.result, PROBE_FAILED, "ibv_query_port", failed);
-		return;
-	}
-	loop.result->active_mtu_bytes = rc_mtu_bytes(attributes.active_mtu);
-	loop.most_bytes = attributes.max_msg_sz ? MIN(plan->max_message_bytes, attributes.max_msg_sz)
-						: plan->max_message_bytes;
-	if (!is_possible(context, port))
-		return;
-	failed = rc_address_of(context, port, &attributes, &address);
 	if (failed)
-		call_failed(loop.result, PROBE_FAILED, "ibv_query_gid", failed);
-	else if (allocate(&loop, context) && connect_pair(&loop, &address) && transfer_all(&loop))
-		conclude(loop.result, PROBE_PASSED, "%s", "");
-	release(&loop);
+		return call_failed(loop, "ibv_query_port", failed);
+	loop->mtu_bytes = rc_mtu_bytes(attributes.active_mtu);
+	if (attributes.max_msg_sz)
+		loop->most_bytes = MIN(loop->most_bytes, attributes.max_msg_sz);
+	if (!is_possible(loop, context, port))
+		return false;
+	failed = rc_address_of(context, port, &attributes, address);
+	return !failed || call_failed(loop, "ibv_query_gid", failed);
 }
 
-void loopback_run(struct loopback_device *device, const struct loopback_plan *plan, struct port_facts *port)
+static struct probe_result try_once(struct ibv_context *context, const struct loopback_plan *plan,
+				    const struct port_facts *port)
 {
-	port->loopback = (struct loopback_facts){.active_mtu_bytes = NOT_KNOWN};
+	struct loop loop = {.plan = plan,
+			    .most_bytes = plan->max_message_bytes,
+			    .half_bytes = roundup(plan->max_message_bytes, (size_t)PAGE_BYTES)};
+	struct rc_address address;
+
+	if (find_address(&loop, context, port, &address) && allocate(&loop, context) &&
+	    connect_pair(&loop, &address) && transfer_all(&loop))
+		loop.result.outcome = PROBE_PASSED;
+	release(&loop);
+	loop.result.step = loop.step;
+	loop.result.active_mtu_bytes = loop.mtu_bytes;
+	return loop.result;
+}
+
+struct probe_result loopback_run(struct loopback_device *device, const struct loopback_plan *plan,
+				 const struct port_facts *port)
+{
+	struct probe_result result = {0};
+
 	pthread_mutex_lock(&device->opening);
 
-	bool is_open = device->context || open_device(device, port->device.name, &port->loopback);
+	bool is_open = device->context || (device->context = rc_open(port->device.name, &result));
 
 	pthread_mutex_unlock(&device->opening);
-	if (!is_open)
-		return;
-	try_once(device->context, plan, port);
-	if (port->loopback.outcome == PROBE_FAILED && port->loopback.step == LOOPBACK_TRANSFER)
-		try_once(device->context, plan, port);
+	if (is_open)
+		result = try_once(device->context, plan, port);
+	if (result.outcome == PROBE_FAILED && result.step == LOOPBACK_TRANSFER)
+		result = try_once(device->context, plan, port);
+	return result;
 }
 
 void loopback_close(struct loopback_device *device)

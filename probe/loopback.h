@@ -19,6 +19,7 @@ struct loopback_device {
 	pthread_mutex_t opening;
 };
 
-/* Fills port->loopback. A transfer has failed only if it failed twice, on fresh queue pairs. */
-void loopback_run(struct loopback_device *device, const struct loopback_plan *plan, struct port_facts *port);
+/* A transfer has failed only if it failed twice, on fresh queue pairs. */
+struct probe_result loopback_run(struct loopback_device *device, const struct loopback_plan *plan,
+				 const struct port_facts *port);
 void loopback_close(struct loopback_device *device);

@@ -18,7 +18,8 @@ size_t pattern_first_difference(const void *a, const void *b, size_t size)
 
 	if (memcmp(a, b, size) == 0)
 		return size;
-	while (((const char *)a)[offset] == ((const char *)b)[offset])
+	/* The adapter may still be writing, so the difference may be gone by now. */
+	while (offset < size && ((const char *)a)[offset] == ((const char *)b)[offset])
 		offset++;
 	return offset;
 }

@@ -1,6 +1,10 @@
 #include "probe/rc.h"
 
 #include <errno.h>
+#include <string.h>
+
+#include "probe/poll_timer.h"
+#include "util/error.h"
 
 /* The values that perftest uses. */
 enum { RNR_TIMER = 12, HOP_LIMIT = 64 };
@@ -12,6 +16,49 @@ int rc_errno(int returned)
 	if (returned < -1)
 		return -returned;
 	return errno ? errno : EIO;
+}
+
+struct probe_result rc_call_failed(const char *call, int number)
+{
+	return probe_result_of(number == 0 || error_is_ours(number) ? PROBE_INCONCLUSIVE : PROBE_FAILED, "%s: %s",
+			       call, number ? strerror(number) : "failed");
+}
+
+struct ibv_context *rc_open(const char *device, struct probe_result *why)
+{
+	errno = 0;
+
+	struct ibv_device **all = ibv_get_device_list(NULL), **found = all;
+	struct ibv_context *context = NULL;
+	int listing_errno = errno;
+
+	while (all && *found && !text_equal(ibv_get_device_name(*found), device))
+		found++;
+	errno = 0;
+	/* libibverbs drops a device silently, whether its provider is absent or could not be loaded just now. */
+	if (!all || (!*found && error_lack(listing_errno) == LACK_RESOURCE))
+		*why = rc_call_failed("ibv_get_device_list", listing_errno);
+	else if (!*found)
+		*why = probe_result_of(PROBE_FAILED, "libibverbs has no provider library or device file for it");
+	else if (!(context = ibv_open_device(*found)))
+		*why = rc_call_failed("ibv_open_device", errno);
+	if (all)
+		ibv_free_device_list(all);
+	return context;
+}
+
+const char *rc_await(struct ibv_cq *cq, int64_t timeout_ms)
+{
+	struct poll_timer timer = poll_timer_start(timeout_ms);
+	struct ibv_wc completion;
+	int polled;
+
+	while ((polled = ibv_poll_cq(cq, 1, &completion)) == 0)
+		if (!poll_timer_remains(&timer))
+			return "no completion";
+	if (polled < 0)
+		return "ibv_poll_cq failed";
+	return completion.status == IBV_WC_SUCCESS ? NULL : ibv_wc_status_str(completion.status);
 }
 
 int rc_mtu_bytes(enum ibv_mtu mtu)
@@ -45,15 +92,20 @@ int rc_address_of(struct ibv_context *context, const struct port_facts *port,
 	return rc_errno(ibv_query_gid(context, address->port, address->gid_index, &address->gid));
 }
 
-struct ibv_qp *rc_create(struct ibv_pd *pd, struct ibv_cq *cq, uint32_t depth)
+struct ibv_qp_init_attr rc_shape(struct ibv_cq *cq, uint32_t depth)
 {
 	/* No inline data: some drivers offer none. */
-	struct ibv_qp_init_attr shape = {
+	return (struct ibv_qp_init_attr){
 		.send_cq = cq,
 		.recv_cq = cq,
 		.cap = {.max_send_wr = depth, .max_recv_wr = depth, .max_send_sge = 1, .max_recv_sge = 1},
 		.qp_type = IBV_QPT_RC,
 	};
+}
+
+struct ibv_qp *rc_create(struct ibv_pd *pd, struct ibv_cq *cq, uint32_t depth)
+{
+	struct ibv_qp_init_attr shape = rc_shape(cq, depth);
 
 	return ibv_create_qp(pd, &shape);
 }

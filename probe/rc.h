@@ -22,11 +22,22 @@ struct rc_retries {
 	uint8_t timeout, count;
 };
 
+/* Inconclusive where the errno speaks of our own lack, or says nothing. */
+struct probe_result rc_call_failed(const char *call, int number);
+
+/* NULL, with `why` filled, on failure. */
+struct ibv_context *rc_open(const char *device, struct probe_result *why);
+
+/* Waits for one completion. NULL, or what went wrong. */
+const char *rc_await(struct ibv_cq *cq, int64_t timeout_ms);
+
 /* These return 0 or an errno. */
 int rc_address_of(struct ibv_context *context, const struct port_facts *port,
 		  const struct ibv_port_attr *attributes, struct rc_address *address);
 int rc_connect(struct ibv_qp *qp, const struct rc_address *local, const struct rc_address *remote,
 	       uint32_t remote_qp, int mtu_bytes, struct rc_retries retries);
+
+struct ibv_qp_init_attr rc_shape(struct ibv_cq *cq, uint32_t depth);
 
 /* NULL, with errno, on failure. */
 struct ibv_qp *rc_create(struct ibv_pd *pd, struct ibv_cq *cq, uint32_t depth);

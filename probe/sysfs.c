@@ -24,7 +24,7 @@
 
 static bool note_failure(struct sysfs *sysfs)
 {
-	if (errno == ENOMEM || errno == EMFILE || errno == ENFILE)
+	if (error_lack(errno) == LACK_RESOURCE)
 		sysfs->trouble = errno;
 	return false;
 }

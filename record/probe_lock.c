@@ -52,11 +52,11 @@ static bool is_held_by_abandoned(int fd, int64_t stuck_after_ms, struct probe_re
 		return false;
 
 	int64_t blocked_ms = clock_now_ms() - holder.since_ms;
+	bool is_stuck = blocked_ms >= stuck_after_ms && is_blocked_in_kernel(holder.pid);
 
-	refusal->outcome =
-		blocked_ms >= stuck_after_ms && is_blocked_in_kernel(holder.pid) ? PROBE_STUCK : PROBE_TIMED_OUT;
-	TEXT_FORMAT(refusal->detail, "has held an earlier probe (pid %d) for %lld s", holder.pid,
-		    (long long)(blocked_ms / 1000));
+	*refusal = probe_result_of(is_stuck ? PROBE_STUCK : PROBE_TIMED_OUT,
+				   "has held an earlier probe (pid %d) for %lld s", holder.pid,
+				   (long long)(blocked_ms / 1000));
 	return true;
 }
 
@@ -80,8 +80,8 @@ bool probe_lock_take(const struct state *state, struct probe_lock *request, stru
 		if (is_held_by_abandoned(fd, request->stuck_after_ms, refusal))
 			return false;
 		if (clock_now_ms() > request->deadline_ms) {
-			*refusal = (struct probe_result){
-				PROBE_TIMED_OUT, .detail = "was busy with another job's probe until the deadline"};
+			*refusal = probe_result_of(PROBE_TIMED_OUT,
+						   "was busy with another job's probe until the deadline");
 			return false;
 		}
 		clock_sleep_ms(RETRY_MS);

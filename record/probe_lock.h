@@ -1,5 +1,5 @@
 /*
- * One probe at a time on a device. The turn is a file lock, which a child keeps for as long as it is blocked in
+ * One probe at a time on a device. It is a file lock, which a child keeps for as long as it is blocked in
  * the driver, killed or not. So the lock itself says whether an abandoned child is still there.
  */
 #pragma once
@@ -15,7 +15,7 @@ struct probe_lock {
 };
 
 /*
- * Waits for the turn, which ends with the process, and outlasts an exec. False, with `refusal` filled, if an
+ * Waits for the lock, which ends with the process, and outlasts an exec. False, with `refusal` filled, if an
  * abandoned child holds it or the deadline passes. Without write access it only looks for such a child.
  */
 bool probe_lock_take(const struct state *state, struct probe_lock *request, struct probe_result *refusal);

@@ -7,7 +7,7 @@
 
 /*
  * Compares the port's readings with the stored ones, and stores them if the state may be written. The caller
- * holds the device's turn. Links bounce while a node boots, so until then flaps are not counted.
+ * holds the device's lock. Links bounce while a node boots, so until then flaps are not counted.
  */
 void samples_advance(const struct state *state, const struct counter_watch *watch, bool is_booting,
 		     struct port_facts *port);

@@ -2,21 +2,23 @@
 
 #include <errno.h>
 
-bool error_is_ours(int number)
+enum lack error_lack(int number)
 {
 	switch (number) {
+	case EMFILE:
+	case ENFILE:
+	case ENOMEM:
+		return LACK_RESOURCE;
+	case EPERM:
+		return LACK_PRIVILEGE;
 	case EACCES:
 	case EAGAIN:
 	case EBUSY:
 	case EINTR:
-	case EMFILE:
-	case ENFILE:
 	case ENOBUFS:
-	case ENOMEM:
 	case ENOSPC:
-	case EPERM:
-		return true;
+		return LACK_POSSIBLE;
 	default:
-		return false;
+		return LACK_NONE;
 	}
 }

@@ -15,5 +15,18 @@ static inline bool error_failed(void)
 	return false;
 }
 
-/* Whether an errno speaks of our process (its memory, descriptors or rights) rather than of the node. */
-bool error_is_ours(int number);
+/* What an errno says that our process lacked, from the weakest evidence to the strongest. */
+enum lack {
+	LACK_NONE,     /* it speaks of the node */
+	LACK_POSSIBLE, /* only if a call has just failed with it: sysfs also answers so for a fact that it withholds
+			*/
+	LACK_PRIVILEGE, /* such as locked memory; sysfs also answers so for what only root may read */
+	LACK_RESOURCE,	/* memory or descriptors: also if a library only left it behind */
+};
+
+enum lack error_lack(int number);
+
+static inline bool error_is_ours(int number)
+{
+	return error_lack(number) != LACK_NONE;
+}

@@ -1,5 +1,4 @@
 /* Connects an endpoint through rdma_cm. librdmacm is loaded only here, so that other sites need not have it. */
-#include <dlfcn.h>
 #include <errno.h>
 #include <ifaddrs.h>
 #include <poll.h>
@@ -8,6 +7,7 @@
 
 #include "probe/pair/endpoint.h"
 #include "probe/pair/partner.h"
+#include "probe/rc.h"
 #include "util/library.h"
 
 #define CM_FUNCTIONS(each)                                                                                         \
@@ -23,7 +23,7 @@ struct cm {
 	int established;
 };
 
-struct calling_card {
+struct connection_info {
 	struct sockaddr_in6 address; /* or a sockaddr_in */
 	struct remote_buffer buffer;
 };
@@ -57,7 +57,7 @@ static bool find_address(const char *netdev, struct sockaddr_in6 *address)
 	return address->sin6_family != AF_UNSPEC;
 }
 
-static bool start_listening(struct cm *cm, struct calling_card *own, struct error *error)
+static bool start_listening(struct cm *cm, struct connection_info *own, struct error *error)
 {
 	const struct port_facts *port = cm->endpoint->port;
 
@@ -77,12 +77,7 @@ static bool start_listening(struct cm *cm, struct calling_card *own, struct erro
 
 static int add_queue_pair(struct cm *cm, struct rdma_cm_id *id)
 {
-	struct ibv_qp_init_attr shape = {
-		.send_cq = cm->endpoint->cq,
-		.recv_cq = cm->endpoint->cq,
-		.cap = {.max_send_wr = ENDPOINT_DEPTH, .max_recv_wr = 1, .max_send_sge = 1, .max_recv_sge = 1},
-		.qp_type = IBV_QPT_RC,
-	};
+	struct ibv_qp_init_attr shape = rc_shape(cm->endpoint->cq, ENDPOINT_DEPTH);
 
 	return cm->rdma_create_qp(id, cm->endpoint->pd, &shape);
 }
@@ -119,8 +114,8 @@ static enum probe_outcome take_step(struct cm *cm, enum rdma_cm_event_type event
 enum probe_outcome endpoint_connect_through_cm(struct endpoint *endpoint, struct error *error)
 {
 	struct cm cm = {.endpoint = endpoint};
-	struct calling_card own = {0}, other;
-	enum probe_outcome state = PROBE_PASSED;
+	struct connection_info own = {0}, other;
+	enum probe_outcome outcome = PROBE_PASSED;
 
 	if (!load(&cm, error) || !start_listening(&cm, &own, error) ||
 	    !partner_swap(endpoint->line, &own, &other, sizeof(own)))
@@ -132,7 +127,7 @@ enum probe_outcome endpoint_connect_through_cm(struct endpoint *endpoint, struct
 		error_set(error, "no way to the other end (rdma_resolve_addr: %s)", strerror(errno));
 		return error_is_ours(errno) ? PROBE_INCONCLUSIVE : PROBE_FAILED;
 	}
-	while (state == PROBE_PASSED && cm.established < 2) {
+	while (outcome == PROBE_PASSED && cm.established < 2) {
 		struct pollfd watched = {.fd = cm.channel->fd, .events = POLLIN};
 		struct rdma_cm_event *event;
 
@@ -141,9 +136,9 @@ enum probe_outcome endpoint_connect_through_cm(struct endpoint *endpoint, struct
 			error_set(error, "no way to the other end (rdma_cm had no answer)");
 			return PROBE_FAILED;
 		}
-		state = take_step(&cm, event->event, event->id, error);
+		outcome = take_step(&cm, event->event, event->id, error);
 		cm.rdma_ack_cm_event(event);
 	}
 	endpoint->outbound = cm.caller->qp;
-	return state;
+	return outcome;
 }

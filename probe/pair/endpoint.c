@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "probe/pair/partner.h"
-#include "probe/poll_timer.h"
 #include "probe/rc.h"
 
 /* 268 ms: a slow link must not drown in retransmissions and pass for a dead one. */
@@ -22,47 +21,36 @@ bool endpoint_register(struct endpoint *endpoint, struct ibv_context *context, s
 	return true;
 }
 
-static struct ibv_context *open_by_name(const char *name)
-{
-	struct ibv_device **all = ibv_get_device_list(NULL);
-	struct ibv_context *context = NULL;
-
-	for (struct ibv_device **device = all; all && *device && !context; device++)
-		if (text_equal(ibv_get_device_name(*device), name))
-			context = ibv_open_device(*device);
-	if (all)
-		ibv_free_device_list(all);
-	return context;
-}
-
-struct calling_card {
+struct connection_info {
 	struct rc_address address;
 	struct remote_buffer buffer;
 	uint32_t outbound, inbound;
 };
 
-static bool prepare(struct endpoint *endpoint, struct calling_card *card, struct ibv_qp **inbound,
+static bool prepare(struct endpoint *endpoint, struct connection_info *own, struct ibv_qp **inbound,
 		    struct error *error)
 {
-	struct ibv_context *context = open_by_name(endpoint->port->device.name);
+	struct probe_result why;
+	struct ibv_context *context = rc_open(endpoint->port->device.name, &why);
 	struct ibv_port_attr attributes = {0};
 
 	if (!context || ibv_query_port(context, (uint8_t)endpoint->port->number, &attributes) != 0 ||
-	    rc_address_of(context, endpoint->port, &attributes, &card->address) != 0)
-		return error_set(error, "could not open %s: %s", endpoint->port->label, strerror(errno));
-	if (!endpoint_register(endpoint, context, &card->buffer, error))
+	    rc_address_of(context, endpoint->port, &attributes, &own->address) != 0)
+		return error_set(error, "could not open %s: %s", endpoint->port->label,
+				 context ? strerror(errno) : why.detail);
+	if (!endpoint_register(endpoint, context, &own->buffer, error))
 		return false;
 	if (!(endpoint->outbound = rc_create(endpoint->pd, endpoint->cq, ENDPOINT_DEPTH)) ||
 	    !(*inbound = rc_create(endpoint->pd, endpoint->cq, 1)))
 		return error_set(error, "ibv_create_qp: %s", strerror(errno));
-	card->outbound = endpoint->outbound->qp_num;
-	card->inbound = (*inbound)->qp_num;
+	own->outbound = endpoint->outbound->qp_num;
+	own->inbound = (*inbound)->qp_num;
 	return true;
 }
 
 enum probe_outcome endpoint_connect_directly(struct endpoint *endpoint, struct error *error)
 {
-	struct calling_card own = {0}, other;
+	struct connection_info own = {0}, other;
 	struct ibv_qp *inbound;
 
 	if (!prepare(endpoint, &own, &inbound, error) || !partner_swap(endpoint->line, &own, &other, sizeof(own)))
@@ -96,26 +84,13 @@ const char *endpoint_write(struct endpoint *endpoint, size_t offset, size_t byte
 					     .send_flags = IBV_SEND_SIGNALED,
 					     .wr.rdma = {endpoint->remote.address + offset, endpoint->remote.key},
 				     };
-	struct poll_timer timer = poll_timer_start(timeout_ms);
+	const char *problem = NULL;
 
-	for (size_t posted = 0, done = 0; done < count;) {
-		struct ibv_wc completion;
-
+	for (size_t posted = 0, done = 0; done < count && !problem; done++) {
 		for (; posted < count && posted - done < ENDPOINT_DEPTH; posted++)
 			if (ibv_post_send(endpoint->outbound, &request, &refused) != 0)
 				return "ibv_post_send failed";
-
-		int polled = ibv_poll_cq(endpoint->cq, 1, &completion);
-
-		if (polled < 0)
-			return "ibv_poll_cq failed";
-		if (polled && completion.status != IBV_WC_SUCCESS)
-			return ibv_wc_status_str(completion.status);
-		if (polled)
-			timer = poll_timer_start(timeout_ms);
-		else if (!poll_timer_remains(&timer))
-			return "no completion";
-		done += (size_t)polled;
+		problem = rc_await(endpoint->cq, timeout_ms);
 	}
-	return NULL;
+	return problem;
 }

@@ -1,5 +1,5 @@
 /*
- * One end of a lane: a connection for each direction, since an error kills the queue pair that it happens on.
+ * One end of a rail test: a connection for each direction, since an error kills the queue pair that it happens on.
  * It lives in a child, and the kernel releases it all when that ends.
  */
 #pragma once

@@ -1,5 +1,6 @@
 #include "probe/ucx/report.h"
 
+#include <errno.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -7,8 +8,8 @@
 #include <unistd.h>
 
 #include "util/array.h"
+#include "util/error.h"
 #include "util/memory.h"
-#include "util/text.h"
 
 #define STARTED "fabric-check trial started"
 #define ENDED "fabric-check trial ended "
@@ -28,28 +29,18 @@ void ucx_report_end(enum probe_outcome outcome, const char *detail)
 }
 
 /* A neighbouring job can fill /dev/shm or the memory, and a user may lack rights or locked memory. */
-static bool speaks_of_a_lack(const char *line)
+static bool speaks_of_a_lack(const char *text)
 {
-	static const char *const signs[] = {
-		"cannot allocate memory",
-		"out of memory",
-		"not enough memory",
-		"no space left",
-		"too many open files",
-		"permission denied",
-		"operation not permitted",
-		"shared memory error",
-		"temporarily unavailable",
-		"failed to map segment",
-		"max locked memory",
-		"resource busy",
-		"no buffer space",
-		/* Any refusal by mlx5 firmware through DEVX, that for want of queue pairs included. */
-		"remote i/o error",
-	};
+	/* The last is any refusal by mlx5 firmware through DEVX, that for want of queue pairs included. */
+	static const char *const in_other_words[] = {"out of memory",	    "not enough memory",
+						     "shared memory error", "failed to map segment",
+						     "max locked memory",   "remote i/o error"};
 
-	for (size_t i = 0; i < COUNT_OF(signs); i++)
-		if (strcasestr(line, signs[i]))
+	for (int number = 1; number <= EHWPOISON; number++)
+		if (error_is_ours(number) && strcasestr(text, strerror(number)))
+			return true;
+	for (size_t i = 0; i < COUNT_OF(in_other_words); i++)
+		if (strcasestr(text, in_other_words[i]))
 			return true;
 	return false;
 }
@@ -68,12 +59,11 @@ static const char *text_after(const char *line, const char *mark)
 
 static struct transcript read_transcript(char *text)
 {
-	struct transcript transcript = {0};
+	struct transcript transcript = {.lacked = speaks_of_a_lack(text)};
 	char *rest;
 
 	for (char *line = strtok_r(text, "\n", &rest); line; line = strtok_r(NULL, "\n", &rest)) {
 		transcript.started |= text_equal(line, STARTED);
-		transcript.lacked |= speaks_of_a_lack(line);
 		if (text_starts(line, ENDED))
 			transcript.ending = line + strlen(ENDED);
 		if (!transcript.error)

@@ -1,47 +1,26 @@
 #include "probe/ucx/session.h"
 
-#include <dlfcn.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "probe/poll_timer.h"
 #include "util/array.h"
+#include "util/library.h"
 
-#define UCP(member)                                                                                                \
-	{                                                                                                          \
-		"ucp_" #member, offsetof(struct ucx_api, member)                                                   \
-	}
+#define FIND(member) library_find(handle, "ucp_" #member, &ucx->api.member)
 
 bool ucx_load(struct ucx *ucx, const char *library, struct error *error)
 {
-	static const struct {
-		const char *name;
-		size_t offset;
-	} symbols[] = {
-		UCP(init_version),
-		UCP(worker_create),
-		UCP(worker_query),
-		UCP(worker_progress),
-		UCP(ep_create),
-		UCP(ep_print_info),
-		UCP(tag_send_nb),
-		UCP(tag_recv_nb),
-		UCP(request_check_status),
-		UCP(request_free),
-		{"ucs_status_string", offsetof(struct ucx_api, status_string)},
-	};
 	/* Lazily and globally, as a program that links it would have it. */
 	void *handle = dlopen(library, RTLD_LAZY | RTLD_GLOBAL);
 
 	*ucx = (struct ucx){0};
-	for (size_t i = 0; handle && i < COUNT_OF(symbols); i++) {
-		void *symbol = dlsym(handle, symbols[i].name);
-
-		if (!symbol)
-			return error_set(error, "%s", dlerror());
-		memcpy((char *)&ucx->api + symbols[i].offset, &symbol, sizeof(symbol));
-	}
-	return handle || error_set(error, "%s", dlerror());
+	if (handle && FIND(init_version) && FIND(worker_create) && FIND(worker_query) && FIND(worker_progress) &&
+	    FIND(ep_create) && FIND(ep_print_info) && FIND(tag_send_nb) && FIND(tag_recv_nb) &&
+	    FIND(request_check_status) && FIND(request_free) &&
+	    library_find(handle, "ucs_status_string", &ucx->api.status_string))
+		return true;
+	return error_set(error, "%s", dlerror());
 }
 
 static bool succeeded(struct ucx *ucx, const char *call, ucx_status status, struct error *error)
@@ -78,34 +57,42 @@ bool ucx_network_address(struct ucx *ucx, void *worker, void **address, size_t *
 }
 
 /* A lane reads "lane[0]:  3:rc_verbs/mlx5_0:1.0 md[3] ...", or before UCX 1.9 without the ".0". */
-static bool has_lane_on(struct ucx *ucx, void *endpoint, const char *port)
+static enum probe_outcome find_lane(struct ucx *ucx, void *endpoint, const char *port)
 {
 	char *info = NULL, *rest, device[96];
 	size_t size = 0;
 	FILE *stream = open_memstream(&info, &size);
-	bool found = false;
+	bool has_lanes = false, found = false;
 
 	if (!stream)
-		return false;
+		return PROBE_INCONCLUSIVE;
 	ucx->api.ep_print_info(endpoint, stream);
 	fclose(stream);
 	TEXT_FORMAT(device, "/%s", port);
 	for (char *line = strtok_r(info, "\n", &rest); line; line = strtok_r(NULL, "\n", &rest)) {
-		const char *at = strstr(line, "lane[") ? strstr(line, device) : NULL;
+		const char *lane = strstr(line, "lane["), *at = lane ? strstr(lane, device) : NULL;
 
+		has_lanes |= lane != NULL;
 		found |= at && strchr(". ", at[strlen(device)]);
 	}
 	free(info);
-	return found;
+	return found ? PROBE_PASSED : has_lanes ? PROBE_FAILED : PROBE_INCONCLUSIVE;
 }
 
-bool ucx_connect(struct ucx *ucx, void *worker, const void *address, const char *port, void **endpoint,
-		 struct error *error)
+enum probe_outcome ucx_connect(struct ucx *ucx, void *worker, const void *address, const char *port,
+			       void **endpoint, struct error *error)
 {
 	struct ucx_endpoint_params params = {.field_mask = UCX_FIELD_REMOTE_ADDRESS, .address = address};
 
-	return succeeded(ucx, "ucp_ep_create", ucx->api.ep_create(worker, &params, endpoint), error) &&
-	       (has_lane_on(ucx, *endpoint, port) || error_set(error, "no RDMA lane on %s", port));
+	if (!succeeded(ucx, "ucp_ep_create", ucx->api.ep_create(worker, &params, endpoint), error))
+		return PROBE_FAILED;
+
+	enum probe_outcome outcome = find_lane(ucx, *endpoint, port);
+
+	if (outcome != PROBE_PASSED)
+		error_set(error, "%s on %s",
+			  outcome == PROBE_FAILED ? "no RDMA lane" : "could not tell whether UCX has a lane", port);
+	return outcome;
 }
 
 static void on_sent(void *request, ucx_status status)

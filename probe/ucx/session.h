@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "policy/facts.h"
 #include "probe/ucx/api.h"
 #include "util/error.h"
 #include "util/libraries.h"
@@ -21,9 +22,9 @@ bool ucx_start(struct ucx *ucx, size_t worker_count, struct error *error);
 /* Without shared memory, which would otherwise carry everything within a node. */
 bool ucx_network_address(struct ucx *ucx, void *worker, void **address, size_t *size, struct error *error);
 
-/* Fails unless the endpoint has a lane on `port`. */
-bool ucx_connect(struct ucx *ucx, void *worker, const void *address, const char *port, void **endpoint,
-		 struct error *error);
+/* Fails unless the endpoint has a lane on `port`. Inconclusive if we find no lane at all in what UCX prints. */
+enum probe_outcome ucx_connect(struct ucx *ucx, void *worker, const void *address, const char *port,
+			       void **endpoint, struct error *error);
 
 struct ucx_exchange {
 	void *endpoint, *receiver; /* sends on the one, receives on the other, a worker */

@@ -66,45 +66,50 @@ void ucx_trial_become(const struct ucx_trial *trial, int out)
 	_exit(1);
 }
 
-static bool move_bytes(struct ucx *ucx, struct ucx_exchange exchange, size_t most_bytes, struct error *error)
+static enum probe_outcome move_bytes(struct ucx *ucx, const void *address, const char *port,
+				     struct ucx_exchange exchange, struct error *error)
 {
+	enum probe_outcome connected = ucx_connect(ucx, ucx->workers[0], address, port, &exchange.endpoint, error);
+	size_t most_bytes = exchange.bytes;
 	/* Inline, through a bounce buffer, and by rendezvous. */
 	size_t sizes[] = {MIN(most_bytes, 8), MIN(most_bytes, 6000), most_bytes};
 	/* Static, and never freed: a request that did not complete may still use them. */
 	static uint64_t *out, *in;
 
+	if (connected != PROBE_PASSED)
+		return connected;
+	exchange.receiver = ucx->workers[ucx->worker_count - 1];
 	exchange.out = out = memory_new(most_bytes / 8 + 1, 8);
 	exchange.in = in = memory_new(most_bytes / 8 + 1, 8);
 	for (size_t i = 0; i < COUNT_OF(sizes); i++) {
 		exchange.bytes = sizes[i];
 		pattern_fill(out, sizes[i], (i + 1) << 32);
 		if (!ucx_exchange(ucx, &exchange, error))
-			return false;
-		if (memcmp(out, in, sizes[i]) != 0)
-			return error_set(error, "a message of %zu bytes arrived with wrong data", sizes[i]);
+			return PROBE_FAILED;
+		if (memcmp(out, in, sizes[i]) != 0) {
+			error_set(error, "a message of %zu bytes arrived with wrong data", sizes[i]);
+			return PROBE_FAILED;
+		}
 	}
-	return true;
+	return PROBE_PASSED;
 }
 
-static bool try_alone(struct ucx *ucx, const char *port, size_t bytes, int64_t timeout_ms, struct error *error)
+static enum probe_outcome try_alone(struct ucx *ucx, const char *port, struct ucx_exchange exchange,
+				    struct error *error)
 {
-	struct ucx_exchange exchange = {.timeout_ms = timeout_ms};
 	size_t size;
 	void *address;
 
-	if (!ucx_start(ucx, 2, error) || !ucx_network_address(ucx, ucx->workers[1], &address, &size, error) ||
-	    !ucx_connect(ucx, ucx->workers[0], address, port, &exchange.endpoint, error))
-		return false;
-	exchange.receiver = ucx->workers[1];
-	return move_bytes(ucx, exchange, bytes, error);
+	if (!ucx_start(ucx, 2, error) || !ucx_network_address(ucx, ucx->workers[1], &address, &size, error))
+		return PROBE_FAILED;
+	return move_bytes(ucx, address, port, exchange, error);
 }
 
 /* The trial alone has passed here, so only what fails on the way to a partner that is still there is a failure. */
-static enum probe_outcome try_with_partner(struct ucx *ucx, const char *port, size_t bytes, int64_t timeout_ms,
+static enum probe_outcome try_with_partner(struct ucx *ucx, const char *port, struct ucx_exchange exchange,
 					   struct error *error)
 {
 	static char theirs[PARTNER_MOST_BYTES];
-	struct ucx_exchange exchange = {.timeout_ms = timeout_ms};
 	size_t size;
 	void *address;
 	char token = 0;
@@ -113,19 +118,15 @@ static enum probe_outcome try_with_partner(struct ucx *ucx, const char *port, si
 	    size > sizeof(theirs) || !partner_tell(CHILD_EXTRA_FD, address, size) ||
 	    !partner_hear(CHILD_EXTRA_FD, theirs, sizeof(theirs)))
 		return PROBE_INCONCLUSIVE;
-	exchange.receiver = ucx->workers[0];
 
-	bool passed = ucx_connect(ucx, ucx->workers[0], theirs, port, &exchange.endpoint, error) &&
-		      move_bytes(ucx, exchange, bytes, error);
+	enum probe_outcome outcome = move_bytes(ucx, theirs, port, exchange, error);
 
 	/* The partner may still need our acknowledgements. */
 	partner_tell(CHILD_EXTRA_FD, &token, 1);
-	while (passed && !partner_has_spoken(CHILD_EXTRA_FD))
+	while (outcome == PROBE_PASSED && !partner_has_spoken(CHILD_EXTRA_FD))
 		if (!ucx->api.worker_progress(ucx->workers[0]))
 			usleep(NAP_US);
-	if (!partner_hear(CHILD_EXTRA_FD, &token, 1))
-		return PROBE_INCONCLUSIVE;
-	return passed ? PROBE_PASSED : PROBE_FAILED;
+	return partner_hear(CHILD_EXTRA_FD, &token, 1) ? outcome : PROBE_INCONCLUSIVE;
 }
 
 int ucx_trial_main(int argc, char **argv)
@@ -143,9 +144,10 @@ int ucx_trial_main(int argc, char **argv)
 				       ? PROBE_ABSENT
 				       : PROBE_FAILED,
 			       error.text);
-	if (text_equal(argv[5], "pair"))
-		ucx_report_end(try_with_partner(&ucx, argv[2], (size_t)bytes, timeout_ms, &error), error.text);
-	ucx_report_end(try_alone(&ucx, argv[2], (size_t)bytes, timeout_ms, &error) ? PROBE_PASSED : PROBE_FAILED,
+
+	struct ucx_exchange largest = {.bytes = (size_t)bytes, .timeout_ms = timeout_ms};
+
+	ucx_report_end((text_equal(argv[5], "pair") ? try_with_partner : try_alone)(&ucx, argv[2], largest, &error),
 		       error.text);
 }
 

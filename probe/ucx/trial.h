@@ -1,5 +1,5 @@
 /*
- * Proves one UCX build on one port: two workers in one process move verified bytes over an RDMA lane. ucp_init,
+ * Tests one UCX build on one port: two workers in one process move verified bytes over an RDMA lane. ucp_init,
  * shared memory and TCP all succeed without a working adapter, so they prove nothing.
  *
  * The trial is this program started afresh, as only then does the library path hold for all that UCX loads.

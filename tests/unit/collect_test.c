@@ -19,6 +19,7 @@ static void start_node(void)
 	verbs_reset(IBV_LINK_LAYER_INFINIBAND);
 	scratch_empty();
 	scratch_write(DEVICE "ports/1/state", "4: ACTIVE\n");
+	scratch_write(DEVICE "ports/1/link_layer", "InfiniBand\n");
 	live_root = scratch_folder();
 }
 
@@ -182,6 +183,37 @@ static void a_port_that_hangs_holds_up_no_other_port_of_its_device(NO_STATE)
 	free(facts.ports);
 }
 
+static void the_answers_of_many_ports_do_not_mix_or_wait_for_a_hung_one(NO_STATE)
+{
+	enum { PORTS = 64, HUNG = 7 };
+	struct node_facts facts;
+
+	start_node();
+	for (int number = 1; number <= PORTS; number++) {
+		scratch_write(formatted(DEVICE "ports/%d/rate", number), formatted("%d Gb/sec (4X)\n", number));
+		if (number != HUNG)
+			scratch_write(formatted(DEVICE "ports/%d/state", number), "4: ACTIVE\n");
+	}
+	assert_int_equal(mkfifo(scratch_path(formatted(DEVICE "ports/%d/state", HUNG)), 0600), 0);
+
+	struct collection check = new_check("ports: [{}]", false);
+
+	/* Otherwise the kernel would keep each answer whole by itself. */
+	assert_true(sizeof(struct port_facts) > PIPE_BUF);
+	check.opens_no_device = true;
+	check.deadline_ms = check.started_ms + 3000;
+	collect_facts(&check, &facts);
+	assert_int_equal(facts.port_count, PORTS);
+	for (int number = 1; number <= PORTS; number++) {
+		const struct port_facts *port = &facts.ports[number - 1];
+
+		expect_text("label", port->label, formatted("mlx5_0:%d", number));
+		expect_number(port->label, port->attempt.outcome, number == HUNG ? PROBE_TIMED_OUT : PROBE_PASSED);
+		expect_number(port->label, port->link.rate_mbps, number == HUNG ? 0 : number * 1000);
+	}
+	free(facts.ports);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -192,6 +224,7 @@ int main(void)
 		TEST(opens_no_port_that_is_unjudged_or_captured),
 		TEST(a_hang_in_verbs_is_a_timeout_that_keeps_what_sysfs_said),
 		TEST(a_port_that_hangs_holds_up_no_other_port_of_its_device),
+		TEST(the_answers_of_many_ports_do_not_mix_or_wait_for_a_hung_one),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

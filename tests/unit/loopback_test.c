@@ -1,6 +1,7 @@
 #include <errno.h>
 
 #include "probe/loopback.h"
+#include "probe/pattern.h"
 #include "tests/doubles/verbs.h"
 #include "tests/unit/support.h"
 
@@ -19,7 +20,7 @@ static void expect_outcome_up_to(size_t max_message_bytes, const char *row, int 
 {
 	struct loopback_device device = {0};
 
-	loopback_run(&device, &(struct loopback_plan){max_message_bytes, .timeout_ms = 20}, &port);
+	port.loopback = loopback_run(&device, &(struct loopback_plan){max_message_bytes, .timeout_ms = 20}, &port);
 	loopback_close(&device);
 	expect_number(formatted("%s (%s)", row, port.loopback.detail), loopback_end(&port.loopback), outcome);
 	expect_text(row, verbs->refusal, NULL);
@@ -117,6 +118,27 @@ static void a_missing_provider_fails_to_open(NO_STATE)
 	expect_part("detail", port.loopback.detail, "provider");
 }
 
+static void leave_errno(const char *call)
+{
+	if (text_equal(call, "ibv_get_device_list"))
+		errno = verbs->failing_errno;
+}
+
+static void only_a_lack_of_resources_excuses_a_device_that_is_not_listed(NO_STATE)
+{
+	static const int rows[][2] = {{ENOMEM, PROBE_INCONCLUSIVE},   {EMFILE, PROBE_INCONCLUSIVE},
+				      {ENOENT, LOOPBACK_OPEN_FAILED}, {EACCES, LOOPBACK_OPEN_FAILED},
+				      {EPERM, LOOPBACK_OPEN_FAILED},  {EAGAIN, LOOPBACK_OPEN_FAILED}};
+
+	foreach (rows) {
+		start_on(IBV_LINK_LAYER_INFINIBAND);
+		verbs->has_provider = false;
+		verbs->on_call = leave_errno;
+		verbs->failing_errno = (*row)[0];
+		expect_outcome(strerror((*row)[0]), (*row)[1]);
+	}
+}
+
 static void expect_when_call_fails(const char *call, int number, int outcome)
 {
 	start_on(IBV_LINK_LAYER_ETHERNET);
@@ -173,6 +195,30 @@ static void a_port_that_cannot_loop_back_by_its_nature_is_no_fault(NO_STATE)
 	}
 }
 
+/* The linker's --wrap lets the last bytes arrive just after they were compared. */
+static void *late_target;
+int real_memcmp(const void *a, const void *b, size_t size) __asm__("__real_memcmp");
+int late_memcmp(const void *a, const void *b, size_t size) __asm__("__wrap_memcmp");
+
+int late_memcmp(const void *a, const void *b, size_t size)
+{
+	int order = real_memcmp(a, b, size);
+
+	if (b == late_target)
+		memcpy(late_target, a, size);
+	return order;
+}
+
+static void data_that_arrives_during_the_comparison_ends_the_scan_at_its_size(NO_STATE)
+{
+	char source[16] = "12345678beyond", target[16] = "1234567-beyond!";
+
+	late_target = target;
+	assert_int_equal(pattern_first_difference(source, target, 8), 8);
+	assert_int_equal(target[7], '8');
+	late_target = NULL;
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -181,8 +227,10 @@ int main(void)
 		TEST(a_max_message_above_what_the_port_takes_is_no_fault),
 		TEST(a_fault_counts_only_if_it_shows_twice),
 		TEST(a_missing_provider_fails_to_open),
+		TEST(only_a_lack_of_resources_excuses_a_device_that_is_not_listed),
 		TEST(a_failed_call_is_a_fault_unless_we_lack_memory_or_rights),
 		TEST(a_port_that_cannot_loop_back_by_its_nature_is_no_fault),
+		TEST(data_that_arrives_during_the_comparison_ends_the_scan_at_its_size),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

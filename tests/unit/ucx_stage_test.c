@@ -40,6 +40,9 @@ static void each_fault_is_told_in_ucxs_own_words(NO_STATE)
 		bool exports;
 	} rows[] = {
 		{"pass", "60s", "", "", true},
+		{"old-release", "60s", "", "", true},
+		{"other-port", "60s", UCX_FAILS, "no RDMA lane on mlx5_0:1", false},
+		{"no-lanes", "60s", "unknown internal mlx5_0:1", "could not tell whether UCX has a lane", true},
 		{"wrong-stack", "60s", UCX_FAILS, "ibv_query_device(mlx5_0) returned 38: Protocol not supported",
 		 false},
 		{"tcp-only", "60s", UCX_FAILS, "no RDMA lane on mlx5_0:1", false},

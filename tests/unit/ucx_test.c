@@ -4,7 +4,9 @@
 
 #include "probe/ucx/api.h"
 #include "probe/ucx/report.h"
+#include "probe/ucx/trial.h"
 #include "tests/unit/support.h"
+#include "util/clock.h"
 
 #define SAME(ours, theirs)                                                                                         \
 	{                                                                                                          \
@@ -106,12 +108,39 @@ static void only_a_fault_of_ucxs_own_is_a_failure(NO_STATE)
 	}
 }
 
-int main(void)
+static void become_trial(void *trial, int out)
+{
+	ucx_trial_become(trial, out);
+}
+
+/* TCP on the loopback interface stands in for a port: UCX describes all lanes alike. */
+static void finds_the_lane_in_what_the_installed_ucx_prints(NO_STATE)
+{
+	struct variables variables = {0};
+	struct ucx_trial trial = {
+		.port = "lo", .variables = &variables, .max_message_bytes = 65536, .timeout_ms = 60000};
+	struct child child;
+
+	variables_set(&variables, "UCX_TLS", "tcp");
+	child_start(&child, become_trial, &trial);
+	child_await(&child, 1, clock_now_ms() + trial.timeout_ms);
+
+	struct probe_result result = ucx_report_read(&child);
+
+	expect_number(result.detail, result.outcome, PROBE_PASSED);
+	child_free(&child);
+	variables_free(&variables);
+}
+
+int main(int argc, char **argv)
 {
 	const struct CMUnitTest tests[] = {
 		TEST(the_interface_is_that_of_ucxs_own_headers),
 		TEST(only_a_fault_of_ucxs_own_is_a_failure),
+		TEST(finds_the_lane_in_what_the_installed_ucx_prints),
 	};
 
+	if (argc > 1 && text_equal(argv[1], UCX_TRIAL_COMMAND))
+		return ucx_trial_main(argc - 1, argv + 1);
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }

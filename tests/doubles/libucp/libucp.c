@@ -2,6 +2,9 @@
  * Stands in for libucp.so.0, built once for each variant: cc -shared -fPIC -DVARIANT='"wrong-stack"' libucp.c
  *
  *   pass           moves bytes over an RC lane on the port in UCX_NET_DEVICES
+ *   old-release    the same, and describes its endpoint as UCX did before 1.9
+ *   other-port     has its lane on a port whose name only starts with that one's
+ *   no-lanes       moves bytes, but describes its endpoint in words that we have never seen
  *   wrong-stack    built for another verbs stack: logs an error, starts all the same, and has no RDMA lane
  *   tcp-only       has no RDMA lane, and logs nothing
  *   corrupt, stall deliver wrong data; never complete a receive
@@ -102,16 +105,33 @@ ucs_status_t ucp_ep_create(ucp_worker_h worker UNUSED, const ucp_ep_params_t *pa
 	return UCS_OK;
 }
 
+/* Laid out as UCX 1.13 prints it. Older releases have no path index or system device, and may list a proxy lane. */
 void ucp_ep_print_info(ucp_ep_h ep UNUSED, FILE *stream)
 {
-	fputs("#\n# UCP endpoint\n#\n#                 lane[0]:  1:", stream);
-	if (!has_network_address)
-		fputs("posix/memory", stream);
-	else if (is("wrong-stack") || is("tcp-only"))
-		fputs("tcp/eth0", stream);
+	bool is_tcp = is("wrong-stack") || is("tcp-only");
+	const char *component = !has_network_address ? "posix" : is_tcp ? "tcp" : "ib";
+	const char *transport = has_network_address && !is_tcp ? "rc_verbs" : component;
+	const char *device = !has_network_address ? "memory" : is_tcp ? "eth0" : setting("UCX_NET_DEVICES");
+
+	fputs("#\n# UCP endpoint \n#\n#               peer: <no debug data>\n", stream);
+	if (is("no-lanes"))
+		fprintf(stream, "#                 path 0 uses %s on %s\n", transport, device);
+	else if (is("old-release"))
+		fprintf(stream,
+			"#                 lane[0]: proxy to lane[1]              -> md[1]/%s       am\n"
+			"#                 lane[1]:  3:%s/%s md[1]     -> md[1]/%s       rma_bw#0 "
+			"wireup{ud_verbs/%s}\n",
+			component, transport, device, component, device);
 	else
-		fprintf(stream, "rc_verbs/%s", setting("UCX_NET_DEVICES"));
-	fputs(".0 md[1] -> md[1]/ib/sysdev[255] am am_bw#0\n#\n", stream);
+		fprintf(stream,
+			"#                 lane[0]:  3:%s/%s%s.0 md[1]     -> md[1]/%s/sysdev[255] rma_bw#0 am "
+			"am_bw#0 wireup\n",
+			transport, device, is("other-port") ? "2" : "", component);
+	fputs("#\n#                tag_send: 0..<egr/short>..116..<egr/bcopy>..8248..<rndv>..(inf)\n"
+	      "#            tag_send_nbr: 0..<egr/short>..116..<egr/bcopy>..262144..<rndv>..(inf)\n"
+	      "#           tag_send_sync: 0..<egr/short>..116..<egr/bcopy>..8248..<rndv>..(inf)\n"
+	      "#\n#                  rma_bw: mds [1] rndv_rkey_size 18\n#\n",
+	      stream);
 }
 
 ucs_status_ptr_t ucp_tag_recv_nb(ucp_worker_h worker UNUSED, void *buffer, size_t count UNUSED,

@@ -1,0 +1,187 @@
+#include "check/runner.h"
+
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "record/probe_cache.h"
+#include "util/file.h"
+#include "util/hash.h"
+
+enum { MOST_AT_ONCE = 16 };
+
+#define OPERATIONS_OF(kind, name, ...) &name##_operations,
+static const struct probe_operations *const operations[] = {PROBE_KINDS(OPERATIONS_OF)};
+
+uint64_t middleware_key(const struct probe_stage *stage, const struct port_facts *port, uint64_t key)
+{
+	static char boot_id[40];
+	char text[384];
+
+	if (!boot_id[0])
+		file_read_start(AT_FDCWD, "/proc/sys/kernel/random/boot_id", boot_id, sizeof(boot_id) - 1);
+	TEXT_FORMAT(text, "%s %llx %s %llx %s %s %d %d %d %d", boot_id,
+		    (unsigned long long)stage->check->policy->hash, port->label,
+		    (unsigned long long)port->device.incarnation, port->device.firmware, port->link.netdev,
+		    port_mtu_bytes(port), port->link.gid.index, port->link.pkey.index, port->link.pkey.value);
+	return hash_add(hash_add(key, text, strlen(text)), port->link.gid.address, sizeof(port->link.gid.address));
+}
+
+void probe_tasks_add(struct probe_tasks *tasks, const struct probe_task *task)
+{
+	tasks->items = memory_grow(tasks->items, tasks->count, sizeof(*task));
+	tasks->items[tasks->count++] = *task;
+}
+
+static struct probe_cache cache_of(const struct probe_task *task)
+{
+	return (struct probe_cache){task->port ? task->port->label : probe_kinds[task->kind].name, task->cache_kind,
+				    task->key};
+}
+
+bool probe_task_reuse(const struct probe_task *task, struct probe_result *answer, size_t size)
+{
+	const struct collection *collection = task->stage->collection;
+	struct probe_cache cache = cache_of(task);
+	int64_t stored_ms;
+
+	if (!probe_cache_load(&collection->state, &cache, answer, size, &stored_ms))
+		return false;
+
+	bool is_of_device = probe_kinds[task->kind].scope == SCOPE_DEVICE;
+	bool is_first_look = is_of_device && probe_failed_to_open(answer) && stored_ms < collection->second_look_ms;
+	bool overlapped = collection->state.access == STATE_WRITE && stored_ms > collection->started_ms;
+	/* A library changes only with its key, but an adapter can break at any time. */
+	bool holds = is_of_device ? answer->outcome == PROBE_PASSED &&
+					    collection->started_ms - stored_ms <
+						    collection->group->settings.checks.reuse_ms
+				  : answer->outcome < PROBE_FAILED;
+
+	answer->is_reused = true;
+	return (overlapped && !is_first_look) || (holds && collection->may_reuse);
+}
+
+void probe_task_store(const struct probe_task *task, const struct probe_result *answer, size_t size)
+{
+	struct probe_cache cache = cache_of(task);
+
+	if (task->key && answer->outcome <= PROBE_FAILED)
+		probe_cache_store(&task->stage->collection->state, &cache, answer, size);
+}
+
+/* Returns whether any is left to run. */
+static bool reuse_stored(const struct probe_tasks *tasks)
+{
+	bool is_any_left = false;
+
+	for (size_t i = 0; i < tasks->count; i++) {
+		struct probe_task *task = &tasks->items[i];
+		struct probe_result stored;
+
+		if (task->result.outcome == PROBE_NOT_RUN && task->key &&
+		    probe_task_reuse(task, &stored, sizeof(stored)))
+			task->result = stored;
+		is_any_left |= task->result.outcome == PROBE_NOT_RUN;
+	}
+	return is_any_left;
+}
+
+/* Middleware that hangs never makes its device a stuck one. */
+static void give_up(struct probe_task *task, struct probe_result why)
+{
+	task->result = probe_result_of(why.outcome == PROBE_STUCK ? PROBE_TIMED_OUT : why.outcome, "%s, which %s",
+				       task->name, why.detail);
+}
+
+/* The answer starts with whether the child got its lock. */
+static void run_in_child(void *context, int out)
+{
+	struct probe_task *task = context;
+	struct probe_lock lock = collection_lock(task->stage->collection, task->lock);
+	struct probe_result refusal = {0};
+	bool is_locked = probe_lock_take(&task->stage->collection->state, &lock, &refusal);
+
+	if (file_write_all(out, &refusal, sizeof(refusal)) && is_locked)
+		operations[task->kind]->run(task, out);
+}
+
+static void take_answer(struct probe_task *task, struct child *child)
+{
+	const struct collection *collection = task->stage->collection;
+	struct probe_result *refusal = child_take(child, sizeof(*refusal), collection->deadline_ms);
+
+	if (refusal && refusal->outcome != PROBE_NOT_RUN)
+		give_up(task, *refusal);
+	else if (!refusal || !operations[task->kind]->read(task, child))
+		give_up(task, attempt_unanswered(child, collection->deadline_ms - collection->started_ms));
+	probe_task_store(task, &task->result, sizeof(task->result));
+	free(refusal);
+	child_free(child);
+}
+
+static void run_in_children(const struct probe_tasks *tasks, int64_t deadline_ms)
+{
+	for (size_t next = 0; next < tasks->count;) {
+		struct probe_task *started[MOST_AT_ONCE];
+		struct child children[MOST_AT_ONCE];
+		size_t running = 0;
+
+		for (; next < tasks->count && running < MOST_AT_ONCE; next++) {
+			if (tasks->items[next].result.outcome == PROBE_NOT_RUN) {
+				started[running] = &tasks->items[next];
+				child_start(&children[running++], run_in_child, &tasks->items[next]);
+			}
+		}
+		child_await(children, running, deadline_ms);
+		for (size_t i = 0; i < running; i++)
+			take_answer(started[i], &children[i]);
+	}
+}
+
+/* Jobs that start together wait for one run and share it. Without a key, that is up to the child. */
+static void run_middleware(const struct collection *collection, const struct probe_tasks *tasks)
+{
+	struct probe_lock lock = collection_lock(collection, probe_kinds[tasks->items->kind].name);
+	struct probe_result refusal;
+
+	if (tasks->items->key && !probe_lock_take(&collection->state, &lock, &refusal)) {
+		for (size_t i = 0; i < tasks->count; i++)
+			if (tasks->items[i].result.outcome == PROBE_NOT_RUN)
+				give_up(&tasks->items[i], refusal);
+	} else if (reuse_stored(tasks)) {
+		run_in_children(tasks, collection->deadline_ms);
+	}
+	probe_lock_release(&lock);
+}
+
+bool probes_run(const struct probe_stage *stage)
+{
+	bool was_any_due = false;
+
+	for (size_t kind = 0; kind < KIND_COUNT; kind++) {
+		struct probe_tasks tasks = {0};
+
+		if ((probe_kinds[kind].scope == SCOPE_DEVICE) != (stage->port != NULL))
+			continue;
+		operations[kind]->plan((struct probe_task){stage, kind, .port = stage->port}, &tasks);
+		if (reuse_stored(&tasks) && !stage->port)
+			run_middleware(stage->collection, &tasks);
+		for (size_t i = 0; i < tasks.count; i++) {
+			struct probe_task *task = &tasks.items[i];
+			struct probe_result *worst =
+				&(task->port ? task->port->probes : stage->check->facts.probes)[kind];
+
+			if (stage->port && task->result.outcome == PROBE_NOT_RUN) {
+				operations[kind]->run(task, -1);
+				probe_task_store(task, &task->result, sizeof(task->result));
+			}
+			/* A failure outweighs all doubt. */
+			if (worst->outcome != PROBE_FAILED &&
+			    (task->result.outcome == PROBE_FAILED || task->result.outcome > worst->outcome))
+				*worst = task->result;
+		}
+		was_any_due |= tasks.count > 0;
+		free(tasks.items);
+	}
+	return was_any_due;
+}
