@@ -59,8 +59,10 @@ struct json_object *record_to_json(const struct record *record);
 /* False if it is no record that we know. Its texts lie in `root`, where they are cut and made printable. */
 bool record_from_json(struct json_object *root, struct arena *arena, struct record *record);
 
-/* Every field, as bytes that only this process reads back. The unpacked record's texts lie in `bytes`. */
-void record_pack(const struct record *record, FILE *out);
+/* Every field, as bytes that only this process reads back. Returns their number; `out` may be NULL to learn it. */
+size_t record_pack(const struct record *record, char *out);
+
+/* The record's texts lie in `bytes`. */
 void record_unpack(const char *bytes, struct arena *arena, struct record *record);
 
 bool journal_append(const char *folder, const struct record *record, bool is_routine, struct error *error);

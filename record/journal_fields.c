@@ -224,24 +224,33 @@ bool record_from_json(json_object *root, struct arena *arena, struct record *rec
 	       read_text(json_object_object_get(root, "verdict"))[0];
 }
 
-static void pack_fields(const struct field *field, const void *base, FILE *out)
+/* Both return `used` with what they added. */
+static size_t pack_bytes(char *out, size_t used, const void *bytes, size_t size)
+{
+	if (out)
+		memcpy(out + used, bytes, size);
+	return used + size;
+}
+
+static size_t pack_fields(const struct field *field, const void *base, char *out, size_t used)
 {
 	for (; field->key; field++) {
 		if (field->type == TEXT) {
-			fwrite_unlocked(VALUE(const char *), strlen(VALUE(const char *)) + 1, 1, out);
+			used = pack_bytes(out, used, VALUE(const char *), strlen(VALUE(const char *)) + 1);
 		} else if (!field->item) {
-			fwrite_unlocked(&VALUE(char), field->size, 1, out);
+			used = pack_bytes(out, used, &VALUE(char), field->size);
 		} else {
-			fwrite_unlocked(&(uint32_t){(uint32_t)COUNT}, sizeof(uint32_t), 1, out);
+			used = pack_bytes(out, used, &(uint32_t){(uint32_t)COUNT}, sizeof(uint32_t));
 			for (size_t i = 0; i < COUNT; i++)
-				pack_fields(field->item, ITEM(i), out);
+				used = pack_fields(field->item, ITEM(i), out, used);
 		}
 	}
+	return used;
 }
 
-void record_pack(const struct record *record, FILE *out)
+size_t record_pack(const struct record *record, char *out)
 {
-	pack_fields(record_fields, record, out);
+	return pack_fields(record_fields, record, out, 0);
 }
 
 static const char *unpack_fields(const struct field *field, void *base, const char *at, struct arena *arena)

@@ -9,7 +9,7 @@
 
 #include "util/memory.h"
 
-enum { CHUNK_BYTES = 4 * 1024 * 1024, ITEM_OVERHEAD_BYTES = 48, RUNS_MERGED_AT_ONCE = 16 };
+enum { CHUNK_BYTES = 4 * 1024 * 1024, CHUNK_ITEMS = 64 * 1024, RUNS_MERGED_AT_ONCE = 16 };
 
 struct sorter_item {
 	char *bytes;
@@ -65,26 +65,13 @@ static void write_item(void *file, const char *bytes, size_t size)
 	fwrite(bytes, 1, size, file);
 }
 
-/* The item replaces `last`, by which repeats are known. */
-static void visit_once(struct sorter_item item, struct sorter_item *last, sorter_visitor *visit, void *context)
-{
-	if (!last->bytes || compare_items(&item, last) != 0)
-		visit(context, item.bytes, item.size);
-	free(last->bytes);
-	*last = item;
-}
-
-/* Uses up the items in memory. */
 static void visit_chunk(struct sorter *sorter, sorter_visitor *visit, void *context)
 {
-	struct sorter_item last = {0};
-
 	if (sorter->count)
 		qsort(sorter->items, sorter->count, sizeof(*sorter->items), compare_items);
 	for (size_t i = 0; i < sorter->count; i++)
-		visit_once(sorter->items[i], &last, visit, context);
-	free(last.bytes);
-	sorter->bytes = sorter->count = 0;
+		if (i == 0 || compare_items(&sorter->items[i - 1], &sorter->items[i]) != 0)
+			visit(context, sorter->items[i].bytes, sorter->items[i].size);
 }
 
 static void advance(struct sorter *sorter, struct sorter_run *run)
@@ -92,9 +79,11 @@ static void advance(struct sorter *sorter, struct sorter_run *run)
 	struct sorter_item *head = &run->head;
 
 	head->bytes = NULL;
-	if (!sorter->failure && fread(&head->size, sizeof(head->size), 1, run->file) == 1 &&
-	    fread(head->bytes = memory_new(head->size, 1), 1, head->size, run->file) == head->size)
-		return;
+	if (!sorter->failure && fread(&head->size, sizeof(head->size), 1, run->file) == 1) {
+		head->bytes = memory_check(malloc(head->size));
+		if (fread(head->bytes, 1, head->size, run->file) == head->size)
+			return;
+	}
 	if (ferror(run->file))
 		note_failure(sorter);
 	free(head->bytes);
@@ -118,7 +107,10 @@ static void merge(struct sorter *sorter, size_t first, sorter_visitor *visit, vo
 				least = run;
 		if (!least)
 			break;
-		visit_once(least->head, &last, visit, context);
+		if (!last.bytes || compare_items(&least->head, &last) != 0)
+			visit(context, least->head.bytes, least->head.size);
+		free(last.bytes);
+		last = least->head;
 		advance(sorter, least);
 	}
 	sorter->run_count = first;
@@ -141,6 +133,7 @@ static void spill(struct sorter *sorter)
 		visit_chunk(sorter, write_item, file);
 		keep_run(sorter, file, 0);
 	}
+	sorter->used = sorter->count = 0;
 	/* Runs of one size become one longer run, so that few are ever open. */
 	while (!sorter->failure && sorter->run_count >= RUNS_MERGED_AT_ONCE) {
 		size_t first = sorter->run_count - RUNS_MERGED_AT_ONCE;
@@ -155,13 +148,15 @@ static void spill(struct sorter *sorter)
 
 void sorter_add(struct sorter *sorter, const void *bytes, size_t size)
 {
-	if (sorter->bytes >= CHUNK_BYTES)
+	if (sorter->used + size > CHUNK_BYTES || sorter->count == CHUNK_ITEMS)
 		spill(sorter);
-	if (sorter->failure)
-		return;
-	sorter->items = memory_grow(sorter->items, sorter->count, sizeof(*sorter->items));
-	sorter->items[sorter->count++] = (struct sorter_item){memcpy(memory_new(size, 1), bytes, size), size};
-	sorter->bytes += size + ITEM_OVERHEAD_BYTES;
+	if (!sorter->count) {
+		sorter->chunk = memory_check(realloc(sorter->chunk, MAX(CHUNK_BYTES, size)));
+		sorter->items = memory_check(reallocarray(sorter->items, CHUNK_ITEMS, sizeof(*sorter->items)));
+	}
+	sorter->items[sorter->count++] =
+		(struct sorter_item){memcpy(sorter->chunk + sorter->used, bytes, size), size};
+	sorter->used += size;
 }
 
 bool sorter_finish(struct sorter *sorter, sorter_visitor *visit, void *context, struct error *error)
@@ -169,11 +164,13 @@ bool sorter_finish(struct sorter *sorter, sorter_visitor *visit, void *context, 
 	if (sorter->run_count) {
 		spill(sorter);
 		merge(sorter, 0, visit, context);
+	} else {
+		visit_chunk(sorter, visit, context);
 	}
-	visit_chunk(sorter, visit, context);
 
 	int failure = sorter->failure;
 
+	free(sorter->chunk);
 	free(sorter->items);
 	free(sorter->runs);
 	*sorter = (struct sorter){0};

@@ -9,8 +9,10 @@
 #include "util/error.h"
 
 struct sorter {
+	char *chunk;
+	size_t used;
 	struct sorter_item *items;
-	size_t count, bytes; /* of the items in memory */
+	size_t count;
 	struct sorter_run *runs;
 	size_t run_count;
 	int failure; /* the first errno */

@@ -62,13 +62,12 @@ static void sort_record(struct timeline *timeline, const struct record *record)
 {
 	struct sort_key key = {htobe64((uint64_t)record->time), record->drained, htobe32(record->job),
 			       (uint8_t)record->event, record->resumed};
+	size_t name_size = strlen(record->node) + 1, size = name_size + sizeof(key) + record_pack(record, NULL);
+	char *item = memory_check(malloc(size));
 
-	rewind(timeline->packing);
-	fwrite(record->node, strlen(record->node) + 1, 1, timeline->packing);
-	fwrite(&key, sizeof(key), 1, timeline->packing);
-	record_pack(record, timeline->packing);
-	memory_check(fflush(timeline->packing) || ferror(timeline->packing) ? NULL : timeline->packed);
-	sorter_add(&timeline->sorter, timeline->packed, timeline->packed_size);
+	record_pack(record, mempcpy(mempcpy(item, record->node, name_size), &key, sizeof(key)));
+	sorter_add(&timeline->sorter, item, size);
+	free(item);
 }
 
 static void add_record(void *context, const struct record *record)
@@ -108,12 +107,8 @@ static void read_stream(void *context, FILE *stream)
 
 bool timeline_replay(struct timeline *timeline, const char *path, struct error *error)
 {
-	timeline->packing = memory_check(open_memstream(&timeline->packed, &timeline->packed_size));
-
 	bool is_read = record_files_visit(path, timeline->only_node, read_stream, timeline, error);
 
-	fclose(timeline->packing);
-	free(timeline->packed);
 	return sorter_finish(&timeline->sorter, visit_record, timeline, error) && is_read;
 }
 

@@ -17,9 +17,6 @@ struct timeline {
 	int64_t earliest; /* lowered to the first record's time before the first visit */
 	struct journal_tally tally;
 	struct sorter sorter;
-	FILE *packing;
-	char *packed;
-	size_t packed_size;
 };
 
 /* `path` is a file, a folder with all below it, or "-". NULL is the files that `node` itself keeps. */

@@ -99,15 +99,14 @@ static void a_packed_record_comes_back_whole(NO_STATE)
 	struct record record = sample;
 	struct record_finding printable = finding;
 	struct arena arena = {0};
-	char *bytes;
-	size_t size;
-	FILE *out = open_memstream(&bytes, &size);
 
 	printable.message = "a \"b\"??[2J\\";
 	record.findings = &printable;
 	record.job = 4000000000;
-	record_pack(&record, out);
-	fclose(out);
+
+	char *bytes = memory_new(record_pack(&record, NULL), 1);
+
+	record_pack(&record, bytes);
 	memset(&record, 0, sizeof(record));
 	record_unpack(bytes, &arena, &record);
 	compare_with_sample(NULL, &record);
