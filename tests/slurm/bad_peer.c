@@ -70,19 +70,17 @@ static int take_port(void)
 	return fd;
 }
 
-static _Noreturn void welcome_all(int listener, const char *munge_socket, const char *session)
+static int welcome_one(int listener, const char *munge_socket, const char *session)
 {
 	char claim[CLAIM_BYTES];
 	struct error error;
 
-	for (;; channel_close(&channel)) {
-		channel_open(&channel, accept(listener, NULL, NULL), TIMEOUT_MS);
-		credential_claim(session, "n2", ROLE_COORDINATOR, ROLE_COORDINATOR, &channel, claim);
-		need(credential_make(munge_socket, claim, credential, &error), "munge");
-		if (channel_await(&channel, clock_now_ms() + TIMEOUT_MS))
-			say((struct header){MESSAGE_WELCOME, .tag = (uint8_t)version}, credential);
-		fflush(stdout);
-	}
+	channel_open(&channel, accept(listener, NULL, NULL), TIMEOUT_MS);
+	credential_claim(session, "n2", ROLE_COORDINATOR, ROLE_COORDINATOR, &channel, claim);
+	need(credential_make(munge_socket, claim, credential, &error), "munge");
+	need(channel_await(&channel, clock_now_ms() + TIMEOUT_MS), "no request");
+	say((struct header){MESSAGE_WELCOME, .tag = (uint8_t)version}, credential);
+	return 0;
 }
 
 int main(int argc, char **argv)
@@ -104,7 +102,7 @@ int main(int argc, char **argv)
 	if (text_equal(act, "listen") && take_port() >= 0)
 		return pause();
 	if (text_equal(act, "welcome"))
-		welcome_all(take_port(), argv[2], argv[3]);
+		return welcome_one(take_port(), argv[2], argv[3]);
 	failed.worst.severity = failed.drain_for.severity = SEVERITY_FAIL;
 	call(false);
 	credential_claim(argv[3], is_first ? "n1" : "n2",

@@ -111,8 +111,7 @@ stand_in_for() {
 	before_each_check <<-EOF
 		while [[ -e $CLUSTER/\$SLURMD_NODENAME/delayed ]]; do sleep 0.1; done
 		if [[ \$SLURMD_NODENAME == $1 ]]; then
-			setsid $TOOLS/bad_peer $PORT $CLUSTER/munge/socket '$3' $2 $4 >$CLUSTER/answers 2>&1 </dev/null &
-			exit
+			exec $TOOLS/bad_peer $PORT $CLUSTER/munge/socket '$3' $2 $4 >$CLUSTER/answers 2>&1
 		fi
 	EOF
 }
@@ -156,6 +155,6 @@ test_a_listener_of_another_version_and_another_job_changes_nothing() {
 	wait_until grep -q listening "$TEST_TMP/listener"
 	run_step -N2 --fabric-check=full sh -c "$LEVEL"
 	assert_eq "$(shown)" 'n1: full pass; n2: full pass'
+	wait "$listener"
 	assert_contains "$(<"$TEST_TMP/listener")" dropped
-	kill "$listener"
 }
