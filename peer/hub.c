@@ -21,7 +21,8 @@ struct connection {
 	struct channel channel;
 	size_t node_id;
 	bool is_dropped, awaits_room;
-	TAILQ_ENTRY(connection) link;
+	TAILQ_ENTRY(connection) link; /* among the unauthenticated */
+	struct connection *next_dropped;
 };
 
 static int listen_on(const char *address, int port)
@@ -91,7 +92,7 @@ void hub_open(struct hub *hub, const struct session *session, int listener, stru
 		.has_joined = memory_new(session->node_count, sizeof(bool)),
 	};
 	TAILQ_INIT(&hub->unauthenticated);
-	TAILQ_INIT(&hub->dropped);
+
 	allow_descriptors(session->node_count + most_unauthenticated(hub) + SPARE_DESCRIPTORS);
 	epoll_ctl(hub->epoll, EPOLL_CTL_ADD, listener, &(struct epoll_event){.events = EPOLLIN});
 }
@@ -115,17 +116,19 @@ static void drop(struct hub *hub, struct connection *connection)
 		connection->node_id = NOT_JOINED;
 	channel_close(&connection->channel);
 	connection->is_dropped = true;
-	TAILQ_INSERT_TAIL(&hub->dropped, connection, link);
+	connection->next_dropped = hub->dropped;
+	hub->dropped = connection;
 }
 
 static bool free_dropped(struct hub *hub)
 {
-	bool had_any = !TAILQ_EMPTY(&hub->dropped);
+	bool had_any = hub->dropped != NULL;
 
-	for (struct connection *connection; (connection = TAILQ_FIRST(&hub->dropped));) {
+	while (hub->dropped) {
+		struct connection *connection = hub->dropped;
 		size_t node_id = connection->node_id;
 
-		TAILQ_REMOVE(&hub->dropped, connection, link);
+		hub->dropped = connection->next_dropped;
 		free(connection);
 		if (node_id != NOT_JOINED && hub->owner.on_leaving)
 			hub->owner.on_leaving(hub->owner.context, node_id);

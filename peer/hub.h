@@ -27,8 +27,8 @@ struct hub {
 	int listener, epoll;
 	struct connection **connections;
 	bool *has_joined;
-	struct connection *relaying_to;
-	TAILQ_HEAD(, connection) unauthenticated, dropped; /* the oldest first */
+	struct connection *dropped, *relaying_to;
+	TAILQ_HEAD(, connection) unauthenticated; /* the oldest first */
 	size_t unauthenticated_count;
 };
 

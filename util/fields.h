@@ -22,7 +22,9 @@ struct field {
 };
 
 #define FIELD_AT(kind, owner, member) .type = (kind), offsetof(owner, member), sizeof(((owner *)0)->member)
+// NOLINTBEGIN(bugprone-macro-parentheses): offsetof takes no parentheses around a member
 #define FIELD_ITEMS(owner, member) FIELD_AT(FIELD_LIST, owner, member[0]), .most = COUNT_OF(((owner *)0)->member)
+// NOLINTEND(bugprone-macro-parentheses)
 
 #define WIRE_NUMBER(owner, member, low, high)                                                                      \
 	{                                                                                                          \
