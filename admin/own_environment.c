@@ -28,7 +28,7 @@ void own_environment_remove_inherited(struct variables *removed)
 
 bool own_environment_overrides(const char *name)
 {
-	const char *others = export_yields_to(name);
+	const char *others = export_variable(name)->yields_to;
 	char other[OWNED_NAME_BYTES];
 
 	while (others && text_next_item(&others, ',', other, sizeof(other)))

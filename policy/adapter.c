@@ -1,16 +1,20 @@
 #include "policy/adapter.h"
 
-#include "util/array.h"
 #include "util/text.h"
 
 /* The driver that owns the PCI function is often the Ethernet half of the pair. */
-static const struct adapter adapters[] = {
-	{"mlx4", "mlx4_core", .firmware_major_is_model = true},
-	{"mlx5", "mlx5_core,mlx5_core.sf", .firmware_major_is_model = true},
+const struct adapter adapters[] = {
+	{"mlx5", "mlx5_core,mlx5_core.sf", "mlx*", .sub_function = "mlx5_core.sf", .runs_at_mtu_4096 = true,
+	 .firmware_major_is_model = true, .ofed_module = "mlx5_core", .has_accelerated_ucx = true},
+	{"mlx4", "mlx4_core", "mlx*", .firmware_major_is_model = true, .ofed_module = "mlx4_core",
+	 .first_ofed_without = 5},
 	{"mthca", .drivers = "ib_mthca"},
 	{"qib", "ib_qib", .is_foreign_to_ucx = true},
-	{"hfi1", .is_foreign_to_ucx = true},
-	{"efa", .is_foreign_to_ucx = true},
+	/* FI_PROVIDER is a filter, not an order: a build has one or both, and they find their own units. */
+	{"hfi1", .runs_at_mtu_4096 = true, .may_bring_uverbs = true, .is_foreign_to_ucx = true,
+	 .psm2_names = "hfi1_[0-9]*", .fi_provider = "opx,psm2"},
+	{"efa", .has_nominal_rate = true, .is_foreign_to_ucx = true, .fi_provider = "efa",
+	 .fi_devices = "FI_EFA_IFACE"},
 	{"usnic_verbs", .is_foreign_to_ucx = true},
 	{"bnxt_re", "bnxt_en", .borrows_rate = true},
 	{"irdma", "ice,i40e,idpf,iavf", .borrows_rate = true},
@@ -22,6 +26,7 @@ static const struct adapter adapters[] = {
 	{"erdma", .borrows_rate = true},
 	{"mana", .borrows_rate = true},
 	{"enic", .borrows_rate = true},
+	{0},
 };
 
 /* The parts that uct_ib_iface_set_path_mtu caps at 2048: ConnectX-3, its Pro, and their virtual functions. */
@@ -32,16 +37,16 @@ static bool is_connectx3(const struct device_facts *device)
 
 const struct adapter *adapter_of(const struct device_facts *device)
 {
-	static const struct adapter unlisted = {0};
+	const struct adapter *row = adapters;
 	const char *driver = device->driver;
 
 	/* A partial capture has no link to the driver. */
 	if (!driver[0] && text_starts(device->hca_type, "MT4"))
 		driver = is_connectx3(device) ? "mlx4" : "mlx5";
-	for (const struct adapter *row = adapters; row < adapters + COUNT_OF(adapters); row++)
-		if (text_equal(driver, row->family) || (row->drivers && text_list_holds(row->drivers, ',', driver)))
-			return row;
-	return &unlisted;
+	while (row->family && !text_equal(driver, row->family) &&
+	       !(row->drivers && text_list_holds(row->drivers, ',', driver)))
+		row++;
+	return row;
 }
 
 const char *device_family(const struct device_facts *device)
@@ -49,6 +54,11 @@ const char *device_family(const struct device_facts *device)
 	const char *family = adapter_of(device)->family;
 
 	return family ? family : device->driver;
+}
+
+const char *software_family(bool is_iwarp)
+{
+	return is_iwarp ? "siw" : "rxe";
 }
 
 int device_middleware_mtu_bytes(const struct device_facts *device)

@@ -7,7 +7,8 @@ const char *const mode_names[] = {"off", "observe", "export", "enforce", NULL};
 const char *const level_names[] = {"off", "quick", "full", NULL};
 const char *const exhausted_names[] = {"hold", "cancel", "run", NULL};
 const char *const use_names[] = {"job", "health", "ignore", NULL};
-const char *const consumer_names[] = {"ucx", "openmpi", "dapl", "libfabric", "nccl", NULL};
+#define AS_NAME(upper, name) #name,
+const char *const consumer_names[] = {CONSUMERS(AS_NAME) NULL};
 
 /* The loader keeps host lists in lower case. */
 static bool holds(struct hosts *nodes, const char *node)

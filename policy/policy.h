@@ -18,7 +18,11 @@ enum mode { MODE_OFF, MODE_OBSERVE, MODE_EXPORT, MODE_ENFORCE };
 enum level { LEVEL_OFF, LEVEL_QUICK, LEVEL_FULL };
 enum exhausted { EXHAUSTED_HOLD, EXHAUSTED_CANCEL, EXHAUSTED_RUN };
 enum port_use { USE_JOB, USE_HEALTH, USE_IGNORE };
-enum consumer { CONSUMER_UCX, CONSUMER_OPENMPI, CONSUMER_DAPL, CONSUMER_LIBFABRIC, CONSUMER_NCCL };
+
+/* The values of `export`. Each has its row, NAME_consumer, in policy/export/NAME.c. */
+#define CONSUMERS(X) X(UCX, ucx) X(OPENMPI, openmpi) X(DAPL, dapl) X(LIBFABRIC, libfabric) X(NCCL, nccl)
+#define AS_CONSUMER_NUMBER(upper, name) CONSUMER_##upper,
+enum { CONSUMERS(AS_CONSUMER_NUMBER) CONSUMER_COUNT };
 
 #define BIT(number) (1U << (number))
 

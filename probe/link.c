@@ -15,7 +15,7 @@ enum {
 	EMPTY_SLOTS_AT_END = 16,
 	/* The headers that the kernel's iboe_get_mtu sets aside. */
 	ROCE_HEADER_BYTES = 96,
-	EFA_NOMINAL_MBPS = 100000,
+	NOMINAL_MBPS = 100000,
 	UNKNOWN_SPEED_MBPS = 2500,
 };
 
@@ -112,21 +112,23 @@ static void choose_pkey(struct sysfs *sysfs, const struct port_rule *rule, struc
 	}
 }
 
-/* An iWARP port's only GID is its MAC address, which is no address to choose. */
-static void read_iwarp_netdev(struct sysfs *sysfs, struct port_facts *port)
+/* The interface of a GID, and the largest MTU whose packets fit in its frames. */
+static bool read_netdev(struct sysfs *sysfs, struct port_facts *port, int gid_index, int header_bytes)
 {
 	struct link_facts *link = &port->link;
 
-	sysfs_text(sysfs, link->netdev, sizeof(link->netdev), OF_PORT("gid_attrs/ndevs/0"));
+	if (!sysfs_text(sysfs, link->netdev, sizeof(link->netdev), OF_PORT("gid_attrs/ndevs/%d"), gid_index))
+		return false;
 
-	int64_t frame_bytes = link->netdev[0] ? sysfs_number(sysfs, 10, NETDEV_PATH "/mtu", link->netdev) : 0;
+	int64_t frame_bytes = sysfs_number(sysfs, 10, NETDEV_PATH "/mtu", link->netdev);
 
-	for (int bytes = 256; bytes <= 4096 && bytes <= frame_bytes; bytes *= 2)
+	for (int bytes = 256; bytes <= 4096 && bytes + header_bytes <= frame_bytes; bytes *= 2)
 		link->mtu_bytes = bytes;
+	return true;
 }
 
 /* Every active InfiniBand port that can carry traffic has at least the subnet's prefix in its first GID. */
-static void notice_missing_address(struct sysfs *sysfs, struct port_facts *port)
+static void mark_if_without_address(struct sysfs *sysfs, struct port_facts *port)
 {
 	char text[64];
 
@@ -138,13 +140,13 @@ static void notice_missing_address(struct sysfs *sysfs, struct port_facts *port)
 }
 
 /* The kernel rounds a borrowed speed to one of InfiniBand's, and prints one that it does not know as 2.5 Gb/s. */
-static void weigh_rate(struct sysfs *sysfs, const struct port_rule *rule, struct port_facts *port)
+static void mark_nominal_rate(struct sysfs *sysfs, const struct port_rule *rule, struct port_facts *port)
 {
 	struct link_facts *link = &port->link;
 
-	/* EFA prints 100 Gb/s whatever the instance has. */
-	if (port->link_layer == LINK_LAYER_UNKNOWN || text_equal(device_family(&port->device), "efa")) {
-		link->rate_is_nominal = link->rate_mbps == EFA_NOMINAL_MBPS;
+	/* A partial capture names no driver, and then only its link layer shows EFA. */
+	if (port->link_layer == LINK_LAYER_UNKNOWN || adapter_of(&port->device)->has_nominal_rate) {
+		link->rate_is_nominal = link->rate_mbps == NOMINAL_MBPS;
 		link->width_is_nominal = true;
 	}
 	if (!adapter_of(&port->device)->borrows_rate)
@@ -160,22 +162,6 @@ static void weigh_rate(struct sysfs *sysfs, const struct port_rule *rule, struct
 		link->rate_mbps = speed_mbps;
 	else
 		link->rate_is_nominal = link->rate_mbps == UNKNOWN_SPEED_MBPS;
-}
-
-static void read_roce_netdev(struct sysfs *sysfs, struct port_facts *port)
-{
-	struct link_facts *link = &port->link;
-
-	if (!sysfs_text(sysfs, link->netdev, sizeof(link->netdev), OF_PORT("gid_attrs/ndevs/%d"), link->gid.index))
-		return;
-
-	link->ipv4_known = gid_is_ipv4(link->gid.address);
-	memcpy(link->ipv4, link->gid.address + 12, sizeof(link->ipv4));
-
-	int64_t frame_bytes = sysfs_number(sysfs, 10, NETDEV_PATH "/mtu", link->netdev);
-
-	for (int bytes = 256; bytes <= 4096 && bytes + ROCE_HEADER_BYTES <= frame_bytes; bytes *= 2)
-		link->mtu_bytes = bytes;
 }
 
 void link_read(struct sysfs *sysfs, const struct port_rule *rule, struct port_facts *port)
@@ -195,17 +181,20 @@ void link_read(struct sysfs *sysfs, const struct port_rule *rule, struct port_fa
 	}
 	read_rate(sysfs, port);
 	if (port->device.is_iwarp) {
-		read_iwarp_netdev(sysfs, port);
+		/* Its only GID is its MAC address, which is no address to choose. */
+		read_netdev(sysfs, port, 0, 0);
 	} else if (port->link_layer == LINK_LAYER_ETHERNET) {
 		choose_gid(sysfs, rule, port);
-		read_roce_netdev(sysfs, port);
+		port->link.ipv4_known = read_netdev(sysfs, port, port->link.gid.index, ROCE_HEADER_BYTES) &&
+					gid_is_ipv4(port->link.gid.address);
+		memcpy(port->link.ipv4, port->link.gid.address + 12, sizeof(port->link.ipv4));
 	} else if (port->link_layer == LINK_LAYER_INFINIBAND) {
-		notice_missing_address(sysfs, port);
+		mark_if_without_address(sysfs, port);
 		choose_pkey(sysfs, rule, port);
 		if (rule->ipoib)
 			ipoib_read(sysfs, rule, port);
 	}
-	weigh_rate(sysfs, rule, port);
+	mark_nominal_rate(sysfs, rule, port);
 }
 
 void link_read_interface(struct sysfs *sysfs, const struct port_rule *rule, struct port_facts *port)

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "policy/adapter.h"
 #include "util/array.h"
 #include "util/libraries.h"
 
@@ -18,18 +19,16 @@ static void copy_version(char *buffer, size_t size, const char *text)
 	text_format(buffer, size, "%.*s", (int)length, text);
 }
 
-static const char *const ofed_prefixes[] = {"MLNX_OFED_LINUX-", "OFED-internal-", "OFED-"};
-enum { MELLANOX_PREFIXES = 2 };
-
 /* ofed_info is a shell script that holds its answer as text, so we need not run it. */
-static bool read_installed_ofed(struct sysfs *sysfs, size_t prefix_count, char *version, size_t size)
+bool stack_read_installed_ofed(struct sysfs *sysfs, bool only_mellanox, char *version, size_t size)
 {
+	const char *prefixes[] = {"MLNX_OFED_LINUX-", "OFED-internal-", only_mellanox ? NULL : "OFED-", NULL};
 	char script[16384];
 
 	sysfs_text(sysfs, script, sizeof(script), "usr/bin/ofed_info");
-	for (size_t i = 0; i < prefix_count; i++) {
-		for (const char *at = script; (at = strstr(at, ofed_prefixes[i]));) {
-			at += strlen(ofed_prefixes[i]);
+	for (size_t i = 0; prefixes[i]; i++) {
+		for (const char *at = script; (at = strstr(at, prefixes[i]));) {
+			at += strlen(prefixes[i]);
 			if (isdigit((unsigned char)*at)) {
 				copy_version(version, size, at);
 				return true;
@@ -37,11 +36,6 @@ static bool read_installed_ofed(struct sysfs *sysfs, size_t prefix_count, char *
 		}
 	}
 	return false;
-}
-
-bool stack_read_mellanox_ofed(struct sysfs *sysfs, char *version, size_t size)
-{
-	return read_installed_ofed(sysfs, MELLANOX_PREFIXES, version, size);
 }
 
 /* In-kernel drivers have no version, or one like 5.0-0, which is not OFED 5.0, or the kernel's own. */
@@ -70,9 +64,11 @@ bool stack_read_module_ofed(struct sysfs *sysfs, const char *module, char *versi
 
 static void read_ofed(struct sysfs *sysfs, char *version, size_t size)
 {
-	if (!read_installed_ofed(sysfs, COUNT_OF(ofed_prefixes), version, size) &&
-	    !sysfs_exists(sysfs, "usr/bin/ofed_info") && !stack_read_module_ofed(sysfs, "mlx5_core", version, size))
-		stack_read_module_ofed(sysfs, "mlx4_core", version, size);
+	if (stack_read_installed_ofed(sysfs, false, version, size) || sysfs_exists(sysfs, "usr/bin/ofed_info"))
+		return;
+	for (const struct adapter *adapter = adapters; adapter->family; adapter++)
+		if (adapter->ofed_module && stack_read_module_ofed(sysfs, adapter->ofed_module, version, size))
+			return;
 }
 
 /* A module that is built in has a folder in sysfs only if it has a version or parameters. */

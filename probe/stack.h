@@ -9,8 +9,8 @@ void stack_read(struct sysfs *sysfs, const struct stack_rules *rules, struct sta
 /* For the records: those that no rule asked about, too. */
 void stack_read_versions(struct sysfs *sysfs, struct stack_facts *stack);
 
-/* The version of MLNX_OFED or DOCA-OFED that ofed_info gives. False for no OFED, or another. */
-bool stack_read_mellanox_ofed(struct sysfs *sysfs, char *version, size_t size);
+/* The version that ofed_info gives. With `only_mellanox`, false for another OFED than MLNX_OFED or DOCA-OFED. */
+bool stack_read_installed_ofed(struct sysfs *sysfs, bool only_mellanox, char *version, size_t size);
 
 /* True for a loaded module from OFED. The kernel's own is "none"; otherwise `version` stays as it is. */
 bool stack_read_module_ofed(struct sysfs *sysfs, const char *module, char *version, size_t size);

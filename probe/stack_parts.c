@@ -9,6 +9,14 @@
 #include "util/array.h"
 #include "util/libraries.h"
 
+static bool uverbs_may_be_a_vendors(struct sysfs *sysfs)
+{
+	for (const struct adapter *adapter = adapters; adapter->family; adapter++)
+		if (adapter->may_bring_uverbs && sysfs_exists(sysfs, "sys/module/%s", adapter->family))
+			return true;
+	return false;
+}
+
 /* Other vendors ship a driver alone, built for the kernel's own core. Only Mellanox's must match it. */
 static void read_origins(struct sysfs *sysfs, const char *family, struct stack_parts *parts)
 {
@@ -22,27 +30,25 @@ static void read_origins(struct sysfs *sysfs, const char *family, struct stack_p
 		/* A module that is built in has no such file. */
 		if (!sysfs_text(sysfs, taint, sizeof(taint), "sys/module/%s/taint", modules[i]))
 			continue;
-		/* Omni-Path's suite may bring its own ib_uverbs. */
 		if (strchr(taint, 'O') && parts->in_tree[0] && text_equal(modules[i], "ib_uverbs") &&
-		    sysfs_exists(sysfs, "sys/module/hfi1"))
+		    uverbs_may_be_a_vendors(sysfs))
 			continue;
 		text_format(strchr(taint, 'O') ? parts->out_of_tree : parts->in_tree, sizeof(parts->in_tree), "%s",
 			    modules[i]);
 	}
 }
 
-static void read_mellanox(struct sysfs *sysfs, const char *family, struct stack_parts *parts)
+static void read_mellanox(struct sysfs *sysfs, const struct adapter *adapter, struct stack_parts *parts)
 {
-	bool is_mlx4 = text_equal(family, "mlx4");
-
-	TEXT_FORMAT(parts->driver, "%s_core", family);
-	read_origins(sysfs, family, parts);
-	if (!stack_read_mellanox_ofed(sysfs, parts->installed_ofed, sizeof(parts->installed_ofed)))
+	TEXT_COPY(parts->driver, adapter->ofed_module);
+	read_origins(sysfs, adapter->family, parts);
+	if (!stack_read_installed_ofed(sysfs, true, parts->installed_ofed, sizeof(parts->installed_ofed)))
 		return;
 	stack_read_module_ofed(sysfs, parts->driver, parts->loaded_ofed, sizeof(parts->loaded_ofed));
-	/* Newer OFEDs have no mlx4 to load, and a driver from outside the tree is not the kernel's own. */
+	/* A newer OFED may have no such module, and a driver from outside the tree is not the kernel's own. */
 	if (text_equal(parts->loaded_ofed, "none") &&
-	    ((is_mlx4 && strtol(parts->installed_ofed, NULL, 10) >= 5) ||
+	    ((adapter->first_ofed_without &&
+	      strtol(parts->installed_ofed, NULL, 10) >= adapter->first_ofed_without) ||
 	     sysfs_contains(sysfs, "O", "sys/module/%s/taint", parts->driver)))
 		parts->loaded_ofed[0] = '\0';
 }
@@ -63,7 +69,7 @@ static bool uses_psm2(struct sysfs *sysfs, const struct group *group)
 void stack_parts_read(struct sysfs *sysfs, const struct group *group, struct node_facts *facts)
 {
 	struct stack_parts *parts = &facts->stack.parts;
-	const char *mellanox = NULL;
+	const struct adapter *mellanox = NULL;
 	bool any_judged = false;
 
 	if (group->settings.severity[CODE_STACK_MISMATCH] == SEVERITY_IGNORE)
@@ -71,15 +77,15 @@ void stack_parts_read(struct sysfs *sysfs, const struct group *group, struct nod
 	for (size_t i = 0; i < facts->port_count; i++) {
 		const struct device_facts *device = &facts->ports[i].device;
 		const struct port_rule *rule = match_owner(group, &facts->ports[i]);
-		const char *family = device_family(device);
+		const struct adapter *adapter = adapter_of(device);
 
 		if (!rule || rule->use == USE_IGNORE)
 			continue;
 		any_judged = true;
-		if (text_equal(family, "mlx5") || (!mellanox && text_equal(family, "mlx4")))
-			mellanox = family;
-		if (rule->use == USE_JOB && text_equal(family, "hfi1") &&
-		    !glob_matches("hfi1_[0-9]*", device->name) && uses_psm2(sysfs, group))
+		if (adapter->ofed_module && (!mellanox || adapter < mellanox))
+			mellanox = adapter;
+		if (rule->use == USE_JOB && !glob_matches(adapter->psm2_names, device->name) &&
+		    uses_psm2(sysfs, group))
 			TEXT_COPY(parts->hidden_from_psm2, device->name);
 	}
 	if (mellanox)

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "policy/adapter.h"
 #include "policy/match.h"
 #include "probe/access.h"
 
@@ -14,9 +15,12 @@ static void read_place(struct sysfs *sysfs, struct device_facts *device)
 	sysfs_link(sysfs, parent, sizeof(parent), DEVICE_PATH "/device", device->name);
 	if (glob_matches("*:[0-9a-f][0-9a-f]:[0-9a-f][0-9a-f].[0-7]", parent))
 		TEXT_COPY(device->pci, parent);
-	/* A sub-function is to its card what a virtual function is. */
-	if (text_starts(parent, "mlx5_core.sf") || sysfs_exists(sysfs, DEVICE_PATH "/device/physfn", device->name))
+	if (sysfs_exists(sysfs, DEVICE_PATH "/device/physfn", device->name))
 		device->kind = DEVICE_VIRTUAL_FUNCTION;
+	/* A sub-function is to its card what a virtual function is. */
+	for (const struct adapter *adapter = adapters; adapter->family; adapter++)
+		if (adapter->sub_function && text_starts(parent, adapter->sub_function))
+			device->kind = DEVICE_VIRTUAL_FUNCTION;
 }
 
 static void read_identity(struct sysfs *sysfs, struct device_facts *device)
@@ -30,7 +34,7 @@ static void read_identity(struct sysfs *sysfs, struct device_facts *device)
 	    (device->is_iwarp && sysfs_contains(sysfs, "Software iWARP stack", DEVICE_PATH "/node_desc", name))) {
 		if (device->kind == DEVICE_PHYSICAL)
 			device->kind = DEVICE_SOFTWARE;
-		TEXT_COPY(device->driver, device->is_iwarp ? "siw" : "rxe");
+		TEXT_COPY(device->driver, software_family(device->is_iwarp));
 	} else {
 		sysfs_link(sysfs, device->driver, sizeof(device->driver), DEVICE_PATH "/device/driver", name);
 	}

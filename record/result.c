@@ -14,20 +14,6 @@
 #include "util/file.h"
 #include "util/memory.h"
 
-/* Libraries that read a file. A launcher gets its path, the same on every node, in place of per-node values. */
-static const struct settings_file {
-	const char *prefix, *name, *pointer;
-	bool points_to_folder;
-	const char *preamble;
-	bool takes_options; /* "--mca name value", not "NAME=VALUE" */
-} settings_files[] = {
-	/* UCX would call its own UCX_CONFIG_DIR an unused variable, once for each rank. */
-	{"UCX_", "ucx.conf", "UCX_CONFIG_DIR", true, "UCX_WARN_UNUSED_ENV_VARS=n\n", false},
-	{"NCCL_", "nccl.conf", "NCCL_CONF_FILE", false, "", false},
-	/* As mpirun --tune: each rank reads it, and the site's own files still count. */
-	{"OMPI_MCA_", "openmpi.conf", "OMPI_MCA_mca_base_envar_file_prefix", false, "", true},
-};
-
 struct draft {
 	FILE *lines;
 	char *content;
@@ -66,10 +52,15 @@ static bool is_held_back(const struct writer *writer, const struct variable *var
 	return variable->is_per_node && !writer->result->is_on_one_node;
 }
 
+static void skip_if_user_has(const struct writer *writer, const char *names)
+{
+	if (names)
+		fprintf(writer->instructions, RESULT_UNLESS "%s\n", names);
+}
+
 static void instruct(const struct writer *writer, const char *instruction, const char *name, const char *value)
 {
-	if (export_yields_to(name))
-		fprintf(writer->instructions, RESULT_UNLESS "%s\n", export_yields_to(name));
+	skip_if_user_has(writer, export_variable(name)->yields_to);
 	fprintf(writer->instructions, "%s%s=%s\n", instruction, name, value);
 }
 
@@ -124,8 +115,8 @@ static bool write_folder(const struct writer *writer)
 		return false;
 	if (!dat_size && !result->is_on_one_node)
 		link_system_registry(writer);
-	for (size_t i = 0; i < COUNT_OF(settings_files) && !result->is_on_one_node; i++)
-		if (!write_settings_file(writer, &settings_files[i]))
+	for (size_t i = 0; i < CONSUMER_COUNT && !result->is_on_one_node; i++)
+		if (consumers[i]->file.name && !write_settings_file(writer, &consumers[i]->file))
 			return false;
 	draft_open(&draft);
 	for (const struct variable *at = variables->items; at < variables->items + variables->count; at++)
@@ -153,9 +144,7 @@ static void write_instructions(const struct writer *writer)
 	if (result->leads_a_later_group)
 		fputs(RESULT_SPEAKS "\n", writer->instructions);
 	for (const struct variable *at = rules->items; at < rules->items + rules->count; at++) {
-		/* We can't know what a registry of the user's own holds. */
-		if (text_equal(at->name, "I_MPI_DAPL_PROVIDER"))
-			fputs(RESULT_UNLESS "DAT_OVERRIDE\n", writer->instructions);
+		skip_if_user_has(writer, export_variable(at->name)->unchecked_with);
 		fprintf(writer->instructions, RESULT_EXPECT RESULT_UNSAID "%s %s\n", at->name, at->value);
 	}
 	if (result->memlock_least_bytes)

@@ -8,6 +8,7 @@
 
 #include "admin/capture/tree.h"
 #include "admin/capture/walk.h"
+#include "policy/adapter.h"
 #include "util/array.h"
 #include "util/child.h"
 #include "util/clock.h"
@@ -17,6 +18,7 @@
 enum { CHILDREN_AT_ONCE = 64 };
 
 #define DEVICES "sys/class/infiniband"
+#define MODULE_FILES "initstate|taint|version"
 #define PCI_ADDRESS "*:[0-9a-f][0-9a-f]:[0-9a-f][0-9a-f].[0-7]"
 
 struct wanted {
@@ -30,7 +32,7 @@ static const struct wanted of_node[] = {
 	{"sys/class/infiniband_verbs/abi_version", TAKE_CONTENT},
 	{"sys/class/infiniband_verbs/uverbs*/ibdev", TAKE_CONTENT},
 	{"sys/module/*", TAKE_NAME},
-	{"sys/module/ib_*|mlx*|hfi1|efa|irdma|bnxt_re/initstate|taint|version", TAKE_CONTENT},
+	{"sys/module/ib_*/" MODULE_FILES, TAKE_CONTENT},
 	{"dev/infiniband/uverbs*", TAKE_MODE},
 	{"dev/infiniband", TAKE_MODE},
 	{"proc/uptime", TAKE_CONTENT},
@@ -80,6 +82,11 @@ static void take_node(struct walk *walk)
 	for (size_t i = 0; i < COUNT_OF(folders); i++) {
 		TEXT_FORMAT(pattern, "%s/libibverbs.so.1|libpsm2.so.2", folders[i]);
 		walk_take(walk, "", pattern, TAKE_NAME);
+	}
+	for (const struct adapter *adapter = adapters; adapter->family; adapter++) {
+		TEXT_FORMAT(pattern, "sys/module/%s/" MODULE_FILES,
+			    adapter->modules ? adapter->modules : adapter->family);
+		walk_take(walk, "", pattern, TAKE_CONTENT);
 	}
 	take_all(walk, "", of_node, COUNT_OF(of_node));
 }
@@ -135,7 +142,7 @@ static void take_device(struct walk *walk, const char *name)
 		take_all(walk, device, of_counters, COUNT_OF(of_counters));
 }
 
-struct errand {
+struct part {
 	const char *sysroot;
 	const char *device; /* NULL for the rest of the node */
 };
@@ -143,13 +150,13 @@ struct errand {
 /* Ends with a record that has no path, and holds an errno or 0 as its mode. */
 static void gather_in_child(void *context, int out)
 {
-	const struct errand *errand = context;
+	const struct part *part = context;
 	struct walk walk = {.out = out};
 
-	if (!sysfs_open(&walk.sysfs, errand->sysroot))
+	if (!sysfs_open(&walk.sysfs, part->sysroot))
 		walk.sysfs.trouble = errno;
-	else if (errand->device)
-		take_device(&walk, errand->device);
+	else if (part->device)
+		take_device(&walk, part->device);
 	else
 		take_node(&walk);
 	file_write_all(out, &(struct walk_record){.mode = (mode_t)walk.sysfs.trouble}, sizeof(struct walk_record));
@@ -160,10 +167,9 @@ static char *kept(struct tree *tree, const char *bytes, size_t size)
 	return memcpy(arena_new(&tree->arena, size + 1, 1), bytes, size);
 }
 
-static bool take_answer(struct tree *tree, const struct errand *errand, const struct child *child,
-			struct error *error)
+static bool take_answer(struct tree *tree, const struct part *part, const struct child *child, struct error *error)
 {
-	const char *root = errand->sysroot ? errand->sysroot : "";
+	const char *root = part->sysroot ? part->sysroot : "";
 	struct walk_record record = {0};
 
 	for (size_t at = 0; at + sizeof(record) <= child->length; at += record.path_size + record.content_size) {
@@ -181,13 +187,13 @@ static bool take_answer(struct tree *tree, const struct errand *errand, const st
 					    record.content_size, record.mode, record.group};
 	}
 	return (child->end == CHILD_ABANDONED && S_ISFIFO(record.mode)) ||
-	       error_set(error, "could not read all of %s: %s", errand->device ? errand->device : "the node",
+	       error_set(error, "could not read all of %s: %s", part->device ? part->device : "the node",
 			 child->end == CHILD_ABANDONED ? "it is too slow; raise --deadline"
 						       : "the reader ended early");
 }
 
-static bool run_errands(struct tree *tree, struct errand *errands, size_t count, int64_t allowed_ms,
-			struct error *error)
+static bool gather_parts(struct tree *tree, struct part *parts, size_t count, int64_t allowed_ms,
+			 struct error *error)
 {
 	bool good = true;
 
@@ -196,10 +202,10 @@ static bool run_errands(struct tree *tree, struct errand *errands, size_t count,
 		size_t started = MIN(count - first, (size_t)CHILDREN_AT_ONCE);
 
 		for (size_t i = 0; i < started; i++)
-			child_start(&children[i], gather_in_child, &errands[first + i]);
+			child_start(&children[i], gather_in_child, &parts[first + i]);
 		child_await(children, started, clock_now_ms() + allowed_ms);
 		for (size_t i = 0; i < started; i++) {
-			good = good && take_answer(tree, &errands[first + i], &children[i], error);
+			good = good && take_answer(tree, &parts[first + i], &children[i], error);
 			child_free(&children[i]);
 		}
 	}
@@ -236,19 +242,19 @@ static void keep_last_of_each_path(struct tree *tree)
 /* A child for each device, so that one that hangs costs no other its place in the capture. */
 bool tree_gather(struct tree *tree, const char *sysroot, int64_t allowed_ms, struct error *error)
 {
-	if (!run_errands(tree, &(struct errand){sysroot, NULL}, 1, allowed_ms, error))
+	if (!gather_parts(tree, &(struct part){sysroot, NULL}, 1, allowed_ms, error))
 		return false;
 
-	struct errand *errands = memory_new(tree->count, sizeof(*errands));
+	struct part *parts = memory_new(tree->count, sizeof(*parts));
 	size_t count = 0;
 
 	for (size_t i = 0; i < tree->count; i++)
 		if (fnmatch(DEVICES "/*", tree->entries[i].path, FNM_PATHNAME) == 0)
-			errands[count++] = (struct errand){sysroot, basename(tree->entries[i].path)};
+			parts[count++] = (struct part){sysroot, basename(tree->entries[i].path)};
 
-	bool good = run_errands(tree, errands, count, allowed_ms, error);
+	bool good = gather_parts(tree, parts, count, allowed_ms, error);
 
-	free(errands);
+	free(parts);
 	keep_last_of_each_path(tree);
 	return good;
 }

@@ -48,7 +48,7 @@ static int count_taken(const struct profile *profile, const struct node_facts *f
 }
 
 /* EFA shows one rate whatever its speed, and a software device shows its network card's. */
-static bool has_telling_rate(const struct port_facts *port)
+static bool has_own_rate(const struct port_facts *port)
 {
 	return port->link_layer != LINK_LAYER_UNKNOWN && port->device.kind != DEVICE_SOFTWARE;
 }
@@ -62,7 +62,7 @@ static void choose_rate(struct profile *profile, const struct node_facts *facts)
 	for (const struct port_facts *port = facts->ports; port < facts->ports + facts->port_count; port++) {
 		struct profile trial = any;
 
-		if (!profile_takes(&any, port) || !has_telling_rate(port))
+		if (!profile_takes(&any, port) || !has_own_rate(port))
 			continue;
 		trial.rate_mbps = port->link.rate_mbps;
 
@@ -78,22 +78,18 @@ static void choose_rate(struct profile *profile, const struct node_facts *facts)
 /* Only an open device shows InfiniBand's MTU. Older cards often run at 2048, and plain Ethernet carries 1024. */
 static int likely_mtu_bytes(const struct port_facts *port)
 {
-	const char *family = device_family(&port->device);
 	int seen = port_mtu_bytes(port), cap = device_middleware_mtu_bytes(&port->device);
 
 	if (seen != NOT_KNOWN)
 		return MIN(MAX(seen, 512), cap);
 	if (port->link_layer == LINK_LAYER_ETHERNET)
 		return 1024;
-	return text_equal(family, "mlx5") || text_equal(family, "hfi1") || port->link_layer == LINK_LAYER_UNKNOWN
-		       ? cap
-		       : 2048;
+	return adapter_of(&port->device)->runs_at_mtu_4096 || port->link_layer == LINK_LAYER_UNKNOWN ? cap : 2048;
 }
 
 static void take_port(struct member *member, const struct port_facts *port)
 {
 	struct profile *profile = &member->profile;
-	const char *family = device_family(&port->device);
 	bool is_first = profile->count++ == 0;
 
 	/* Ethernet's widths are made up from its speed. */
@@ -102,8 +98,8 @@ static void take_port(struct member *member, const struct port_facts *port)
 	if (is_first || likely_mtu_bytes(port) < profile->mtu_bytes)
 		profile->mtu_bytes = likely_mtu_bytes(port);
 	member->mtu_was_seen |= port_mtu_bytes(port) != NOT_KNOWN;
-	profile->prefers_libfabric |=
-		port->device.is_iwarp || port->link_layer == LINK_LAYER_UNKNOWN || text_equal(family, "hfi1");
+	profile->prefers_libfabric |= port->device.is_iwarp || port->link_layer == LINK_LAYER_UNKNOWN ||
+				      adapter_of(&port->device)->fi_provider;
 }
 
 static void find_profile(struct member *member)

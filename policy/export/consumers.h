@@ -1,21 +1,27 @@
-/* One function for each value of the policy's `export`, and what they share. */
+/* What the consumers' files share. */
 #pragma once
 
 #include "policy/export.h"
+#include "util/expectation.h"
 
-typedef void export_function(const struct export_inputs *inputs, struct variables *variables);
+#define AS_DECLARATION(upper, name) extern const struct consumer name##_consumer;
+CONSUMERS(AS_DECLARATION)
 
-export_function export_ucx, export_openmpi, export_dapl, export_libfabric, export_nccl;
+/* A variable's value where it follows from a group and the agreement alone. A function fills in its text. */
+struct group_value {
+	const struct group *group;
+	const struct agreement *agreement;
+	const char *name;
+	char text[2048];
+};
 
-/* Writes a value that follows from a group and the agreement alone. */
-typedef void group_value(const struct group *group, const struct agreement *agreement, const char *name,
-			 char *buffer, size_t size);
-
-bool is_alike_in_all_groups(const struct export_inputs *inputs, group_value *value, const char *name);
+/* An empty text is alike in none. */
+void mark_unless_alike_in_all_groups(const struct export_inputs *inputs, struct variables *variables,
+				     const char *name, void (*fill)(struct group_value *));
 
 /* Marks a list of devices as this node's own, unless the policy names the very same ports for every node. */
 void mark_device_list(const struct export_inputs *inputs, struct variables *variables, const char *name);
 
-/* Whether a job port's probe gave no answer. The job then runs, and its job-wide values must be the others'. */
-bool is_unanswered(const struct export_inputs *inputs, size_t index);
+/* The first job port whose probe gave no answer. The job then runs, and its job-wide values must be the others'. */
+const struct port_facts *first_unanswered_port(const struct export_inputs *inputs);
 bool has_unanswered_port(const struct export_inputs *inputs);

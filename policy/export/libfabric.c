@@ -1,4 +1,5 @@
 #include <string.h>
+#include <sys/param.h>
 
 #include "policy/adapter.h"
 #include "policy/export/consumers.h"
@@ -18,9 +19,8 @@ static size_t exact_prefix_length(const struct export_inputs *inputs, const char
 	const struct node_facts *facts = inputs->facts;
 	size_t length = strlen(first);
 
-	for (size_t i = 0; i < facts->port_count; i++)
-		if (export_has_port(inputs, i) && common_length(first, facts->ports[i].device.name) < length)
-			length = common_length(first, facts->ports[i].device.name);
+	for (const struct port_facts *port = NULL; (port = export_next_port(inputs, port));)
+		length = MIN(length, common_length(first, port->device.name));
 	for (size_t i = 0; i < facts->port_count; i++)
 		if (!export_has_port(inputs, i) && common_length(first, facts->ports[i].device.name) >= length)
 			return 0;
@@ -28,10 +28,10 @@ static size_t exact_prefix_length(const struct export_inputs *inputs, const char
 }
 
 /* Before libfabric 2.6 each variable takes one prefix. Where none selects all rails, the first serves. */
-static void select_verbs_devices(const struct export_inputs *inputs, const struct port_facts *first, size_t count,
+static void select_verbs_devices(const struct export_inputs *inputs, const struct port_facts *first,
 				 struct variables *variables)
 {
-	size_t length = count > 1 ? exact_prefix_length(inputs, first->device.name) : 0;
+	size_t length = export_next_port(inputs, first) ? exact_prefix_length(inputs, first->device.name) : 0;
 	bool has_interface = first->link_layer != LINK_LAYER_INFINIBAND || first->link.ipoib == IPOIB_READY;
 
 	variables_format(variables, "FI_VERBS_DEVICE_NAME", "%.*s", length ? (int)length : -1, first->device.name);
@@ -42,32 +42,34 @@ static void select_verbs_devices(const struct export_inputs *inputs, const struc
 	variables_mark_per_node(variables, "FI_VERBS_IFACE");
 }
 
-void export_libfabric(const struct export_inputs *inputs, struct variables *variables)
+static void plan(const struct export_inputs *inputs, struct variables *variables)
 {
-	const struct port_facts *first = NULL;
-	size_t count = 0;
+	const struct port_facts *first = export_next_port(inputs, NULL),
+				*any = first ? first : first_unanswered_port(inputs);
 
-	for (size_t i = 0; i < inputs->facts->port_count; i++)
-		if (export_has_port(inputs, i) && count++ == 0)
-			first = &inputs->facts->ports[i];
-	for (size_t i = 0; i < inputs->facts->port_count && !first; i++)
-		if (is_unanswered(inputs, i))
-			first = &inputs->facts->ports[i];
-	if (!first)
+	if (!any)
 		return;
+
 	/* Nodes on one fabric have one kind of adapter, so they agree on the provider. */
-	if (text_equal(device_family(&first->device), "efa")) {
-		variables_set(variables, "FI_PROVIDER", "efa");
-		for (size_t i = 0; i < inputs->facts->port_count; i++)
-			if (export_has_port(inputs, i))
-				variables_extend(variables, "FI_EFA_IFACE", inputs->facts->ports[i].device.name);
-		mark_device_list(inputs, variables, "FI_EFA_IFACE");
-	} else if (text_equal(device_family(&first->device), "hfi1")) {
-		/* A filter, not an order: a build has one or both, and they find their own units. */
-		variables_set(variables, "FI_PROVIDER", "opx,psm2");
-	} else {
-		variables_set(variables, "FI_PROVIDER", "verbs");
-		if (count)
-			select_verbs_devices(inputs, first, count, variables);
+	const struct adapter *adapter = adapter_of(&any->device);
+
+	variables_set(variables, "FI_PROVIDER", adapter->fi_provider ? adapter->fi_provider : "verbs");
+	if (adapter->fi_devices) {
+		for (const struct port_facts *port = first; port; port = export_next_port(inputs, port))
+			variables_extend(variables, adapter->fi_devices, port->device.name);
+		mark_device_list(inputs, variables, adapter->fi_devices);
+	} else if (first && !adapter->fi_provider) {
+		select_verbs_devices(inputs, first, variables);
 	}
 }
+
+static const struct consumer_variable rows[] = {
+	/* Intel MPI aborts if they differ. */
+	{"FI_PROVIDER", .yields_to = "I_MPI_OFI_PROVIDER"},
+	/* Both filter, so together they may leave nothing. */
+	{"FI_VERBS_IFACE", .yields_to = "FI_VERBS_DEVICE_NAME"},
+	{"FI_VERBS_DEVICE_NAME", .yields_to = "FI_VERBS_IFACE"},
+	{0},
+};
+
+const struct consumer libfabric_consumer = {plan, .variables = rows, .traits = NEEDS_IP_INTERFACE};

@@ -1,6 +1,7 @@
 #include "policy/address.h"
 #include "policy/export/consumers.h"
 
+/* MAX_IB_DEVS: NCCL reads no more of a list. */
 enum { MOST_NCCL_DEVICES = 32 };
 
 /* NCCL takes one value for all ports, so it is set only where they agree. */
@@ -24,14 +25,14 @@ static void export_shared(struct variables *variables, const char *name, const s
 /* NCCL refuses a mix of link layers. */
 static enum link_layer choose_link_layer(const struct export_inputs *inputs)
 {
-	for (size_t i = 0; i < inputs->facts->port_count; i++)
-		if (export_has_port(inputs, i) && inputs->facts->ports[i].link_layer == LINK_LAYER_INFINIBAND)
+	for (const struct port_facts *port = NULL; (port = export_next_port(inputs, port));)
+		if (port->link_layer == LINK_LAYER_INFINIBAND)
 			return LINK_LAYER_INFINIBAND;
 	return LINK_LAYER_ETHERNET;
 }
 
 /* The GID is chosen by its kind: from 2.21 on, NCCL's manual says not to set its index. */
-void export_nccl(const struct export_inputs *inputs, struct variables *variables)
+static void plan(const struct export_inputs *inputs, struct variables *variables)
 {
 	enum link_layer link_layer = choose_link_layer(inputs);
 	struct shared_value version = {0}, family = {0}, range = {0}, pkey = {0};
@@ -66,3 +67,13 @@ void export_nccl(const struct export_inputs *inputs, struct variables *variables
 	export_shared(variables, "NCCL_IB_ADDR_RANGE", &range);
 	export_shared(variables, "NCCL_IB_PKEY", &pkey);
 }
+
+static const struct consumer_variable rows[] = {
+	{"NCCL_IB_HCA", .device_rule = EXPECT_DEVICES},
+	/* NCCL reads the one or the other. */
+	{"NCCL_CONF_FILE", .yields_to = "~/.nccl.conf"},
+	{0},
+};
+
+const struct consumer nccl_consumer = {
+	plan, .variables = rows, .file = {"NCCL_", "nccl.conf", "NCCL_CONF_FILE", "", .takes_site_values = true}};

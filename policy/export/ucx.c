@@ -1,3 +1,4 @@
+#include "policy/adapter.h"
 #include "policy/address.h"
 #include "policy/export/consumers.h"
 #include "policy/transports.h"
@@ -55,15 +56,12 @@ static void export_gid_index(const struct export_inputs *inputs, struct variable
 }
 
 /* UCX takes one partition for all ports, as a value without the membership bit. */
-static void group_pkey(const struct group *group, const struct agreement *agreement, const char *name, char *buffer,
-		       size_t size)
+static void group_pkey(struct group_value *value)
 {
 	int partition = NOT_KNOWN;
 
-	(void)agreement;
-	(void)name;
-	for (size_t i = 0; i < group->rules.count; i++) {
-		const struct port_rule *rule = &group->rules.items[i];
+	for (size_t i = 0; i < value->group->rules.count; i++) {
+		const struct port_rule *rule = &value->group->rules.items[i];
 
 		if (rule->use != USE_JOB || rule->pkey == NOT_KNOWN)
 			continue;
@@ -72,7 +70,7 @@ static void group_pkey(const struct group *group, const struct agreement *agreem
 		partition = rule->pkey & PKEY_PARTITION;
 	}
 	if (partition != NOT_KNOWN)
-		text_format(buffer, size, "0x%x", (unsigned)partition);
+		TEXT_FORMAT(value->text, "0x%x", (unsigned)partition);
 }
 
 static bool all_infiniband_ports_have_a_pkey_rule(const struct export_inputs *inputs)
@@ -84,35 +82,28 @@ static bool all_infiniband_ports_have_a_pkey_rule(const struct export_inputs *in
 	return true;
 }
 
-static void group_transports(const struct group *group, const struct agreement *agreement, const char *name,
-			     char *buffer, size_t size)
+static void group_transports(struct group_value *value)
 {
-	(void)name;
-	transports_narrow(&group->ucx.tls, agreement->transports, buffer, size);
+	transports_narrow(&value->group->ucx.tls, value->agreement->transports, value->text, sizeof(value->text));
 }
 
 static void export_group_value(const struct export_inputs *inputs, struct variables *variables, const char *name,
-			       group_value *value)
+			       void (*fill)(struct group_value *))
 {
-	char text[512] = "";
+	struct group_value value = {inputs->group, inputs->agreement, name, ""};
 
-	value(inputs->group, inputs->agreement, name, text, sizeof(text));
-	variables_set(variables, name, text);
-	if (!is_alike_in_all_groups(inputs, value, name))
-		variables_mark_per_node(variables, name);
+	fill(&value);
+	variables_set(variables, name, value.text);
+	mark_unless_alike_in_all_groups(inputs, variables, name, fill);
 }
 
-void export_ucx(const struct export_inputs *inputs, struct variables *variables)
+static void plan(const struct export_inputs *inputs, struct variables *variables)
 {
-	bool has_job_port = false;
-
-	for (size_t i = 0; i < inputs->facts->port_count; i++) {
-		has_job_port |= export_has_port(inputs, i);
+	for (size_t i = 0; i < inputs->facts->port_count; i++)
 		if (is_exported(inputs, i))
 			variables_extend(variables, "UCX_NET_DEVICES", inputs->facts->ports[i].label);
-	}
 	/* Working ports that UCX can't use: RDMA settings would only break it. */
-	if (has_job_port && !variables_get(variables, "UCX_NET_DEVICES"))
+	if (export_next_port(inputs, NULL) && !variables_get(variables, "UCX_NET_DEVICES"))
 		return;
 	mark_device_list(inputs, variables, "UCX_NET_DEVICES");
 	export_group_value(inputs, variables, "UCX_TLS", group_transports);
@@ -123,3 +114,59 @@ void export_ucx(const struct export_inputs *inputs, struct variables *variables)
 	if (all_infiniband_ports_have_a_pkey_rule(inputs))
 		export_group_value(inputs, variables, "UCX_IB_PKEY", group_pkey);
 }
+
+/* The accelerated transports need such an adapter at both ends. One whose driver is not known may be. */
+static void expect_transports(const struct export_inputs *inputs, struct variables *rules)
+{
+	unsigned accelerated =
+		transport_find("dc")->network | transport_find("rc_x")->network | transport_find("ud_x")->network;
+	unsigned lacking = accelerated, own = transports_network(&inputs->group->ucx.tls);
+	char list[512] = "";
+
+	for (const struct port_facts *port = NULL; (port = export_next_port(inputs, port));)
+		if (!device_family(&port->device)[0] || adapter_of(&port->device)->has_accelerated_ucx)
+			lacking = own & ~inputs->agreement->transports & accelerated;
+	for (size_t i = 0; i < transport_count; i++)
+		if (transport_table[i].network && !(transport_table[i].network & ~lacking))
+			TEXT_JOIN(list, ",", transport_table[i].name);
+	variables_format(rules, "UCX_TLS", EXPECT_NONE_OF "%s", list);
+}
+
+static void expect(const struct export_inputs *inputs, struct variables *rules)
+{
+	int most = inputs->agreement->mtu_bytes == NOT_KNOWN ? 4096 : inputs->agreement->mtu_bytes;
+	/* UCX refuses these two spellings. */
+	char bad_mtus[64] = "256,2k";
+
+	if (!export_next_port(inputs, NULL))
+		return;
+	expect_transports(inputs, rules);
+	for (const struct port_facts *port = NULL; (port = export_next_port(inputs, port));)
+		if (port_mtu_bytes(port) != NOT_KNOWN && port_mtu_bytes(port) < most)
+			most = port_mtu_bytes(port);
+	for (int bytes = 2 * most; bytes <= 4096; bytes *= 2)
+		TEXT_APPEND(bad_mtus, ",%d", bytes);
+	variables_format(rules, "UCX_RC_PATH_MTU", EXPECT_NONE_OF "%s", bad_mtus);
+	variables_format(rules, "UCX_IB_PATH_MTU", EXPECT_NONE_OF "%s", bad_mtus);
+}
+
+static const struct consumer_variable rows[] = {
+	{"UCX_NET_DEVICES", .device_rule = EXPECT_PORTS},
+	/* The RC spelling would beat the user's. */
+	{"UCX_RC_PATH_MTU", .yields_to = "UCX_IB_PATH_MTU"},
+	/* Together they are an error. */
+	{"UCX_IB_GID_INDEX", .yields_to = "UCX_IB_ROCE_SUBNET_LIST"},
+	{"UCX_CONFIG_DIR", .yields_to = "UCX_IB_ROCE_SUBNET_LIST"},
+	{0},
+};
+
+const struct consumer ucx_consumer = {
+	.plan = plan,
+	.expect = expect,
+	.variables = rows,
+	/* UCX would call its own UCX_CONFIG_DIR an unused variable, once for each rank. */
+	.file = {"UCX_", "ucx.conf", "UCX_CONFIG_DIR", "UCX_WARN_UNUSED_ENV_VARS=n\n", .points_to_folder = true,
+		 .takes_site_values = true},
+	.traits = TAKES_LOWER_MTU,
+	.mtu_variable = "UCX_RC_PATH_MTU",
+};
