@@ -67,6 +67,21 @@ const struct port_rule *match_owner(const struct group *group, const struct port
 	return NULL;
 }
 
+bool match_may_judge(const struct group *group, const struct port_facts *port)
+{
+	for (size_t i = 0; i < group->rules.count; i++) {
+		const struct port_rule *rule = &group->rules.items[i];
+		struct match on_any_layer = rule->match;
+
+		on_any_layer.link_layer = NULL;
+		if (rule->use != USE_IGNORE && match_port(&on_any_layer, port) != MATCH_NO)
+			return true;
+		if (!rule->match.link_layer && match_port(&rule->match, port) == MATCH_YES)
+			return false;
+	}
+	return false;
+}
+
 void match_describe(const struct match *match, char *buffer, size_t size)
 {
 	char port[16];

@@ -11,6 +11,9 @@ enum match_answer match_port(const struct match *match, const struct port_facts 
 /* The first rule that matches, or NULL. */
 const struct port_rule *match_owner(const struct group *group, const struct port_facts *port);
 
+/* Whether some link layer would put the port under a rule that judges it. */
+bool match_may_judge(const struct group *group, const struct port_facts *port);
+
 /* Whether a rule gives this device's name or address: the only way to a virtual or management function. */
 bool match_names_device(const struct group *group, const struct device_facts *device);
 

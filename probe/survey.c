@@ -43,18 +43,20 @@ static void read_identity(struct sysfs *sysfs, struct device_facts *device)
 	sysfs_text(sysfs, device->firmware, sizeof(device->firmware), DEVICE_PATH "/fw_ver", name);
 }
 
-static enum link_layer read_link_layer(struct sysfs *sysfs, const struct port_facts *port)
+/* False for anything but the kernel's three words. "Unknown" is an answer: EFA gives it. */
+static bool read_link_layer(struct sysfs *sysfs, struct port_facts *port)
 {
 	char text[32];
 
-	/* Kernels from before RoCE have no such file. */
-	if (!sysfs_text(sysfs, text, sizeof(text), PORT_PATH "/link_layer", port->device.name, port->number) ||
-	    text_equal(text, "InfiniBand"))
-		return LINK_LAYER_INFINIBAND;
-	return text_equal(text, "Ethernet") ? LINK_LAYER_ETHERNET : LINK_LAYER_UNKNOWN;
+	sysfs_text(sysfs, text, sizeof(text), PORT_PATH "/link_layer", port->device.name, port->number);
+	port->link_layer = text_equal(text, "InfiniBand") ? LINK_LAYER_INFINIBAND
+			   : text_equal(text, "Ethernet") ? LINK_LAYER_ETHERNET
+							  : LINK_LAYER_UNKNOWN;
+	return port->link_layer != LINK_LAYER_UNKNOWN || text_equal(text, "Unknown");
 }
 
-static void add_ports(struct sysfs *sysfs, const struct device_facts *device, struct node_facts *facts)
+static void add_ports(struct sysfs *sysfs, const struct group *group, const struct device_facts *device,
+		      struct node_facts *facts)
 {
 	struct listing numbers = sysfs_list(sysfs, DEVICE_PATH "/ports", device->name);
 
@@ -70,7 +72,11 @@ static void add_ports(struct sysfs *sysfs, const struct device_facts *device, st
 		*port = (struct port_facts){.device = *device, .number = (int)number};
 		TEXT_FORMAT(port->label, "%s:%d", device->name, port->number);
 		text_clean(port->label);
-		port->link_layer = read_link_layer(sysfs, port);
+		/* Without it, no rule can tell which ports are its own, or which of them are spares. */
+		if (!read_link_layer(sysfs, port) && match_may_judge(group, port)) {
+			facts->survey.outcome = PROBE_INCONCLUSIVE;
+			TEXT_FORMAT(facts->survey.detail, "could not read the link layer of %s", port->label);
+		}
 	}
 	listing_free(&numbers);
 }
@@ -120,7 +126,7 @@ void survey_ports(struct sysfs *sysfs, const struct group *group, struct node_fa
 		}
 		read_identity(sysfs, &device);
 		access_read(sysfs, &device);
-		add_ports(sysfs, &device, facts);
+		add_ports(sysfs, group, &device, facts);
 	}
 	listing_free(&names);
 	mark_management_functions(sysfs, facts);

@@ -230,6 +230,58 @@ static void only_a_value_that_is_known_not_to_work_draws_a_warning(NO_STATE)
 	assert_true(draws_a_warning(ANY ", export: dapl", NULL, facts, "I_MPI_DAPL_PROVIDER", "ofa-a, ofa-b"));
 }
 
+static void long_lists_of_devices_are_compared_and_checked_to_their_end(NO_STATE)
+{
+	enum { RAILS = 160 };
+	static struct port_facts ports[RAILS];
+	struct node_facts facts = *node_from("ok");
+	char rules[RAILS * 96] = "";
+
+	facts.ports = ports;
+	facts.port_count = RAILS;
+	for (int i = 0; i < RAILS; i++) {
+		ports[i] = healthy_port(formatted("rail%056d", i), 1);
+		TEXT_APPEND(rules, "{match: {name: %s, port: 1}}, ", ports[i].device.name);
+	}
+
+	const char *own = formatted("ports: [%s]", rules);
+	const char *others[] = {NULL, formatted("ports: [%s {match: {name: extra, port: 1}}]", rules)};
+
+	foreach (others) {
+		struct variables variables = planned(export_plan, own, *row, &facts);
+
+		expect_part("UCX_NET_DEVICES", variables.items[0].value, ports[RAILS - 1].label);
+		expect_number("differs by node", variables.items[0].is_per_node, *row != NULL);
+		variables_free(&variables);
+	}
+	assert_false(draws_a_warning(own, NULL, &facts, "UCX_NET_DEVICES", ports[RAILS - 1].label));
+	assert_true(draws_a_warning(own, NULL, &facts, "UCX_NET_DEVICES", "absent:1"));
+}
+
+static void a_group_has_the_traits_of_its_consumers(NO_STATE)
+{
+	static const struct {
+		const char *export, *lowered_mtu;
+		unsigned traits;
+	} rows[] = {
+		{"ucx", "1024", TAKES_LOWER_MTU},
+		{"dapl", NULL, NEEDS_IP_INTERFACE},
+		{"libfabric, openmpi", NULL, NEEDS_IP_INTERFACE | NEEDS_OPENMPI_CONFIG},
+		{"nccl", NULL, 0},
+	};
+
+	foreach (rows) {
+		const struct group *group = group_from(formatted(ANY ", export: [%s]", row->export));
+		struct variables variables = {0};
+
+		for (unsigned trait = 1; trait <= TAKES_LOWER_MTU; trait *= 2)
+			expect_number(row->export, export_has_trait(group, trait), (row->traits & trait) != 0);
+		export_lower_mtu(group, 1024, &variables);
+		expect_text(row->export, variables_get(&variables, "UCX_RC_PATH_MTU"), row->lowered_mtu);
+		variables_free(&variables);
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -239,6 +291,8 @@ int main(void)
 		TEST(only_what_is_right_on_every_node_may_travel),
 		TEST(ours_yield_to_a_site_value_that_would_clash),
 		TEST(only_a_value_that_is_known_not_to_work_draws_a_warning),
+		TEST(long_lists_of_devices_are_compared_and_checked_to_their_end),
+		TEST(a_group_has_the_traits_of_its_consumers),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -33,7 +33,7 @@ static void lists_ports_in_natural_order_with_their_link_layer(NO_STATE)
 	add_card("mlx5_2", "0000:20:00.0", "InfiniBand");
 	add_card("rdmap144s27", "0000:90:1b.0", "Unknown\n");
 	scratch_write("sys/class/infiniband/mlx5_2/ports/2/link_layer", "Ethernet\n");
-	scratch_path("sys/class/infiniband/mthca0/ports/1/");
+	scratch_write("sys/class/infiniband/mthca0/ports/1/link_layer", "InfiniBand\n");
 	scratch_link("sys/class/infiniband/scif0", "dangling");
 	assert_string_equal(ports_matching(""), "mlx5_2:1 mlx5_2:2 mlx5_10:1 mthca0:1 rdmap144s27:1");
 	assert_string_equal(ports_matching("link_layer: infiniband"), "mlx5_2:1 mlx5_10:1 mthca0:1");
