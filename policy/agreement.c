@@ -70,7 +70,7 @@ static bool add_group(struct agreement *agreement, const struct group *group)
 }
 
 /* Holding only the others to the smaller MTU would make the very mismatch that it is meant to prevent. */
-static void find_group_beyond_reach(struct agreement *agreement)
+static void find_unexported_mtu(struct agreement *agreement)
 {
 	for (size_t i = 0; agreement->mtus_differ && i < agreement->group_count; i++) {
 		const struct group *group = agreement->groups[i];
@@ -79,7 +79,7 @@ static void find_group_beyond_reach(struct agreement *agreement)
 		alone.mtu_bytes = NOT_KNOWN;
 		add_group(&alone, group);
 		if (alone.mtu_bytes > agreement->mtu_bytes && group->settings.mode < MODE_EXPORT)
-			agreement->beyond_reach = group;
+			agreement->unexported_mtu = group;
 	}
 }
 
@@ -99,7 +99,7 @@ static void agree(const struct policy *policy, const bool *takes_part, bool whol
 		has_job_ports |= group_has_job_ports(agreement->groups[i]);
 		shares |= add_group(agreement, agreement->groups[i]);
 	}
-	find_group_beyond_reach(agreement);
+	find_unexported_mtu(agreement);
 	if (has_job_ports && !shares)
 		agreement->mismatch = "fabric";
 	/* Narrowed to TCP, UCX would fail its trial on healthy nodes, for a user's choice of them. */
@@ -167,7 +167,7 @@ void agreement_free(struct agreement *agreement)
 bool agreement_same_values(const struct agreement *a, const struct agreement *b)
 {
 	return a->mtu_bytes == b->mtu_bytes && a->mtus_differ == b->mtus_differ && a->transports == b->transports &&
-	       a->beyond_reach == b->beyond_reach;
+	       a->unexported_mtu == b->unexported_mtu;
 }
 
 bool agreement_reaches(const struct agreement *agreement, const struct port_rule *rule,
@@ -182,11 +182,11 @@ void agreement_check(const struct agreement *agreement, struct findings *finding
 {
 	char groups[160] = "", expected[32];
 
-	if (agreement->beyond_reach && !agreement->mismatch && !agreement->whole_fabric) {
+	if (agreement->unexported_mtu && !agreement->mismatch && !agreement->whole_fabric) {
 		TEXT_FORMAT(expected, "%d on every node", agreement->mtu_bytes);
-		findings_add(findings, CODE_FABRIC_MISMATCH, NULL, agreement->beyond_reach->name, expected,
+		findings_add(findings, CODE_FABRIC_MISMATCH, NULL, agreement->unexported_mtu->name, expected,
 			     "the job's path MTU should be %d, but the mode of group %s exports nothing",
-			     agreement->mtu_bytes, agreement->beyond_reach->name);
+			     agreement->mtu_bytes, agreement->unexported_mtu->name);
 	}
 	if (!agreement->mismatch)
 		return;

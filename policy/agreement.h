@@ -13,8 +13,8 @@ struct agreement {
 	const char *mismatch; /* what the nodes have none of in common, or NULL */
 	int mtu_bytes;	      /* the smallest; NOT_KNOWN where no rule gives one */
 	bool mtus_differ;
-	const struct group *beyond_reach; /* one with a larger MTU whose mode exports nothing, or NULL */
-	unsigned transports;		  /* the network transports of every group that lists any */
+	const struct group *unexported_mtu; /* a group with a larger MTU whose mode exports nothing, or NULL */
+	unsigned transports;		    /* the network transports of every group that lists any */
 };
 
 /* Uses up `nodes`, which may be NULL for a job on this node alone. */

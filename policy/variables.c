@@ -14,34 +14,27 @@ static struct variable *find(const struct variables *variables, const char *name
 	return NULL;
 }
 
-static void drop(struct variables *variables, struct variable *variable)
-{
-	free(variable->name);
-	free(variable->value);
-	variables->count--;
-	memmove(variable, variable + 1,
-		(size_t)(variables->items + variables->count - variable) * sizeof(*variable));
-}
-
 void variables_set(struct variables *variables, const char *name, const char *value)
 {
 	struct variable *variable = find(variables, name);
+	/* Copied first, as it may be the old value. */
+	char *copy = value && value[0] ? memory_check(strdup(value)) : NULL;
 
-	if (!value || !value[0]) {
-		if (variable)
-			drop(variables, variable);
+	if (!variable && !copy)
 		return;
-	}
 	if (!variable) {
 		variables->items = memory_grow(variables->items, variables->count, sizeof(*variable));
 		variable = &variables->items[variables->count++];
 		*variable = (struct variable){.name = memory_check(strdup(name))};
 	}
-
-	char *old = variable->value;
-
-	variable->value = memory_check(strdup(value));
-	free(old);
+	free(variable->value);
+	variable->value = copy;
+	if (copy)
+		return;
+	free(variable->name);
+	variables->count--;
+	memmove(variable, variable + 1,
+		(size_t)(variables->items + variables->count - variable) * sizeof(*variable));
 }
 
 void variables_format(struct variables *variables, const char *name, const char *format, ...)

@@ -140,15 +140,15 @@ static void write_instructions(const struct writer *writer)
 			 at->name, value_for_job(writer, at));
 	}
 	if (result->warning[0])
-		fprintf(writer->instructions, RESULT_WARN RESULT_UNSAID "%s\n", result->warning);
+		fprintf(writer->instructions, RESULT_WARN RESULT_UNPRINTED "%s\n", result->warning);
 	if (result->leads_a_later_group)
-		fputs(RESULT_SPEAKS "\n", writer->instructions);
+		fputs(RESULT_FIRST_OF_GROUP "\n", writer->instructions);
 	for (const struct variable *at = rules->items; at < rules->items + rules->count; at++) {
 		skip_if_user_has(writer, export_variable(at->name)->unchecked_with);
-		fprintf(writer->instructions, RESULT_EXPECT RESULT_UNSAID "%s %s\n", at->name, at->value);
+		fprintf(writer->instructions, RESULT_EXPECT RESULT_UNPRINTED "%s %s\n", at->name, at->value);
 	}
 	if (result->memlock_least_bytes)
-		fprintf(writer->instructions, RESULT_MEMLOCK RESULT_UNSAID "%lld\n",
+		fprintf(writer->instructions, RESULT_MEMLOCK RESULT_UNPRINTED "%lld\n",
 			(long long)result->memlock_least_bytes);
 }
 

@@ -11,7 +11,6 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "util/array.h"
 #include "util/contract.h"
 #include "util/text.h"
 #include "util/trust.h"
@@ -19,12 +18,8 @@
 /* The program ends itself by an alarm. This is for one that not even a signal can end. */
 enum { LAST_RESORT_MS = 900 * 1000, EXIT_REFUSED = 126, EXIT_NOT_STARTED = 127, MOST_KEPT = 32 };
 
-struct command_line {
-	const char *words[8];
-	size_t count;
-};
-
-static struct command_line build_command_line(const char *command, int argc, char **argv)
+/* `words` starts as NULLs, and has room for both options. */
+static void build_command_line(const char **words, const char *command, int argc, char **argv)
 {
 	const char *program = PROGRAM_PATH, *policy = NULL, *sysroot = NULL, *value;
 
@@ -39,17 +34,14 @@ static struct command_line build_command_line(const char *command, int argc, cha
 			slurm_error("fabric-check: plugstack.conf: '%s' is not policy=, program= or sysroot=",
 				    argv[i]);
 	}
-
-	struct command_line line = {{program, command}, 2};
-	const char *options[][2] = {{"--policy", policy}, {"--sysroot", sysroot}};
-
-	for (size_t i = 0; i < COUNT_OF(options); i++) {
-		if (options[i][1]) {
-			line.words[line.count++] = options[i][0];
-			line.words[line.count++] = options[i][1];
-		}
+	*words++ = program;
+	*words++ = command;
+	if (policy) {
+		*words++ = "--policy";
+		*words++ = policy;
 	}
-	return line;
+	*words++ = sysroot ? "--sysroot" : NULL;
+	*words = sysroot;
 }
 
 /* Slurm also gives us the job's name, comment and directory, and whatever its owner set with the prefix SPANK_. */
@@ -66,7 +58,7 @@ static void keep_job_variables(char *kept[MOST_KEPT + 1])
 	kept[count] = NULL;
 }
 
-static _Noreturn void become_program(const struct command_line *line, int output)
+static _Noreturn void become_program(const char *const *words, int output)
 {
 	char *environment[MOST_KEPT + 1];
 	struct distrust why;
@@ -82,12 +74,12 @@ static _Noreturn void become_program(const struct command_line *line, int output
 	/* The user chooses the job's directory, and a relative path must not lead there. */
 	if (chdir("/") < 0)
 		_exit(EXIT_NOT_STARTED);
-	if (trust_is_needed() && !trust_path(line->words[0], &why)) {
+	if (trust_is_needed() && !trust_path(words[0], &why)) {
 		dprintf(STDERR_FILENO, "%s\n", why.error.text);
 		_exit(why.cause == ENOENT ? EXIT_NOT_STARTED : EXIT_REFUSED);
 	}
 	keep_job_variables(environment);
-	execve(line->words[0], (char *const *)line->words, environment);
+	execve(words[0], (char *const *)words, environment);
 	_exit(EXIT_NOT_STARTED);
 }
 
@@ -131,9 +123,10 @@ static void await_program(const char *program, pid_t pid, int output)
 
 void launch_program(const char *command, int argc, char **argv)
 {
-	struct command_line line = build_command_line(command, argc, argv);
+	const char *words[8] = {0};
 	int ends[2];
 
+	build_command_line(words, command, argc, argv);
 	if (access(OFF_SWITCH, F_OK) == 0)
 		return;
 	if (pipe2(ends, O_CLOEXEC) < 0) {
@@ -144,11 +137,11 @@ void launch_program(const char *command, int argc, char **argv)
 	pid_t pid = fork();
 
 	if (pid == 0)
-		become_program(&line, ends[1]);
+		become_program(words, ends[1]);
 	if (pid < 0)
 		slurm_error("fabric-check: fork: %s", strerror(errno));
 	close(ends[1]);
 	if (pid > 0)
-		await_program(line.words[0], pid, ends[0]);
+		await_program(words[0], pid, ends[0]);
 	close(ends[0]);
 }

@@ -53,7 +53,7 @@ bool result_file_claim(off_t offset)
 {
 	char mark = 0;
 	bool is_ours = flock(fd, LOCK_EX | LOCK_NB) == 0 && pread(fd, &mark, 1, offset) == 1 &&
-		       mark == RESULT_UNSAID[0] && pwrite(fd, RESULT_SAID, 1, offset) == 1;
+		       mark == RESULT_UNPRINTED[0] && pwrite(fd, RESULT_PRINTED, 1, offset) == 1;
 
 	flock(fd, LOCK_UN);
 	return is_ours;

@@ -15,7 +15,7 @@ void result_file_open(spank_t spank);
 /* For the caller to free; NULL if there is none. */
 char *result_file_read(void);
 
-/* Turns the RESULT_UNSAID at this offset into RESULT_SAID. Of steps that start together, one succeeds. */
+/* Turns the RESULT_UNPRINTED at this offset into RESULT_PRINTED. Of steps that start together, one succeeds. */
 bool result_file_claim(off_t offset);
 
 void result_file_close(void);

@@ -10,7 +10,6 @@
 #include "spank/option.h"
 #include "spank/result_file.h"
 #include "spank/warnings.h"
-#include "util/array.h"
 #include "util/contract.h"
 #include "util/owned.h"
 #include "util/text.h"
@@ -54,26 +53,6 @@ static bool user_has_any(spank_t spank, const char *names)
 	return false;
 }
 
-static void apply_warning(struct step *step, char *line)
-{
-	static const struct {
-		const char *instruction;
-		bool (*warn)(spank_t spank, char *text, off_t mark);
-	} warnings[] = {{RESULT_WARN, warn_of_check},
-			{RESULT_EXPECT, warn_of_users_value},
-			{RESULT_MEMLOCK, warn_of_memlock}};
-
-	for (size_t i = 0; i < COUNT_OF(warnings); i++) {
-		char *mark = text_after_prefix(line, warnings[i].instruction);
-
-		if (mark && (text_starts(mark, RESULT_UNSAID) || text_starts(mark, RESULT_SAID))) {
-			step->has_cause_to_warn |=
-				warnings[i].warn(step->spank, mark + strlen(RESULT_SAID), mark - step->content);
-			return;
-		}
-	}
-}
-
 static void apply_line(struct step *step, char *line)
 {
 	bool is_skipped = step->skips_next;
@@ -85,8 +64,6 @@ static void apply_line(struct step *step, char *line)
 		offer(step->spank, text);
 	} else if (text_equal(line, RESULT_NO_SETTINGS)) {
 		step->wants_settings = option_env_is("on");
-	} else if (text_equal(line, RESULT_SPEAKS)) {
-		warnings_speak_for_group();
 	} else if ((text = text_after_prefix(line, RESULT_UNLESS))) {
 		/* A file is only ever named for a launcher's line, and a home may be slow to reach. */
 		step->skips_next = (step->is_launcher || text[0] != '~') && user_has_any(step->spank, text);
@@ -95,7 +72,7 @@ static void apply_line(struct step *step, char *line)
 		if (step->wants_settings && !is_skipped)
 			offer(step->spank, text);
 	} else if (!is_skipped) {
-		apply_warning(step, line);
+		step->has_cause_to_warn |= warn_as_instructed(step->spank, line, line - step->content);
 	}
 }
 

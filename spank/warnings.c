@@ -10,28 +10,23 @@
 #include "util/expectation.h"
 #include "util/text.h"
 
-/* The job's id, then its topics. Steps inherit it, so what the batch script has said is not said on other nodes. */
-#define SAID_VARIABLE "SLURM_FABRIC_CHECK_SAID"
+/* The job's id, then its topics. Steps inherit it, so other nodes do not repeat the batch script. */
+#define WARNED_VARIABLE "SLURM_FABRIC_CHECK_SAID"
 
-static bool speaks_for_group;
-
-void warnings_speak_for_group(void)
-{
-	speaks_for_group = true;
-}
+static bool is_first_of_group;
 
 static bool claim(spank_t spank, const char *topic, off_t mark)
 {
-	char job[16], said[1024];
+	char job[16], warned[1024];
 
 	TEXT_FORMAT(job, "%u", this_job(spank));
-	if (spank_getenv(spank, SAID_VARIABLE, said, sizeof(said)) != ESPANK_SUCCESS ||
-	    !text_list_holds(said, '/', job))
-		TEXT_COPY(said, job);
-	if (text_list_holds(said, '/', topic) || !result_file_claim(mark))
+	if (spank_getenv(spank, WARNED_VARIABLE, warned, sizeof(warned)) != ESPANK_SUCCESS ||
+	    !text_list_holds(warned, '/', job))
+		TEXT_COPY(warned, job);
+	if (text_list_holds(warned, '/', topic) || !result_file_claim(mark))
 		return false;
-	TEXT_JOIN(said, "/", topic);
-	spank_setenv(spank, SAID_VARIABLE, said, 1);
+	TEXT_JOIN(warned, "/", topic);
+	spank_setenv(spank, WARNED_VARIABLE, warned, 1);
 	return true;
 }
 
@@ -43,15 +38,7 @@ static bool is_first_node_of_step(spank_t spank)
 	return node_id == 0;
 }
 
-bool warn_of_check(spank_t spank, char *text, off_t mark)
-{
-	if (claim(spank, "check", mark))
-		slurm_spank_log("fabric-check: %s", text);
-	/* The prolog has already set the verdict to suit. */
-	return false;
-}
-
-bool warn_of_users_value(spank_t spank, char *name_and_rule, off_t mark)
+static bool warn_of_users_value(spank_t spank, char *name_and_rule, off_t mark)
 {
 	char *rule = name_and_rule, *name = strsep(&rule, " "), how[160];
 	const char *value = environment_users_value(spank, name);
@@ -59,7 +46,7 @@ bool warn_of_users_value(spank_t spank, char *name_and_rule, off_t mark)
 	if (!rule || !value || !expectation_is_broken(rule, value, how, sizeof(how)))
 		return false;
 	/* The value is the same on every node, and a group's nodes are alike: one line, not one for each. */
-	if ((speaks_for_group || is_first_node_of_step(spank)) && claim(spank, name, mark))
+	if ((is_first_of_group || is_first_node_of_step(spank)) && claim(spank, name, mark))
 		slurm_spank_log("fabric-check: %s: user-env your %s %s; unset it to get the validated value",
 				this_node(), name, how);
 	return true;
@@ -82,7 +69,7 @@ static rlim_t coming_memlock(spank_t spank, bool *is_the_users)
 	return *is_the_users ? asked : text[0] == 'U' ? ours.rlim_cur : ours.rlim_max;
 }
 
-bool warn_of_memlock(spank_t spank, char *least_bytes, off_t mark)
+static bool warn_of_memlock(spank_t spank, char *least_bytes, off_t mark)
 {
 	bool is_the_users;
 	rlim_t limit = coming_memlock(spank, &is_the_users);
@@ -100,7 +87,32 @@ bool warn_of_memlock(spank_t spank, char *least_bytes, off_t mark)
 	return true;
 }
 
-/* With no program to choose a speaker, it is a step's first node, or one that fares worse than the batch host. */
+/* The text after the instruction's mark, or NULL for another instruction. */
+static char *text_of(char *line, const char *instruction)
+{
+	char *mark = text_after_prefix(line, instruction);
+
+	return mark && (text_starts(mark, RESULT_UNPRINTED) || text_starts(mark, RESULT_PRINTED))
+		       ? mark + strlen(RESULT_PRINTED)
+		       : NULL;
+}
+
+bool warn_as_instructed(spank_t spank, char *line, off_t offset)
+{
+	off_t mark = offset + (off_t)strcspn(line, " ") + 1;
+	char *text;
+
+	is_first_of_group |= text_equal(line, RESULT_FIRST_OF_GROUP);
+	/* For this one, the prolog has already set the verdict to suit. */
+	if ((text = text_of(line, RESULT_WARN)) && claim(spank, "check", mark))
+		slurm_spank_log("fabric-check: %s", text);
+	if ((text = text_of(line, RESULT_EXPECT)))
+		return warn_of_users_value(spank, text, mark);
+	return (text = text_of(line, RESULT_MEMLOCK)) && warn_of_memlock(spank, text, mark);
+}
+
+/* With no program to choose the node that warns, it is a step's first node, or one that fares worse than the batch
+ * host. */
 void warn_of_no_result(spank_t spank)
 {
 	char inherited[16];

@@ -28,14 +28,14 @@
 #define RESULT_TASK "task "	     /* NAME=VALUE, but not for a launcher */
 #define RESULT_LAUNCHER "launcher "  /* NAME=VALUE, only for a launcher */
 #define RESULT_UNLESS "unless " /* NAME,NAME: skip the next line if the user has one of these, or a file ~/NAME */
-#define RESULT_SPEAKS "speaks"	/* of the user's values, though this is not the step's first node */
+#define RESULT_FIRST_OF_GROUP "speaks" /* so it warns of the user's values, as a step's first node does */
 
-/* These go on with RESULT_UNSAID, which the step that prints the warning turns into RESULT_SAID. */
+/* These go on with RESULT_UNPRINTED, which the step that prints the warning turns into RESULT_PRINTED. */
 #define RESULT_WARN "warn "	  /* a line for the job's standard error */
 #define RESULT_EXPECT "expect "	  /* NAME RULE: warn of a user's value that breaks the rule */
 #define RESULT_MEMLOCK "memlock " /* BYTES: warn of a lower limit */
-#define RESULT_UNSAID "- "
-#define RESULT_SAID "+ "
+#define RESULT_UNPRINTED "- "
+#define RESULT_PRINTED "+ "
 
 #define VERDICT_VARIABLE "FABRIC_CHECK_VERDICT"
 #define LEVEL_VARIABLE "FABRIC_CHECK_LEVEL"

@@ -37,7 +37,7 @@ static bool item_works(const char *rule, const char *item)
 	return !text_starts(rule, EXPECT_DEVICES) || starts_a_port(list, item);
 }
 
-static bool blame(const char *item, char *how, size_t size)
+static bool describe_bad_item(const char *item, char *how, size_t size)
 {
 	text_format(how, size, "names '%.80s', which does not work here", item);
 	text_clean(how);
@@ -55,15 +55,16 @@ bool expectation_is_broken(const char *rule, const char *value, char *how, size_
 		return true;
 	}
 	if (text_starts(rule, EXPECT_ONE_OF))
-		return !text_list_holds(rule + strlen(EXPECT_ONE_OF), ',', value) && blame(value, how, size);
+		return !text_list_holds(rule + strlen(EXPECT_ONE_OF), ',', value) &&
+		       describe_bad_item(value, how, size);
 	if (text_starts(rule, EXPECT_ONE_WORD))
-		return strpbrk(value, " \t") && blame(value, how, size);
+		return strpbrk(value, " \t") && describe_bad_item(value, how, size);
 	/* A negated list names what is not to be used. */
 	if (value[0] == '^')
 		return false;
 	value += value[0] == '=';
 	while (text_next_item(&value, ',', item, sizeof(item)))
 		if (!item_works(rule, item))
-			return blame(item, how, size);
+			return describe_bad_item(item, how, size);
 	return false;
 }

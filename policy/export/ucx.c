@@ -31,7 +31,7 @@ static bool needs_path_mtu(const struct export_inputs *inputs)
 			return false;
 		needed |= own_bytes > agreement->mtu_bytes;
 	}
-	return needed && agreement->mtu_bytes != NOT_KNOWN && !agreement->beyond_reach;
+	return needed && agreement->mtu_bytes != NOT_KNOWN && !agreement->unexported_mtu;
 }
 
 /* UCX has one index for all devices, InfiniBand ones too, and drops a port that has nothing there. */

@@ -83,8 +83,8 @@ char *result_file_read(void)
 bool result_file_claim(off_t offset)
 {
 	REQUIRE(offset >= 0 && (size_t)offset < strlen(result) &&
-		strchr(RESULT_UNSAID RESULT_SAID, result[offset]));
-	return result[offset] == RESULT_UNSAID[0];
+		strchr(RESULT_UNPRINTED RESULT_PRINTED, result[offset]));
+	return result[offset] == RESULT_UNPRINTED[0];
 }
 
 void result_file_close(void)
