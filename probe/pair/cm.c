@@ -28,6 +28,13 @@ struct connection_info {
 	struct remote_buffer buffer;
 };
 
+static const struct field info_fields[] = {
+	WIRE_BYTES(struct connection_info, address), /* its layout is the kernel's */
+	WIRE_NUMBER(struct connection_info, buffer.address, INT64_MIN, INT64_MAX),
+	WIRE_NUMBER(struct connection_info, buffer.key, 0, UINT32_MAX),
+	{0},
+};
+
 static bool load(struct cm *cm, struct error *error)
 {
 	void *library = dlopen("librdmacm.so.1", RTLD_NOW);
@@ -114,11 +121,11 @@ static enum probe_outcome take_step(struct cm *cm, enum rdma_cm_event_type event
 enum probe_outcome endpoint_connect_through_cm(struct endpoint *endpoint, struct error *error)
 {
 	struct cm cm = {.endpoint = endpoint};
-	struct connection_info own = {0}, other;
+	struct connection_info own = {0}, other = {0};
 	enum probe_outcome outcome = PROBE_PASSED;
 
 	if (!load(&cm, error) || !start_listening(&cm, &own, error) ||
-	    !partner_swap(endpoint->line, &own, &other, sizeof(own)))
+	    !partner_swap_fields(endpoint->line, info_fields, &own, &other))
 		return PROBE_INCONCLUSIVE;
 	endpoint->remote = other.buffer;
 	own.address.sin6_port = 0;

@@ -27,6 +27,17 @@ struct connection_info {
 	uint32_t outbound, inbound;
 };
 
+static const struct field info_fields[] = {
+	WIRE_NUMBER(struct connection_info, address.lid, 0, UINT16_MAX),
+	WIRE_FLAG(struct connection_info, address.is_global),
+	WIRE_BYTES(struct connection_info, address.gid),
+	WIRE_NUMBER(struct connection_info, buffer.address, INT64_MIN, INT64_MAX),
+	WIRE_NUMBER(struct connection_info, buffer.key, 0, UINT32_MAX),
+	WIRE_NUMBER(struct connection_info, outbound, 0, UINT32_MAX),
+	WIRE_NUMBER(struct connection_info, inbound, 0, UINT32_MAX),
+	{0},
+};
+
 static bool prepare(struct endpoint *endpoint, struct connection_info *own, struct ibv_qp **inbound,
 		    struct error *error)
 {
@@ -50,10 +61,11 @@ static bool prepare(struct endpoint *endpoint, struct connection_info *own, stru
 
 enum probe_outcome endpoint_connect_directly(struct endpoint *endpoint, struct error *error)
 {
-	struct connection_info own = {0}, other;
+	struct connection_info own = {0}, other = {0};
 	struct ibv_qp *inbound;
 
-	if (!prepare(endpoint, &own, &inbound, error) || !partner_swap(endpoint->line, &own, &other, sizeof(own)))
+	if (!prepare(endpoint, &own, &inbound, error) ||
+	    !partner_swap_fields(endpoint->line, info_fields, &own, &other))
 		return PROBE_INCONCLUSIVE;
 	endpoint->remote = other.buffer;
 	own.address.service_level = endpoint->service_level;

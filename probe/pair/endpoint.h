@@ -26,7 +26,7 @@ struct endpoint {
 	struct ibv_qp *outbound;
 	struct remote_buffer {
 		uint64_t address;
-		uint32_t key, unused;
+		uint32_t key;
 	} remote;
 };
 

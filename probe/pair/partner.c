@@ -22,11 +22,6 @@ bool partner_has_spoken(int line)
 	return poll(&(struct pollfd){.fd = line, .events = POLLIN}, 1, 0) > 0;
 }
 
-bool partner_swap(int line, const void *mine, void *theirs, size_t size)
-{
-	return partner_tell(line, mine, size) && partner_hear(line, theirs, size) == size;
-}
-
 bool partner_swap_fields(int line, const struct field *fields, const void *mine, void *theirs)
 {
 	char bytes[PARTNER_MOST_BYTES];

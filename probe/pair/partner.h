@@ -14,8 +14,5 @@ bool partner_tell(int line, const void *message, size_t size);
 size_t partner_hear(int line, void *message, size_t size);
 bool partner_has_spoken(int line);
 
-/* Both ends send a message of one size and wait for the other's, which also keeps them in step. */
-bool partner_swap(int line, const void *mine, void *theirs, size_t size);
-
-/* The same for a structure. False also if theirs is malformed. */
+/* Both ends send a structure and wait for the other's, which keeps them in step. False also if it is malformed. */
 bool partner_swap_fields(int line, const struct field *fields, const void *mine, void *theirs);
