@@ -24,14 +24,14 @@ static void identify_in_child(void *context, int out)
 	file_write_all(out, identities, sizeof(identities));
 }
 
+/* In any order, as the policy's hash. */
 static uint64_t hash_variables(const struct variables *variables)
 {
 	uint64_t hash = HASH_START;
 
-	for (size_t i = 0; i < variables->count; i++) {
-		hash = hash_add(hash, variables->items[i].name, strlen(variables->items[i].name) + 1);
-		hash = hash_add(hash, variables->items[i].value, strlen(variables->items[i].value) + 1);
-	}
+	for (const struct variable *at = variables->items; at < variables->items + variables->count; at++)
+		hash += hash_term(hash_add(HASH_START, at->name, strlen(at->name)),
+				  hash_add(HASH_START, at->value, strlen(at->value)));
 	return hash;
 }
 

@@ -1,7 +1,6 @@
 /* Carries out a request. Every controller call runs in a child, since libslurm may block or end the process. */
 #pragma once
 
-#include "controller/warn_once.h"
 #include "policy/drain_plan.h"
 #include "policy/job_plan.h"
 #include "record/state.h"
@@ -31,6 +30,3 @@ bool action_stopped_job(const struct action_result *result);
 
 /* "; the node is drained; the job is requeued" */
 void action_describe_result(const struct action_result *result, char *buffer, size_t size);
-
-/* Whether this node is the one to print the job's warning. */
-#define act_claim_warning warn_once_claim

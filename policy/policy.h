@@ -152,7 +152,7 @@ struct policy {
 		struct exception *items;
 		size_t count;
 	} exceptions;
-	uint64_t hash; /* of the file */
+	uint64_t hash; /* of its values, not of its text */
 	struct arena arena;
 };
 

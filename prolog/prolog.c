@@ -1,6 +1,7 @@
 #include "prolog/prolog.h"
 
 #include "controller/components.h"
+#include "controller/warn_once.h"
 #include "prolog/stages.h"
 #include "record/baseline.h"
 #include "record/result.h"
@@ -51,7 +52,7 @@ static void respond(struct prolog *prolog)
 
 	bool runs = result.stop == STOP_NOT_TRIED || result.stop == STOP_LET_RUN;
 
-	if (prolog->check.settings->mode >= MODE_EXPORT && (!runs || act_claim_warning(job, why)))
+	if (prolog->check.settings->mode >= MODE_EXPORT && (!runs || warn_once_claim(job, why)))
 		TEXT_COPY(prolog->warning, line);
 }
 
