@@ -3,7 +3,6 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-#include "policy/adapter.h"
 #include "util/array.h"
 
 #define KIND_ROW(kind, name, ...) {#name, __VA_ARGS__},
@@ -43,11 +42,6 @@ int port_mtu_bytes(const struct port_facts *port)
 		if (port->probes[kind].outcome != PROBE_NOT_RUN && port->probes[kind].active_mtu_bytes > 0)
 			return port->probes[kind].active_mtu_bytes;
 	return port->link_known ? port->link.mtu_bytes : NOT_KNOWN;
-}
-
-bool port_link_layer_is_unread(const struct port_facts *port)
-{
-	return port->link_layer == LINK_LAYER_UNKNOWN && !text_equal(device_family(&port->device), "efa");
 }
 
 struct probe_result probe_result_of(enum probe_outcome outcome, const char *format, ...)

@@ -184,9 +184,6 @@ bool port_is_dead(const struct port_facts *port);
 /* What the open device said, or else what its interface allows; may be NOT_KNOWN. */
 int port_mtu_bytes(const struct port_facts *port);
 
-/* Only EFA has no link layer by its nature. */
-bool port_link_layer_is_unread(const struct port_facts *port);
-
 struct probe_result probe_result_of(enum probe_outcome outcome, const char *format, ...) PRINTF_LIKE(2);
 
 /* Only for a result of SCOPE_DEVICE. */

@@ -70,36 +70,6 @@ static int compare_candidates(const void *left, const void *right)
 	return a->index < b->index ? -1 : 1;
 }
 
-static bool may_match(const struct port_rule *rule, struct port_facts port)
-{
-	enum link_layer last = port_link_layer_is_unread(&port) ? LINK_LAYER_ETHERNET : port.link_layer;
-
-	for (; port.link_layer <= last; port.link_layer++)
-		if (match_port(&rule->match, &port) != MATCH_NO)
-			return true;
-	return false;
-}
-
-/* None where the link layer would decide between rules and could not be read. */
-static const struct port_rule *find_rule(const struct group *group, const struct port_facts *port,
-					 struct findings *findings)
-{
-	const struct port_rule *owner = match_owner(group, port);
-
-	for (size_t i = 0; port_link_layer_is_unread(port) && i < group->rules.count; i++) {
-		const struct port_rule *rule = &group->rules.items[i];
-
-		if (rule == owner)
-			break;
-		if (rule->match.link_layer && may_match(rule, *port)) {
-			findings_add(findings, CODE_INTERNAL, port->label, "not known", "a link layer",
-				     "%s could not be judged: its link layer could not be read", port->label);
-			return NULL;
-		}
-	}
-	return owner;
-}
-
 static void report_missing(const struct judge *judge, const struct port_rule *rule, size_t found, size_t needed)
 {
 	struct findings missing = {0};
@@ -113,7 +83,7 @@ static void report_missing(const struct judge *judge, const struct port_rule *ru
 					       "%zu port%s%s, want %zu", found, plural(found), match, needed);
 
 	for (size_t i = 0; i < judge->facts->port_count; i++)
-		if (!judge->judgement->ports[i].rule && may_match(rule, judge->facts->ports[i]))
+		if (!judge->judgement->ports[i].rule && match_port(&rule->match, &judge->facts->ports[i]) == MATCH_CANNOT_TELL)
 			finding->severity = SEVERITY_UNKNOWN;
 	severities_apply(judge->severities, &missing);
 	findings_append(&judge->judgement->findings, &missing);
@@ -176,7 +146,7 @@ static void check_link_layers(const struct judge *judge, struct findings *findin
 	for (size_t i = 0; i < judge->facts->port_count; i++) {
 		const struct port_facts *port = &judge->facts->ports[i];
 
-		if (!is_job_port(&judge->judgement->ports[i]) || port_link_layer_is_unread(port))
+		if (!is_job_port(&judge->judgement->ports[i]))
 			continue;
 		if (!first)
 			first = port;
@@ -217,7 +187,7 @@ void judge_node(const struct group *group, const struct severities *severities, 
 	attempt_check(&facts->survey, NULL, &of_node);
 	if (facts->survey.outcome == PROBE_PASSED) {
 		for (size_t i = 0; i < facts->port_count; i++)
-			judgement->ports[i].rule = find_rule(group, &facts->ports[i], &of_node);
+			judgement->ports[i].rule = match_owner(group, &facts->ports[i]);
 		for (size_t i = 0; i < group->rules.count; i++)
 			if (group->rules.items[i].use != USE_IGNORE)
 				judge_rule(&judge, &group->rules.items[i]);

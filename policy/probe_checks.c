@@ -24,20 +24,13 @@ void probes_check(enum probe_scope scope, const struct probe_result *results, co
 
 		if (kind->scope != scope || result->outcome < PROBE_FAILED)
 			continue;
-		if (scope == SCOPE_DEVICE && probe_failed_to_open(result)) {
+		if (scope == SCOPE_DEVICE && probe_failed_to_open(result))
 			findings_add(findings, CODE_VERBS_OPEN, label, result->detail, "a device that opens",
 				     "%s does not open: %s", label, result->detail);
-			continue;
-		}
-
-		struct finding *finding =
+		else
 			findings_add(findings, has_failed ? kind->code : code_of_doubt[result->outcome], label,
 				     result->detail, kind->expected, "%s%s%s", port ? label : kind->title,
 				     has_failed ? kind->if_failed : kind->if_untested, result->detail);
-
-		/* The link layer decides which GID and partition a probe uses. */
-		if (port && port_link_layer_is_unread(port))
-			finding->severity = SEVERITY_UNKNOWN;
 	}
 }
 

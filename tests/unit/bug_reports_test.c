@@ -20,6 +20,7 @@ static void start_node(void)
 {
 	verbs_reset(IBV_LINK_LAYER_INFINIBAND);
 	scratch_write(PORT "state", "4: ACTIVE\n");
+	scratch_write(PORT "link_layer", "InfiniBand\n");
 	live_root = scratch_folder();
 }
 

@@ -167,6 +167,8 @@ static void a_port_that_hangs_holds_up_no_other_port_of_its_device(NO_STATE)
 {
 	start_node();
 	verbs->port_count = 3;
+	scratch_write(DEVICE "ports/2/link_layer", "InfiniBand\n");
+	scratch_write(DEVICE "ports/3/link_layer", "InfiniBand\n");
 	scratch_write(DEVICE "ports/3/state", "4: ACTIVE\n");
 	assert_int_equal(mkfifo(scratch_path(DEVICE "ports/2/state"), 0600), 0);
 
@@ -191,6 +193,7 @@ static void the_answers_of_many_ports_do_not_mix_or_wait_for_a_hung_one(NO_STATE
 	start_node();
 	for (int number = 1; number <= PORTS; number++) {
 		scratch_write(formatted(DEVICE "ports/%d/rate", number), formatted("%d Gb/sec (4X)\n", number));
+		scratch_write(formatted(DEVICE "ports/%d/link_layer", number), "InfiniBand\n");
 		if (number != HUNG)
 			scratch_write(formatted(DEVICE "ports/%d/state", number), "4: ACTIVE\n");
 	}

@@ -232,7 +232,8 @@ static void only_a_value_that_is_known_not_to_work_draws_a_warning(NO_STATE)
 
 static void long_lists_of_devices_are_compared_and_checked_to_their_end(NO_STATE)
 {
-	enum { RAILS = 160 };
+	/* With the other group's extra one, NAMED is the most rules that a group may have. */
+	enum { RAILS = 160, NAMED = 63 };
 	static struct port_facts ports[RAILS];
 	struct node_facts facts = *node_from("ok");
 	char rules[RAILS * 96] = "";
@@ -241,11 +242,12 @@ static void long_lists_of_devices_are_compared_and_checked_to_their_end(NO_STATE
 	facts.port_count = RAILS;
 	for (int i = 0; i < RAILS; i++) {
 		ports[i] = healthy_port(formatted("rail%056d", i), 1);
-		TEXT_APPEND(rules, "{match: {name: %s, port: 1}}, ", ports[i].device.name);
+		if (i >= RAILS - NAMED)
+			TEXT_APPEND(rules, "{match: {name: %s, port: 1}, mtu: 4096}, ", ports[i].device.name);
 	}
 
 	const char *own = formatted("ports: [%s]", rules);
-	const char *others[] = {NULL, formatted("ports: [%s {match: {name: extra, port: 1}}]", rules)};
+	const char *others[] = {NULL, formatted("ports: [%s {match: {name: extra, port: 1}, mtu: 4096}]", rules)};
 
 	foreach (others) {
 		struct variables variables = planned(export_plan, own, *row, &facts);

@@ -118,31 +118,6 @@ static void count_allows_spares_and_reports_the_ports_nearest_to_passing(NO_STAT
 		expect_findings(row);
 }
 
-static void what_rests_on_an_unread_link_layer_is_unknown(NO_STATE)
-{
-	/* It is the first port's that could not be read. */
-	static const struct example rows[] = {
-		{"", "ok ok", ""},
-		{"match: {link_layer: infiniband}", "ok", "unknown port-missing; unknown internal mlx5_0:1"},
-		{"match: {link_layer: infiniband}", "down ok", "unknown internal mlx5_0:1"},
-		{"match: {link_layer: ethernet}, use: ignore}, {rate: 200", "slow ok", "unknown internal mlx5_0:1"},
-		{"", "corrupts", "unknown verbs-transfer mlx5_0:1"},
-		{"", "ucx-fails", "unknown ucx mlx5_0:1"},
-		{"", "down", "fail port-down mlx5_0:1"},
-		{"", "no-provider", "fail verbs-open mlx5_0:1"},
-		{"match: {link_layer: infiniband, name: mlx5_1}", "ok", "fail port-missing"},
-		{"match: {link_layer: infiniband}", "efa", "fail port-missing"},
-	};
-
-	foreach (rows) {
-		struct node_facts *facts = node_from(row->ports);
-
-		facts->ports[0].link_layer = LINK_LAYER_UNKNOWN;
-		expect_text(formatted("%s under {%s}", row->ports, row->rule),
-			    findings_of(formatted("ports: [{%s}]", row->rule), facts), row->findings);
-	}
-}
-
 static void judges_the_stack(NO_STATE)
 {
 	static const struct {
@@ -236,7 +211,6 @@ int main(void)
 		TEST(a_port_that_is_down_gets_that_finding_alone),
 		TEST(a_fact_that_is_not_offered_is_unknown_only_if_a_rule_needs_it),
 		TEST(count_allows_spares_and_reports_the_ports_nearest_to_passing),
-		TEST(what_rests_on_an_unread_link_layer_is_unknown),
 		TEST(judges_the_stack),
 		TEST(a_survey_that_hung_blames_no_port),
 		TEST(the_site_sets_severities_but_cannot_make_the_unknown_a_fault),

@@ -20,6 +20,7 @@ static void start_node(const char *keys)
 {
 	scratch_empty();
 	scratch_write(PORT "state", "4: ACTIVE\n");
+	scratch_write(PORT "link_layer", "InfiniBand\n");
 	scratch_write("policy.yaml", formatted("{version: 1, groups: [{ports: [{}], %s}]}", keys));
 }
 
@@ -113,6 +114,7 @@ static void another_card_or_a_reloaded_driver_starts_anew(NO_STATE)
 	assert_string_equal(job_after(SYMBOLS, "1000"), "");
 	assert_int_equal(rename(scratch_path("sys/class/infiniband/mlx5_0"), scratch_path("unloaded")), 0);
 	scratch_write(PORT "state", "4: ACTIVE\n");
+	scratch_write(PORT "link_layer", "InfiniBand\n");
 	scratch_write(DEVICE "node_guid", "0c42:a103:0000:0002");
 	assert_string_equal(job_after(SYMBOLS, "2000"), "");
 	assert_string_equal(job_after(SYMBOLS, "3000"), ERRORS);
