@@ -8,16 +8,16 @@
 
 enum { RECORD_MS = 3000 };
 
-static void list_finding(const struct finding *finding, bool is_shared, struct record *record, struct findings *own)
+static void list_finding(const struct finding *finding, bool is_shared, struct record *record)
 {
 	record->findings[record->finding_count++] =
 		(struct record_finding){code_table[finding->code].name, severity_name(finding->severity),
 					finding->port, finding->message, is_shared};
-	if (!is_shared)
-		findings_add_copy(own, finding);
+	if (!is_shared && record->verdict == VERDICT_PASS)
+		record->verdict = severity_verdict(finding->severity);
 }
 
-/* The worst come first, as a record has room for only so many. */
+/* The worst come first, as a record has room for only so many; the node's own first gives the verdict. */
 static void list_findings(const struct quick_check *check, const struct record_request *to_record,
 			  struct arena *arena, struct record *record)
 {
@@ -25,7 +25,6 @@ static void list_findings(const struct quick_check *check, const struct record_r
 	const struct finding *blame = to_record->peer_result && to_record->peer_result->is_blamed
 					      ? &to_record->peer_result->finding
 					      : NULL;
-	struct findings own = {0};
 
 	record->findings = arena_new(arena, findings->count + 1, sizeof(*record->findings));
 	for (int severity = SEVERITY_FAIL; severity >= SEVERITY_IGNORE; severity--) {
@@ -34,13 +33,11 @@ static void list_findings(const struct quick_check *check, const struct record_r
 			bool is_shared = i >= to_record->own_findings || at->code == CODE_FABRIC_MISMATCH;
 
 			if ((int)at->severity == severity && !(is_shared && blame))
-				list_finding(at, is_shared, record, &own);
+				list_finding(at, is_shared, record);
 		}
 		if (blame && (int)blame->severity == severity)
-			list_finding(blame, false, record, &own);
+			list_finding(blame, false, record);
 	}
-	record->verdict = findings_verdict(&own);
-	findings_free(&own);
 }
 
 static void list_ports(const struct quick_check *check, const struct record_request *to_record, struct arena *arena,

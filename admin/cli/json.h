@@ -20,6 +20,14 @@ json_object *json_add_child(json_object *object, const char *key, json_object *c
 /* Appends an object to a list, and returns it. */
 json_object *json_add_item(json_object *list);
 
+/* A list with an object for each of the items, which `add_members(object, &item)` fills. */
+#define JSON_ADD_LIST(object, key, items, count, add_members)                                                      \
+	do {                                                                                                       \
+		json_object *list = json_add_child(object, key, json_object_new_array());                          \
+		for (size_t index = 0; index < (count); index++)                                                   \
+			add_members(json_add_item(list), &(items)[index]);                                         \
+	} while (0)
+
 json_object *json_of_finding(const struct finding *finding);
 
 /* On one line. Frees the object. */

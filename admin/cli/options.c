@@ -1,11 +1,12 @@
 #include "admin/cli/options.h"
-#include "admin/cli/complain.h"
 
 #include <getopt.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
+
+#include "admin/cli/complain.h"
 
 static const struct {
 	const char *name, *argument, *meaning;

@@ -21,8 +21,8 @@ static bool choose_codes(struct report_filter *filter, struct error *error)
 	while (list && text_next_item(&list, ',', name, sizeof(name))) {
 		struct suggestion suggestion = {.word = name};
 
-		filter->codes[code_place(name)] = true;
-		if (text_equal(code_name(code_place(name)), name))
+		filter->codes[code_named(name)] = true;
+		if (text_equal(code_name(code_named(name)), name))
 			continue;
 		for (size_t i = 0; i < CODE_COUNT; i++)
 			suggestion_offer(&suggestion, code_table[i].name);
@@ -54,6 +54,7 @@ static void find_budget(struct report *report, const char *policy_path)
 		report->budget_problem = keep_clean(report, error.text);
 		return;
 	}
+	report->has_budget = true;
 	report->budget = drain_limit(&policy->drain, SEVERITY_FAIL, report->cluster_size);
 	policy_free(policy);
 }

@@ -9,8 +9,6 @@
 
 enum { LEAST_TOGETHER = 3, LEAST_FAULTS = 2, LEAST_PEERS = 3 };
 
-#define ORDER(a, b) (((a) > (b)) - ((a) < (b)))
-
 typedef const struct report_node *node_pointer;
 
 static int by_name(const void *left, const void *right)
@@ -107,6 +105,17 @@ static void find_concerns(struct report *report)
 				add_concern(report, worst_first[i], code);
 }
 
+static void find_losses(struct report *report)
+{
+	for (size_t code = 0; code < CODE_PLACES; code++) {
+		struct code_total *total = &report->totals[code];
+
+		total->code = code;
+		if (total->faults || total->drains || total->lost_s)
+			report->losses[report->loss_count++] = *total;
+	}
+}
+
 static int by_faults(const void *left, const void *right)
 {
 	node_pointer a = *(const node_pointer *)left, b = *(const node_pointer *)right;
@@ -148,7 +157,7 @@ static int by_spread(const void *left, const void *right)
 
 static void list_version(struct report_version *rows, size_t *count, struct report_version row)
 {
-	if (row.version && row.version[0])
+	if (row.version[0])
 		rows[(*count)++] = row;
 }
 
@@ -252,8 +261,11 @@ void report_conclude(struct report *report)
 		report->selected += node->is_selected;
 		port_count += node->port_count;
 	}
+	if (!report->has_slurm)
+		report->cluster_size = report->node_count;
 	find_causes(report);
 	find_concerns(report);
+	find_losses(report);
 	find_offenders(report);
 	find_drift(report, port_count);
 	find_outliers(report, port_count);

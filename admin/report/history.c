@@ -7,7 +7,7 @@
 #include "admin/cli/complain.h"
 #include "admin/cli/json.h"
 #include "admin/cli/table.h"
-#include "admin/report/period.h"
+#include "admin/report/report.h"
 #include "admin/report/timeline.h"
 #include "util/units.h"
 
@@ -23,7 +23,7 @@ struct history_change {
 };
 
 struct history_run {
-	struct record first; /* its ports and texts are gone, but for the findings' */
+	struct record first;
 	int64_t last;
 	size_t checks, jobs_stopped;
 	int least_kbps, most_kbps; /* over all ports; may be NOT_KNOWN */
@@ -36,13 +36,7 @@ struct history {
 	size_t run_count;
 	struct history_change *changes;
 	size_t change_count;
-
-	const char *ofed, *rdma_core;
-	struct history_port {
-		const char *name, *board_id, *firmware;
-		int kbps; /* at the last change */
-	} * ports;
-	size_t port_count;
+	struct report_node known; /* a port's bandwidth is that at the last change */
 	struct arena arena;
 };
 
@@ -58,28 +52,21 @@ static void note_change(struct history *history, struct history_change change)
 static void follow_version(struct history *history, struct history_change change, const char **known,
 			   const char *seen)
 {
-	if (!seen[0] || (*known && text_equal(*known, seen)))
+	if (!seen[0] || text_equal(*known, seen))
 		return;
 	change.from = *known;
 	change.to = *known = arena_text(&history->arena, seen);
-	if (change.from)
+	if (change.from[0])
 		note_change(history, change);
-}
-
-static struct history_port *find_port(struct history *history, const char *name)
-{
-	for (size_t i = 0; i < history->port_count; i++)
-		if (text_equal(history->ports[i].name, name))
-			return &history->ports[i];
-	history->ports = memory_grow(history->ports, history->port_count, sizeof(*history->ports));
-	history->ports[history->port_count] =
-		(struct history_port){.name = arena_text(&history->arena, name), .kbps = NOT_KNOWN};
-	return &history->ports[history->port_count++];
 }
 
 static void follow_port(struct history *history, const struct record_port *seen, int64_t time)
 {
-	struct history_port *port = find_port(history, seen->port);
+	struct node_port *port = report_node_port(&history->known, seen->port, &history->arena);
+
+	if (!port)
+		return;
+
 	struct history_change change = {.what = "board", .port = port->name, .time = time};
 
 	follow_version(history, change, &port->board_id, seen->board_id);
@@ -116,18 +103,19 @@ static bool continues(const struct history *history, const struct history_run *r
 
 static void begin_run(struct history *history, const struct record *record)
 {
-	struct history_run run = {.first = *record,
+	struct history_run run = {.first = record_copy(record, &history->arena),
 				  .least_kbps = NOT_KNOWN,
 				  .most_kbps = NOT_KNOWN,
 				  .changes_before = history->change_count};
-	const struct record *judged = record;
 
 	/* An epilog can be the first to see a change, and still says nothing of the rest. */
-	if (history->run_count && !record_gives_verdict(record))
-		judged = &history->runs[history->run_count - 1].first;
-	run.first.verdict = judged->verdict;
-	run.first.findings = record_copy_findings(judged, &history->arena);
-	run.first.finding_count = judged->finding_count;
+	if (history->run_count && !record_gives_verdict(record)) {
+		const struct record *judged = &history->runs[history->run_count - 1].first;
+
+		run.first.verdict = judged->verdict;
+		run.first.findings = judged->findings;
+		run.first.finding_count = judged->finding_count;
+	}
 	history->runs = memory_grow(history->runs, history->run_count, sizeof(run));
 	history->runs[history->run_count++] = run;
 }
@@ -137,9 +125,9 @@ static void follow(void *context, const struct record *record)
 	struct history *history = context;
 
 	follow_version(history, (struct history_change){.what = "ofed", .port = "", .time = record->time},
-		       &history->ofed, record->ofed);
+		       &history->known.ofed, record->ofed);
 	follow_version(history, (struct history_change){.what = "rdma-core", .port = "", .time = record->time},
-		       &history->rdma_core, record->rdma_core);
+		       &history->known.rdma_core, record->rdma_core);
 	for (size_t i = 0; i < record->port_count; i++)
 		follow_port(history, &record->ports[i], record->time);
 	if (!period_holds(&history->period, record->time))
@@ -227,6 +215,15 @@ static void print_table(const struct history *history, const struct timeline *ti
 	table_print(&table);
 }
 
+static void add_finding(json_object *item, const struct record_finding *finding)
+{
+	json_add_text(item, "code", finding->code);
+	json_add_text(item, "severity", finding->severity);
+	json_add_text(item, "port", finding->port);
+	json_add_text(item, "message", finding->message);
+	json_add_flag(item, "shared", finding->is_shared);
+}
+
 static void add_run(json_object *item, const struct history_run *run)
 {
 	json_add_integer(item, "first", run->first.time);
@@ -239,18 +236,7 @@ static void add_run(json_object *item, const struct history_run *run)
 	json_add_count(item, "jobs_stopped", run->jobs_stopped);
 	json_add_number(item, "least_kbps", run->least_kbps);
 	json_add_number(item, "most_kbps", run->most_kbps);
-
-	json_object *findings = json_add_child(item, "findings", json_object_new_array());
-
-	for (size_t i = 0; i < run->first.finding_count; i++) {
-		json_object *finding = json_add_item(findings);
-
-		json_add_text(finding, "code", run->first.findings[i].code);
-		json_add_text(finding, "severity", run->first.findings[i].severity);
-		json_add_text(finding, "port", run->first.findings[i].port);
-		json_add_text(finding, "message", run->first.findings[i].message);
-		json_add_flag(finding, "shared", run->first.findings[i].is_shared);
-	}
+	JSON_ADD_LIST(item, "findings", run->first.findings, run->first.finding_count, add_finding);
 }
 
 static void add_change(json_object *item, const struct history_change *change)
@@ -272,14 +258,8 @@ static void print_json(const struct history *history, const struct timeline *tim
 	json_add_integer(root, "format", HISTORY_JSON_FORMAT);
 	json_add_text(root, "node", timeline->only_node);
 	json_add_count(root, "skipped", timeline->tally.skipped);
-
-	json_object *runs = json_add_child(root, "runs", json_object_new_array());
-	json_object *changes = json_add_child(root, "changes", json_object_new_array());
-
-	for (size_t i = 0; i < history->run_count; i++)
-		add_run(json_add_item(runs), &history->runs[i]);
-	for (size_t i = 0; i < history->change_count; i++)
-		add_change(json_add_item(changes), &history->changes[i]);
+	JSON_ADD_LIST(root, "runs", history->runs, history->run_count, add_run);
+	JSON_ADD_LIST(root, "changes", history->changes, history->change_count, add_change);
 	json_print(root);
 }
 
@@ -308,8 +288,8 @@ static int print_raw(const struct options *options)
 
 int command_history(const struct options *options)
 {
-	struct history history = {0};
-	struct timeline timeline = {.only_node = options_node(options), .visit = follow, .context = &history};
+	struct history history = {.known = report_node_new(options_node(options))};
+	struct timeline timeline = {.only_node = history.known.name, .visit = follow, .context = &history};
 	struct error error;
 
 	if (options->value[OPTION_RAW])
@@ -323,7 +303,7 @@ int command_history(const struct options *options)
 		(options->value[OPTION_JSON] ? print_json : print_table)(&history, &timeline);
 	free(history.runs);
 	free(history.changes);
-	free(history.ports);
+	free(history.known.ports);
 	arena_free(&history.arena);
 	return is_read ? 0 : complain("%s", error.text);
 }

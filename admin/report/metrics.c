@@ -1,4 +1,6 @@
 /* Prometheus's text format, for `metrics` and `report --metrics`. Every metric is a gauge. */
+#include <stdlib.h>
+
 #include "admin/cli/commands.h"
 #include "admin/cli/complain.h"
 #include "admin/report/output.h"
@@ -71,7 +73,7 @@ void report_write_metrics(const struct report *report, FILE *out)
 	gauge_write(out, "slurm_up", "Whether the controller answered.", report->has_slurm);
 	if (report->has_slurm)
 		gauge_write(out, "cluster_nodes", "Nodes in the cluster.", (double)report->cluster_size);
-	if (report->has_slurm && !report->budget_problem) {
+	if (report->has_budget) {
 		gauge_write(out, "budget_nodes", "How many nodes may be drained at once.", (double)report->budget);
 		gauge_write(out, "budget_left_nodes", "How many more may be drained.",
 			    (double)report_budget_left(report));
@@ -82,12 +84,10 @@ void report_write_metrics(const struct report *report, FILE *out)
 
 /* What a node's records last said. */
 struct latest {
-	int64_t time; /* 0 without records */
-	enum verdict verdict;
-	struct record_finding *findings;
-	size_t finding_count;
-	struct arena arena;	     /* of the findings */
-	struct report_node measured; /* only its ports that have a bandwidth */
+	int64_t time;	      /* 0 without records */
+	struct record judged; /* the last that gave a verdict */
+	struct report_node node;
+	struct arena judged_arena, arena;
 };
 
 static void note_record(void *context, const struct record *record)
@@ -95,15 +95,11 @@ static void note_record(void *context, const struct record *record)
 	struct latest *latest = context;
 
 	latest->time = record->time;
-	for (size_t i = 0; i < record->port_count; i++)
-		if (record->ports[i].kbps != NOT_KNOWN)
-			report_node_update_port(&latest->measured, &record->ports[i], record->time);
+	report_node_update(&latest->node, record, &latest->arena);
 	if (!record_gives_verdict(record))
 		return;
-	arena_free(&latest->arena);
-	latest->verdict = record->verdict;
-	latest->findings = record_copy_findings(record, &latest->arena);
-	latest->finding_count = record->finding_count;
+	arena_free(&latest->judged_arena);
+	latest->judged = record_copy(record, &latest->judged_arena);
 }
 
 /* The collector refuses a whole file for one series that it has twice. */
@@ -118,51 +114,50 @@ static bool is_repeat(const struct record_finding *first, const struct record_fi
 
 static void write_latest(const struct latest *latest, const char *node, FILE *out)
 {
-	const struct node_port *ports = latest->measured.ports;
+	const struct node_port *ports = latest->node.ports;
+	const struct record *judged = &latest->judged;
 	struct gauge gauge = gauge_declare(out, "last_check_timestamp_seconds", "When the node was last checked.");
 
 	GAUGE_SAMPLE(gauge, latest->time, "node", node);
 	gauge = gauge_declare(out, "verdict", "1 for the node's last verdict, 0 for the others.");
 	for (enum verdict verdict = VERDICT_PASS; verdict <= VERDICT_UNKNOWN; verdict++)
-		GAUGE_SAMPLE(gauge, verdict == latest->verdict, "node", node, "verdict", verdict_name(verdict));
+		GAUGE_SAMPLE(gauge, verdict == judged->verdict, "node", node, "verdict", verdict_name(verdict));
 	gauge = gauge_declare(out, "finding", "1 for each finding behind that verdict.");
-	for (const struct record_finding *at = latest->findings; at < latest->findings + latest->finding_count;
+	for (const struct record_finding *at = judged->findings; at < judged->findings + judged->finding_count;
 	     at++)
-		if (!at->is_shared && !is_repeat(latest->findings, at))
+		if (!at->is_shared && !is_repeat(judged->findings, at))
 			GAUGE_SAMPLE(gauge, 1, "node", node, "code", at->code, "severity", at->severity, "port",
 				     at->port);
 	gauge = gauge_declare(out, "bandwidth_bytes_per_second", "What a port last carried to another node.");
-	for (size_t i = 0; i < latest->measured.port_count; i++)
-		GAUGE_SAMPLE(gauge, (int64_t)ports[i].kbps * BYTES_PER_KILOBIT, "node", node, "port",
-			     ports[i].name);
+	for (size_t i = 0; i < latest->node.port_count; i++)
+		if (ports[i].kbps != NOT_KNOWN)
+			GAUGE_SAMPLE(gauge, (int64_t)ports[i].kbps * BYTES_PER_KILOBIT, "node", node, "port",
+				     ports[i].name);
 	gauge = gauge_declare(out, "bandwidth_timestamp_seconds", "When that was measured.");
-	for (size_t i = 0; i < latest->measured.port_count; i++)
-		GAUGE_SAMPLE(gauge, ports[i].measured, "node", node, "port", ports[i].name);
-}
-
-static int write_node_metrics(const struct latest *latest, const struct timeline *timeline, const char *path)
-{
-	struct output output;
-
-	output_open(&output, path);
-	GAUGE_SAMPLE(gauge_declare(output.stream, "skipped_records",
-				   "Stored records that are torn, or of an unknown format."),
-		     timeline->tally.skipped, "node", timeline->only_node);
-	if (latest->time)
-		write_latest(latest, timeline->only_node, output.stream);
-	return output_close(&output);
+	for (size_t i = 0; i < latest->node.port_count; i++)
+		if (ports[i].kbps != NOT_KNOWN)
+			GAUGE_SAMPLE(gauge, ports[i].measured, "node", node, "port", ports[i].name);
 }
 
 int command_metrics(const struct options *options)
 {
-	struct latest latest = {0};
-	struct timeline timeline = {.only_node = options_node(options), .visit = note_record, .context = &latest};
+	const char *node = options_node(options);
+	struct latest latest = {.node = report_node_new(node)};
+	struct timeline timeline = {.only_node = node, .visit = note_record, .context = &latest};
+	struct output output;
 	struct error error;
-	int status = timeline_replay(&timeline, options->value[OPTION_RECORDS], &error)
-			     ? write_node_metrics(&latest, &timeline, options->value[OPTION_OUTPUT])
-			     : complain("%s", error.text);
+	bool is_read = timeline_replay(&timeline, options->value[OPTION_RECORDS], &error);
 
+	if (is_read) {
+		output_open(&output, options->value[OPTION_OUTPUT]);
+		GAUGE_SAMPLE(gauge_declare(output.stream, "skipped_records",
+					   "Stored records that are torn, or of an unknown format."),
+			     timeline.tally.skipped, "node", node);
+		if (latest.time)
+			write_latest(&latest, node, output.stream);
+	}
+	arena_free(&latest.judged_arena);
 	arena_free(&latest.arena);
-	report_node_free(&latest.measured);
-	return status;
+	free(latest.node.ports);
+	return is_read ? output_close(&output) : complain("%s", error.text);
 }

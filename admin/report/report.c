@@ -1,67 +1,58 @@
 #include "admin/report/report.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 enum { MOST_PORTS_OF_A_NODE = 256 };
+
+struct report_node report_node_new(const char *name)
+{
+	return (struct report_node){
+		.name = name, .condition = CONDITION_NO_RECORD, .group = "", .ofed = "", .rdma_core = ""};
+}
 
 struct report_node *report_add_node(struct report *report, const char *name)
 {
 	report->nodes = memory_grow(report->nodes, report->node_count, sizeof(*report->nodes));
-	report->nodes[report->node_count] = (struct report_node){.name = arena_text(&report->arena, name),
-								 .is_selected = !report->filter.partition,
-								 .condition = CONDITION_NO_RECORD};
+	report->nodes[report->node_count] = report_node_new(arena_text(&report->arena, name));
+	report->nodes[report->node_count].is_selected = !report->filter.partition;
 	return &report->nodes[report->node_count++];
 }
 
-static void update_text(char **known, const char *seen)
+struct node_port *report_node_port(struct report_node *node, const char *name, struct arena *arena)
 {
-	if (*known && (!seen[0] || text_equal(*known, seen)))
-		return;
-	free(*known);
-	*known = memory_check(strdup(seen));
+	for (size_t i = 0; i < node->port_count; i++)
+		if (text_equal(node->ports[i].name, name))
+			return &node->ports[i];
+	if (node->port_count == MOST_PORTS_OF_A_NODE)
+		return NULL;
+	node->ports = memory_grow(node->ports, node->port_count, sizeof(*node->ports));
+	node->ports[node->port_count] = (struct node_port){arena_text(arena, name), "", "", NOT_KNOWN, 0};
+	return &node->ports[node->port_count++];
 }
 
-void report_node_update_port(struct report_node *node, const struct record_port *seen, int64_t time)
+static void update_text(const char **known, const char *seen, struct arena *arena)
 {
-	size_t i = 0;
-
-	while (i < node->port_count && !text_equal(node->ports[i].name, seen->port))
-		i++;
-	if (i == MOST_PORTS_OF_A_NODE)
-		return;
-	if (i == node->port_count) {
-		node->ports = memory_grow(node->ports, node->port_count++, sizeof(*node->ports));
-		node->ports[i] = (struct node_port){.name = memory_check(strdup(seen->port)), .kbps = NOT_KNOWN};
-	}
-	update_text(&node->ports[i].board_id, seen->board_id);
-	update_text(&node->ports[i].firmware, seen->firmware);
-	if (seen->kbps != NOT_KNOWN) {
-		node->ports[i].kbps = seen->kbps;
-		node->ports[i].measured = time;
-	}
+	if (seen[0] && !text_equal(*known, seen))
+		*known = arena_text(arena, seen);
 }
 
-void report_node_update(struct report_node *node, const struct record *record)
+void report_node_update(struct report_node *node, const struct record *record, struct arena *arena)
 {
-	update_text(&node->group, record->group);
-	update_text(&node->ofed, record->ofed);
-	update_text(&node->rdma_core, record->rdma_core);
-	for (size_t i = 0; i < record->port_count; i++)
-		report_node_update_port(node, &record->ports[i], record->time);
-}
+	update_text(&node->group, record->group, arena);
+	update_text(&node->ofed, record->ofed, arena);
+	update_text(&node->rdma_core, record->rdma_core, arena);
+	for (const struct record_port *seen = record->ports; seen < record->ports + record->port_count; seen++) {
+		struct node_port *port = report_node_port(node, seen->port, arena);
 
-void report_node_free(struct report_node *node)
-{
-	for (size_t i = 0; i < node->port_count; i++) {
-		free(node->ports[i].name);
-		free(node->ports[i].board_id);
-		free(node->ports[i].firmware);
+		if (!port)
+			continue;
+		update_text(&port->board_id, seen->board_id, arena);
+		update_text(&port->firmware, seen->firmware, arena);
+		if (seen->kbps != NOT_KNOWN) {
+			port->kbps = seen->kbps;
+			port->measured = record->time;
+		}
 	}
-	free(node->ports);
-	free(node->group);
-	free(node->ofed);
-	free(node->rdma_core);
 }
 
 size_t report_budget_left(const struct report *report)
@@ -77,18 +68,9 @@ size_t report_jobs_affected(const struct report *report)
 void report_free(struct report *report)
 {
 	for (size_t i = 0; i < report->node_count; i++)
-		report_node_free(&report->nodes[i]);
+		free(report->nodes[i].ports);
 	free(report->nodes);
 	arena_free(&report->arena);
-}
-
-size_t code_place(const char *name)
-{
-	size_t place = 0;
-
-	while (place < CODE_OTHER && !text_equal(code_table[place].name, name))
-		place++;
-	return place;
 }
 
 const char *code_name(size_t place)

@@ -11,6 +11,8 @@
 enum { CODE_OTHER = CODE_COUNT, CODE_PLACES };
 enum { MOST_STEPS = 72, TOGETHER_S = 10 * MINUTE_S, OUTLIER_PERCENT = 80 };
 
+#define ORDER(a, b) (((a) > (b)) - ((a) < (b)))
+
 struct report_filter {
 	struct period period;
 	const char *partition, *code_list; /* may be NULL */
@@ -45,9 +47,9 @@ struct report_node {
 	int64_t lost_s, last_fault;
 	bool fault_codes[CODE_PLACES];
 
-	char *group, *ofed, *rdma_core; /* the latest known, or empty; NULL before the first record */
+	const char *group, *ofed, *rdma_core; /* the latest known, or empty */
 	struct node_port {
-		char *name, *board_id, *firmware;
+		const char *name, *board_id, *firmware;
 		int kbps;
 		int64_t measured;
 	} * ports;
@@ -95,10 +97,10 @@ struct report {
 	size_t node_count;
 	struct arena arena;
 
-	bool has_slurm;
-	const char *slurm_problem;  /* why not; NULL if it was not asked */
-	const char *budget_problem; /* with Slurm; NULL if the budget is known */
-	size_t cluster_size, budget;
+	bool has_slurm, has_budget;
+	const char *slurm_problem;   /* why not; NULL if it was not asked */
+	const char *budget_problem;  /* with Slurm; NULL if the budget is known */
+	size_t cluster_size, budget; /* without Slurm, the size is that of the records */
 
 	size_t drained, drained_shown; /* before the filters, and after */
 	size_t conditions[CONDITION_COUNT], selected;
@@ -110,9 +112,10 @@ struct report {
 	size_t repeated, checks, drains, jobs[JOB_EFFECTS];
 	int64_t lost_s;
 	struct code_total {
-		size_t faults, drains;
+		size_t code, faults, drains;
 		int64_t lost_s;
-	} totals[CODE_PLACES];
+	} totals[CODE_PLACES], losses[CODE_PLACES]; /* by code; and only those that are not zero */
+	size_t loss_count;
 	int64_t start, end, steps_start, step_s;
 	struct report_step steps[MOST_STEPS];
 	size_t step_count;
@@ -127,18 +130,19 @@ struct report {
 	size_t outlier_count;
 };
 
+struct report_node report_node_new(const char *name);
 struct report_node *report_add_node(struct report *report, const char *name);
 
+/* Finds the port or adds it. NULL if the node has too many. The caller frees `node->ports`. */
+struct node_port *report_node_port(struct report_node *node, const char *name, struct arena *arena);
+
 /* What the record lacks stays as it was last known. */
-void report_node_update(struct report_node *node, const struct record *record);
-void report_node_update_port(struct report_node *node, const struct record_port *seen, int64_t time);
-void report_node_free(struct report_node *node);
+void report_node_update(struct report_node *node, const struct record *record, struct arena *arena);
 
 size_t report_budget_left(const struct report *report);
 size_t report_jobs_affected(const struct report *report);
 void report_free(struct report *report);
 
-size_t code_place(const char *name);
 const char *code_name(size_t place);
 const char *code_remedy(size_t place);
 const char *condition_name(enum node_condition condition);

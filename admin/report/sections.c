@@ -25,29 +25,23 @@ static PRINTF_LIKE(2) void add_row(struct section *section, const char *format, 
 	free(row);
 }
 
-static bool costs_more(const struct code_total *a, const struct code_total *b)
+static int by_cost(const void *left, const void *right)
 {
-	return a->lost_s != b->lost_s ? a->lost_s > b->lost_s : a->faults > b->faults;
+	const struct code_total *a = left, *b = right;
+
+	if (a->lost_s != b->lost_s)
+		return ORDER(b->lost_s, a->lost_s);
+	return a->faults != b->faults ? ORDER(b->faults, a->faults) : ORDER(a->code, b->code);
 }
 
 static void list_losses(const struct report *report, struct section *section)
 {
-	size_t order[CODE_PLACES], count = 0;
+	struct code_total losses[CODE_PLACES];
 
-	for (size_t code = 0; code < CODE_PLACES; code++) {
-		const struct code_total *total = &report->totals[code];
-		size_t place = count;
-
-		if (!total->faults && !total->drains && !total->lost_s)
-			continue;
-		for (; place > 0 && costs_more(total, &report->totals[order[place - 1]]); place--)
-			order[place] = order[place - 1];
-		order[place] = code;
-		count++;
-	}
-	for (size_t i = 0; i < count; i++)
-		add_row(section, "%s\t%zu\t%zu\t%.1f", code_name(order[i]), report->totals[order[i]].faults,
-			report->totals[order[i]].drains, in_hours(report->totals[order[i]].lost_s));
+	qsort(memcpy(losses, report->losses, sizeof(losses)), report->loss_count, sizeof(*losses), by_cost);
+	for (const struct code_total *at = losses; at < losses + report->loss_count; at++)
+		add_row(section, "%s\t%zu\t%zu\t%.1f", code_name(at->code), at->faults, at->drains,
+			in_hours(at->lost_s));
 }
 
 static void list_concerns(const struct report *report, struct section *section)

@@ -121,7 +121,7 @@ static void keep_run(struct sorter *sorter, FILE *file, unsigned merges)
 {
 	if (fflush(file) != 0 || ferror(file) || fseek(file, 0, SEEK_SET) != 0)
 		note_failure(sorter);
-	sorter->runs = memory_check(reallocarray(sorter->runs, sorter->run_count + 1, sizeof(*sorter->runs)));
+	sorter->runs = memory_grow(sorter->runs, sorter->run_count, sizeof(*sorter->runs));
 	sorter->runs[sorter->run_count++] = (struct sorter_run){.file = file, .merges = merges};
 }
 

@@ -137,16 +137,12 @@ const struct record_finding *record_worst(const struct record *record)
 	return worst;
 }
 
-struct record_finding *record_copy_findings(const struct record *record, struct arena *arena)
+struct record record_copy(const struct record *record, struct arena *arena)
 {
-	struct record_finding *findings = arena_new(arena, record->finding_count, sizeof(*findings));
+	char *bytes = arena_new(arena, record_pack(record, NULL), 1);
+	struct record copy;
 
-	for (size_t i = 0; i < record->finding_count; i++) {
-		const struct record_finding *seen = &record->findings[i];
-
-		findings[i] = (struct record_finding){
-			arena_text(arena, seen->code), arena_text(arena, seen->severity),
-			arena_text(arena, seen->port), arena_text(arena, seen->message), seen->is_shared};
-	}
-	return findings;
+	record_pack(record, bytes);
+	record_unpack(bytes, arena, &copy);
+	return copy;
 }

@@ -30,4 +30,4 @@ bool record_gives_verdict(const struct record *record);
 /* The first of the most serious findings that are held against the node, or NULL. */
 const struct record_finding *record_worst(const struct record *record);
 
-struct record_finding *record_copy_findings(const struct record *record, struct arena *arena);
+struct record record_copy(const struct record *record, struct arena *arena);

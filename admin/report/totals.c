@@ -160,7 +160,7 @@ static bool shows_node_in_service(const struct record *record, int64_t out_since
 static void follow_service(struct report *report, struct node_state *state, const struct record *record)
 {
 	const struct record_finding *worst = record_worst(record);
-	size_t code = worst ? code_place(worst->code) : CODE_OTHER;
+	size_t code = worst ? code_named(worst->code) : CODE_OTHER;
 
 	if (state->out_since && shows_node_in_service(record, state->out_since)) {
 		add_outage(report, state->node, state->out_code, state->out_since, record->time);
@@ -209,7 +209,7 @@ static void follow_verdict(struct report_node *node, const struct record *record
 	if (!record_gives_verdict(record) && node->condition != CONDITION_NO_RECORD)
 		return;
 	node->condition = conditions[record->verdict];
-	node->last_code = worst ? code_place(worst->code) : CODE_OTHER;
+	node->last_code = worst ? code_named(worst->code) : CODE_OTHER;
 }
 
 static void count_check(struct reader *reader, const struct record *record)
@@ -222,7 +222,7 @@ static void count_check(struct reader *reader, const struct record *record)
 		return;
 	report->checks++;
 	for (size_t i = 0; i < record->finding_count; i++)
-		has_finding |= report->filter.codes[code_place(record->findings[i].code)];
+		has_finding |= report->filter.codes[code_named(record->findings[i].code)];
 	if (!has_finding && (report->filter.code_list || !record->job_stopped))
 		return;
 	step_at(report, record->time)->failed_checks += record->verdict == VERDICT_FAIL;
@@ -256,7 +256,7 @@ static void follow(void *context, const struct record *record)
 	if (!state->node->is_selected || !period_holds(&reader->report->filter.period, record->time))
 		return;
 	follow_verdict(state->node, record);
-	report_node_update(state->node, record);
+	report_node_update(state->node, record, &reader->report->arena);
 	count_bandwidth(step_at(reader->report, record->time), record);
 	count_check(reader, record);
 }

@@ -37,7 +37,7 @@ static void write_figures(const struct report *report, FILE *out)
 		"<div class=\"figure\" id=\"drained\"><b>%zu</b>drained now<small>%zu cause%s "
 		"below</small></div>\n",
 		report->drained, report->cause_count, plural(report->cause_count));
-	if (report->has_slurm && !report->budget_problem)
+	if (report->has_budget)
 		fprintf(out,
 			"<div class=\"figure\" id=\"budget\"><b>%zu</b>left in the budget<small>of "
 			"%zu</small></div>\n",

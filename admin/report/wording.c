@@ -3,10 +3,10 @@
 struct sentence say_headline(const struct report *report)
 {
 	struct sentence said;
-	size_t known = report->has_slurm ? report->cluster_size : report->node_count;
 
-	TEXT_FORMAT(said.text, "%zu of %zu node%s drained by fabric-check.", report->drained, known, plural(known));
-	if (report->has_slurm && !report->budget_problem)
+	TEXT_FORMAT(said.text, "%zu of %zu node%s drained by fabric-check.", report->drained, report->cluster_size,
+		    plural(report->cluster_size));
+	if (report->has_budget)
 		TEXT_APPEND(said.text, " Budget: %zu of %zu left%s.", report_budget_left(report), report->budget,
 			    report_budget_left(report) ? "" : ", so the next bad node stays in service");
 	return said;
