@@ -24,11 +24,6 @@ struct range {
 	size_t count;
 };
 
-static bool is_separator(char c)
-{
-	return c == '.' || c == '-' || c == '_';
-}
-
 /* Returns where the numbers end, or NULL if there are none. */
 static const char *parse_version(const char *text, struct version *version)
 {
@@ -40,7 +35,7 @@ static const char *parse_version(const char *text, struct version *version)
 			return NULL;
 		version->parts[version->count++] = strtol(text, NULL, 10);
 		text += digits;
-		if (!is_separator(text[0]) || !isdigit((unsigned char)text[1]))
+		if (strspn(text, ".-_") != 1 || !isdigit((unsigned char)text[1]))
 			return text;
 		text++;
 	}

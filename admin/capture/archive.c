@@ -11,7 +11,6 @@
 #include <unistd.h>
 
 #include "admin/capture/tree.h"
-#include "admin/capture/unpack.h"
 #include "util/library.h"
 
 enum { MOST_ENTRIES = 250000, MOST_DEPTH = 64, MOST_FILE_MIB = 4, MOST_TOTAL_MIB = 256, BLOCK_BYTES = 65536 };
@@ -75,7 +74,7 @@ static bool pack_entry(struct archive *archive, const char *node, const struct t
 
 char *tree_pack(const struct tree *tree, const char *node, const char *manifest, size_t *size, struct error *error)
 {
-	struct tree_entry first = {CAPTURE_MANIFEST, (char *)manifest, strlen(manifest), S_IFREG | 0644, 0};
+	struct tree_entry first = {CAPTURE_MANIFEST, (char *)manifest, strlen(manifest), .mode = S_IFREG | 0644};
 	char *bytes = NULL;
 
 	if (!libarchive_load(error))
@@ -215,39 +214,31 @@ static bool unpack_entry(struct unpacking *work, struct archive_entry *entry, st
 	return true;
 }
 
-static bool unpack_entries(struct unpacking *work, struct error *error)
-{
-	struct archive_entry *entry;
-	int status;
-
-	if (libarchive.read_open_filename(work->archive, work->path, BLOCK_BYTES) != ARCHIVE_OK)
-		return libarchive_fail(work->archive, work->path, error);
-	/* A name that is not in the locale's character set is only a warning. */
-	while ((status = libarchive.read_next_header(work->archive, &entry)) == ARCHIVE_OK ||
-	       status == ARCHIVE_WARN)
-		if (!unpack_entry(work, entry, error))
-			return false;
-	return status == ARCHIVE_EOF || libarchive_fail(work->archive, work->path, error);
-}
-
 static bool read_through(const char *path, const char *folder, struct error *error)
 {
-	struct unpacking work = {.path = path, .folder = folder};
+	struct unpacking work = {.archive = memory_check(libarchive.read_new()), .path = path, .folder = folder};
+	struct archive_entry *entry;
+	bool good = true;
 
-	work.archive = memory_check(libarchive.read_new());
 	libarchive.read_support_format_tar(work.archive);
 	libarchive.read_support_filter_gzip(work.archive);
 	libarchive.read_support_filter_bzip2(work.archive);
 	libarchive.read_support_filter_xz(work.archive);
 
-	bool unpacked = unpack_entries(&work, error);
+	int status = libarchive.read_open_filename(work.archive, path, BLOCK_BYTES);
 
+	/* A name that is not in the locale's character set is only a warning. */
+	while (good && status != ARCHIVE_FATAL &&
+	       ((status = libarchive.read_next_header(work.archive, &entry)) == ARCHIVE_OK ||
+		status == ARCHIVE_WARN))
+		good = unpack_entry(&work, entry, error);
+	good = good && (status == ARCHIVE_EOF || libarchive_fail(work.archive, path, error));
 	libarchive.read_free(work.archive);
-	return unpacked;
+	return good;
 }
 
 /* A look first, so that a refusal is quick and fills no disk. */
-bool unpack_archive(const char *path, const char *folder, struct error *error)
+bool tree_unpack(const char *path, const char *folder, struct error *error)
 {
 	return libarchive_load(error) && read_through(path, NULL, error) && read_through(path, folder, error);
 }

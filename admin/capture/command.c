@@ -77,36 +77,15 @@ static int write_archive(const struct options *options, const struct tree *tree,
 	return !written ? complain("%s", error.text) : is_complete ? 0 : EXIT_INCOMPLETE;
 }
 
-static int capture(const struct options *options, const char *node, int64_t allowed_ms, const struct policy *policy)
-{
-	struct tree tree = {0};
-	struct error error;
-	char alias[32];
-
-	if (!node_name_is_valid(node))
-		return complain("'%s' is no node's name; give one with --node", node);
-
-	bool is_gathered = tree_gather(&tree, options->value[OPTION_SYSROOT], allowed_ms, &error);
-
-	if (is_gathered && options->value[OPTION_ANONYMIZE]) {
-		make_alias(alias, sizeof(alias));
-		tree_anonymize(&tree, node, alias, policy);
-		node = alias;
-	}
-
-	int status = is_gathered ? write_archive(options, &tree, node) : complain("%s", error.text);
-
-	tree_free(&tree);
-	return status;
-}
-
 int command_capture(const struct options *options)
 {
 	const char *deadline = options->value[OPTION_DEADLINE], *node = options_node(options);
 	int64_t seconds = DEFAULT_DEADLINE_SECONDS;
 	struct policy *policy = NULL;
+	struct tree tree = {0};
 	struct source source;
 	struct error error;
+	char alias[32];
 
 	if (deadline && (!text_to_number(deadline, 10, MOST_DEADLINE_SECONDS, &seconds) || seconds == 0))
 		return complain("--deadline: '%s' is no number of seconds from 1 to %d", deadline,
@@ -117,11 +96,22 @@ int command_capture(const struct options *options)
 		node = source.node;
 		source_close(&source);
 	}
+	if (!node_name_is_valid(node))
+		return complain("'%s' is no node's name; give one with --node", node);
 	if (options->value[OPTION_POLICY] && !(policy = policy_load(options->value[OPTION_POLICY], &error)))
 		return complain("%s", error.text);
 
-	int status = capture(options, node, seconds * 1000, policy);
+	bool is_gathered = tree_gather(&tree, options->value[OPTION_SYSROOT], seconds * 1000, &error);
 
+	if (is_gathered && options->value[OPTION_ANONYMIZE]) {
+		make_alias(alias, sizeof(alias));
+		tree_anonymize(&tree, node, alias, policy);
+		node = alias;
+	}
+
+	int status = is_gathered ? write_archive(options, &tree, node) : complain("%s", error.text);
+
+	tree_free(&tree);
 	policy_free(policy);
 	return status;
 }

@@ -63,11 +63,6 @@ static const struct wanted of_ports[] = {
 	{"ports/*/pkeys/*", TAKE_CONTENT},
 };
 
-static const struct wanted of_counters[] = {
-	{"ports/*/counters|hw_counters/*", TAKE_CONTENT},
-	{"hw_counters/*", TAKE_CONTENT},
-};
-
 static void take_all(struct walk *walk, const char *folder, const struct wanted *wanted, size_t count)
 {
 	for (size_t i = 0; i < count; i++)
@@ -138,8 +133,10 @@ static void take_device(struct walk *walk, const char *name)
 	if (has_card)
 		take_pcie_hops(walk, card);
 	/* There, each read of a counter fails and adds a line to the kernel's log. */
-	if (!manages_switches)
-		take_all(walk, device, of_counters, COUNT_OF(of_counters));
+	if (manages_switches)
+		return;
+	walk_take(walk, device, "ports/*/counters|hw_counters/*", TAKE_CONTENT);
+	walk_take(walk, device, "hw_counters/*", TAKE_CONTENT);
 }
 
 struct part {
@@ -181,10 +178,14 @@ static bool take_answer(struct tree *tree, const struct part *part, const struct
 		if (record.path_size + record.content_size > child->length - at)
 			break;
 		tree->entries = memory_grow(tree->entries, tree->count, sizeof(*tree->entries));
-		tree->entries[tree->count++] =
+		tree->entries[tree->count] =
 			(struct tree_entry){kept(tree, child->output + at, record.path_size),
 					    kept(tree, child->output + at + record.path_size, record.content_size),
-					    record.content_size, record.mode, record.group};
+					    record.content_size,
+					    record.mode,
+					    record.group,
+					    tree->count};
+		tree->count++;
 	}
 	return (child->end == CHILD_ABANDONED && S_ISFIFO(record.mode)) ||
 	       error_set(error, "could not read all of %s: %s", part->device ? part->device : "the node",
@@ -214,29 +215,22 @@ static bool gather_parts(struct tree *tree, struct part *parts, size_t count, in
 
 static int by_path_then_arrival(const void *left, const void *right)
 {
-	const struct tree_entry *a = *(const struct tree_entry *const *)left,
-				*b = *(const struct tree_entry *const *)right;
+	const struct tree_entry *a = left, *b = right;
 	int order = strcmp(a->path, b->path);
 
-	return order ? order : (a > b) - (a < b);
+	return order ? order : (a->arrival > b->arrival) - (a->arrival < b->arrival);
 }
 
 static void keep_last_of_each_path(struct tree *tree)
 {
-	const struct tree_entry **order = memory_new(tree->count, sizeof(struct tree_entry *));
-	struct tree_entry *sorted = memory_new(tree->count, sizeof(*sorted));
-	size_t count = 0;
+	const struct tree_entry *end = tree->entries + tree->count;
 
-	for (size_t i = 0; i < tree->count; i++)
-		order[i] = &tree->entries[i];
-	qsort(order, tree->count, sizeof(struct tree_entry *), by_path_then_arrival);
-	for (size_t i = 0; i < tree->count; i++)
-		if (order[i]->mode && (i + 1 == tree->count || !text_equal(order[i]->path, order[i + 1]->path)))
-			sorted[count++] = *order[i];
-	free(order);
-	free(tree->entries);
-	tree->entries = sorted;
-	tree->count = count;
+	if (tree->count)
+		qsort(tree->entries, tree->count, sizeof(*tree->entries), by_path_then_arrival);
+	tree->count = 0;
+	for (const struct tree_entry *entry = tree->entries; entry < end; entry++)
+		if (entry->mode && (entry + 1 == end || !text_equal(entry->path, entry[1].path)))
+			tree->entries[tree->count++] = *entry;
 }
 
 /* A child for each device, so that one that hangs costs no other its place in the capture. */

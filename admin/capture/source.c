@@ -12,11 +12,10 @@
 #include <unistd.h>
 
 #include "admin/capture/tree.h"
-#include "admin/capture/unpack.h"
 #include "admin/cli/complain.h"
+#include "policy/names.h"
 #include "probe/sysfs.h"
 #include "util/file.h"
-#include "util/name_set.h"
 
 enum { MOST_MANIFEST_BYTES = 1024 * 1024, OPEN_FOLDERS = 16 };
 
@@ -125,7 +124,7 @@ static bool find_root(struct source *source, const char *path, struct error *err
 	if (stat(path, &status) < 0)
 		return error_set(error, "%s: %s", path, strerror(errno));
 	if (S_ISREG(status.st_mode))
-		return make_scratch(source, error) && unpack_archive(path, source->scratch, error) &&
+		return make_scratch(source, error) && tree_unpack(path, source->scratch, error) &&
 		       find_unpacked(source, path, error);
 	if (!is_tree(path))
 		return error_set(error, "%s: no capture, as it is neither an archive nor a folder that holds sys",
@@ -187,56 +186,45 @@ int source_run_command(const struct command *command, struct options *options)
 	return result;
 }
 
-struct folder_visit {
-	source_visitor *visit;
-	void *context;
-	struct name_set seen;
-	size_t unread;
-};
-
-static void visit_one(struct folder_visit *all, const char *path)
+static bool visit_one(const char *path, source_visitor *visit, void *context, struct names *seen)
 {
 	struct source source;
 	struct error error;
+	bool is_read = source_open(&source, path, &error) &&
+		       (node_name_is_valid(source.node) ||
+			error_set(&error, "%s: '%s' is no node's name; rename the folder", path, source.node));
+	char name[LONGEST_NODE_NAME];
 
-	if (!source_open(&source, path, &error)) {
+	TEXT_COPY(name, source.node);
+	if (!is_read)
 		complain("left out %s", error.text);
-		all->unread++;
-		return;
-	}
-	if (!node_name_is_valid(source.node)) {
-		complain("left out %s: '%s' is no node's name; rename the folder", path, source.node);
-		all->unread++;
-	} else if (name_set_add(&all->seen, source.node)) {
-		all->visit(all->context, &source);
-	} else {
+	else if (names_add(seen, text_lower(name)))
+		visit(context, &source);
+	else
 		complain("left out %s: a second capture of %s", path, source.node);
-	}
 	source_close(&source);
+	return is_read;
 }
 
-bool sources_visit(const char *path, source_visitor *visit, void *context, size_t *unread)
+size_t sources_visit(const char *path, source_visitor *visit, void *context)
 {
-	struct folder_visit all = {.visit = visit, .context = context};
 	bool is_one = is_tree(path) || !holds(path, ".");
 	struct listing names = is_one ? (struct listing){0} : list_folder(path);
+	struct names seen = {0};
+	size_t unread = is_one && !visit_one(path, visit, context, &seen);
 
-	if (is_one)
-		visit_one(&all, path);
 	for (size_t i = 0; i < names.count; i++) {
 		char inner[PATH_MAX];
 
 		TEXT_FORMAT(inner, "%s/%s", path, listing_name(&names, i));
 		if (holds(inner, ".") || fnmatch(ARCHIVE_NAMES, inner, FNM_EXTMATCH | FNM_CASEFOLD) == 0)
-			visit_one(&all, inner);
+			unread += !visit_one(inner, visit, context, &seen);
 	}
-
-	bool has_visited = all.seen.root != NULL;
-
-	listing_free(&names);
-	name_set_free(&all.seen);
-	*unread = all.unread;
-	if (!has_visited)
+	if (seen.count == 0) {
 		complain("%s holds no capture that can be read", path);
-	return has_visited;
+		unread += !unread;
+	}
+	listing_free(&names);
+	names_free(&seen);
+	return unread;
 }

@@ -25,7 +25,7 @@ int source_run_command(const struct command *command, struct options *options);
 typedef void source_visitor(void *context, const struct source *source);
 
 /*
- * Visits each capture in a folder, or the one that `path` is itself. Says on standard error which can't be read,
- * and counts them. False, with a message too, if there is none to visit.
+ * Visits each capture in a folder, or the one that `path` is itself. Returns how many can't be read, and names them
+ * on standard error. A folder without any counts as one.
  */
-bool sources_visit(const char *path, source_visitor *visit, void *context, size_t *unread);
+size_t sources_visit(const char *path, source_visitor *visit, void *context);

@@ -19,6 +19,7 @@ struct tree_entry {
 	size_t size;
 	mode_t mode;
 	gid_t group;
+	size_t arrival; /* of several for one path, the last counts */
 };
 
 struct tree {
@@ -35,5 +36,17 @@ void tree_anonymize(struct tree *tree, const char *node, const char *alias, cons
 
 /* A gzipped tar archive of one folder, named after the node. The caller frees it. NULL on failure. */
 char *tree_pack(const struct tree *tree, const char *node, const char *manifest, size_t *size, struct error *error);
+
+/*
+ * Unpacks an archive from anyone: only folders, files, FIFOs, and links that stay inside, within limits.
+ * `folder` is empty, ours alone, and its path leads through no link.
+ */
+bool tree_unpack(const char *path, const char *folder, struct error *error);
+
+/*
+ * Whether a link at this relative path only climbs, no higher than the root, and then only descends.
+ * A ".." after a name could climb out of wherever another link leads.
+ */
+bool link_stays_inside(const char *link, const char *target);
 
 void tree_free(struct tree *tree);

@@ -8,7 +8,7 @@
 #include <sys/xattr.h>
 #include <unistd.h>
 
-#include "admin/capture/unpack.h"
+#include "admin/capture/tree.h"
 #include "util/file.h"
 #include "util/memory.h"
 

@@ -11,7 +11,7 @@ struct walk {
 	int out;
 };
 
-/* Followed by the path and the content. Of several for one path, the last counts. */
+/* Followed by the path and the content. */
 struct walk_record {
 	size_t path_size, content_size;
 	mode_t mode;

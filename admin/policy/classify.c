@@ -175,7 +175,7 @@ void fleet_classify(struct fleet *fleet)
 {
 	struct batches all = {arena_new(&fleet->arena, fleet->count, sizeof(*all.items)), 0};
 
-	fleet->kinds = memory_new(fleet->count, sizeof(*fleet->kinds));
+	fleet->kinds = arena_new(&fleet->arena, fleet->count, sizeof(*fleet->kinds));
 	for (size_t i = 0; i < fleet->count; i++)
 		batch_of(&all, &fleet->members[i])->size++;
 	for (size_t i = 0; i < all.count; i++)

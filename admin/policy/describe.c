@@ -1,6 +1,4 @@
 /* Writes a fleet's kinds as groups. The outliers are found by judging each node under what was written. */
-#include <stdlib.h>
-
 #include "admin/policy/fleet.h"
 #include "policy/address.h"
 #include "policy/judge.h"
@@ -158,7 +156,7 @@ static const char *worst_finding_of(struct fleet *fleet, const struct policy *po
 
 static void name_outliers(struct fleet *fleet, const struct policy *policy, struct draft *draft)
 {
-	const char **faults = memory_new(fleet->count, sizeof(*faults));
+	const char **faults = arena_new(&fleet->arena, fleet->count, sizeof(*faults));
 	bool is_first = true;
 
 	for (size_t i = 0; i < fleet->count; i++)
@@ -183,7 +181,6 @@ static void name_outliers(struct fleet *fleet, const struct policy *policy, stru
 		draft_remark(draft, 0, "outlier %s: %s", names_fold(&alike, &fleet->arena), fault);
 		names_free(&alike);
 	}
-	free(faults);
 }
 
 void fleet_describe(struct fleet *fleet, bool names_nodes, struct draft *draft)

@@ -33,22 +33,17 @@ struct policy *draft_load(struct draft *draft)
 	return policy;
 }
 
-bool draft_close(struct draft *draft)
+bool draft_close(struct draft *draft, bool is_wanted)
 {
-	struct policy *policy = draft_load(draft);
+	struct policy *policy = is_wanted ? draft_load(draft) : NULL;
 	bool loads = policy != NULL;
 
 	if (loads)
 		fputs(draft->text, stdout);
 	policy_free(policy);
-	draft_discard(draft);
-	return loads;
-}
-
-void draft_discard(struct draft *draft)
-{
 	fclose(draft->out);
 	free(draft->text);
+	return loads;
 }
 
 void draft_group(struct draft *draft, const char *name, const char *nodes)

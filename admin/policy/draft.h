@@ -21,9 +21,8 @@ void draft_open(struct draft *draft, const char *origin);
 /* Loads what has been written so far. NULL, with a message on standard error, if that fails. */
 struct policy *draft_load(struct draft *draft);
 
-/* Prints it, if it loads. */
-bool draft_close(struct draft *draft);
-void draft_discard(struct draft *draft);
+/* Prints it, if it is wanted and loads. */
+bool draft_close(struct draft *draft, bool is_wanted);
 
 /* `nodes` is NULL for every other node. */
 void draft_group(struct draft *draft, const char *name, const char *nodes);

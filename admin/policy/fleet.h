@@ -2,7 +2,7 @@
 #pragma once
 
 #include "admin/policy/draft.h"
-#include "admin/policy/names.h"
+#include "policy/names.h"
 
 /* What a node offers to jobs: the ports of one link layer, at one rate or above. */
 struct profile {

@@ -63,7 +63,7 @@ static int describe(struct fleet *fleet, bool is_from_captures)
 	fleet_classify(fleet);
 	draft_open(&draft, text_clean(origin));
 	fleet_describe(fleet, is_from_captures, &draft);
-	return draft_close(&draft) ? 0 : EXIT_USAGE;
+	return draft_close(&draft, true) ? 0 : EXIT_USAGE;
 }
 
 static int init_from_hardware(const struct options *options)
@@ -76,7 +76,7 @@ static int init_from_hardware(const struct options *options)
 	size_t unopened = 0;
 
 	if (captures)
-		sources_visit(captures, inspect_capture, &inspection, &unopened);
+		unopened = sources_visit(captures, inspect_capture, &inspection);
 	else
 		inspect(&inspection, options_node(options), options->value[OPTION_SYSROOT]);
 
@@ -89,21 +89,23 @@ static int init_from_hardware(const struct options *options)
 
 static void note_name(void *context, const struct source *source)
 {
-	nhc_add_node(context, source->node);
+	struct nhc *nhc = context;
+
+	names_add(&nhc->nodes, text_lower(arena_text(&nhc->arena, source->node)));
 }
 
 static int init_from_nhc(const struct options *options)
 {
 	const char *captures = options->value[OPTION_CAPTURES], *nodes = options->value[OPTION_NODES];
 	struct nhc nhc = {.knows_all_nodes = captures || nodes};
-	size_t unopened = 0;
+	size_t unopened = captures ? sources_visit(captures, note_name, &nhc) : 0;
 	struct error error;
 	int status;
 
-	if (nodes && !nhc_add_nodes(&nhc, nodes, &error))
-		status = complain("--nodes: %s", error.text);
-	else if (captures && !sources_visit(captures, note_name, &nhc, &unopened))
+	if (captures && nhc.nodes.count == 0)
 		status = EXIT_USAGE;
+	else if (nodes && !nhc_add_nodes(&nhc, nodes, &error))
+		status = complain("--nodes: %s", error.text);
 	else if (!nhc_read(&nhc, options->value[OPTION_FROM_NHC], &error))
 		status = complain("%s", error.text);
 	else

@@ -3,8 +3,8 @@
 
 #include <regex.h>
 
-#include "admin/policy/names.h"
-#include "util/name_set.h"
+#include "policy/names.h"
+#include "policy/policy.h"
 
 struct nhc_target {
 	bool is_negated;
@@ -28,13 +28,11 @@ struct nhc_line {
 struct nhc {
 	bool knows_all_nodes; /* without that, only targets that list their nodes can be followed */
 	struct names nodes;
-	struct name_set known; /* holds their texts */
 	struct nhc_line *lines;
 	size_t count, other_lines, pieces;
 	struct arena arena;
 };
 
-void nhc_add_node(struct nhc *nhc, const char *name);
 bool nhc_add_nodes(struct nhc *nhc, const char *host_list, struct error *error);
 
 bool nhc_read(struct nhc *nhc, const char *path, struct error *error);

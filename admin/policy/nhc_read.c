@@ -13,14 +13,6 @@ enum { MOST_LINES = 4096, MOST_NODES = 65536, MOST_PIECES = 262144, LONGEST_EXPR
 
 #define FIRMWARE_FOLDER "/sys/class/infiniband/"
 
-void nhc_add_node(struct nhc *nhc, const char *name)
-{
-	const char *added = name_set_add(&nhc->known, name);
-
-	if (added)
-		names_add(&nhc->nodes, added);
-}
-
 bool nhc_add_nodes(struct nhc *nhc, const char *host_list, struct error *error)
 {
 	struct hosts *hosts = hosts_parse(host_list, error);
@@ -29,7 +21,7 @@ bool nhc_add_nodes(struct nhc *nhc, const char *host_list, struct error *error)
 	if (!hosts)
 		return false;
 	while (nhc->nodes.count <= MOST_NODES && hosts_shift(hosts, name, sizeof(name)))
-		nhc_add_node(nhc, name);
+		names_add(&nhc->nodes, text_lower(name));
 	hosts_free(hosts);
 	return nhc->nodes.count <= MOST_NODES || error_set(error, "more than the limit of %d nodes", MOST_NODES);
 }
@@ -282,7 +274,6 @@ bool nhc_read(struct nhc *nhc, const char *path, struct error *error)
 		good = is_within_limits(nhc, path, number, error);
 	}
 	free(text);
-	names_sort(&nhc->nodes);
 	return good;
 }
 
@@ -295,6 +286,5 @@ void nhc_free(struct nhc *nhc)
 	}
 	free(nhc->lines);
 	names_free(&nhc->nodes);
-	name_set_free(&nhc->known);
 	arena_free(&nhc->arena);
 }

@@ -173,9 +173,7 @@ bool nhc_print_policy(struct nhc *nhc)
 		names_free(&sets.items[i].nodes);
 	}
 	free(sets.items);
-	if (with_links)
-		return draft_close(&draft);
-	draft_discard(&draft);
-	complain("no check_hw_ib line could be carried over, so there is no policy to write");
-	return false;
+	if (!with_links)
+		complain("no check_hw_ib line could be carried over, so there is no policy to write");
+	return draft_close(&draft, with_links > 0);
 }

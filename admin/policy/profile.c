@@ -161,6 +161,5 @@ void fleet_free(struct fleet *fleet)
 	for (size_t i = 0; i < fleet->count; i++)
 		free(fleet->members[i].facts.ports);
 	free(fleet->members);
-	free(fleet->kinds);
 	arena_free(&fleet->arena);
 }

@@ -3,8 +3,8 @@
 #include <string.h>
 #include <sys/param.h>
 
-#include "admin/policy/names.h"
 #include "admin/report/report.h"
+#include "policy/names.h"
 #include "util/array.h"
 
 enum { LEAST_TOGETHER = 3, LEAST_FAULTS = 2, LEAST_PEERS = 3 };

@@ -236,14 +236,6 @@ size_t reader_enter(struct reader *reader, const char *name)
 	return mark;
 }
 
-size_t reader_enter_item(struct reader *reader, size_t index)
-{
-	size_t mark = strlen(reader->path);
-
-	TEXT_APPEND(reader->path, "[%zu]", index);
-	return mark;
-}
-
 void reader_leave(struct reader *reader, size_t mark)
 {
 	reader->path[mark] = '\0';

@@ -74,9 +74,8 @@ struct entry {
 /* The entries of a mapping, merged ones included, in the arena. */
 struct entry *reader_entries(struct reader *reader, yaml_node_t *node, size_t *count);
 
-/* Extend the path that errors name, and return the mark that reader_leave goes back to. */
+/* Extends the path that errors name, and returns the mark that reader_leave goes back to. */
 size_t reader_enter(struct reader *reader, const char *name);
-size_t reader_enter_item(struct reader *reader, size_t index);
 void reader_leave(struct reader *reader, size_t mark);
 
 void reader_mapping(struct reader *reader, yaml_node_t *node, const struct key *keys, void *out);

@@ -59,7 +59,7 @@ static const struct key deadline_keys[] = {
 static const struct key checks_keys[] = {
 	{"allow", read_choices, AT(checks, allowed_levels), .choices = level_names},
 	{"full_from_nodes", read_count, AT(checks, full_from_nodes), .least = 1, .most = MOST_HOSTS},
-	{"max_message", read_size, AT(checks, max_message_bytes), .most = 64 << 20},
+	{"max_message", read_size, AT(checks, max_message_bytes)},
 	{"deadline", read_section, AT(checks, deadline), .keys = deadline_keys},
 	{"reuse", read_duration, AT(checks, reuse_ms), .most = DAYS(1)},
 	{"boot_grace", read_duration, AT(checks, boot_grace_ms), .most = DAYS(1)},
@@ -207,8 +207,9 @@ static void read_resume(struct reader *reader, yaml_node_t *node, void *out)
 
 static void read_item(struct reader *reader, yaml_node_t *node, size_t index, const struct key *keys, void *out)
 {
-	size_t mark = reader_enter_item(reader, index);
+	size_t mark = strlen(reader->path);
 
+	TEXT_APPEND(reader->path, "[%zu]", index);
 	/* A stray dash would otherwise be a rule for every port, or a group for every node. */
 	if (node_is_null(node))
 		reader_fail(reader, node, "is an empty item");

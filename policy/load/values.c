@@ -135,38 +135,38 @@ void read_duration(struct reader *reader, yaml_node_t *node, void *out)
 	set_wide(reader, out, (int64_t)(ms + 0.01));
 }
 
+/* `wanted` completes "'TEXT' is no ...". */
+static int64_t quantity_up_to(struct reader *reader, yaml_node_t *node, const struct unit *units, double most,
+			      const char *wanted)
+{
+	const char *text = reader_text(reader, node);
+	double number = parse_quantity(text, units);
+
+	if (number < 1 || number > most)
+		reader_fail(reader, node, "'%s' is no %s", text, wanted);
+	return (int64_t)(number + 0.01);
+}
+
 void read_latency(struct reader *reader, yaml_node_t *node, void *out)
 {
 	static const struct unit units[] = {{"|ns|", 1}, {"|us|usec|\u00b5s|\u03bcs|", 1e3}, {"|ms|", 1e6}, {0}};
-	const char *text = reader_text(reader, node);
-	double ns = parse_quantity(text, units);
 
-	if (ns < 1 || ns > 1e9)
-		reader_fail(reader, node, "'%s' is no latency up to a second, like 5us", text);
-	set_int(reader, out, (int64_t)(ns + 0.01));
+	set_int(reader, out, quantity_up_to(reader, node, units, 1e9, "latency up to a second, like 5us"));
 }
 
 void read_size(struct reader *reader, yaml_node_t *node, void *out)
 {
-	const char *text = reader_text(reader, node);
-	double bytes = parse_quantity(text, size_units);
-
-	if (bytes < 1 || bytes > (double)reader->key->most)
-		reader_fail(reader, node, "'%s' is no size from 1 byte to %dMiB", text,
-			    (int)(reader->key->most >> 20));
-	set_wide(reader, out, (int64_t)bytes);
+	set_wide(reader, out, quantity_up_to(reader, node, size_units, 64 << 20, "size from 1 byte to 64MiB"));
 }
 
 void read_rate(struct reader *reader, yaml_node_t *node, void *out)
 {
 	const char *text = reader_text(reader, node);
-	double mbps = parse_quantity(text, rate_units);
 
 	if (strstr(text, "GB"))
 		reader_fail(reader, node, "'%s' could mean bytes or bits; give the rate in Gb/s", text);
-	else if (mbps < 1 || mbps > MOST_RATE_MBPS)
-		reader_fail(reader, node, "'%s' is no rate in Gb/s, like 200 or 200Gb/s", text);
-	set_int(reader, out, (int64_t)(mbps + 0.01));
+	set_int(reader, out,
+		quantity_up_to(reader, node, rate_units, MOST_RATE_MBPS, "rate in Gb/s, like 200 or 200Gb/s"));
 }
 
 void read_width(struct reader *reader, yaml_node_t *node, void *out)

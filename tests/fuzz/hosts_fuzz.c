@@ -1,22 +1,21 @@
 /* A host list has as many names as it says, finds each, and has the same ones once we have folded them. */
-#include "admin/policy/names.h"
+#include "policy/names.h"
 #include "policy/policy.h"
 #include "tests/fuzz/support.h"
 
 enum { MOST_NAMES_TRIED = 200 };
 
 /* Frees the list. */
-static struct names names_of(struct hosts *hosts, struct arena *arena)
+static struct names names_of(struct hosts *hosts)
 {
 	size_t count = hosts_count(hosts);
 	struct names names = {0};
 	char name[LONGEST_NODE_NAME];
 
-	while (hosts_shift(hosts, name, sizeof(name)))
-		names_add(&names, arena_text(arena, name));
-	REQUIRE(names.count == count);
+	for (; hosts_shift(hosts, name, sizeof(name)); count--)
+		names_add(&names, name);
+	REQUIRE(count == 0);
 	hosts_free(hosts);
-	names_sort(&names);
 	return names;
 }
 
@@ -33,12 +32,12 @@ void fuzz(char *input, size_t size)
 		return;
 	}
 
-	struct names names = names_of(hosts_parse(input, &error), &arena);
+	struct names names = names_of(hosts_parse(input, &error));
 	struct hosts *folded = hosts_parse(names_fold(&names, &arena), &error);
 
 	REQUIRE(folded);
 
-	struct names again = names_of(folded, &arena);
+	struct names again = names_of(folded);
 
 	REQUIRE(again.count == names.count);
 	for (size_t i = 0; i < names.count; i++)
