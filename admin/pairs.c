@@ -15,7 +15,6 @@
 #include "policy/pairs/node_findings.h"
 #include "prolog/hook.h"
 #include "util/hash.h"
-#include "util/job_files.h"
 
 enum { MOST_NODES_FOR_ALL = 256 };
 
@@ -30,8 +29,7 @@ struct run {
 enum verdict pairs_verdict(const struct pair_check *pair_check)
 {
 	const struct node_finding *worst = node_findings_worst(pair_check);
-	enum verdict verdict =
-		worst ? findings_verdict(&(struct findings){(struct finding *)&worst->finding, 1}) : VERDICT_PASS;
+	enum verdict verdict = worst ? severity_verdict(worst->finding.severity) : VERDICT_PASS;
 
 	/* As on EFA, or with no rail in common. A script must not take that for a pass. */
 	return pair_check->pair_test_count == 0 && verdict != VERDICT_FAIL ? VERDICT_UNKNOWN : verdict;
@@ -46,19 +44,6 @@ static void print_result(const void *context, const struct pair_check *pair_chec
 	(run->options->value[OPTION_JSON] ? pairs_print_json : pairs_print_matrix)(pair_check);
 	putchar((int)pairs_verdict(pair_check));
 	fflush(stdout);
-}
-
-static bool has_fabric(const void *context, const struct group *group)
-{
-	(void)context;
-	return group && group_has_job_ports(group);
-}
-
-static bool has_other_job(const void *context)
-{
-	const struct run *run = context;
-
-	return job_files_of_others_exist(run->request.node, run->job_id);
 }
 
 static void print_progress(const char *line)
@@ -97,7 +82,7 @@ static bool open_session(struct run *run, struct error *error)
 	if (!list)
 		return error_set(error,
 				 "run this under srun, or give the same --nodes HOSTLIST on each of the nodes");
-	if (!session_open(session, list, run->request.node, run->check.policy, has_fabric, NULL, error))
+	if (!session_open(session, list, run->request.node, run->check.policy, NULL, error))
 		return false;
 	if (session->expected_count < 2)
 		return error_set(error, "%.80s has no two nodes with job ports in the policy", list);
@@ -156,11 +141,9 @@ static int take_part(struct run *run)
 	if (full_is_coordinated_here(full))
 		fprintf(stderr, "fabric-check: the quick check on %zu nodes\n", full->session.expected_count);
 	quick_run(&run->check, &run->request);
-	full->agent = (struct agent){.is_for_user = run->request.is_for_user,
-				     .has_other_job = has_other_job,
-				     .on_progress = print_progress,
-				     .context = run,
-				     .channel.fd = -1};
+	full->agent.job_id = run->job_id;
+	full->agent.is_for_user = run->request.is_for_user;
+	full->agent.on_progress = print_progress;
 
 	size_t own_findings = run->check.judgement.findings.count;
 

@@ -5,20 +5,16 @@
 
 enum { PAIRS_JSON_FORMAT = 1 };
 
-static json_object *direction_json(const struct pair_check *pair_check, const struct pair_test *pair_test,
-				   const struct rail_test *rail_test, int sender)
+static json_object *transfer_json(const struct pair_test *pair_test, struct transfer transfer)
 {
-
-	const struct member *ends[] = {&pair_check->members[pair_test->pair.a],
-				       &pair_check->members[pair_test->pair.b]};
-	const struct rail *rail = &ends[sender]->rails[rail_test->rail[sender]];
-	const struct direction *direction = &rail_test->from[sender];
+	const struct rail *rail = transfer.from_rail;
+	const struct direction *direction = transfer.direction;
 	json_object *object = json_object_new_object();
 
-	json_add_text(object, "from", ends[sender]->name);
+	json_add_text(object, "from", transfer.from->name);
 	json_add_text(object, "from_port", rail->label);
-	json_add_text(object, "to", ends[!sender]->name);
-	json_add_text(object, "to_port", ends[!sender]->rails[rail_test->rail[!sender]].label);
+	json_add_text(object, "to", transfer.to->name);
+	json_add_text(object, "to_port", transfer.to_rail->label);
 	json_add_text(object, "through", kind_name(pair_test->kind));
 	json_add_number(object, "mtu", pair_test->mtu_bytes == NOT_KNOWN ? rail->mtu_bytes : pair_test->mtu_bytes);
 	json_add_flag(object, "retry", pair_test->is_retry);
@@ -55,7 +51,6 @@ void pairs_print_json(const struct pair_check *pair_check)
 	for (const struct pair_test *at = pair_check->pair_tests;
 	     at < pair_check->pair_tests + pair_check->pair_test_count; at++)
 		for (size_t i = 0; i < 2 * at->rail_test_count; i++)
-			json_object_array_add(part,
-					      direction_json(pair_check, at, &at->rail_tests[i / 2], (int)(i % 2)));
+			json_object_array_add(part, transfer_json(at, transfer_at(pair_check->members, at, i)));
 	json_print(root);
 }

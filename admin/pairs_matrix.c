@@ -10,13 +10,6 @@
 
 enum { MOST_MATRIX_NODES = 32 };
 
-/* The worst rail of a direction's latest pair test. */
-struct cell {
-	bool is_tested;
-	struct direction direction;
-	const char *port;
-};
-
 static int badness(const struct direction *direction)
 {
 	return direction->outcome == PROBE_FAILED    ? INT32_MAX
@@ -24,42 +17,43 @@ static int badness(const struct direction *direction)
 						     : -MAX(direction->kbps, 0);
 }
 
-static struct cell cell_of(const struct pair_check *pair_check, const struct pair_test *pair_test, int sender)
+static struct transfer worst_rail(const struct pair_check *pair_check, const struct pair_test *pair_test,
+				  size_t sender)
 {
-	const struct member *member = &pair_check->members[pairing_end(pair_test->pair, sender)];
-	const struct rail_test *worst = pair_test->rail_tests;
+	size_t worst = 0;
 
-	for (const struct rail_test *rail_test = worst;
-	     rail_test < pair_test->rail_tests + pair_test->rail_test_count; rail_test++)
-		if (badness(&rail_test->from[sender]) > badness(&worst->from[sender]))
-			worst = rail_test;
-	return (struct cell){true, worst->from[sender], member->rails[worst->rail[sender]].label};
+	for (size_t i = 1; i < pair_test->rail_test_count; i++)
+		if (badness(&pair_test->rail_tests[i].from[sender]) >
+		    badness(&pair_test->rail_tests[worst].from[sender]))
+			worst = i;
+	return transfer_at(pair_check->members, pair_test, 2 * worst + sender);
 }
 
-static void add_cell(struct table *table, const struct cell *cell)
+static void add_cell(struct table *table, const struct direction *direction)
 {
-	if (!cell->is_tested)
+	if (!direction)
 		table_add(table, ".");
-	else if (cell->direction.outcome != PROBE_PASSED)
-		table_add(table, cell->direction.outcome == PROBE_FAILED ? "FAIL" : "?");
-	else if (cell->direction.kbps < 0)
+	else if (direction->outcome != PROBE_PASSED)
+		table_add(table, direction->outcome == PROBE_FAILED ? "FAIL" : "?");
+	else if (direction->kbps < 0)
 		table_add(table, "ok");
 	else
-		table_add(table, "%.3g", in_gbps(cell->direction.kbps));
+		table_add(table, "%.3g", in_gbps(direction->kbps));
 }
 
+/* Each cell shows the pair's latest test. */
 static void print_grid(const struct pair_check *pair_check)
 {
 	size_t count = pair_check->member_count;
-	struct cell *cells = memory_new(count * count, sizeof(*cells));
+	struct transfer *cells = memory_new(count * count, sizeof(*cells));
 	struct table table = {.columns = count + 1};
 
 	for (size_t i = pair_check->first_current; i < pair_check->pair_test_count; i++) {
 		const struct pair_test *pair_test = &pair_check->pair_tests[i];
 
 		if (pair_test->kind == PAIR_TEST_VERBS) {
-			cells[pair_test->pair.a * count + pair_test->pair.b] = cell_of(pair_check, pair_test, 0);
-			cells[pair_test->pair.b * count + pair_test->pair.a] = cell_of(pair_check, pair_test, 1);
+			cells[pair_test->pair.a * count + pair_test->pair.b] = worst_rail(pair_check, pair_test, 0);
+			cells[pair_test->pair.b * count + pair_test->pair.a] = worst_rail(pair_check, pair_test, 1);
 		}
 	}
 	puts("\nGb/s on the worst rail, from the row's node to the column's:");
@@ -69,7 +63,7 @@ static void print_grid(const struct pair_check *pair_check)
 	for (size_t from = 0; from < count; from++) {
 		table_add(&table, "%s", pair_check->members[from].name);
 		for (size_t to = 0; to < count; to++)
-			add_cell(&table, &cells[from * count + to]);
+			add_cell(&table, cells[from * count + to].direction);
 	}
 	table_print(&table);
 	free(cells);
@@ -86,13 +80,13 @@ static void print_list(const struct pair_check *pair_check)
 	for (size_t i = pair_check->first_current; i < pair_check->pair_test_count; i++) {
 		const struct pair_test *pair_test = &pair_check->pair_tests[i];
 
-		for (int sender = 0; sender < 2 && pair_test->kind == PAIR_TEST_VERBS; sender++) {
-			struct cell cell = cell_of(pair_check, pair_test, sender);
+		for (size_t sender = 0; sender < 2 && pair_test->kind == PAIR_TEST_VERBS; sender++) {
+			struct transfer worst = worst_rail(pair_check, pair_test, sender);
 
-			table_add(&table, "%s", pair_check->members[pairing_end(pair_test->pair, sender)].name);
-			table_add(&table, "%s", pair_check->members[pairing_end(pair_test->pair, !sender)].name);
-			table_add(&table, "%s", cell.port);
-			add_cell(&table, &cell);
+			table_add(&table, "%s", worst.from->name);
+			table_add(&table, "%s", worst.to->name);
+			table_add(&table, "%s", worst.from_rail->label);
+			add_cell(&table, worst.direction);
 		}
 	}
 	table_print(&table);

@@ -1,7 +1,7 @@
 #include "peer/agent.h"
 
-#include "peer/rail_tests.h"
 #include "util/clock.h"
+#include "util/job_files.h"
 
 /* The coordinator needs a moment past its own deadline to say that it has passed. */
 enum { GRACE_MS = 1000, CONFIRM_MS = 8000 };
@@ -29,21 +29,18 @@ static void write_hello(const struct agent *agent, struct hello *hello)
 		hello->drain_for = *agent->response.drain_for;
 }
 
-struct service {
-	struct agent *agent;
-	struct rail_tests rail_tests;
-	bool had_other_job;
-};
-
-static void report_round(struct service *service)
+static bool has_other_job(const struct agent *agent)
 {
-	struct agent *agent = service->agent;
+	return job_files_of_others_exist(agent->session->members[agent->session->own].name, agent->job_id);
+}
+
+static void report_round(struct agent *agent)
+{
 	struct report report;
 
-	rail_tests_finish(&service->rail_tests, &report);
-	report.has_other_job = service->had_other_job || agent->has_other_job(agent->context);
-	message_send(&agent->channel, (struct header){MESSAGE_REPORT, .number = service->rail_tests.round},
-		     &report);
+	rail_tests_finish(&agent->rail_tests, &report);
+	report.has_other_job = agent->had_other_job || has_other_job(agent);
+	message_send(&agent->channel, (struct header){MESSAGE_REPORT, .number = agent->rail_tests.round}, &report);
 }
 
 static void extend_deadline(struct agent *agent)
@@ -52,9 +49,8 @@ static void extend_deadline(struct agent *agent)
 }
 
 /* False for a message that makes no sense. */
-static bool handle_message(struct service *service, const union message *message)
+static bool handle_message(struct agent *agent, const union message *message)
 {
-	struct agent *agent = service->agent;
 	const struct header *header = &agent->channel.header;
 
 	switch (header->type) {
@@ -66,19 +62,18 @@ static bool handle_message(struct service *service, const union message *message
 			agent->on_progress(text_clean(agent->channel.payload));
 		return true;
 	case MESSAGE_START:
-
-		service->had_other_job = agent->has_other_job(agent->context);
-		return rail_tests_start(&service->rail_tests, header->number, &message->start);
+		agent->had_other_job = has_other_job(agent);
+		return rail_tests_start(&agent->rail_tests, header->number, &message->start);
 	case MESSAGE_PEER_RESULT:
 		agent->has_peer_result = true;
 		agent->peer_result = message->peer_result;
 		return true;
 	case MESSAGE_RELAY:
-		rail_tests_deliver(&service->rail_tests, header, agent->channel.payload);
+		rail_tests_deliver(&agent->rail_tests, header, agent->channel.payload);
 		return true;
 	case MESSAGE_ABORT:
-		if (service->rail_tests.is_running && header->number == service->rail_tests.round)
-			report_round(service);
+		if (agent->rail_tests.is_running && header->number == agent->rail_tests.round)
+			report_round(agent);
 		return true;
 	default:
 		return false;
@@ -91,19 +86,18 @@ static bool note_other_version(struct agent *agent, size_t node_id, struct error
 	return error_set(error, "%s runs another version of fabric-check", agent->session->members[node_id].name);
 }
 
-static bool serve(struct service *service, struct end *end, struct error *error)
+static bool serve(struct agent *agent, struct end *end, struct error *error)
 {
-	struct agent *agent = service->agent;
 	struct channel *channel = &agent->channel;
 	struct pollfd watched[RAIL_TEST_DESCRIPTORS + 1];
 
 	for (int64_t left_ms; channel_flush(channel) && (left_ms = agent->deadline_ms - clock_now_ms()) > 0;) {
-		rail_tests_watch(&service->rail_tests, watched);
+		rail_tests_watch(&agent->rail_tests, watched);
 		watched[RAIL_TEST_DESCRIPTORS] =
 			(struct pollfd){.fd = channel->fd, .events = channel->queued ? POLLIN | POLLOUT : POLLIN};
 		if (poll(watched, RAIL_TEST_DESCRIPTORS + 1, (int)left_ms) < 0)
 			continue;
-		rail_tests_serve(&service->rail_tests, watched, channel);
+		rail_tests_serve(&agent->rail_tests, watched, channel);
 		while (channel_receive(channel)) {
 			const struct header *header = &channel->header;
 			union message message;
@@ -115,26 +109,24 @@ static bool serve(struct service *service, struct end *end, struct error *error)
 			}
 			if (header->type == MESSAGE_OTHER_VERSION && header->number < agent->session->node_count)
 				return note_other_version(agent, header->number, error);
-			if (!is_sound || !handle_message(service, &message))
+			if (!is_sound || !handle_message(agent, &message))
 				return error_set(error, "it sent a malformed message");
 		}
-		if (service->rail_tests.is_running && rail_tests_have_ended(&service->rail_tests))
-			report_round(service);
+		if (agent->rail_tests.is_running && rail_tests_have_ended(&agent->rail_tests))
+			report_round(agent);
 	}
 	return error_set(error, channel->fd < 0 ? "the connection was lost" : "it fell silent");
 }
 
 bool agent_take_part(struct agent *agent, const struct addresses *coordinator, struct end *end, struct error *error)
 {
-	struct service service = {.agent = agent,
-				  .rail_tests = {.check = agent->check, .is_for_user = agent->is_for_user}};
 	int64_t now_ms = clock_now_ms();
 	struct report discarded;
 	struct hello hello;
 
 	write_hello(agent, &hello);
-	service.rail_tests.rails = hello.rails;
-	service.rail_tests.rail_count = hello.rail_count;
+	agent->rail_tests =
+		(struct rail_tests){agent->check, hello.rails, hello.rail_count, .is_for_user = agent->is_for_user};
 	agent->deadline_ms = now_ms + agent->session->checks->deadline.full_ms;
 	if (!join_session(agent->session, coordinator, now_ms + session_join_ms(agent->session), &agent->channel,
 			  error))
@@ -143,9 +135,9 @@ bool agent_take_part(struct agent *agent, const struct addresses *coordinator, s
 		return note_other_version(agent, agent->session->first, error);
 	message_send(&agent->channel, (struct header){.type = MESSAGE_HELLO}, &hello);
 
-	bool has_ended = serve(&service, end, error);
+	bool has_ended = serve(agent, end, error);
 
-	rail_tests_finish(&service.rail_tests, &discarded);
+	rail_tests_finish(&agent->rail_tests, &discarded);
 	return has_ended;
 }
 

@@ -1,8 +1,8 @@
 /* A node's part in a full check: it brings its quick result, and meets the partners that it is given. */
 #pragma once
 
-#include "check/quick.h"
 #include "peer/join.h"
+#include "peer/rail_tests.h"
 #include "policy/response.h"
 
 struct agent {
@@ -10,11 +10,12 @@ struct agent {
 	const struct quick_check *check;
 	struct response response; /* of the quick check */
 	bool is_for_user;
-	bool (*has_other_job)(const void *context); /* whether another job runs on this node */
-	void (*on_progress)(const char *line);	    /* may be NULL */
-	const void *context;
+	uint32_t job_id;		       /* 0 outside Slurm */
+	void (*on_progress)(const char *line); /* may be NULL */
 
 	struct channel channel;
+	struct rail_tests rail_tests;
+	bool had_other_job; /* at the start of the round */
 	int64_t deadline_ms;
 	bool has_peer_result;
 	struct peer_result peer_result;

@@ -151,25 +151,18 @@ bool channel_await(struct channel *channel, int64_t deadline_ms)
 	return channel->fd >= 0;
 }
 
-static void describe_end(int fd, bool is_own, char *buffer, size_t size)
+void channel_describe_end(const struct channel *channel, bool is_own, char *buffer, size_t size)
 {
 	struct sockaddr_storage address = {0};
 	socklen_t length = sizeof(address);
 	char host[64] = "", port[8] = "";
 
-	if ((is_own ? getsockname(fd, (struct sockaddr *)&address, &length)
-		    : getpeername(fd, (struct sockaddr *)&address, &length)) == 0)
+	if ((is_own ? getsockname(channel->fd, (struct sockaddr *)&address, &length)
+		    : getpeername(channel->fd, (struct sockaddr *)&address, &length)) == 0)
 		getnameinfo((struct sockaddr *)&address, length, host, sizeof(host), port, sizeof(port),
 			    NI_NUMERICHOST | NI_NUMERICSERV);
 	/* A listener for both families sees IPv4 in its mapped form, and a scope is a local name. */
 	host[strcspn(host, "%")] = '\0';
 	text_append(buffer, size, " %s/%s", host + (text_starts(host, "::ffff:") && strchr(host, '.') ? 7 : 0),
 		    port);
-}
-
-void channel_describe(const struct channel *channel, bool is_agent, char *buffer, size_t size)
-{
-	buffer[0] = '\0';
-	describe_end(channel->fd, is_agent, buffer, size);
-	describe_end(channel->fd, !is_agent, buffer, size);
 }

@@ -43,5 +43,5 @@ bool channel_has_message(const struct channel *channel);
 /* Flushes and waits for a message. False at the deadline, or if the channel closed. */
 bool channel_await(struct channel *channel, int64_t deadline_ms);
 
-/* Both ends of the connection, the agent's first, as each end sees alike. */
-void channel_describe(const struct channel *channel, bool is_agent, char *buffer, size_t size);
+/* Appends " ADDRESS/PORT" of our own end or of the other, as both ends see it alike. */
+void channel_describe_end(const struct channel *channel, bool is_own, char *buffer, size_t size);

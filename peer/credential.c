@@ -38,12 +38,11 @@ static munge_ctx_t open_context(const char *socket, struct error *error)
 void credential_claim(const char *session, const char *node, enum role claimed, enum role own_role,
 		      const struct channel *channel, char claim[CLAIM_BYTES])
 {
-	char ends[160];
-
-	channel_describe(channel, own_role == ROLE_AGENT, ends, sizeof(ends));
 	/* Every version of the protocol makes this same claim. */
-	text_format(claim, CLAIM_BYTES, "fabric-check 1 %d %s %s %s%s", __BYTE_ORDER__, session, node,
-		    claimed == ROLE_AGENT ? "agent" : "coordinator", ends);
+	text_format(claim, CLAIM_BYTES, "fabric-check 1 %d %s %s %s", __BYTE_ORDER__, session, node,
+		    claimed == ROLE_AGENT ? "agent" : "coordinator");
+	channel_describe_end(channel, own_role == ROLE_AGENT, claim, CLAIM_BYTES);
+	channel_describe_end(channel, own_role != ROLE_AGENT, claim, CLAIM_BYTES);
 }
 
 bool credential_make(const char *socket, const char *claim, char credential[CREDENTIAL_BYTES], struct error *error)

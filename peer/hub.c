@@ -1,7 +1,6 @@
 #include "peer/hub.h"
 
 #include <errno.h>
-#include <netdb.h>
 #include <netinet/in.h>
 #include <stdlib.h>
 #include <string.h>
@@ -11,6 +10,7 @@
 #include <unistd.h>
 
 #include "peer/credential.h"
+#include "peer/join.h"
 #include "util/clock.h"
 
 enum { EVENTS_AT_ONCE = 256, SPARE_UNAUTHENTICATED = 256, SPARE_DESCRIPTORS = 64, BACKLOG = 65535 };
@@ -25,30 +25,18 @@ struct connection {
 	struct connection *next_dropped;
 };
 
-static int listen_on(const char *address, int port)
+static int listen_on(const char *host, int port)
 {
-	struct addrinfo hints = {.ai_flags = AI_NUMERICHOST | AI_NUMERICSERV, .ai_socktype = SOCK_STREAM}, *found;
-	char service[8];
+	struct sockaddr_storage address = join_resolve(host).items[0];
+	int fd = socket(address.ss_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
 
-	TEXT_FORMAT(service, "%d", port);
-	if (getaddrinfo(address, service, &hints, &found) != 0)
-		return -1;
-
-	int fd = socket(found->ai_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
-
-	if (fd >= 0) {
-		setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &(int){1}, sizeof(int));
-		setsockopt(fd, IPPROTO_IPV6, IPV6_V6ONLY, &(int){0}, sizeof(int));
-		if (bind(fd, found->ai_addr, found->ai_addrlen) < 0 || listen(fd, BACKLOG) < 0) {
-			int cause = errno;
-
-			close(fd);
-			errno = cause;
-			fd = -1;
-		}
-	}
-	freeaddrinfo(found);
-	return fd;
+	((struct sockaddr_in *)&address)->sin_port = htons((uint16_t)port);
+	setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &(int){1}, sizeof(int));
+	setsockopt(fd, IPPROTO_IPV6, IPV6_V6ONLY, &(int){0}, sizeof(int));
+	if (fd < 0 || (bind(fd, (struct sockaddr *)&address, sizeof(address)) == 0 && listen(fd, BACKLOG) == 0))
+		return fd;
+	close(fd);
+	return -1;
 }
 
 int hub_listen(const struct session *session, const char *address, struct error *error)
@@ -97,23 +85,18 @@ void hub_open(struct hub *hub, const struct session *session, int listener, stru
 	epoll_ctl(hub->epoll, EPOLL_CTL_ADD, listener, &(struct epoll_event){.events = EPOLLIN});
 }
 
-static void unlist_unauthenticated(struct hub *hub, struct connection *connection)
-{
-	TAILQ_REMOVE(&hub->unauthenticated, connection, link);
-	hub->unauthenticated_count--;
-}
-
 /* Freed later, since events that are already in hand may point to it. */
 static void drop(struct hub *hub, struct connection *connection)
 {
 	if (connection->is_dropped)
 		return;
-	if (connection->node_id == NOT_JOINED)
-		unlist_unauthenticated(hub, connection);
-	else
+	if (connection->node_id == NOT_JOINED) {
+		TAILQ_REMOVE(&hub->unauthenticated, connection, link);
+		hub->unauthenticated_count--;
+	} else {
 		hub->connections[connection->node_id] = NULL;
-	if (connection->node_id != NOT_JOINED && !hub->has_joined[connection->node_id])
-		connection->node_id = NOT_JOINED;
+		connection->node_id = hub->has_joined[connection->node_id] ? connection->node_id : NOT_JOINED;
+	}
 	channel_close(&connection->channel);
 	connection->is_dropped = true;
 	connection->next_dropped = hub->dropped;
@@ -223,7 +206,8 @@ static bool authenticate(struct hub *hub, struct connection *connection)
 		return false;
 	if (hub->connections[node_id])
 		drop(hub, hub->connections[node_id]);
-	unlist_unauthenticated(hub, connection);
+	TAILQ_REMOVE(&hub->unauthenticated, connection, link);
+	hub->unauthenticated_count--;
 	connection->node_id = node_id;
 	hub->connections[node_id] = connection;
 	hub_send(hub, node_id, (struct header){MESSAGE_WELCOME, .tag = PROTOCOL_VERSION}, credential);

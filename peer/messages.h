@@ -21,7 +21,8 @@
 #include "peer/channel.h"
 #include "policy/pairs/peer_result.h"
 
-/* Raise it with any change to the fields, or to the words of a rail test. A new code or kind of test needs none. */
+/* Raise it with any change to the fields, or to the messages of a rail test. A new code or kind of test needs none.
+ */
 enum { PROTOCOL_VERSION = 2 };
 
 /* Above the policy's three longest deadlines together. */

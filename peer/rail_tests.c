@@ -51,7 +51,7 @@ void rail_tests_watch(const struct rail_tests *rail_tests, struct pollfd *watche
 static void pass_on(struct rail_tests *rail_tests, size_t rail_test, struct channel *coordinator)
 {
 	char message[PARTNER_MOST_BYTES];
-	size_t size = partner_hear(rail_tests->lines[rail_test], message, sizeof(message));
+	size_t size = partner_receive(rail_tests->lines[rail_test], message, sizeof(message));
 
 	if (size == sizeof(PARTNER_QUIET) && memcmp(message, PARTNER_QUIET, size) == 0) {
 		rail_tests->wants_quiet[rail_test] = true;

@@ -1,4 +1,4 @@
-/* A node's side of one pair test: a child for each rail, whose words to its partner pass through here. */
+/* A node's side of one pair test: a child for each rail, whose messages to its partner pass through here. */
 #pragma once
 
 #include <poll.h>

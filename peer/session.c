@@ -8,7 +8,7 @@
 enum { MOST_SESSION_NODES = 65536, LEAST_SILENCE_MS = 4000 };
 
 bool session_open(struct session *session, const char *node_list, const char *own_node, const struct policy *policy,
-		  session_filter *takes_part, const void *context, struct error *error)
+		  const struct job *job, struct error *error)
 {
 	struct hosts *hosts = hosts_parse(node_list, error);
 	size_t count = hosts ? hosts_count(hosts) : 0;
@@ -22,10 +22,13 @@ bool session_open(struct session *session, const char *node_list, const char *ow
 	session->members = arena_new(&session->arena, count, sizeof(*session->members));
 	for (size_t i = 0; i < count && hosts_shift(hosts, name, sizeof(name)); session->node_count = ++i) {
 		const struct group *group = policy ? policy_group_of(policy, name) : NULL;
+		const char *remark;
+		bool takes_part = group && group_has_job_ports(group) &&
+				  (!job || level_choose(job, &group->settings, &remark) == LEVEL_FULL);
 
 		session->members[i] = (struct member){.name = arena_text(&session->arena, name),
 						      .group = group,
-						      .is_expected = !policy || takes_part(context, group)};
+						      .is_expected = !policy || takes_part};
 		if (text_equal(name, own_node) && session->own == SIZE_MAX)
 			session->own = i;
 		if (session->members[i].is_expected && session->expected_count++ == 0) {

@@ -1,6 +1,7 @@
 /* What the nodes of one full check each work out for themselves, before any message. */
 #pragma once
 
+#include "policy/job.h"
 #include "policy/pairs/pair_test.h"
 
 struct session {
@@ -13,12 +14,12 @@ struct session {
 	struct arena arena;
 };
 
-/* Whether a group's nodes take part. `group` is NULL for a node in none. */
-typedef bool session_filter(const void *context, const struct group *group);
-
-/* `policy` may be NULL; then every node is expected. False unless the list is sound and holds `own_node`. */
+/*
+ * Expects each node with job ports that gives `job` the full check. `job` is NULL for a run by hand. Without a
+ * `policy`, every node is expected. False unless the list is sound and holds `own_node`.
+ */
 bool session_open(struct session *session, const char *node_list, const char *own_node, const struct policy *policy,
-		  session_filter *takes_part, const void *context, struct error *error);
+		  const struct job *job, struct error *error);
 void session_close(struct session *session);
 
 /* The coordinator listens on the first of these that is free, so that jobs which share it seldom collide. */

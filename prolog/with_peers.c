@@ -3,14 +3,6 @@
 #include "policy/pairs/actions.h"
 #include "prolog/stages.h"
 #include "record/result.h"
-#include "util/job_files.h"
-
-static bool takes_part(const void *job, const struct group *group)
-{
-	const char *ignored;
-
-	return group && group_has_job_ports(group) && level_choose(job, &group->settings, &ignored) == LEVEL_FULL;
-}
 
 static struct action_result act_for_all(const void *actor, const struct action_request *action)
 {
@@ -30,7 +22,7 @@ void peers_begin(struct prolog *prolog)
 		return;
 	}
 	if (job->node_count <= 1 ||
-	    !session_open(&full->session, job->nodes, job->node, prolog->check.policy, takes_part, job, &error) ||
+	    !session_open(&full->session, job->nodes, job->node, prolog->check.policy, job, &error) ||
 	    full->session.expected_count < 2) {
 		if (job->asked_level == LEVEL_FULL)
 			prolog->remark = "full check: the job has no two nodes to test between";
@@ -55,11 +47,6 @@ void peers_begin(struct prolog *prolog)
 	full_begin(full);
 }
 
-static bool has_other_job(const void *job)
-{
-	return job_files_of_others_exist(((const struct job *)job)->node, ((const struct job *)job)->id);
-}
-
 bool peers_test(struct prolog *prolog)
 {
 	struct full_check *full = &prolog->full;
@@ -72,11 +59,9 @@ bool peers_test(struct prolog *prolog)
 	/* An empty file is no result, but shows another job's full check that it is not alone here. */
 	if (prolog->state.access == STATE_WRITE)
 		result_reserve(prolog->job->node, prolog->job->id);
-	full->agent = (struct agent){.response = response_decide(check->settings, &check->judgement.findings,
-								 check->facts.stack.uptime_ms),
-				     .has_other_job = has_other_job,
-				     .context = prolog->job,
-				     .channel.fd = -1};
+	full->agent.job_id = prolog->job->id;
+	full->agent.response =
+		response_decide(check->settings, &check->judgement.findings, check->facts.stack.uptime_ms);
 	prolog->to_record.own_findings = prolog->check.judgement.findings.count;
 	full_take_part(full, &prolog->check);
 	if (full->agent.met_other_version) {

@@ -4,7 +4,7 @@
  * Runs the real coordinator in a child, on the loopback, and plays all of its peers. Prints the microseconds from
  * its start to its exit, its microseconds of CPU, and its peak memory in KiB.
  *
- * The peers' rail tests trade as many words as real ones, each waiting for its partner's, but move no data. All
+ * The peers' rail tests trade as many messages as real ones, each waiting for its partner's, but move no data. All
  * peers join at once. They make their credentials beforehand and do not verify the coordinator's, as that is work
  * for their own nodes.
  */
@@ -26,13 +26,13 @@
 
 enum { TIMEOUT_MS = 60000, MOST_PEERS = 16384 };
 
-/* The bytes of each word, as in probe/pair and probe/ucx/trial.c. An empty one ends the rail test. */
-static const uint16_t verbs_words[] = {112, 16, 16, 16, 1, 1, 0}, ucx_words[] = {400, 1, 0};
+/* The bytes of each message, as in probe/pair and probe/ucx/trial.c. An empty one ends the rail test. */
+static const uint16_t verbs_messages[] = {112, 16, 16, 16, 1, 1, 0}, ucx_messages[] = {400, 1, 0};
 
 struct peer {
 	struct channel channel;
 	struct start start;
-	uint8_t words_heard[MOST_RAILS];
+	uint8_t received[MOST_RAILS];
 	uint32_t rail_tests_ended;
 };
 
@@ -46,12 +46,6 @@ static void need(bool has_worked, const char *what)
 		fprintf(stderr, "coordinator: %s\n", what);
 		exit(2);
 	}
-}
-
-static bool everyone(const void *context, const struct group *group)
-{
-	(void)context;
-	return group != NULL;
 }
 
 static struct action_result refuse_to_act(const void *context, const struct action_request *action)
@@ -111,11 +105,11 @@ static void say_hello(struct peer *peer)
 	message_send(&peer->channel, (struct header){.type = MESSAGE_HELLO}, &hello);
 }
 
-static void say_next_word(struct peer *peer, uint8_t rail_test, uint32_t round)
+static void relay_next(struct peer *peer, uint8_t rail_test, uint32_t round)
 {
 	static const char filler[MOST_MESSAGE_BYTES];
 	uint16_t size =
-		(peer->start.kind != PAIR_TEST_VERBS ? ucx_words : verbs_words)[peer->words_heard[rail_test]];
+		(peer->start.kind != PAIR_TEST_VERBS ? ucx_messages : verbs_messages)[peer->received[rail_test]];
 
 	channel_send(&peer->channel, (struct header){MESSAGE_RELAY, rail_test, size, round}, filler);
 	if (size || ++peer->rail_tests_ended < peer->start.rail_test_count)
@@ -143,15 +137,15 @@ static bool handle_message(struct peer *peer)
 		return true;
 	case MESSAGE_START:
 		peer->start = message.start;
-		memset(peer->words_heard, 0, sizeof(peer->words_heard));
+		memset(peer->received, 0, sizeof(peer->received));
 		peer->rail_tests_ended = 0;
 		for (uint32_t rail_test = 0; rail_test < peer->start.rail_test_count; rail_test++)
-			say_next_word(peer, (uint8_t)rail_test, header.number);
+			relay_next(peer, (uint8_t)rail_test, header.number);
 		return true;
 	case MESSAGE_RELAY:
 		if (header.length) {
-			peer->words_heard[header.tag]++;
-			say_next_word(peer, header.tag, header.number);
+			peer->received[header.tag]++;
+			relay_next(peer, header.tag, header.number);
 		}
 		return true;
 	case MESSAGE_END:
@@ -197,7 +191,7 @@ static void open_session(const char *munge_socket, int64_t peer_count)
 
 	TEXT_FORMAT(list, "cn[1-%d]", (int)peer_count);
 	policy = policy_parse("policy", text, strlen(text), &error);
-	need(policy && session_open(&session, list, "cn1", policy, everyone, NULL, &error), error.text);
+	need(policy && session_open(&session, list, "cn1", policy, NULL, &error), error.text);
 	TEXT_FORMAT(session.name, "benchmark %d", getpid());
 	TEXT_COPY(session.munge_socket, munge_socket);
 }

@@ -45,11 +45,6 @@ void blame_add_result(struct blame *blame, const struct pair_result *result)
 	}
 }
 
-void blame_forget_node(struct blame *blame, uint32_t node)
-{
-	blame->nodes[node].is_gone = true;
-}
-
 static struct blame_node *end_of(const struct blame *blame, const struct failure *failure, int end)
 {
 	return &blame->nodes[pairing_end(failure->result.pair, end)];
@@ -125,18 +120,15 @@ void blame_review(struct blame *blame)
 	free(bad_paths);
 }
 
-rail_set blame_of_node(const struct blame *blame, uint32_t node, size_t *reference)
+rail_set blame_of_node(const struct blame *blame, uint32_t node)
 {
-	*reference = blame->nodes[node].reference;
 	return blame->has_shared_cause ? 0 : blame->nodes[node].blamed_rails;
 }
 
 bool blame_is_unexplained(const struct blame *blame, const struct failure *failure)
 {
-	size_t ignored;
-
-	return still_counts(blame, failure) && !blame_of_node(blame, failure->result.pair.a, &ignored) &&
-	       !blame_of_node(blame, failure->result.pair.b, &ignored);
+	return still_counts(blame, failure) && !blame_of_node(blame, failure->result.pair.a) &&
+	       !blame_of_node(blame, failure->result.pair.b);
 }
 
 void blame_free(struct blame *blame)

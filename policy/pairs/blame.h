@@ -29,14 +29,14 @@ struct failure {
 enum blame_status { NODE_UNTESTED, NODE_HEALTHY, NODE_SUSPECT, NODE_GONE, NODE_STATUS_COUNT };
 
 struct blame_node {
-	bool is_gone;
+	bool is_gone; /* it is neither tested nor blamed, and what failed with it no longer counts */
 	rail_set passed_rails;
 	size_t first_failure; /* plus one */
 
 	/* Set by blame_review. */
 	enum blame_status status;
 	rail_set suspect_rails, failed_once_rails, blamed_rails;
-	size_t reference;
+	size_t reference; /* of a failure on a blamed rail */
 };
 
 struct blame {
@@ -52,9 +52,6 @@ struct blame {
 void blame_open(struct blame *blame, size_t node_count);
 void blame_add_result(struct blame *blame, const struct pair_result *result);
 
-/* A node that is gone is neither tested nor blamed, and what failed with it no longer counts. */
-void blame_forget_node(struct blame *blame, uint32_t node);
-
 /* Goes through all results. The questions below are answered as of the last review. */
 void blame_review(struct blame *blame);
 
@@ -62,8 +59,8 @@ void blame_review(struct blame *blame);
 struct failure *blame_failure_of(const struct blame *blame, struct pairing pair);
 bool blame_is_bad_path(const struct blame *blame, const struct failure *failure);
 
-/* The rails for which a node is blamed, or 0; and the reference of a failure on one of them. */
-rail_set blame_of_node(const struct blame *blame, uint32_t node, size_t *reference);
+/* The rails for which a node is blamed, or 0. */
+rail_set blame_of_node(const struct blame *blame, uint32_t node);
 
 /* Whether a failure stands, with neither of its ends to blame. */
 bool blame_is_unexplained(const struct blame *blame, const struct failure *failure);

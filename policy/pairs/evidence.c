@@ -4,24 +4,29 @@
 
 #include "util/units.h"
 
-static const struct member *member_at(const struct member *members, const struct pair_test *pair_test, int end)
+/* The policy asks for the weaker of the two ends' rules, and for nothing unless both have one. */
+static int32_t least_kbps(struct transfer transfer)
 {
-	return &members[pairing_end(pair_test->pair, end)];
+	return MIN(transfer.from_rail->least_kbps, transfer.to_rail->least_kbps);
 }
 
-static const struct rail *rail_at(const struct member *members, const struct pair_test *pair_test,
-				  const struct rail_test *rail_test, int end)
+static int32_t most_latency_ns(struct transfer transfer)
 {
-	return &member_at(members, pair_test, end)->rails[rail_test->rail[end]];
+	int32_t a = transfer.from_rail->most_latency_ns, b = transfer.to_rail->most_latency_ns;
+
+	return a < 0 || b < 0 ? INT32_MAX : MAX(a, b);
 }
 
-static bool is_at_fault(const struct member *members, const struct pair_test *pair_test,
-			const struct rail_test *rail_test, int sender, enum question question)
+static bool lacks_bandwidth(struct transfer transfer)
+{
+	return transfer.direction->kbps >= 0 && transfer.direction->kbps < least_kbps(transfer);
+}
+
+static bool is_at_fault(struct transfer transfer, enum question question)
 {
 	if (question == QUESTION_SPEED)
-		return direction_is_slow(&rail_test->from[sender], rail_at(members, pair_test, rail_test, 0),
-					 rail_at(members, pair_test, rail_test, 1));
-	return rail_test->from[sender].outcome == PROBE_FAILED;
+		return lacks_bandwidth(transfer) || transfer.direction->latency_ns > most_latency_ns(transfer);
+	return transfer.direction->outcome == PROBE_FAILED;
 }
 
 bool evidence_read(const struct member *members, const struct pair_test *pair_test, enum question question,
@@ -32,15 +37,12 @@ bool evidence_read(const struct member *members, const struct pair_test *pair_te
 	failed_rails[0] = failed_rails[1] = 0;
 	if ((pair_test->kind != PAIR_TEST_VERBS) != (question == QUESTION_MIDDLEWARE))
 		return false;
-	for (const struct rail_test *rail_test = pair_test->rail_tests;
-	     rail_test < pair_test->rail_tests + pair_test->rail_test_count; rail_test++) {
-		for (int sender = 0; sender < 2; sender++) {
-			all_passed &= rail_test->from[sender].outcome == PROBE_PASSED;
-			if (is_at_fault(members, pair_test, rail_test, sender, question)) {
-				failed_rails[0] |= RAIL(rail_test->rail[0]);
-				failed_rails[1] |= RAIL(rail_test->rail[1]);
-			}
-		}
+	for (size_t i = 0; i < 2 * pair_test->rail_test_count; i++) {
+		struct transfer transfer = transfer_at(members, pair_test, i);
+
+		all_passed &= transfer.direction->outcome == PROBE_PASSED;
+		for (int end = 0; end < 2 && is_at_fault(transfer, question); end++)
+			failed_rails[end] |= RAIL(pair_test->rail_tests[i / 2].rail[end]);
 	}
 	/* A neighbour can take the link's bandwidth, and the CPU that middleware needs. RDMA itself needs none. */
 	if (failed_rails[0])
@@ -58,64 +60,47 @@ int evidence_good_bytes(const struct pair_test *pair_test)
 	return bytes;
 }
 
-/* The first direction at fault. */
-struct fault {
-	const struct rail_test *rail_test;
-	int sender;
+struct evidence {
+	struct transfer transfer;
 	char observed[160], expected[48], route[384];
 };
 
-static void describe_speed(const struct direction *direction, const struct rail *a, const struct rail *b,
-			   struct fault *fault)
+/* The first transfer at fault on the given rails of the given end. Without one, the very first stands in. */
+static struct evidence find_fault(const struct member *members, const struct pair_test *pair_test,
+				  enum question question, int end, rail_set rails)
 {
-	if (direction->kbps >= 0 && direction->kbps < rail_test_least_kbps(a, b)) {
-		TEXT_FORMAT(fault->observed, "%.3g Gb/s", in_gbps(direction->kbps));
-		TEXT_FORMAT(fault->expected, ">=%.3g Gb/s", in_gbps(rail_test_least_kbps(a, b)));
-	} else {
-		TEXT_FORMAT(fault->observed, "a latency of %.1f us", in_microseconds(direction->latency_ns));
-		TEXT_FORMAT(fault->expected, "<=%.1f us", in_microseconds(rail_test_most_latency_ns(a, b)));
-	}
-}
+	size_t count = 2 * pair_test->rail_test_count, i = 0;
 
-/* Of the given rails of the given end. Without one, the first rail test stands in. */
-static struct fault find_fault(const struct member *members, const struct pair_test *pair_test,
-			       enum question question, int end, rail_set rails)
-{
-	struct fault fault = {.rail_test = pair_test->rail_tests,
-			      .observed = "path MTUs that differ",
-			      .expected = "a verified transfer"};
+	while (i < count && !((rails & RAIL(pair_test->rail_tests[i / 2].rail[end])) &&
+			      is_at_fault(transfer_at(members, pair_test, i), question)))
+		i++;
 
-	for (size_t i = 0; i < 2 * pair_test->rail_test_count; i++) {
-		const struct rail_test *rail_test = &pair_test->rail_tests[i / 2];
-		int sender = (int)(i % 2);
+	struct transfer at = transfer_at(members, pair_test, i < count ? i : 0);
+	struct evidence fault = {at, "path MTUs that differ", "a verified transfer", ""};
 
-		if (!(rails & RAIL(rail_test->rail[end])) ||
-		    !is_at_fault(members, pair_test, rail_test, sender, question))
-			continue;
-		fault.rail_test = rail_test;
-		fault.sender = sender;
+	if (i < count && question != QUESTION_SPEED) {
 		TEXT_COPY(fault.observed, question == QUESTION_MIDDLEWARE ? pair_test->kind_title : "");
-		TEXT_JOIN(fault.observed, ": ", rail_test->from[sender].detail);
-		if (question == QUESTION_SPEED)
-			describe_speed(&rail_test->from[sender], rail_at(members, pair_test, rail_test, 0),
-				       rail_at(members, pair_test, rail_test, 1), &fault);
-		break;
+		TEXT_JOIN(fault.observed, ": ", at.direction->detail);
+	} else if (i < count && lacks_bandwidth(at)) {
+		TEXT_FORMAT(fault.observed, "%.3g Gb/s", in_gbps(at.direction->kbps));
+		TEXT_FORMAT(fault.expected, ">=%.3g Gb/s", in_gbps(least_kbps(at)));
+	} else if (i < count) {
+		TEXT_FORMAT(fault.observed, "a latency of %.1f us", in_microseconds(at.direction->latency_ns));
+		TEXT_FORMAT(fault.expected, "<=%.1f us", in_microseconds(most_latency_ns(at)));
 	}
-	TEXT_FORMAT(fault.route, "from %s %s to %s %s", member_at(members, pair_test, fault.sender)->name,
-		    rail_at(members, pair_test, fault.rail_test, fault.sender)->label,
-		    member_at(members, pair_test, !fault.sender)->name,
-		    rail_at(members, pair_test, fault.rail_test, !fault.sender)->label);
+	TEXT_FORMAT(fault.route, "from %s %s to %s %s", at.from->name, at.from_rail->label, at.to->name,
+		    at.to_rail->label);
 	return fault;
 }
 
 void evidence_against_node(const struct member *members, const struct pair_test *pair_test, enum question question,
 			   uint32_t node, rail_set rails, struct findings *findings)
 {
-	int end = pair_test->pair.b == node;
-	struct fault fault = find_fault(members, pair_test, question, end, rails);
-	const char *port = rail_at(members, pair_test, fault.rail_test, end)->label;
-	const char *direction = fault.sender == end ? "to" : "from",
-		   *partner = member_at(members, pair_test, !end)->name;
+	struct evidence fault = find_fault(members, pair_test, question, pair_test->pair.b == node, rails);
+	struct transfer at = fault.transfer;
+	bool sends = at.from == &members[node];
+	const char *port = (sends ? at.from_rail : at.to_rail)->label;
+	const char *direction = sends ? "to" : "from", *partner = (sends ? at.to : at.from)->name;
 
 	if (question == QUESTION_SPEED)
 		findings_add(findings, CODE_PEER_BANDWIDTH, port, fault.observed, fault.expected,
@@ -130,7 +115,7 @@ void evidence_against_node(const struct member *members, const struct pair_test 
 void evidence_against_pairs(const struct member *members, const struct pair_test *example, enum question question,
 			    size_t pair_count, struct findings *findings)
 {
-	struct fault fault = find_fault(members, example, question, 0, rails_all(MOST_RAILS));
+	struct evidence fault = find_fault(members, example, question, 0, rails_all(MOST_RAILS));
 	char others[96] = "; neither end can be blamed";
 
 	if (pair_count > 1)
@@ -146,9 +131,8 @@ void evidence_against_pairs(const struct member *members, const struct pair_test
 void evidence_for_lowering(const struct member *members, const struct pair_test *cause, int mtu_bytes,
 			   struct findings *findings)
 {
-	struct fault fault = find_fault(members, cause, QUESTION_TRANSFER, 0, rails_all(MOST_RAILS));
-	int sending = rail_at(members, cause, fault.rail_test, fault.sender)->mtu_bytes;
-	int receiving = rail_at(members, cause, fault.rail_test, !fault.sender)->mtu_bytes;
+	struct evidence fault = find_fault(members, cause, QUESTION_TRANSFER, 0, rails_all(MOST_RAILS));
+	int sending = fault.transfer.from_rail->mtu_bytes, receiving = fault.transfer.to_rail->mtu_bytes;
 	char ends[48] = "";
 
 	if (cause->mtu_bytes == NOT_KNOWN && sending != receiving)

@@ -120,7 +120,7 @@ static void try_middleware(struct pair_check *pair_check, unsigned kind)
 	phase_review(&phase);
 	/* To find a first healthy node, the retries count on a whole ring. This is the round that it lacks. */
 	if (phase.blame.failure_count && !phase.blame.count_of[NODE_HEALTHY])
-		phase_run_some_rounds(&phase, SCHEDULE_TWO_PARTNERS, 1, 2, pair_check->kind_title(kind));
+		phase_run_schedule(&phase, SCHEDULE_OTHER_PARTNER, pair_check->kind_title(kind));
 	phase_retry_suspects(&phase);
 	phase_conclude(&phase);
 }

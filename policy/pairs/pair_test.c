@@ -113,15 +113,15 @@ size_t rail_tests_between(const struct member *a, const struct member *b, unsign
 	return count;
 }
 
-int32_t rail_test_least_kbps(const struct rail *a, const struct rail *b)
+struct transfer transfer_at(const struct member *members, const struct pair_test *pair_test, size_t index)
 {
-	return MIN(a->least_kbps, b->least_kbps);
-}
+	const struct rail_test *test = &pair_test->rail_tests[index / 2];
+	int end = (int)(index % 2);
+	const struct member *from = &members[pairing_end(pair_test->pair, end)];
+	const struct member *to = &members[pairing_end(pair_test->pair, !end)];
 
-int32_t rail_test_most_latency_ns(const struct rail *a, const struct rail *b)
-{
-	return a->most_latency_ns < 0 || b->most_latency_ns < 0 ? NOT_KNOWN
-								: MAX(a->most_latency_ns, b->most_latency_ns);
+	return (struct transfer){from, to, &from->rails[test->rail[end]], &to->rails[test->rail[!end]],
+				 &test->from[end]};
 }
 
 const char *direction_outcome_name(unsigned outcome)
@@ -130,12 +130,4 @@ const char *direction_outcome_name(unsigned outcome)
 	       : outcome == PROBE_FAILED  ? "fail"
 	       : outcome == PROBE_NOT_RUN ? "unknown"
 					  : NULL;
-}
-
-bool direction_is_slow(const struct direction *direction, const struct rail *a, const struct rail *b)
-{
-	int32_t most_latency_ns = rail_test_most_latency_ns(a, b);
-
-	return (direction->kbps >= 0 && direction->kbps < rail_test_least_kbps(a, b)) ||
-	       (most_latency_ns >= 0 && direction->latency_ns > most_latency_ns);
 }

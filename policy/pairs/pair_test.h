@@ -71,10 +71,15 @@ size_t rail_tests_between(const struct member *a, const struct member *b, unsign
 
 bool rail_offers(const struct rail *rail, unsigned kind);
 
+/* One direction of one rail test, with its ends looked up. */
+struct transfer {
+	const struct member *from, *to;
+	const struct rail *from_rail, *to_rail;
+	const struct direction *direction;
+};
+
+/* `index` is twice the rail test's, plus the sender's end. */
+struct transfer transfer_at(const struct member *members, const struct pair_test *pair_test, size_t index);
+
 /* NULL for an outcome that no direction has. */
 const char *direction_outcome_name(unsigned outcome);
-bool direction_is_slow(const struct direction *direction, const struct rail *a, const struct rail *b);
-
-/* What the policy asks of a rail test: the weaker of its ends' rules, and NOT_KNOWN unless both have one. */
-int32_t rail_test_least_kbps(const struct rail *a, const struct rail *b);
-int32_t rail_test_most_latency_ns(const struct rail *a, const struct rail *b);

@@ -62,8 +62,7 @@ static bool is_in_phase(const struct phase *phase, uint32_t member)
 	return takes_part(&pair_check->members[member], phase->kind) && !pair_check->marks[member].is_blamed;
 }
 
-void phase_run_some_rounds(struct phase *phase, enum schedule schedule, size_t first, size_t end,
-			   const char *purpose)
+void phase_run_schedule(struct phase *phase, enum schedule schedule, const char *purpose)
 {
 	const struct pair_check *pair_check = phase->pair_check;
 	uint32_t *places = memory_new(pair_check->member_count, sizeof(*places));
@@ -73,7 +72,7 @@ void phase_run_some_rounds(struct phase *phase, enum schedule schedule, size_t f
 	for (uint32_t i = 0; i < pair_check->member_count; i++)
 		if (is_in_phase(phase, i))
 			places[count++] = i;
-	for (size_t round = first; round < MIN(end, rounds_count(schedule, count)); round++) {
+	for (size_t round = 0; round < rounds_count(schedule, count); round++) {
 		size_t pair_count = rounds_plan(schedule, count, round, pairs);
 
 		for (size_t i = 0; i < pair_count; i++)
@@ -82,11 +81,6 @@ void phase_run_some_rounds(struct phase *phase, enum schedule schedule, size_t f
 	}
 	free(pairs);
 	free(places);
-}
-
-void phase_run_schedule(struct phase *phase, enum schedule schedule, const char *purpose)
-{
-	phase_run_some_rounds(phase, schedule, 0, SIZE_MAX, purpose);
 }
 
 static void add_results(struct phase *phase, size_t first, bool are_own_retries)
@@ -106,8 +100,7 @@ static void add_results(struct phase *phase, size_t first, bool are_own_retries)
 			blame_add_result(&phase->blame, &result);
 	}
 	for (uint32_t i = 0; i < pair_check->member_count; i++)
-		if (!is_in_phase(phase, i))
-			blame_forget_node(&phase->blame, i);
+		phase->blame.nodes[i].is_gone |= !is_in_phase(phase, i);
 	blame_review(&phase->blame);
 }
 
@@ -147,6 +140,7 @@ void phase_retry_suspects(struct phase *phase)
 	struct retries retries = {.blame = &phase->blame, .fitness = fitness_of, .context = phase};
 	size_t count;
 
+	retries.retried_with = memory_new(pair_check->member_count, sizeof(*retries.retried_with));
 	phase_review(phase);
 	while (!pair_check->ran_out_of_time && (count = retries_plan(&retries, pairs))) {
 		size_t first = pair_check->pair_test_count;
@@ -155,17 +149,16 @@ void phase_retry_suspects(struct phase *phase)
 				phase->question == QUESTION_SPEED ? "retrying the slow" : "retrying suspects");
 		add_results(phase, first, true);
 	}
-	retries_free(&retries);
+	free(retries.retried_with);
 	free(pairs);
 }
 
 struct phase_outcome phase_sum_up(const struct phase *phase)
 {
 	struct phase_outcome outcome = {.good_bytes = INT32_MAX};
-	size_t reference;
 
 	for (uint32_t i = 0; i < phase->pair_check->member_count; i++)
-		outcome.blamed += blame_of_node(&phase->blame, i, &reference) != 0;
+		outcome.blamed += blame_of_node(&phase->blame, i) != 0;
 	for (size_t i = 0; i < phase->blame.failure_count; i++) {
 		const struct failure *failure = &phase->blame.failures[i];
 		const struct pair_test *pair_test = &phase->pair_check->pair_tests[failure->result.reference];
@@ -192,13 +185,13 @@ struct phase_outcome phase_conclude(struct phase *phase)
 	struct pair_check *pair_check = phase->pair_check;
 	struct phase_outcome outcome = phase_sum_up(phase);
 	struct findings one = {0};
-	size_t reference;
 
 	for (uint32_t i = 0; i < pair_check->member_count; i++) {
-		rail_set rails = blame_of_node(&phase->blame, i, &reference);
+		rail_set rails = blame_of_node(&phase->blame, i);
 
 		if (rails) {
-			evidence_against_node(pair_check->members, &pair_check->pair_tests[reference],
+			evidence_against_node(pair_check->members,
+					      &pair_check->pair_tests[phase->blame.nodes[i].reference],
 					      phase->question, i, rails, &one);
 			pair_check_add_finding(pair_check, (int)i, &one);
 			pair_check->marks[i].is_blamed = true;

@@ -27,10 +27,6 @@ void phase_run_round(struct phase *phase, const struct pairing *pairs, size_t co
 		     const char *purpose);
 void phase_run_schedule(struct phase *phase, enum schedule schedule, const char *purpose);
 
-/* The schedule's rounds from `first` up to, but without, `end`. */
-void phase_run_some_rounds(struct phase *phase, enum schedule schedule, size_t first, size_t end,
-			   const char *purpose);
-
 /* Starts the blame afresh from all of the phase's pair tests, and counts none of them as a retry. */
 void phase_review(struct phase *phase);
 

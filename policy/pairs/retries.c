@@ -5,19 +5,9 @@
 #include "util/hash.h"
 #include "util/memory.h"
 
-enum {
-	MOST_RETRIES_OF_NODE = 5, /* two to blame, one for a bad path, and two that give no answer */
-	MOST_CANDIDATES = 64,
-	MOST_FRUITLESS_ROUNDS = 3,
-	FEW_IS_ONE_IN = 16,
-};
+enum { MOST_CANDIDATES = 64, MOST_FRUITLESS_ROUNDS = 3, FEW_IS_ONE_IN = 16 };
 
 #define NOBODY UINT32_MAX
-
-struct retried_with {
-	uint32_t partners[MOST_RETRIES_OF_NODE];
-	size_t count;
-};
 
 struct round {
 	struct retries *retries;
@@ -197,8 +187,6 @@ size_t retries_plan(struct retries *retries, struct pairing *pairs)
 
 	if (retries->rounds == MOST_RETRY_ROUNDS || is_hopeless(retries))
 		return 0;
-	if (!retries->retried_with)
-		retries->retried_with = memory_new(blame->node_count, sizeof(*retries->retried_with));
 
 	struct round round = {.retries = retries,
 			      .blame = blame,
@@ -213,10 +201,4 @@ size_t retries_plan(struct retries *retries, struct pairing *pairs)
 	retries->rounds++;
 	free(round.is_busy);
 	return round.count;
-}
-
-void retries_free(struct retries *retries)
-{
-	free(retries->retried_with);
-	retries->retried_with = NULL;
 }

@@ -6,7 +6,8 @@
 
 #include "policy/pairs/blame.h"
 
-enum { MOST_RETRY_ROUNDS = 12 };
+/* Of a node's retries, two are to blame it, one is for a bad path, and two may give no answer. */
+enum { MOST_RETRY_ROUNDS = 12, MOST_RETRIES_OF_NODE = 5 };
 
 enum fitness { FITNESS_NONE, FITNESS_POOR, FITNESS_GOOD };
 
@@ -17,10 +18,11 @@ struct retries {
 	const void *context;
 
 	size_t rounds, rounds_without_healthy, fruitless_rounds, last_healthy;
-	struct retried_with *retried_with; /* by node */
+	struct retried_with {
+		uint32_t partners[MOST_RETRIES_OF_NODE];
+		size_t count;
+	} * retried_with; /* by node; the caller's, and zeroed */
 };
 
 /* After a review. `pairs` has room for half the nodes. Returns 0 once there is nothing more to learn. */
 size_t retries_plan(struct retries *retries, struct pairing *pairs);
-
-void retries_free(struct retries *retries);

@@ -4,6 +4,8 @@
 
 size_t rounds_count(enum schedule schedule, size_t nodes)
 {
+	if (schedule == SCHEDULE_OTHER_PARTNER)
+		return nodes > 2;
 	if (nodes <= 2)
 		return nodes / 2;
 	if (schedule == SCHEDULE_ALL)
@@ -34,6 +36,7 @@ size_t rounds_plan(enum schedule schedule, size_t nodes, size_t round, struct pa
 
 	if (schedule == SCHEDULE_ALL)
 		return plan_tournament(nodes, round, pairs);
+	round += schedule == SCHEDULE_OTHER_PARTNER;
 	if (nodes % 2 && round + 1 == rounds_count(schedule, nodes)) {
 		pairs[0] = pairing_of(0, nodes - 1);
 		return 1;

@@ -30,8 +30,9 @@ static inline uint32_t pairing_end(struct pairing pair, int end)
 }
 
 enum schedule {
-	SCHEDULE_ONE_PARTNER,  /* every node meets one other: a round, and another for the odd one out */
-	SCHEDULE_TWO_PARTNERS, /* a ring: two rounds, and a third to close an odd one */
+	SCHEDULE_ONE_PARTNER,	/* every node meets one other: a round, and another for the odd one out */
+	SCHEDULE_OTHER_PARTNER, /* the round that makes a ring of that */
+	SCHEDULE_TWO_PARTNERS,	/* a ring: two rounds, and a third to close an odd one */
 	SCHEDULE_ALL,
 };
 

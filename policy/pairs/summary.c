@@ -50,61 +50,44 @@ static size_t take_distinct(struct samples *samples)
 	return count;
 }
 
-struct tally {
-	struct summary summary;
-	struct samples rates, latencies;
-};
-
-static void count_direction(struct tally *tally, const struct pair_check *pair_check,
-			    const struct pair_test *pair_test, const struct rail_test *rail_test, int sender)
-{
-	const struct member *from = &pair_check->members[pairing_end(pair_test->pair, sender)];
-	const struct direction *direction = &rail_test->from[sender];
-	struct summary *summary = &tally->summary;
-
-	if (direction->outcome == PROBE_NOT_RUN && direction->detail[0] && !summary->first_unanswered[0])
-		TEXT_FORMAT(summary->first_unanswered, "%s: %s", from->name, direction->detail);
-	if (pair_test->kind != PAIR_TEST_VERBS || direction->outcome != PROBE_PASSED)
-		return;
-	summary->cut_short += direction->good_bytes < pair_check->largest_bytes;
-	add_sample(&tally->rates, direction->kbps);
-	add_sample(&tally->latencies, direction->latency_ns);
-	if (direction->kbps >= 0 && (summary->slowest_kbps < 0 || direction->kbps < summary->slowest_kbps)) {
-		summary->slowest_kbps = direction->kbps;
-		summary->slowest_from = from->name;
-		summary->slowest_to = pair_check->members[pairing_end(pair_test->pair, !sender)].name;
-		summary->slowest_port = from->rails[rail_test->rail[sender]].label;
-	}
-}
-
 struct summary summary_of(const struct pair_check *pair_check)
 {
-	struct tally tally = {.summary.slowest_kbps = NOT_KNOWN, .summary.kind_title = pair_check->kind_title};
-	struct summary *summary = &tally.summary;
-	struct samples pairs_by_kind[MOST_KINDS] = {{0}};
+	struct summary summary = {.slowest_kbps = NOT_KNOWN, .kind_title = pair_check->kind_title};
+	struct samples rates = {0}, latencies = {0}, pairs_by_kind[MOST_KINDS] = {{0}};
 
-	for (size_t i = pair_check->first_current; i < pair_check->pair_test_count; i++) {
-		const struct pair_test *pair_test = &pair_check->pair_tests[i];
+	for (size_t at_test = pair_check->first_current; at_test < pair_check->pair_test_count; at_test++) {
+		const struct pair_test *test = &pair_check->pair_tests[at_test];
 		bool is_answered = true;
 
-		for (const struct rail_test *rail_test = pair_test->rail_tests;
-		     rail_test < pair_test->rail_tests + pair_test->rail_test_count; rail_test++) {
-			for (int sender = 0; sender < 2; sender++) {
-				is_answered &= rail_test->from[sender].outcome != PROBE_NOT_RUN;
-				count_direction(&tally, pair_check, pair_test, rail_test, sender);
+		for (size_t i = 0; i < 2 * test->rail_test_count; i++) {
+			struct transfer at = transfer_at(pair_check->members, test, i);
+			const struct direction *direction = at.direction;
+
+			is_answered &= direction->outcome != PROBE_NOT_RUN;
+			if (direction->outcome == PROBE_NOT_RUN && direction->detail[0] &&
+			    !summary.first_unanswered[0])
+				TEXT_FORMAT(summary.first_unanswered, "%s: %s", at.from->name, direction->detail);
+			if (test->kind != PAIR_TEST_VERBS || direction->outcome != PROBE_PASSED)
+				continue;
+			summary.cut_short += direction->good_bytes < pair_check->largest_bytes;
+			add_sample(&rates, direction->kbps);
+			add_sample(&latencies, direction->latency_ns);
+			if (direction->kbps >= 0 &&
+			    (summary.slowest_kbps < 0 || direction->kbps < summary.slowest_kbps)) {
+				summary.slowest_kbps = direction->kbps;
+				summary.slowest = at;
 			}
 		}
-		summary->rail_tests = MAX(summary->rail_tests, pair_test->rail_test_count);
-		summary->unanswered += !is_answered;
+		summary.rail_tests = MAX(summary.rail_tests, test->rail_test_count);
+		summary.unanswered += !is_answered;
 		if (is_answered)
-			add_sample(&pairs_by_kind[pair_test->kind],
-				   (int64_t)pair_test->pair.a << 32 | pair_test->pair.b);
+			add_sample(&pairs_by_kind[test->kind], (int64_t)test->pair.a << 32 | test->pair.b);
 	}
 	for (size_t kind = 0; kind < MOST_KINDS; kind++)
-		summary->pairs[kind] = take_distinct(&pairs_by_kind[kind]);
-	summary->median_kbps = take_median(&tally.rates);
-	summary->median_latency_ns = take_median(&tally.latencies);
-	return *summary;
+		summary.pairs[kind] = take_distinct(&pairs_by_kind[kind]);
+	summary.median_kbps = take_median(&rates);
+	summary.median_latency_ns = take_median(&latencies);
+	return summary;
 }
 
 void summary_describe(const struct summary *summary, char *buffer, size_t size)
@@ -119,8 +102,8 @@ void summary_describe(const struct summary *summary, char *buffer, size_t size)
 	if (summary->slowest_kbps >= 0)
 		text_append(buffer, size, "; median %.3g Gb/s and %.1f us, slowest %.3g Gb/s (%s %s to %s)",
 			    in_gbps(summary->median_kbps), in_microseconds(summary->median_latency_ns),
-			    in_gbps(summary->slowest_kbps), summary->slowest_from, summary->slowest_port,
-			    summary->slowest_to);
+			    in_gbps(summary->slowest_kbps), summary->slowest.from->name,
+			    summary->slowest.from_rail->label, summary->slowest.to->name);
 	if (summary->cut_short)
 		text_append(buffer, size, "; the largest messages were left out in %zu slow direction%s",
 			    summary->cut_short, plural(summary->cut_short));

@@ -8,7 +8,7 @@ struct summary {
 	const char *(*kind_title)(unsigned kind);
 	size_t cut_short; /* directions too slow to carry the largest message in time */
 	int32_t slowest_kbps, median_kbps, median_latency_ns; /* NOT_KNOWN if nothing was measured */
-	const char *slowest_from, *slowest_to, *slowest_port;
+	struct transfer slowest;
 	char first_unanswered[256];
 };
 

@@ -66,7 +66,7 @@ static bool find_address(const char *netdev, struct sockaddr_in6 *address)
 
 static bool start_listening(struct cm *cm, struct connection_info *own, struct error *error)
 {
-	const struct port_facts *port = cm->endpoint->port;
+	const struct port_facts *port = cm->endpoint->plan->port;
 
 	if (!find_address(port->link.netdev, &own->address))
 		return error_set(error, "%s has no IP address for rdma_cm", port->label);
@@ -98,7 +98,7 @@ static enum probe_outcome take_step(struct cm *cm, enum rdma_cm_event_type event
 
 	switch (event) {
 	case RDMA_CM_EVENT_ADDR_RESOLVED:
-		failed = cm->rdma_resolve_route(id, (int)cm->endpoint->timeout_ms);
+		failed = cm->rdma_resolve_route(id, (int)cm->endpoint->plan->timeout_ms);
 		break;
 	case RDMA_CM_EVENT_ROUTE_RESOLVED:
 		failed = add_queue_pair(cm, id) || cm->rdma_connect(id, &terms);
@@ -125,12 +125,12 @@ enum probe_outcome endpoint_connect_through_cm(struct endpoint *endpoint, struct
 	enum probe_outcome outcome = PROBE_PASSED;
 
 	if (!load(&cm, error) || !start_listening(&cm, &own, error) ||
-	    !partner_swap_fields(endpoint->line, info_fields, &own, &other))
+	    !partner_swap_fields(endpoint->plan->line, info_fields, &own, &other))
 		return PROBE_INCONCLUSIVE;
 	endpoint->remote = other.buffer;
 	own.address.sin6_port = 0;
 	if (cm.rdma_resolve_addr(cm.caller, (struct sockaddr *)&own.address, (struct sockaddr *)&other.address,
-				 (int)endpoint->timeout_ms)) {
+				 (int)endpoint->plan->timeout_ms)) {
 		error_set(error, "no way to the other end (rdma_resolve_addr: %s)", strerror(errno));
 		return error_is_ours(errno) ? PROBE_INCONCLUSIVE : PROBE_FAILED;
 	}
@@ -138,7 +138,7 @@ enum probe_outcome endpoint_connect_through_cm(struct endpoint *endpoint, struct
 		struct pollfd watched = {.fd = cm.channel->fd, .events = POLLIN};
 		struct rdma_cm_event *event;
 
-		if (poll(&watched, 1, (int)(2 * endpoint->timeout_ms)) <= 0 ||
+		if (poll(&watched, 1, (int)(2 * endpoint->plan->timeout_ms)) <= 0 ||
 		    cm.rdma_get_cm_event(cm.channel, &event)) {
 			error_set(error, "no way to the other end (rdma_cm had no answer)");
 			return PROBE_FAILED;

@@ -42,12 +42,12 @@ static bool prepare(struct endpoint *endpoint, struct connection_info *own, stru
 		    struct error *error)
 {
 	struct probe_result why;
-	struct ibv_context *context = rc_open(endpoint->port->device.name, &why);
+	struct ibv_context *context = rc_open(endpoint->plan->port->device.name, &why);
 	struct ibv_port_attr attributes = {0};
 
-	if (!context || ibv_query_port(context, (uint8_t)endpoint->port->number, &attributes) != 0 ||
-	    rc_address_of(context, endpoint->port, &attributes, &own->address) != 0)
-		return error_set(error, "could not open %s: %s", endpoint->port->label,
+	if (!context || ibv_query_port(context, (uint8_t)endpoint->plan->port->number, &attributes) != 0 ||
+	    rc_address_of(context, endpoint->plan->port, &attributes, &own->address) != 0)
+		return error_set(error, "could not open %s: %s", endpoint->plan->port->label,
 				 context ? strerror(errno) : why.detail);
 	if (!endpoint_register(endpoint, context, &own->buffer, error))
 		return false;
@@ -65,20 +65,20 @@ enum probe_outcome endpoint_connect_directly(struct endpoint *endpoint, struct e
 	struct ibv_qp *inbound;
 
 	if (!prepare(endpoint, &own, &inbound, error) ||
-	    !partner_swap_fields(endpoint->line, info_fields, &own, &other))
+	    !partner_swap_fields(endpoint->plan->line, info_fields, &own, &other))
 		return PROBE_INCONCLUSIVE;
 	endpoint->remote = other.buffer;
-	own.address.service_level = endpoint->service_level;
-	own.address.traffic_class = endpoint->traffic_class;
+	own.address.service_level = endpoint->plan->service_level;
+	own.address.traffic_class = endpoint->plan->traffic_class;
 	/* On InfiniBand one end may need a GRH, such as a virtual function's; then both must send one. */
 	own.address.is_global |= other.address.is_global;
 
 	int failed = rc_connect(endpoint->outbound, &own.address, &other.address, other.inbound,
-				endpoint->mtu_bytes, retries);
+				endpoint->plan->mtu_bytes, retries);
 
 	if (!failed)
-		failed = rc_connect(inbound, &own.address, &other.address, other.outbound, endpoint->mtu_bytes,
-				    retries);
+		failed = rc_connect(inbound, &own.address, &other.address, other.outbound,
+				    endpoint->plan->mtu_bytes, retries);
 	if (!failed)
 		return PROBE_PASSED;
 	/* On RoCE this is where the partner's hardware address is looked up. */

@@ -6,17 +6,13 @@
 
 #include <infiniband/verbs.h>
 
-#include "policy/facts.h"
+#include "probe/pair/rail_test.h"
 #include "util/error.h"
 
 enum { ENDPOINT_DEPTH = 16 };
 
 struct endpoint {
-	const struct port_facts *port;
-	int line;
-	int mtu_bytes;
-	uint8_t service_level, traffic_class;
-	int64_t timeout_ms;
+	const struct rail_test_plan *plan;
 	char *source, *target; /* the two parts of one buffer */
 	size_t source_bytes, target_bytes;
 

@@ -5,19 +5,19 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-bool partner_tell(int line, const void *message, size_t size)
+bool partner_send(int line, const void *message, size_t size)
 {
 	return TEMP_FAILURE_RETRY(send(line, message, size, MSG_NOSIGNAL)) == (ssize_t)size;
 }
 
-size_t partner_hear(int line, void *message, size_t size)
+size_t partner_receive(int line, void *message, size_t size)
 {
 	ssize_t got = TEMP_FAILURE_RETRY(recv(line, message, size, MSG_TRUNC));
 
 	return got < 0 || (size_t)got > size ? 0 : (size_t)got;
 }
 
-bool partner_has_spoken(int line)
+bool partner_has_message(int line)
 {
 	return poll(&(struct pollfd){.fd = line, .events = POLLIN}, 1, 0) > 0;
 }
@@ -26,6 +26,6 @@ bool partner_swap_fields(int line, const struct field *fields, const void *mine,
 {
 	char bytes[PARTNER_MOST_BYTES];
 
-	return partner_tell(line, bytes, fields_write(fields, mine, bytes, sizeof(bytes))) &&
-	       fields_read(fields, bytes, partner_hear(line, bytes, sizeof(bytes)), theirs);
+	return partner_send(line, bytes, fields_write(fields, mine, bytes, sizeof(bytes))) &&
+	       fields_read(fields, bytes, partner_receive(line, bytes, sizeof(bytes)), theirs);
 }

@@ -69,12 +69,13 @@ static struct progress write_all_sizes(struct endpoint *endpoint, const struct s
 		size_t bytes = sizes->bytes[done.steps];
 		int64_t expected_ms = (int64_t)(*ns_per_byte * (double)bytes / 1e6), started_ns = clock_now_ns();
 
-		if (bytes > TIMED_FROM_BYTES && expected_ms > 2 * endpoint->timeout_ms)
+		if (bytes > TIMED_FROM_BYTES && expected_ms > 2 * endpoint->plan->timeout_ms)
 			break;
 
-		const char *problem = endpoint_write(
-			endpoint, sizes->offset[done.steps], bytes, 1,
-			endpoint->timeout_ms + SLACK_FACTOR * MIN(expected_ms, endpoint->timeout_ms / 2));
+		const char *problem =
+			endpoint_write(endpoint, sizes->offset[done.steps], bytes, 1,
+				       endpoint->plan->timeout_ms +
+					       SLACK_FACTOR * MIN(expected_ms, endpoint->plan->timeout_ms / 2));
 
 		if (problem) {
 			TEXT_FORMAT(direction->detail, "WRITE of %zu bytes: %s", bytes, problem);
@@ -119,11 +120,11 @@ static bool connect_both(struct endpoint *endpoint, const struct sizes *sizes, s
 	struct progress other;
 
 	if (allocate(endpoint, sizes, &error))
-		own = (endpoint->port->device.is_iwarp ? endpoint_connect_through_cm
-						       : endpoint_connect_directly)(endpoint, &error);
+		own = (endpoint->plan->port->device.is_iwarp ? endpoint_connect_through_cm
+							     : endpoint_connect_directly)(endpoint, &error);
 	TEXT_COPY(direction->detail, error.text);
 	if (own == PROBE_INCONCLUSIVE ||
-	    !swap_progress(endpoint->line, (struct progress){.has_failed = own == PROBE_FAILED}, &other))
+	    !swap_progress(endpoint->plan->line, (struct progress){.has_failed = own == PROBE_FAILED}, &other))
 		return false;
 	if (own == PROBE_FAILED || other.has_failed) {
 		direction->outcome = PROBE_FAILED;
@@ -133,32 +134,22 @@ static bool connect_both(struct endpoint *endpoint, const struct sizes *sizes, s
 	return own == PROBE_PASSED && !other.has_failed;
 }
 
-static bool tell_done(const struct endpoint *endpoint)
+/* The leader, then the other, each sending a byte when it is done. A last one shows that the leader is still there.
+ */
+static void measure_one_at_a_time(struct endpoint *endpoint, double ns_per_byte, struct direction *direction)
 {
-	return partner_tell(endpoint->line, "", 1);
-}
-
-static bool await_done(const struct endpoint *endpoint)
-{
-	char token;
-
-	return partner_hear(endpoint->line, &token, 1) == 1;
-}
-
-/* The leader, then the other; a last word shows that the leader was still there. */
-static void measure_one_at_a_time(const struct rail_test_plan *plan, struct endpoint *endpoint, double ns_per_byte,
-				  struct direction *direction)
-{
+	const struct rail_test_plan *plan = endpoint->plan;
 	char echo[sizeof(PARTNER_QUIET)];
 
 	/* The rails of a node may share a PCIe link. */
-	if (plan->leads && partner_tell(plan->line, PARTNER_QUIET, sizeof(echo)))
-		partner_hear(plan->line, echo, sizeof(echo));
+	if (plan->leads && partner_send(plan->line, PARTNER_QUIET, sizeof(echo)))
+		partner_receive(plan->line, echo, sizeof(echo));
 
-	bool is_there = plan->leads || await_done(endpoint);
-	const char *problem = is_there ? speed_measure(endpoint, ns_per_byte, plan->wanted_kbps, direction) : NULL;
+	bool is_there = plan->leads || partner_receive(plan->line, echo, 1);
+	const char *problem = is_there ? speed_measure(endpoint, ns_per_byte, direction) : NULL;
 
-	if (!is_there || !tell_done(endpoint) || !await_done(endpoint) || (plan->leads && !tell_done(endpoint))) {
+	if (!is_there || !partner_send(plan->line, "", 1) || !partner_receive(plan->line, echo, 1) ||
+	    (plan->leads && !partner_send(plan->line, "", 1))) {
 		*direction = (struct direction){.kbps = NOT_KNOWN, .latency_ns = NOT_KNOWN};
 	} else if (problem) {
 		direction->outcome = PROBE_FAILED;
@@ -168,12 +159,7 @@ static void measure_one_at_a_time(const struct rail_test_plan *plan, struct endp
 
 struct direction rail_test_run(const struct rail_test_plan *plan)
 {
-	struct endpoint endpoint = {.port = plan->port,
-				    .line = plan->line,
-				    .mtu_bytes = plan->mtu_bytes,
-				    .service_level = plan->service_level,
-				    .traffic_class = plan->traffic_class,
-				    .timeout_ms = plan->timeout_ms};
+	struct endpoint endpoint = {.plan = plan};
 	struct direction direction = {.outcome = PROBE_NOT_RUN, .kbps = NOT_KNOWN, .latency_ns = NOT_KNOWN};
 	struct sizes sizes = plan_sizes(plan->largest_bytes);
 	double ns_per_byte = 0;
@@ -195,6 +181,6 @@ struct direction rail_test_run(const struct rail_test_plan *plan)
 	if (delivered.steps < own.steps)
 		TEXT_FORMAT(direction.detail, "WRITE of %zu bytes: wrong data", sizes.bytes[delivered.steps]);
 	if (direction.outcome == PROBE_PASSED && !other.has_failed && received.steps == other.steps)
-		measure_one_at_a_time(plan, &endpoint, ns_per_byte, &direction);
+		measure_one_at_a_time(&endpoint, ns_per_byte, &direction);
 	return direction;
 }

@@ -18,7 +18,7 @@ static const char *measure_latency(struct endpoint *endpoint, struct direction *
 
 	for (int i = 0; i < PINGS; i++) {
 		int64_t started_ns = clock_now_ns();
-		const char *problem = endpoint_write(endpoint, 0, 8, 1, endpoint->timeout_ms);
+		const char *problem = endpoint_write(endpoint, 0, 8, 1, endpoint->plan->timeout_ms);
 		int64_t half_ns = (clock_now_ns() - started_ns) / 2;
 
 		if (problem)
@@ -29,13 +29,13 @@ static const char *measure_latency(struct endpoint *endpoint, struct direction *
 	return NULL;
 }
 
-const char *speed_measure(struct endpoint *endpoint, double ns_per_byte, int32_t wanted_kbps,
-			  struct direction *direction)
+const char *speed_measure(struct endpoint *endpoint, double ns_per_byte, struct direction *direction)
 {
 	const char *problem = measure_latency(endpoint, direction);
 	double best_kbps = 0;
 
-	for (int window = 0; window < (best_kbps < wanted_kbps ? MOST_WINDOWS : LEAST_WINDOWS) && !problem;
+	for (int window = 0;
+	     window < (best_kbps < endpoint->plan->wanted_kbps ? MOST_WINDOWS : LEAST_WINDOWS) && !problem;
 	     window++) {
 		size_t total = (size_t)MIN(WINDOW_NS / MAX(ns_per_byte, 1e-3), MOST_WINDOW_BYTES);
 		size_t chunk = MIN(MAX(total / ENDPOINT_DEPTH, LEAST_CHUNK_BYTES),
@@ -43,7 +43,7 @@ const char *speed_measure(struct endpoint *endpoint, double ns_per_byte, int32_t
 		size_t count = MAX(total / chunk, LEAST_CHUNKS);
 		int64_t started_ns = clock_now_ns();
 
-		problem = endpoint_write(endpoint, 0, chunk, count, 3 * endpoint->timeout_ms);
+		problem = endpoint_write(endpoint, 0, chunk, count, 3 * endpoint->plan->timeout_ms);
 
 		/* From the first post to the last completion, so that no window can seem faster than the link. */
 		double kbps = 8e6 * (double)(chunk * count) / (double)(clock_now_ns() - started_ns + 1);

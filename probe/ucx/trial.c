@@ -115,18 +115,18 @@ static enum probe_outcome try_with_partner(struct ucx *ucx, const char *port, st
 	char token = 0;
 
 	if (!ucx_start(ucx, 1, error) || !ucx_network_address(ucx, ucx->workers[0], &address, &size, error) ||
-	    size > sizeof(theirs) || !partner_tell(CHILD_EXTRA_FD, address, size) ||
-	    !partner_hear(CHILD_EXTRA_FD, theirs, sizeof(theirs)))
+	    size > sizeof(theirs) || !partner_send(CHILD_EXTRA_FD, address, size) ||
+	    !partner_receive(CHILD_EXTRA_FD, theirs, sizeof(theirs)))
 		return PROBE_INCONCLUSIVE;
 
 	enum probe_outcome outcome = move_bytes(ucx, theirs, port, exchange, error);
 
 	/* The partner may still need our acknowledgements. */
-	partner_tell(CHILD_EXTRA_FD, &token, 1);
-	while (outcome == PROBE_PASSED && !partner_has_spoken(CHILD_EXTRA_FD))
+	partner_send(CHILD_EXTRA_FD, &token, 1);
+	while (outcome == PROBE_PASSED && !partner_has_message(CHILD_EXTRA_FD))
 		if (!ucx->api.worker_progress(ucx->workers[0]))
 			usleep(NAP_US);
-	return partner_hear(CHILD_EXTRA_FD, &token, 1) ? outcome : PROBE_INCONCLUSIVE;
+	return partner_receive(CHILD_EXTRA_FD, &token, 1) ? outcome : PROBE_INCONCLUSIVE;
 }
 
 int ucx_trial_main(int argc, char **argv)

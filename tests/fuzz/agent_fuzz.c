@@ -58,11 +58,6 @@ void __wrap_child_start_with(struct child *child, child_work *work, void *contex
 	*child = (struct child){.end = CHILD_NOT_STARTED, .cause = EAGAIN, .fd = -1};
 }
 
-static bool has_other_job(const void *context)
-{
-	return context != NULL;
-}
-
 static void check_progress(const char *line)
 {
 	REQUIRE(is_one_line(line));
@@ -87,8 +82,7 @@ void fuzz(char *input, size_t size)
 {
 	struct session session = {
 		.members = &(struct member){.name = "cn1"}, .node_count = 1, .checks = &default_settings.checks};
-	struct agent agent = {&session, node_with_two_rails(), .has_other_job = has_other_job,
-			      .on_progress = check_progress};
+	struct agent agent = {&session, node_with_two_rails(), .on_progress = check_progress};
 	struct error error;
 	struct end end;
 

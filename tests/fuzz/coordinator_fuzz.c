@@ -162,12 +162,6 @@ static struct action_result check_action(const void *context, const struct actio
 	return (struct action_result){0};
 }
 
-static bool everyone(const void *context, const struct group *group)
-{
-	(void)context;
-	return group != NULL;
-}
-
 /* Returns the listener, at which all have asked to join. */
 static int connect_peers(void)
 {
@@ -193,7 +187,7 @@ static int connect_peers(void)
 
 void fuzz(char *input, size_t size)
 {
-	static const char text[] = "{version: 1, groups: [{nodes: cn7}, {}]}";
+	static const char text[] = "{version: 1, groups: [{nodes: cn7, ports: []}, {ports: [{match: {port: 1}}]}]}";
 	struct error error;
 	char nodes[16];
 
@@ -201,7 +195,7 @@ void fuzz(char *input, size_t size)
 	all_is_well = true;
 	policy = policy ? policy : policy_parse("p", text, strlen(text), &error);
 	TEXT_FORMAT(nodes, "cn[1-%u]", 2 + choose(&choices, MOST_PEERS - 1));
-	REQUIRE(session_open(&job, nodes, "cn1", policy, everyone, NULL, &error));
+	REQUIRE(session_open(&job, nodes, "cn1", policy, NULL, &error));
 
 	bool is_by_hand = choose(&choices, 4) == 1;
 	struct coordinator_plan plan = {&job, policy, is_by_hand ? SCHEDULE_ALL : SCHEDULE_TWO_PARTNERS, true,

@@ -48,19 +48,19 @@ static struct direction result_of(struct child *child)
 	return direction;
 }
 
-/* The partner leaves after so many words. */
-static struct direction run_rail_test(int words)
+/* The partner leaves after so many messages. */
+static struct direction run_rail_test(int messages)
 {
 	int64_t timeout_ms = verbs->trouble.fault == FAULT_NO_COMPLETION ? 20 : 60000;
-	char word[PARTNER_MOST_BYTES];
+	char message[PARTNER_MOST_BYTES];
 	struct child child;
 	int ends[2];
 
 	assert_int_equal(socketpair(AF_UNIX, SOCK_SEQPACKET, 0, ends), 0);
 	child_start_with(&child, run_in_child, &timeout_ms, ends[1]);
 	close(ends[1]);
-	for (size_t size; words-- > 0 && (size = partner_hear(ends[0], word, sizeof(word)));)
-		partner_tell(ends[0], word, size);
+	for (size_t size; messages-- > 0 && (size = partner_receive(ends[0], message, sizeof(message)));)
+		partner_send(ends[0], message, size);
 	close(ends[0]);
 	return result_of(&child);
 }
@@ -110,10 +110,11 @@ static void says_which_size_failed_and_which_was_the_last_good(NO_STATE)
 
 static void a_failure_proves_nothing_if_the_partner_has_left(NO_STATE)
 {
-	for (int words = 0; words < 4; words++) {
+	for (int messages = 0; messages < 4; messages++) {
 		start_on(IBV_LINK_LAYER_INFINIBAND);
 		verbs->trouble = (struct verbs_trouble){FAULT_ERROR_COMPLETION, IBV_WR_RDMA_WRITE, 1, 1};
-		expect_number(formatted("after %d words", words), run_rail_test(words).outcome, PROBE_NOT_RUN);
+		expect_number(formatted("after %d messages", messages), run_rail_test(messages).outcome,
+			      PROBE_NOT_RUN);
 	}
 }
 
@@ -131,7 +132,7 @@ static void run_healthy_end(void *context, int out)
 static void run_both_ends(bool first_leads, struct direction from[2])
 {
 	int64_t timeout_ms = verbs->trouble.fault == FAULT_NO_COMPLETION ? 20 : 60000;
-	char word[PARTNER_MOST_BYTES];
+	char message[PARTNER_MOST_BYTES];
 	struct pollfd lines[2];
 	struct child children[2];
 
@@ -149,8 +150,8 @@ static void run_both_ends(bool first_leads, struct direction from[2])
 	for (size_t size = 1; size && poll(lines, 2, 60000) > 0;) {
 		int end = !lines[0].revents;
 
-		if ((size = partner_hear(lines[end].fd, word, sizeof(word))))
-			partner_tell(lines[size == sizeof(PARTNER_QUIET) ? end : !end].fd, word, size);
+		if ((size = partner_receive(lines[end].fd, message, sizeof(message))))
+			partner_send(lines[size == sizeof(PARTNER_QUIET) ? end : !end].fd, message, size);
 	}
 	for (int end = 0; end < 2; end++) {
 		shutdown(lines[end].fd, SHUT_WR);
