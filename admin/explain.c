@@ -18,14 +18,6 @@ static void print_meaning(enum code code)
 	putchar('\n');
 }
 
-static void list_codes(void)
-{
-	for (enum code code = 0; code < CODE_COUNT; code++) {
-		printf("%-18s %-8s ", code_table[code].name, severity_name(code_table[code].severity));
-		print_meaning(code);
-	}
-}
-
 static void explain(enum code code)
 {
 	static const char *const effects[] = {
@@ -52,10 +44,12 @@ int command_explain(const struct options *options)
 {
 	struct suggestion suggestion = {.word = options->operand};
 
-	if (!options->operand) {
-		list_codes();
-		return 0;
+	for (enum code code = 0; !options->operand && code < CODE_COUNT; code++) {
+		printf("%-18s %-8s ", code_table[code].name, severity_name(code_table[code].severity));
+		print_meaning(code);
 	}
+	if (!options->operand)
+		return 0;
 	for (enum code code = 0; code < CODE_COUNT; code++) {
 		if (strcasecmp(options->operand, code_table[code].name) == 0) {
 			explain(code);

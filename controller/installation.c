@@ -85,19 +85,19 @@ static void read_limits(struct installation *found)
 static void read_in_child(void *context, int out)
 {
 	static struct installation found = {.is_known = true};
+	const char *named = getenv("SLURM_CONF");
 
 	(void)context;
+	/* libslurm would wait a minute for it to appear. */
+	if (named && access(named, R_OK) != 0)
+		return;
 	slurm_init(NULL);
 	found.release = SLURM_VERSION_NUMBER;
 	TEXT_COPY(found.conf, slurm_conf.slurm_conf ? slurm_conf.slurm_conf : "slurm.conf");
-
-	const char *slash = strrchr(found.conf, '/');
-
 	if (slurm_conf.plugstack)
 		TEXT_COPY(found.plugstack, slurm_conf.plugstack);
 	else
-		TEXT_FORMAT(found.plugstack, "%.*splugstack.conf", slash ? (int)(slash + 1 - found.conf) : 0,
-			    found.conf);
+		file_beside(found.conf, "plugstack.conf", found.plugstack);
 	TEXT_COPY(found.plugin_folders, slurm_conf.plugindir ? slurm_conf.plugindir : "");
 	found.uses_munge = !slurm_conf.authtype || strstr(slurm_conf.authtype, "munge");
 	read_flags(&found.flags);
@@ -106,19 +106,10 @@ static void read_in_child(void *context, int out)
 	file_write_all(out, &found, sizeof(found));
 }
 
-static void read_if_there(void *context, int out)
-{
-	const char *named = getenv("SLURM_CONF");
-
-	/* libslurm would wait a minute for it to appear. */
-	if (!named || access(named, R_OK) == 0)
-		read_in_child(context, out);
-}
-
 void installation_read(struct installation *installation)
 {
 	installation->is_known = false;
-	child_ask(read_if_there, NULL, READ_MS, installation, sizeof(*installation));
+	child_ask(read_in_child, NULL, READ_MS, installation, sizeof(*installation));
 }
 
 static void ping_in_child(void *index, int out)

@@ -3,14 +3,8 @@
 #include "util/owned.h"
 
 /* The kernel's limit on one variable. */
-static char value_buffer[128 * 1024];
+static char users_value[128 * 1024];
 static char owned[OWNED_MOST_BYTES];
-
-static const char *value_of(spank_t spank, const char *name)
-{
-	return spank_getenv(spank, name, value_buffer, sizeof(value_buffer)) == ESPANK_SUCCESS ? value_buffer
-											       : NULL;
-}
 
 void environment_remove_inherited(spank_t spank)
 {
@@ -19,7 +13,7 @@ void environment_remove_inherited(spank_t spank)
 	if (spank_getenv(spank, OWNED_VARIABLE, owned, sizeof(owned)) != ESPANK_SUCCESS)
 		owned[0] = '\0';
 	for (const char *rest = owned; owned_next(&rest, name);)
-		if (value_of(spank, name) && !environment_users_value(spank, name))
+		if (!environment_users_value(spank, name))
 			spank_unsetenv(spank, name);
 	spank_unsetenv(spank, OWNED_VARIABLE);
 	owned[0] = '\0';
@@ -27,9 +21,9 @@ void environment_remove_inherited(spank_t spank)
 
 const char *environment_users_value(spank_t spank, const char *name)
 {
-	const char *value = value_of(spank, name);
+	bool is_set = spank_getenv(spank, name, users_value, sizeof(users_value)) == ESPANK_SUCCESS;
 
-	return value && !owned_holds(owned, name, value) ? value : NULL;
+	return is_set && !owned_holds(owned, name, users_value) ? users_value : NULL;
 }
 
 void environment_offer(spank_t spank, const char *name, const char *value)

@@ -16,7 +16,7 @@
 #include "util/trust.h"
 
 /* The program ends itself by an alarm. This is for one that not even a signal can end. */
-enum { LAST_RESORT_MS = 900 * 1000, EXIT_REFUSED = 126, EXIT_NOT_STARTED = 127, MOST_KEPT = 32 };
+enum { LAST_RESORT_MS = 900 * 1000, EXIT_REFUSED = 126, EXIT_NOT_STARTED = 127 };
 
 /* `words` starts as NULLs, and has room for both options. */
 static void build_command_line(const char **words, const char *command, int argc, char **argv)
@@ -45,22 +45,20 @@ static void build_command_line(const char **words, const char *command, int argc
 }
 
 /* Slurm also gives us the job's name, comment and directory, and whatever its owner set with the prefix SPANK_. */
-static void keep_job_variables(char *kept[MOST_KEPT + 1])
+static void keep_only_job_variables(void)
 {
-	size_t count = 0;
-	char name[64];
+	char **kept = environ, name[64];
 
-	for (char **entry = environ; *entry && count < MOST_KEPT; entry++) {
+	for (char **entry = environ; *entry; entry++) {
 		TEXT_FORMAT(name, "%.*s", (int)strcspn(*entry, "="), *entry);
 		if (text_list_holds(PROGRAM_VARIABLES, ' ', name))
-			kept[count++] = *entry;
+			*kept++ = *entry;
 	}
-	kept[count] = NULL;
+	*kept = NULL;
 }
 
 static _Noreturn void become_program(const char *const *words, int output)
 {
-	char *environment[MOST_KEPT + 1];
 	struct distrust why;
 	sigset_t none;
 
@@ -78,8 +76,8 @@ static _Noreturn void become_program(const char *const *words, int output)
 		dprintf(STDERR_FILENO, "%s\n", why.error.text);
 		_exit(why.cause == ENOENT ? EXIT_NOT_STARTED : EXIT_REFUSED);
 	}
-	keep_job_variables(environment);
-	execve(words[0], (char *const *)words, environment);
+	keep_only_job_variables();
+	execv(words[0], (char *const *)words);
 	_exit(EXIT_NOT_STARTED);
 }
 

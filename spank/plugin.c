@@ -8,21 +8,20 @@
 #include "spank/option.h"
 #include "spank/result_file.h"
 #include "spank/step.h"
+#include "util/job_files.h"
+
+#define NO_ARGUMENTS int argc __attribute__((unused)), char **argv __attribute__((unused))
 
 SPANK_PLUGIN(fabric_check, 1)
 
-int slurm_spank_init(spank_t spank, int argc, char **argv)
+int slurm_spank_init(spank_t spank, NO_ARGUMENTS)
 {
-	(void)argc;
-	(void)argv;
 	option_register(spank);
 	return ESPANK_SUCCESS;
 }
 
-int slurm_spank_init_post_opt(spank_t spank, int argc, char **argv)
+int slurm_spank_init_post_opt(spank_t spank, NO_ARGUMENTS)
 {
-	(void)argc;
-	(void)argv;
 	if (spank_context() == S_CTX_REMOTE)
 		result_file_open(spank);
 	else
@@ -34,16 +33,14 @@ int slurm_spank_job_prolog(spank_t spank, int argc, char **argv)
 {
 	option_pass_to_program(spank);
 	/* If the program never gets to run, an earlier start's result must not stand for this one. */
-	result_file_remove(spank);
+	job_files_remove(this_node(), this_job(spank));
 	launch_program("prolog", argc, argv);
 	return ESPANK_SUCCESS;
 }
 
 /* The first callback whose messages reach the user, and one that the extern step does not get. */
-int slurm_spank_user_init(spank_t spank, int argc, char **argv)
+int slurm_spank_user_init(spank_t spank, NO_ARGUMENTS)
 {
-	(void)argc;
-	(void)argv;
 	step_apply_result(spank);
 	return ESPANK_SUCCESS;
 }
@@ -53,6 +50,6 @@ int slurm_spank_job_epilog(spank_t spank, int argc, char **argv)
 	option_pass_to_program(spank);
 	launch_program("epilog", argc, argv);
 	/* In case the program could not. */
-	result_file_remove(spank);
+	job_files_remove(this_node(), this_job(spank));
 	return ESPANK_SUCCESS;
 }

@@ -8,7 +8,6 @@
 #include <unistd.h>
 
 #include "util/contract.h"
-#include "util/job_files.h"
 #include "util/text.h"
 
 static int fd = -1;
@@ -64,9 +63,4 @@ void result_file_close(void)
 	if (fd >= 0)
 		close(fd);
 	fd = -1;
-}
-
-void result_file_remove(spank_t spank)
-{
-	job_files_remove(this_node(), this_job(spank));
 }

@@ -19,6 +19,3 @@ char *result_file_read(void);
 bool result_file_claim(off_t offset);
 
 void result_file_close(void);
-
-/* With the job's folder. */
-void result_file_remove(spank_t spank);

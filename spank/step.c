@@ -32,24 +32,19 @@ static void offer(spank_t spank, char *assignment)
 		environment_offer(spank, name, assignment);
 }
 
-/* With the user's rights, which are the effective ones here. */
-static bool user_has_file(spank_t spank, const char *below_home)
-{
-	const char *home = environment_users_value(spank, "HOME");
-	char path[PATH_MAX];
-
-	return home && TEXT_FORMAT(path, "%s%s", home, below_home) &&
-	       faccessat(AT_FDCWD, path, F_OK, AT_EACCESS) == 0;
-}
-
+/* Files are looked for with the user's rights, which are the effective ones here. */
 static bool user_has_any(spank_t spank, const char *names)
 {
-	char name[OWNED_NAME_BYTES];
+	char name[OWNED_NAME_BYTES], path[PATH_MAX];
 
-	while (text_next_item(&names, ',', name, sizeof(name)))
-		if (text_starts(name, "~/") ? user_has_file(spank, name + 1)
-					    : environment_users_value(spank, name) != NULL)
+	while (text_next_item(&names, ',', name, sizeof(name))) {
+		bool is_file = text_starts(name, "~/");
+		const char *value = environment_users_value(spank, is_file ? "HOME" : name);
+
+		if (value && (!is_file || (TEXT_FORMAT(path, "%s%s", value, name + 1) &&
+					   faccessat(AT_FDCWD, path, F_OK, AT_EACCESS) == 0)))
 			return true;
+	}
 	return false;
 }
 

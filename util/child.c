@@ -46,11 +46,9 @@ static void keep_only(int out, int extra)
 		if (fd > last && fd != dirfd(open_ones))
 			close(fd);
 	}
-	if (open_ones) {
+	if (open_ones)
 		closedir(open_ones);
-		return;
-	}
-	for (long fd = last + 1; fd < sysconf(_SC_OPEN_MAX); fd++)
+	for (long fd = last + 1; !open_ones && fd < sysconf(_SC_OPEN_MAX); fd++)
 		close((int)fd);
 }
 

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <time.h>
+#include <unistd.h>
 
 int64_t clock_now_ns(void)
 {
@@ -29,6 +30,5 @@ void clock_sleep_ms(int64_t duration_ms)
 {
 	struct timespec left = {.tv_sec = duration_ms / 1000, .tv_nsec = duration_ms % 1000 * 1000000};
 
-	while (nanosleep(&left, &left) < 0 && errno == EINTR)
-		continue;
+	TEMP_FAILURE_RETRY(nanosleep(&left, &left));
 }

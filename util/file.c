@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -35,7 +34,7 @@ ssize_t file_read_start(int directory, const char *path, void *buffer, size_t si
 
 static bool is_readable_whole(int fd, const char *path, size_t most, struct stat *status, struct error *error)
 {
-	if (fstat(fd, status) < 0)
+	if (fd < 0 || fstat(fd, status) < 0)
 		return error_set(error, "%s: %s", path, strerror(errno));
 	if (!S_ISREG(status->st_mode))
 		return error_set(error, "%s: not a regular file", path);
@@ -50,12 +49,9 @@ char *file_read_whole(const char *path, size_t most, size_t *size, struct error 
 	int fd = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK);
 	struct stat status;
 
-	if (fd < 0) {
-		error_set(error, "%s: %s", path, strerror(errno));
-		return NULL;
-	}
 	if (!is_readable_whole(fd, path, most, &status, error)) {
-		close(fd);
+		if (fd >= 0)
+			close(fd);
 		return NULL;
 	}
 
@@ -69,6 +65,12 @@ char *file_read_whole(const char *path, size_t most, size_t *size, struct error 
 	}
 	*size = (size_t)got;
 	return content;
+}
+
+char *file_beside(const char *file, const char *name, char path[PATH_MAX])
+{
+	text_format(path, PATH_MAX, "%.*s%s", name[0] == '/' ? 0 : (int)(basename(file) - file), file, name);
+	return path;
 }
 
 bool file_write_all(int fd, const void *bytes, size_t size)

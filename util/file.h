@@ -1,5 +1,6 @@
 #pragma once
 
+#include <limits.h>
 #include <sys/types.h>
 
 #include "util/error.h"
@@ -9,6 +10,9 @@ ssize_t file_read_start(int directory, const char *path, void *buffer, size_t si
 
 /* A regular file of at most `most` bytes, terminated, for the caller to free. NULL on failure. */
 char *file_read_whole(const char *path, size_t most, size_t *size, struct error *error);
+
+/* Where `name` leads from the folder of `file`. Returns `path`. */
+char *file_beside(const char *file, const char *name, char path[PATH_MAX]);
 
 bool file_write_all(int fd, const void *bytes, size_t size);
 

@@ -2,9 +2,8 @@
 
 #include <dirent.h>
 #include <fcntl.h>
+#include <glob.h>
 #include <limits.h>
-#include <stdlib.h>
-#include <string.h>
 #include <unistd.h>
 
 #include "util/contract.h"
@@ -37,17 +36,15 @@ void job_files_remove(const char *node, uint32_t job_id)
 
 bool job_files_of_others_exist(const char *node, uint32_t job_id)
 {
-	DIR *folder = opendir(STATE_DIRECTORY);
-	bool found = false;
+	char pattern[PATH_MAX], own[PATH_MAX];
+	glob_t found = {0};
 
-	for (const struct dirent *entry; folder && !found && (entry = readdir(folder));) {
-		const char *after_node = entry->d_name + strlen(node);
-		char *end;
+	TEXT_FORMAT(pattern, STATE_DIRECTORY "/%s.[0-9]*.result", node);
+	TEXT_FORMAT(own, RESULT_PATH_FORMAT, node, job_id);
+	glob(pattern, GLOB_NOSORT, NULL, &found);
 
-		if (text_starts(entry->d_name, node) && *after_node == '.')
-			found = strtoul(after_node + 1, &end, 10) != job_id && text_equal(end, ".result");
-	}
-	if (folder)
-		closedir(folder);
-	return found;
+	bool exist = found.gl_pathc > (access(own, F_OK) == 0);
+
+	globfree(&found);
+	return exist;
 }

@@ -1,5 +1,6 @@
 #include "util/memory.h"
 
+#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -12,17 +13,12 @@ struct arena_block {
 	max_align_t data[];
 };
 
-static _Noreturn void out_of_memory(void)
-{
-	fputs("fabric-check: out of memory\n", stderr);
-	_exit(EXIT_UNKNOWN);
-}
-
 void *memory_check(void *allocated)
 {
-	if (!allocated)
-		out_of_memory();
-	return allocated;
+	if (allocated)
+		return allocated;
+	fputs("fabric-check: out of memory\n", stderr);
+	_exit(EXIT_UNKNOWN);
 }
 
 void *memory_new(size_t count, size_t size)
@@ -42,20 +38,15 @@ char *memory_format(const char *format, va_list values)
 {
 	char *text;
 
-	if (vasprintf(&text, format, values) < 0)
-		out_of_memory();
-	return text;
+	return memory_check(vasprintf(&text, format, values) < 0 ? NULL : text);
 }
 
 void *arena_new(struct arena *arena, size_t count, size_t size)
 {
 	size_t bytes;
-
-	if (__builtin_mul_overflow(count, size, &bytes) ||
-	    __builtin_add_overflow(bytes, sizeof(struct arena_block), &bytes))
-		out_of_memory();
-
-	struct arena_block *block = memory_new(1, bytes);
+	bool is_too_large = __builtin_mul_overflow(count, size, &bytes) ||
+			    __builtin_add_overflow(bytes, sizeof(struct arena_block), &bytes);
+	struct arena_block *block = memory_check(is_too_large ? NULL : calloc(1, bytes));
 
 	block->previous = arena->last;
 	arena->last = block;

@@ -1,8 +1,6 @@
 /* Is fabric-check installed well on this node? It changes nothing. */
 #include <stdarg.h>
 #include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 
 #include "admin/cli/commands.h"
 #include "admin/doctor/doctor.h"
@@ -40,13 +38,13 @@ struct note {
 
 const char *doctor_change(const char *format, ...)
 {
-	static struct note kept;
+	static char kept[1024];
 	va_list values;
 
 	va_start(values, format);
-	vsnprintf(kept.change, sizeof(kept.change), format, values);
+	vsnprintf(kept, sizeof(kept), format, values);
 	va_end(values);
-	return kept.change;
+	return kept;
 }
 
 void doctor_note(const struct doctor *doctor, enum verdict verdict, const char *change, const char *format, ...)
@@ -82,14 +80,11 @@ static void check_in_child(void *context, int out)
 static void run(struct doctor *doctor, const char *topic, unsigned *verdicts)
 {
 	struct child child;
-	struct note note;
 
 	child_start(&child, check_in_child, doctor);
 	child_await(&child, 1, clock_now_ms() + CHECK_MS);
-	for (size_t at = 0; at + sizeof(note) <= child.length; at += sizeof(note)) {
-		memcpy(&note, child.output + at, sizeof(note));
-		print_note(topic, &note, verdicts);
-	}
+	for (size_t i = 0; i < child.length / sizeof(struct note); i++)
+		print_note(topic, (struct note *)child.output + i, verdicts);
 	/* Every check has something to say, so silence is no pass. */
 	if (child.end != CHILD_EXITED || child.length == 0)
 		print_note(topic, &(struct note){VERDICT_UNKNOWN, NO_ANSWER, ""}, verdicts);

@@ -6,16 +6,11 @@
 #include <unistd.h>
 
 #include "admin/doctor/doctor.h"
+#include "util/file.h"
 
 #define SEPARATORS " \t\n"
 
 enum { MOST_INCLUDE_DEPTH = 8, MOST_FILES = 1000 };
-
-struct search {
-	const struct installation *slurm;
-	struct plugin_line *line;
-	size_t files;
-};
 
 static void resolve_plugin(const char *folders, const char *name, struct plugin_line *line)
 {
@@ -43,45 +38,32 @@ static void take_argument(const char *word, struct plugin_line *line)
 		TEXT_COPY(line->stray_argument, word);
 }
 
-static void search_file(struct search *search, const char *path, int depth);
-
 // NOLINTNEXTLINE(misc-no-recursion): bounded by MOST_INCLUDE_DEPTH
-static void search_included(struct search *search, const char *including, const char *pattern, int depth)
+static void search_file(const struct installation *slurm, const char *path, int depth, struct plugin_line *line)
 {
-	const char *slash = strrchr(including, '/');
-	char whole[PATH_MAX];
-	glob_t found = {0};
-
-	TEXT_FORMAT(whole, "%.*s%s", pattern[0] == '/' || !slash ? 0 : (int)(slash + 1 - including), including,
-		    pattern);
-	if (depth < MOST_INCLUDE_DEPTH && glob(whole, 0, NULL, &found) == 0)
-		for (size_t i = 0; i < found.gl_pathc; i++)
-			search_file(search, found.gl_pathv[i], depth + 1);
-	globfree(&found);
-}
-
-// NOLINTNEXTLINE(misc-no-recursion): bounded by MOST_INCLUDE_DEPTH
-static void search_file(struct search *search, const char *path, int depth)
-{
-	struct plugin_line *line = search->line;
-	FILE *file = search->files++ < MOST_FILES ? fopen(path, "re") : NULL;
-	char text[4096], *rest;
+	static size_t files;
+	FILE *file = depth <= MOST_INCLUDE_DEPTH && files++ < MOST_FILES ? fopen(path, "re") : NULL;
+	char text[4096], pattern[PATH_MAX], *rest;
 
 	for (size_t number = 1; file && !line->is_found && fgets(text, sizeof(text), file); number++) {
 		text[strcspn(text, "#")] = '\0';
 
 		const char *kind = strtok_r(text, SEPARATORS, &rest);
 		const char *name = kind ? strtok_r(NULL, SEPARATORS, &rest) : NULL;
+		glob_t included = {0};
 
 		if (name && text_equal(kind, "include"))
-			search_included(search, path, name, depth);
+			glob(file_beside(path, name, pattern), 0, NULL, &included);
+		for (size_t i = 0; i < included.gl_pathc; i++)
+			search_file(slurm, included.gl_pathv[i], depth + 1, line);
+		globfree(&included);
 		if (!name || !(text_equal(kind, "required") || text_equal(kind, "optional")) ||
 		    !strstr(basename(name), "fabric_check"))
 			continue;
 		line->is_found = true;
 		line->is_required = text_equal(kind, "required");
 		TEXT_FORMAT(line->place, "%s:%zu", path, number);
-		resolve_plugin(search->slurm->plugin_folders, name, line);
+		resolve_plugin(slurm->plugin_folders, name, line);
 		for (const char *word; (word = strtok_r(NULL, SEPARATORS, &rest));)
 			take_argument(word, line);
 	}
@@ -91,5 +73,5 @@ static void search_file(struct search *search, const char *path, int depth)
 
 void plugstack_find(const struct installation *slurm, struct plugin_line *line)
 {
-	search_file(&(struct search){slurm, line, 0}, slurm->plugstack, 0);
+	search_file(slurm, slurm->plugstack, 0, line);
 }

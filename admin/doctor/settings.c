@@ -25,7 +25,7 @@ static int seconds_for(int64_t ms)
 	return (int)howmany(ms, 1000) + OVERHEAD_S;
 }
 
-static struct needs needs_of(const struct doctor *doctor)
+static struct needs needs_of(const struct doctor *doctor, bool are_required)
 {
 	struct error ignored;
 	struct policy *policy = policy_load(doctor->line.policy, &ignored);
@@ -46,6 +46,8 @@ static struct needs needs_of(const struct doctor *doctor)
 		needs.epilog_s = MAX(needs.epilog_s, seconds_for(deadline->quick_ms));
 		needs.health_s = MAX(needs.health_s, seconds_for(quick_ms));
 	}
+	if (!policy && are_required)
+		doctor_note(doctor, VERDICT_UNKNOWN, NULL, "can't be judged without the policy");
 	policy_free(policy);
 	return needs;
 }
@@ -124,7 +126,7 @@ void check_flags(const struct doctor *doctor)
 {
 	const struct installation *slurm = &doctor->slurm;
 	const struct prolog_flags *flags = &slurm->flags;
-	bool has_full_check = needs_of(doctor).has_full_check;
+	bool has_full_check = needs_of(doctor, false).has_full_check;
 	const char *trouble = NULL;
 
 	if (!flags->alloc)
@@ -168,13 +170,11 @@ static void check_timeout(const struct doctor *doctor, const struct slurm_hook *
 void check_timeouts(const struct doctor *doctor)
 {
 	const struct installation *slurm = &doctor->slurm;
-	struct needs needs = needs_of(doctor);
+	struct needs needs = needs_of(doctor, true);
 	char caller[PATH_MAX];
 
-	if (!needs.is_known) {
-		doctor_note(doctor, VERDICT_UNKNOWN, NULL, "can't be judged without the policy");
+	if (!needs.is_known)
 		return;
-	}
 	check_timeout(doctor, &slurm->prolog, needs.prolog_s);
 	if (!text_equal(slurm->epilog.timeout_key, slurm->prolog.timeout_key))
 		check_timeout(doctor, &slurm->epilog, needs.epilog_s);
@@ -189,12 +189,10 @@ void check_timeouts(const struct doctor *doctor)
 void check_health(const struct doctor *doctor)
 {
 	const struct installation *slurm = &doctor->slurm;
-	struct needs needs = needs_of(doctor);
+	struct needs needs = needs_of(doctor, true);
 
-	if (!needs.is_known) {
-		doctor_note(doctor, VERDICT_UNKNOWN, NULL, "can't be judged without the policy");
+	if (!needs.is_known)
 		return;
-	}
 	if (!needs.resumes) {
 		doctor_note(doctor, VERDICT_PASS, NULL, "the policy resumes no node, so it needs no health check");
 		return;
