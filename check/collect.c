@@ -4,9 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "check/device.h"
 #include "probe/stack.h"
-#include "probe/stack_parts.h"
 #include "probe/survey.h"
 #include "util/file.h"
 
@@ -40,12 +38,7 @@ static void survey(const struct collection *collection, struct node_facts *facts
 	if (sysfs_open(&sysfs, collection->sysroot)) {
 		if (collection->group->rules.count)
 			survey_ports(&sysfs, collection->group, facts);
-		stack_read(&sysfs, &collection->group->stack, &facts->stack);
-		if (collection->reads_all_versions)
-			stack_read_versions(&sysfs, &facts->stack);
-		stack_parts_read(&sysfs, collection->group, facts);
-		if (collection->group->consumers & BIT(CONSUMER_OPENMPI))
-			facts->stack.openib_is_filtered = stack_openib_is_filtered(&sysfs);
+		stack_read(&sysfs, collection->group, collection->reads_all_versions, facts);
 	} else {
 		sysfs.trouble = errno;
 	}

@@ -25,3 +25,17 @@ struct probe_result attempt_unreadable(const char *sysroot, int number);
 
 /* Why a child gave no answer. */
 struct probe_result attempt_unanswered(const struct child *child, int64_t allowed_ms);
+
+/* What a child does with one device. Any of it can block for ever. */
+struct device_work {
+	const struct collection *collection;
+	struct port_facts *ports; /* all of one device */
+	size_t port_count;
+	int64_t uptime_ms;
+};
+
+/* The first device from ports[from] on that has a port which a rule judges. Its port_count is 0 if none has. */
+struct device_work device_next(const struct collection *collection, const struct node_facts *facts, size_t from);
+
+/* Probes a device_work's ports side by side. Sends their facts as they grow, so that a hang loses only the rest. */
+void device_probe(void *context, int out);

@@ -1,5 +1,3 @@
-#include "check/device.h"
-
 #include <errno.h>
 #include <pthread.h>
 #include <stdlib.h>
@@ -95,8 +93,8 @@ static struct probe_result probe_port(struct device *device, struct port_facts *
 	if (!rule)
 		return (struct probe_result){.outcome = PROBE_PASSED};
 	link_read(&sysfs, rule, port);
-	if (collection->group->consumers & (BIT(CONSUMER_DAPL) | BIT(CONSUMER_LIBFABRIC)))
-		link_read_interface(&sysfs, rule, port);
+	if (export_has_trait(collection->group, NEEDS_IP_INTERFACE) && !rule->ipoib)
+		ipoib_read(&sysfs, rule, port);
 	if (sysfs.trouble) {
 		port->link_known = false;
 		return attempt_unreadable(collection->sysroot, sysfs.trouble);

@@ -5,7 +5,7 @@
 
 #include "check/runner.h"
 #include "controller/config.h"
-#include "policy/probe_checks.h"
+#include "policy/checks.h"
 #include "record/samples.h"
 #include "util/clock.h"
 #include "util/contract.h"
@@ -207,7 +207,6 @@ static void judge_and_plan(struct quick_check *check, const struct quick_request
 {
 	struct export_inputs inputs = quick_inputs(check);
 
-	check->facts.dapl.result = check->facts.probes[KIND_DAPL];
 	judge(check, request);
 	variables_free(&check->variables);
 	export_plan(&inputs, &check->variables);
@@ -288,8 +287,7 @@ void quick_lower_mtu(struct quick_check *check, int mtu_bytes)
 	struct export_inputs inputs = quick_inputs(check);
 
 	check->agreement.mtu_bytes = mtu_bytes;
-	variables_set(&check->variables, "UCX_RC_PATH_MTU", NULL);
-	variables_format(&check->variables, "UCX_RC_PATH_MTU", "%d", mtu_bytes);
+	export_lower_mtu(check->group, mtu_bytes, &check->variables);
 	if (check->expectations.count)
 		export_expectations(&inputs, &check->expectations);
 }

@@ -4,7 +4,7 @@
 
 #include "check/runner.h"
 #include "policy/adapter.h"
-#include "policy/probe_checks.h"
+#include "policy/checks.h"
 #include "probe/ucx/report.h"
 #include "probe/ucx/trial.h"
 #include "util/clock.h"

@@ -113,7 +113,6 @@ struct counter_facts {
 	int64_t growth, span_ms; /* where it is too fast */
 };
 
-#define loopback_facts probe_result
 #define KIND_RESULT(kind, name, ...) struct probe_result name;
 
 struct port_facts {
@@ -158,7 +157,6 @@ struct dapl_facts {
 	bool is_present, has_windows_form;
 	size_t first_bad_line, stale_count;
 	char first_stale[64];
-	struct probe_result result; /* a copy of the node's probes[KIND_DAPL] */
 	char provider[256];	    /* the first entry that passed */
 	char names[2048];	    /* all that did, between commas */
 	char registry[8192];	    /* their lines */

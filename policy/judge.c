@@ -5,9 +5,7 @@
 
 #include "policy/counters.h"
 #include "policy/match.h"
-#include "policy/port_checks.h"
-#include "policy/probe_checks.h"
-#include "policy/stack_parts.h"
+#include "policy/checks.h"
 
 /* How far a port is from meeting its rule. */
 enum distance {
@@ -75,12 +73,12 @@ static void report_missing(const struct judge *judge, const struct port_rule *ru
 	struct findings missing = {0};
 	char observed[16], expected[16], match[160];
 
-	match_describe(&rule->match, match, sizeof(match));
+	match_describe(&rule->match, found, match, sizeof(match));
 	TEXT_FORMAT(observed, "%zu", found);
 	TEXT_FORMAT(expected, ">=%zu", needed);
 
 	struct finding *finding = findings_add(&missing, CODE_PORT_MISSING, NULL, observed, expected,
-					       "%zu port%s%s, want %zu", found, plural(found), match, needed);
+					       "found %s, the policy wants %zu", match, needed);
 
 	for (size_t i = 0; i < judge->facts->port_count; i++)
 		if (!judge->judgement->ports[i].rule && match_port(&rule->match, &judge->facts->ports[i]) == MATCH_CANNOT_TELL)
@@ -161,21 +159,6 @@ static void check_link_layers(const struct judge *judge, struct findings *findin
 	}
 }
 
-static void check_stack(const struct stack_rules *rules, const struct stack_facts *stack, struct findings *findings)
-{
-	for (size_t i = 0; i < rules->modules.count; i++) {
-		const char *module = rules->modules.items[i];
-
-		if (!stack->modules_known)
-			findings_add_unknown(findings, CODE_MODULE, NULL, "kernel modules", module);
-		else if (!stack->module_loaded[i])
-			findings_add(findings, CODE_MODULE, NULL, "not loaded", module, "%s is not loaded", module);
-	}
-	version_check(CODE_OFED, NULL, "OFED", &rules->ofed, stack->ofed, false, findings);
-	version_check(CODE_RDMA_CORE, NULL, "rdma-core", &rules->rdma_core, stack->rdma_core, false, findings);
-	stack_parts_check(&stack->parts, findings);
-}
-
 void judge_node(const struct group *group, const struct severities *severities, const struct node_facts *facts,
 		struct judgement *judgement)
 {
@@ -192,7 +175,7 @@ void judge_node(const struct group *group, const struct severities *severities, 
 			if (group->rules.items[i].use != USE_IGNORE)
 				judge_rule(&judge, &group->rules.items[i]);
 		check_link_layers(&judge, &of_node);
-		check_stack(&group->stack, &facts->stack, &of_node);
+		stack_check(&group->stack, &facts->stack, &of_node);
 		probes_check(SCOPE_NODE, facts->probes, NULL, &of_node);
 		dat_conf_check(&facts->dapl, &of_node);
 	}

@@ -1,6 +1,7 @@
 #include "policy/match.h"
 
 #include <fnmatch.h>
+#include <strings.h>
 
 #include "policy/adapter.h"
 #include "util/array.h"
@@ -82,8 +83,10 @@ bool match_may_judge(const struct group *group, const struct port_facts *port)
 	return false;
 }
 
-void match_describe(const struct match *match, char *buffer, size_t size)
+void match_describe(const struct match *match, size_t count, char *buffer, size_t size)
 {
+	const char *layer = !match->link_layer ? "" : !strcasecmp(match->link_layer, "ethernet") ? "Ethernet " : !strcasecmp(match->link_layer, "infiniband") ? "InfiniBand " : "";
+	const char *joint = " with ";
 	char port[16];
 
 	TEXT_FORMAT(port, "%d", match->port);
@@ -91,14 +94,17 @@ void match_describe(const struct match *match, char *buffer, size_t size)
 	const char *parts[][2] = {
 		{"name", match->name},
 		{"port", match->port == NOT_KNOWN ? NULL : port},
-		{"link_layer", match->link_layer},
+		{"link_layer", layer[0] ? NULL : match->link_layer},
 		{"driver", match->driver},
 		{"board_id", match->board_id},
 		{"pci", match->pci},
 	};
 
-	buffer[0] = '\0';
-	for (size_t i = 0; i < COUNT_OF(parts); i++)
-		if (parts[i][1])
-			text_append(buffer, size, "%s%s %s", buffer[0] ? ", " : " with ", parts[i][0], parts[i][1]);
+	text_format(buffer, size, "%zu %sport%s", count, layer, plural(count));
+	for (size_t i = 0; i < COUNT_OF(parts); i++) {
+		if (parts[i][1]) {
+			text_append(buffer, size, "%s%s %s", joint, parts[i][0], parts[i][1]);
+			joint = " and ";
+		}
+	}
 }

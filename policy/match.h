@@ -17,4 +17,5 @@ bool match_may_judge(const struct group *group, const struct port_facts *port);
 /* Whether a rule gives this device's name or address: the only way to a virtual or management function. */
 bool match_names_device(const struct group *group, const struct device_facts *device);
 
-void match_describe(const struct match *match, char *buffer, size_t size);
+/* "2 Ethernet ports with driver mlx5" */
+void match_describe(const struct match *match, size_t count, char *buffer, size_t size);

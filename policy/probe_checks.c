@@ -1,4 +1,4 @@
-#include "policy/probe_checks.h"
+#include "policy/checks.h"
 
 static const enum code code_of_doubt[] = {[PROBE_INCONCLUSIVE] = CODE_INTERNAL,
 					  [PROBE_TIMED_OUT] = CODE_PROBE_TIMEOUT,

@@ -1,11 +1,10 @@
-#include "probe/ipoib.h"
-
 #include <ifaddrs.h>
 #include <net/if.h>
 #include <netinet/in.h>
 #include <string.h>
 
 #include "policy/address.h"
+#include "probe/link.h"
 
 enum { GUID_DIGITS = 16 };
 
@@ -63,6 +62,9 @@ static enum ipoib_state state_of(struct sysfs *sysfs, const char *netdev, struct
 
 void ipoib_read(struct sysfs *sysfs, const struct port_rule *rule, struct port_facts *port)
 {
+	if (!port_is_active(port) || port->link_layer != LINK_LAYER_INFINIBAND)
+		return;
+
 	char text[80], guid[GUID_DIGITS + 1], other[GUID_DIGITS + 1];
 	struct listing netdevs = sysfs_list(sysfs, "sys/class/net");
 

@@ -6,7 +6,6 @@
 
 #include "policy/adapter.h"
 #include "policy/address.h"
-#include "probe/ipoib.h"
 
 enum {
 	LARGEST_TABLE = 4096,
@@ -195,10 +194,4 @@ void link_read(struct sysfs *sysfs, const struct port_rule *rule, struct port_fa
 			ipoib_read(sysfs, rule, port);
 	}
 	mark_nominal_rate(sysfs, rule, port);
-}
-
-void link_read_interface(struct sysfs *sysfs, const struct port_rule *rule, struct port_facts *port)
-{
-	if (port_is_active(port) && port->link_layer == LINK_LAYER_INFINIBAND && !rule->ipoib)
-		ipoib_read(sysfs, rule, port);
 }

@@ -6,5 +6,5 @@
 
 void link_read(struct sysfs *sysfs, const struct port_rule *rule, struct port_facts *port);
 
-/* Finds the IPoIB interface also where the rule does not ask for one. */
-void link_read_interface(struct sysfs *sysfs, const struct port_rule *rule, struct port_facts *port);
+/* Finds the IPoIB interface of an active InfiniBand port. link_read does so where the rule asks for one. */
+void ipoib_read(struct sysfs *sysfs, const struct port_rule *rule, struct port_facts *port);

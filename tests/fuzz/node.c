@@ -9,7 +9,6 @@
 #include "probe/link.h"
 #include "probe/pcie.h"
 #include "probe/stack.h"
-#include "probe/stack_parts.h"
 #include "probe/survey.h"
 #include "tests/fuzz/support.h"
 
@@ -30,7 +29,7 @@ static void read_port(struct sysfs *sysfs, const struct group *group, struct por
 	if (!rule || rule->use == USE_IGNORE)
 		return;
 	link_read(sysfs, rule, port);
-	link_read_interface(sysfs, rule, port);
+	ipoib_read(sysfs, rule, port);
 	pcie_read(sysfs, &port->device);
 	counter_watch_plan(&group->settings, &watch);
 	counters_read(sysfs, &watch, port);
@@ -45,9 +44,7 @@ static struct node_facts read_facts(const struct group *group)
 
 	REQUIRE(sysfs_open(&sysfs, "tree"));
 	survey_ports(&sysfs, group, &facts);
-	stack_read(&sysfs, &group->stack, &facts.stack);
-	stack_parts_read(&sysfs, group, &facts);
-	facts.stack.openib_is_filtered = stack_openib_is_filtered(&sysfs);
+	stack_read(&sysfs, group, true, &facts);
 	for (size_t i = 0; i < facts.port_count; i++)
 		read_port(&sysfs, group, &facts.ports[i]);
 	sysfs_close(&sysfs);

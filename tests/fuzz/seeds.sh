@@ -126,7 +126,7 @@ prepare_sysfs() {
 	seed '/node_type=4: RNIC' '/mtu=1500'
 	seed '/vpd=SW_MNG' '/taint=' '/ofed_info='
 	seed '/current_link_width=8' '/vendor=0x1b36'
-	learn probe/{survey,link,pcie,counters,ipoib,stack,stack_parts}.c
+	learn probe/{survey,link,pcie,counters,ipoib,stack}.c
 }
 
 prepare_version() {

@@ -4,7 +4,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "policy/port_checks.h"
+#include "policy/checks.h"
 #include "tests/unit/support.h"
 
 #define FOLDER "dev/infiniband"

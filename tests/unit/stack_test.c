@@ -3,16 +3,15 @@
 
 static struct stack_facts stack_now(void)
 {
-	struct stack_facts stack;
+	struct node_facts facts = {0};
 	struct sysfs sysfs;
 
 	scratch_path("sys/");
 	assert_true(sysfs_open(&sysfs, scratch_folder()));
-	stack_read(&sysfs, &group_from("stack: {ofed: 1, rdma_core: 1, modules: [absent, ib_ipoib]}")->stack,
-		   &stack);
+	stack_read(&sysfs, group_from("stack: {ofed: 1, rdma_core: 1, modules: [absent, ib_ipoib]}"), false, &facts);
 	sysfs_close(&sysfs);
 	scratch_empty();
-	return stack;
+	return facts.stack;
 }
 
 static void reads_ofed_from_the_text_of_ofed_info(NO_STATE)

@@ -263,7 +263,7 @@ void scratch_link(const char *path, const char *target)
 	assert_int_equal(symlink(target, scratch_path(path)), 0);
 }
 
-int loopback_end(const struct loopback_facts *loopback)
+int loopback_end(const struct probe_result *loopback)
 {
 	if (loopback->outcome != PROBE_FAILED)
 		return (int)loopback->outcome;

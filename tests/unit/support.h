@@ -55,4 +55,4 @@ void scratch_link(const char *path, const char *target);
 
 /* A loopback's outcome, with a failure told apart by its step. */
 enum { LOOPBACK_OPEN_FAILED = 100, LOOPBACK_TRANSFER_FAILED };
-int loopback_end(const struct loopback_facts *loopback);
+int loopback_end(const struct probe_result *loopback);

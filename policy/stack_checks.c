@@ -1,6 +1,6 @@
-#include "policy/stack_parts.h"
-
 #include <stdlib.h>
+
+#include "policy/checks.h"
 
 /* What libibverbs accepts. */
 enum { OLDEST_VERBS_ABI = 3, NEWEST_VERBS_ABI = 6 };
@@ -28,7 +28,7 @@ static void check_driver(const struct stack_parts *parts, struct findings *findi
 			     parts->installed_ofed);
 }
 
-void stack_parts_check(const struct stack_parts *parts, struct findings *findings)
+static void check_parts(const struct stack_parts *parts, struct findings *findings)
 {
 	size_t before = findings->count;
 	char observed[128], expected[16];
@@ -50,4 +50,19 @@ void stack_parts_check(const struct stack_parts *parts, struct findings *finding
 		findings_add(findings, CODE_STACK_MISMATCH, NULL, parts->hidden_from_psm2, "hfi1_N",
 			     "%s is an Omni-Path device, which PSM2 finds only as hfi1_N: stop udev renaming it",
 			     parts->hidden_from_psm2);
+}
+
+void stack_check(const struct stack_rules *rules, const struct stack_facts *stack, struct findings *findings)
+{
+	for (size_t i = 0; i < rules->modules.count; i++) {
+		const char *module = rules->modules.items[i];
+
+		if (!stack->modules_known)
+			findings_add_unknown(findings, CODE_MODULE, NULL, "kernel modules", module);
+		else if (!stack->module_loaded[i])
+			findings_add(findings, CODE_MODULE, NULL, "not loaded", module, "%s is not loaded", module);
+	}
+	version_check(CODE_OFED, NULL, "OFED", &rules->ofed, stack->ofed, false, findings);
+	version_check(CODE_RDMA_CORE, NULL, "rdma-core", &rules->rdma_core, stack->rdma_core, false, findings);
+	check_parts(&stack->parts, findings);
 }
