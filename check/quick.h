@@ -22,6 +22,8 @@ struct quick_request {
 	bool skips_ucx;
 	bool opens_no_device;
 	bool reads_all_versions; /* for the records */
+	bool may_await_link;	 /* of a node that has just booted */
+	int64_t end_ms;		 /* by when all probing is over; 0: the policy's deadlines alone count */
 };
 
 struct quick_check {
@@ -33,6 +35,7 @@ struct quick_check {
 	struct agreement agreement;
 	struct variables variables;
 	struct variables expectations; /* of the values that a user sets */
+	bool is_on_last_good_policy;   /* as the current file can't be used */
 	int64_t memlock_least_bytes;   /* 0 where it does not matter */
 };
 

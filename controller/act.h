@@ -3,9 +3,10 @@
 
 #include "policy/drain_plan.h"
 #include "policy/job_plan.h"
+#include "policy/time_limits.h"
 #include "record/state.h"
 
-enum { ACT_DEADLINE_MS = 45000, MOST_DRAINS_TOLD = 1024 };
+enum { MOST_DRAINS_TOLD = 1024 };
 
 struct actor {
 	const struct job *job;

@@ -1,14 +1,30 @@
 #include "controller/config.h"
 
+#include <netdb.h>
 #include <slurm/slurm.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/socket.h>
+#include <unistd.h>
 
+#include "policy/hosts.h"
 #include "record/probe_cache.h"
 #include "util/child.h"
+#include "util/clock.h"
 #include "util/file.h"
 
-enum { DEADLINE_MS = 3000, USUAL_CREDENTIAL_S = 120 };
+enum { DEADLINE_MS = 3000, ASK_NODE_MS = 10000, RECENT_MS = 60000, USUAL_CREDENTIAL_S = 120, USUAL_HEALTH_S = 60 };
+
+static const struct slurm_setup usual_setup = {
+	.prologs_see_whole_job = true,
+	.scripts_await_prologs = true,
+	.steps_await_prologs = true,
+	.uses_munge = true,
+	.requeue_delay_s = USUAL_CREDENTIAL_S + 1,
+	.timeouts = {10, 10, NOT_KNOWN, NOT_KNOWN, USUAL_HEALTH_S},
+};
+
+static const struct probe_cache cache = {"slurm", "setup", 0};
 
 /* libslurm exports what slurm_init read. The public way to it, slurm_load_ctl_conf, is a controller call. */
 extern slurm_conf_t slurm_conf;
@@ -24,23 +40,76 @@ static void find_munge_socket(const char *options, char *path, size_t size)
 		text_format(path, size, "%.*s", (int)strcspn(options, ","), options);
 }
 
+static int number_after(const char *options, const char *name, int otherwise)
+{
+	const char *named = options ? strcasestr(options, name) : NULL;
+
+	return named ? (int)strtol(named + strlen(name), NULL, 10) : otherwise;
+}
+
+static int limit_of(uint16_t seconds)
+{
+	return seconds == NO_VAL16 || seconds == INFINITE16 || seconds == 0 ? NOT_KNOWN : seconds;
+}
+
+static struct slurm_timeouts read_timeouts(void)
+{
+	struct slurm_timeouts timeouts = {slurm_conf.batch_start_timeout, slurm_conf.msg_timeout,
+					  .health_s = USUAL_HEALTH_S};
+
+#if SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(25, 5, 0)
+	timeouts.prolog_s = limit_of(slurm_conf.prolog_timeout);
+	timeouts.epilog_s = limit_of(slurm_conf.epilog_timeout);
+#else
+	timeouts.prolog_s = timeouts.epilog_s = limit_of(slurm_conf.prolog_epilog_timeout);
+#endif
+#if SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(26, 5, 0)
+	timeouts.health_s = limit_of(slurm_conf.health_check_timeout);
+#endif
+	return timeouts;
+}
+
+struct slurm_setup config_current(void)
+{
+	unsigned flags = slurm_conf.prolog_flags;
+	bool allocates = flags & PROLOG_FLAG_ALLOC;
+	struct slurm_setup setup = {
+		.is_known = true,
+		.prologs_see_whole_job = allocates,
+		.scripts_await_prologs = allocates && (flags & PROLOG_FLAG_DEFER_BATCH),
+		.steps_await_prologs = allocates && !(flags & PROLOG_FLAG_NOHOLD),
+		.jobs_are_private = slurm_conf.private_data & PRIVATE_DATA_JOBS,
+		.uses_munge = !slurm_conf.authtype || strstr(slurm_conf.authtype, "munge"),
+		.requeue_delay_s = number_after(slurm_conf.authinfo, "cred_expire=", USUAL_CREDENTIAL_S) + 1,
+		.timeouts = read_timeouts(),
+	};
+
+#ifdef PROLOG_FLAG_FORCE_REQUEUE_ON_FAIL
+	setup.forces_requeue = flags & PROLOG_FLAG_FORCE_REQUEUE_ON_FAIL;
+#endif
+	if (SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(25, 11, 0))
+		setup.requeue_delay_s =
+			number_after(slurm_conf.sched_params, "requeue_delay=", setup.requeue_delay_s - 1) + 1;
+	/* Under auth/slurm, a lone word such as use_client_ids is no socket. */
+	if (slurm_conf.authinfo && (setup.uses_munge || strstr(slurm_conf.authinfo, "socket=")))
+		find_munge_socket(slurm_conf.authinfo, setup.munge_socket, sizeof(setup.munge_socket));
+	return setup;
+}
+
 /* In a child, because slurm_init ends the process on any error. */
 static void read_in_child(void *context, int out)
 {
-	static struct slurm_setup setup = {.is_known = true};
-
 	(void)context;
 	slurm_init(NULL);
-	setup.prologs_see_whole_job = slurm_conf.prolog_flags & PROLOG_FLAG_ALLOC;
-	if (slurm_conf.authinfo)
-		find_munge_socket(slurm_conf.authinfo, setup.munge_socket, sizeof(setup.munge_socket));
+
+	struct slurm_setup setup = config_current();
+
 	file_write_all(out, &setup, sizeof(setup));
 }
 
 struct slurm_setup config_read(const struct state *state)
 {
-	struct slurm_setup setup = {.prologs_see_whole_job = true};
-	struct probe_cache cache = {"slurm", "setup", 0};
+	struct slurm_setup setup = usual_setup;
 	int64_t stored_ms;
 	bool has_answered = child_ask(read_in_child, NULL, DEADLINE_MS, &setup, sizeof(setup));
 
@@ -51,11 +120,15 @@ struct slurm_setup config_read(const struct state *state)
 	return setup;
 }
 
-long config_credential_seconds(void)
+struct slurm_setup config_recent(const struct state *state)
 {
-	const char *named = slurm_conf.authinfo ? strstr(slurm_conf.authinfo, "cred_expire=") : NULL;
+	struct slurm_setup setup;
+	int64_t stored_ms;
 
-	return named ? strtol(named + strlen("cred_expire="), NULL, 10) : USUAL_CREDENTIAL_S;
+	if (probe_cache_load(state, &cache, &setup, sizeof(setup), &stored_ms) &&
+	    clock_now_ms() - stored_ms < RECENT_MS)
+		return setup;
+	return config_read(state);
 }
 
 bool config_node_address(const char *node, char *address, size_t size)
@@ -70,4 +143,61 @@ bool config_node_address(const char *node, char *address, size_t size)
 
 	slurm_free_node_info_msg(nodes);
 	return is_known;
+}
+
+static bool is_own_host_name(const char *name)
+{
+	char own[LONGEST_NODE_NAME] = "";
+	size_t length = name ? strcspn(name, ".") : 0;
+
+	gethostname(own, sizeof(own) - 1);
+	return length && length == strcspn(own, ".") && strncasecmp(name, own, length) == 0;
+}
+
+/* Only an address of this machine can be bound. */
+static bool is_own_address(const char *name)
+{
+	struct addrinfo *found = NULL;
+	bool is_own = false;
+
+	if (!name || getaddrinfo(name, NULL, &(struct addrinfo){.ai_socktype = SOCK_DGRAM}, &found) != 0)
+		return false;
+	for (const struct addrinfo *at = found; at && !is_own; at = at->ai_next) {
+		int fd = socket(at->ai_family, SOCK_DGRAM, 0);
+
+		is_own = fd >= 0 && bind(fd, at->ai_addr, at->ai_addrlen) == 0;
+		close(fd);
+	}
+	freeaddrinfo(found);
+	return is_own;
+}
+
+static void is_another_in_child(void *node, int out)
+{
+	node_info_msg_t *nodes = NULL;
+
+	slurm_init(NULL);
+	if (slurm_load_node_single(&nodes, node, SHOW_ALL) != SLURM_SUCCESS || nodes->record_count != 1)
+		return;
+
+	const node_info_t *info = nodes->node_array;
+	bool is_another = !is_own_host_name(info->node_hostname);
+
+	/* Said at once, since a name server may hang. */
+	file_write_all(out, &is_another, sizeof(is_another));
+	if (is_another && is_own_address(info->node_addr))
+		file_write_all(out, &(bool){false}, sizeof(bool));
+}
+
+bool node_is_this_machine(const char *node, struct error *error)
+{
+	const char *by_slurmd = getenv("SLURMD_NODENAME");
+	bool is_another = false;
+
+	if (!(by_slurmd && text_equal(by_slurmd, node)) && !is_own_host_name(node))
+		child_ask(is_another_in_child, node, ASK_NODE_MS, &is_another, sizeof(is_another));
+	return !is_another ||
+	       error_set(error,
+			 "%s is another machine, and only this one's ports can be checked here; run this on %s",
+			 node, node);
 }

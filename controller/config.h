@@ -1,13 +1,8 @@
 /* What Slurm is set up with. */
 #pragma once
 
+#include "policy/slurm_setup.h"
 #include "record/state.h"
-
-struct slurm_setup {
-	bool is_known;		    /* otherwise the rest is as the manual says to set it up */
-	bool prologs_see_whole_job; /* PrologFlags has Alloc */
-	char munge_socket[128];
-};
 
 /*
  * From its file: no controller is asked. A job's nodes must come to the same answer, so where the file can't be
@@ -15,8 +10,14 @@ struct slurm_setup {
  */
 struct slurm_setup config_read(const struct state *state);
 
-/* AuthInfo's cred_expire. Only after slurm_init. */
-long config_credential_seconds(void);
+/* The same, but up to a minute old: a large slurm.conf takes longer to parse than a check takes. */
+struct slurm_setup config_recent(const struct state *state);
+
+/* Only after slurm_init. */
+struct slurm_setup config_current(void);
 
 /* Asks the controller, and may block or end the process: use a child. */
 bool config_node_address(const char *node, char *address, size_t size);
+
+/* False only if Slurm has that name for another machine. Asks the controller unless the name is plainly ours. */
+bool node_is_this_machine(const char *node, struct error *error);

@@ -81,7 +81,7 @@ enum stop_state stop_job(const struct job *job, const struct drain_rules *rules,
  */
 void stop_delay_restart(const struct job *job)
 {
-	long credential_s = config_credential_seconds();
+	long credential_s = config_current().requeue_delay_s - 1;
 	job_desc_msg_t update;
 
 	if (SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(23, 2, 0))

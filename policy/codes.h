@@ -3,18 +3,21 @@
  * The includer defines CODE. After a change, `make update-docs` writes docs/findings.md anew.
  */
 
-CODE(CODE_PORT_MISSING, "port-missing", SEVERITY_FAIL, CODE_NORMAL_AT_BOOT | CODE_AFTER_JOB,
+CODE(CODE_PORT_MISSING, "port-missing", SEVERITY_FAIL,
+     CODE_NORMAL_AT_BOOT | CODE_AFTER_JOB | CODE_NO_LINK | CODE_MOVES_NO_BYTES,
      "Fewer ports match a rule than it needs.",
      "The card fell off the bus, its driver did not load, or the rule does not fit this node.",
      "Check that the card is on the bus (lspci) and that its driver loaded (dmesg).",
      {"lspci | grep -i -E 'mellanox|infiniband|ethernet'", "ls /sys/class/infiniband",
       "dmesg | grep -i -E 'mlx|hfi|infiniband'"})
-CODE(CODE_PORT_DOWN, "port-down", SEVERITY_FAIL, CODE_NORMAL_AT_BOOT | CODE_AFTER_JOB,
+CODE(CODE_PORT_DOWN, "port-down", SEVERITY_FAIL,
+     CODE_NORMAL_AT_BOOT | CODE_AFTER_JOB | CODE_NO_LINK | CODE_MOVES_NO_BYTES,
      "The link is down, and still is a quarter of a second later.",
      "A loose or dead cable, a disabled switch port, or on RoCE an interface that is down.",
      "Check the cable and the switch port; on RoCE, also the network interface.",
      {"ibstat", "rdma link show", "mlxlink -d DEVICE"})
-CODE(CODE_PORT_INIT, "port-init", SEVERITY_FAIL, CODE_NORMAL_AT_BOOT | CODE_AFTER_JOB,
+CODE(CODE_PORT_INIT, "port-init", SEVERITY_FAIL,
+     CODE_NORMAL_AT_BOOT | CODE_AFTER_JOB | CODE_NO_LINK | CODE_MOVES_NO_BYTES,
      "The link is up, but no subnet manager has configured it.",
      "No subnet manager runs, or it has not swept this port yet.",
      "The link is up but not configured: check the subnet manager (sminfo).", {"sminfo", "ibstat"})
@@ -57,13 +60,13 @@ CODE(CODE_LINK_FLAP, "link-flap", SEVERITY_FAIL, CODE_AFTER_JOB,
      "A loose cable, a transceiver that overheats, or a switch that keeps restarting.",
      "Replace the cable, or try another switch port. The finding lapses ten minutes after the last flap.",
      {"dmesg -T | grep -i link", "perfquery", "fabric-check history"})
-CODE(CODE_VERBS_OPEN, "verbs-open", SEVERITY_FAIL, CODE_NORMAL_AT_BOOT,
+CODE(CODE_VERBS_OPEN, "verbs-open", SEVERITY_FAIL, CODE_NORMAL_AT_BOOT | CODE_MOVES_NO_BYTES,
      "libibverbs does not list the device, or can't open it or make a queue pair.",
      "The provider library is missing or from another stack than the driver, or ib_uverbs is not loaded.",
      "Install the provider library that fits the kernel driver, load ib_uverbs, and try IBV_SHOW_WARNINGS=1 "
      "ibv_devinfo.",
      {"IBV_SHOW_WARNINGS=1 ibv_devinfo", "ls /etc/libibverbs.d /dev/infiniband"})
-CODE(CODE_VERBS_TRANSFER, "verbs-transfer", SEVERITY_FAIL, 0,
+CODE(CODE_VERBS_TRANSFER, "verbs-transfer", SEVERITY_FAIL, CODE_MOVES_NO_BYTES,
      "The loopback gave an error, wrong data or no completion, twice.",
      "The firmware is in an error state, PCIe or the IOMMU faults, or on RoCE the port can't reach itself.",
      "Look for the driver's errors in dmesg; reload it or reboot; then suspect the card.",
@@ -74,7 +77,7 @@ CODE(CODE_DEVICE_ACCESS, "device-access", SEVERITY_FAIL, CODE_NORMAL_AT_BOOT,
      "A udev rule, or a script that hardens the node, changed the mode.",
      "Restore mode 0666 on the device file, and find the udev rule that changed it.",
      {"ls -l /dev/infiniband", "grep -r -E 'uverbs|infiniband' /etc/udev/rules.d /usr/lib/udev/rules.d"})
-CODE(CODE_DEVICE_STUCK, "device-stuck", SEVERITY_FAIL, CODE_AFTER_JOB,
+CODE(CODE_DEVICE_STUCK, "device-stuck", SEVERITY_FAIL, CODE_AFTER_JOB | CODE_MOVES_NO_BYTES,
      "An earlier probe has been blocked in the kernel for `checks.stuck_after`.",
      "The firmware has stopped answering, or the driver is deadlocked.",
      "The driver or the firmware hangs: save dmesg, then reboot the node.",
@@ -88,7 +91,8 @@ CODE(CODE_DAPL, "dapl", SEVERITY_FAIL, CODE_NORMAL_AT_BOOT, "No entry of `dat.co
      "dat.conf names the cards of an earlier generation, or the provider library is not installed.",
      "Add an entry for this port to dat.conf, and install its provider library.",
      {"cat /etc/dat.conf /etc/rdma/dat.conf", "ibv_devices"})
-CODE(CODE_PEER_TRANSFER, "peer-transfer", SEVERITY_FAIL, CODE_NORMAL_AT_BOOT | CODE_BETWEEN_NODES,
+CODE(CODE_PEER_TRANSFER, "peer-transfer", SEVERITY_FAIL,
+     CODE_NORMAL_AT_BOOT | CODE_BETWEEN_NODES | CODE_MOVES_NO_BYTES,
      "Transfers between nodes fail. Only a node that is [blamed](full-check.md#blame) is drained.",
      "A switch port with too small an MTU, a wrong VLAN or partition, or a cable that corrupts.",
      "Check the cable, and the switch port and its MTU.",

@@ -21,6 +21,8 @@ enum code_trait {
 	CODE_NORMAL_AT_BOOT = 1 << 1, /* a healthy node shows it while it comes up */
 	CODE_BETWEEN_NODES = 1 << 2,  /* the node's own checks can't show it, nor that it is mended */
 	CODE_AFTER_JOB = 1 << 3,      /* a job may leave it behind, so the epilog reports it */
+	CODE_NO_LINK = 1 << 4,	      /* plainly so, where no mistake of ours is likely */
+	CODE_MOVES_NO_BYTES = 1 << 5, /* there is no link, or a transfer failed */
 };
 
 struct code_info {
@@ -37,6 +39,9 @@ extern const struct code_info code_table[CODE_COUNT];
 /* CODE_COUNT if this build has none of that name. */
 enum code code_named(const char *name);
 
+/* In the message of a finding that the node's last good policy would not have made. */
+#define POLICY_CHANGED "the policy changed"
+
 struct finding {
 	enum code code;
 	enum severity severity;
@@ -44,6 +49,8 @@ struct finding {
 	char observed[256];
 	char expected[128];
 	char message[512];
+	bool concerns_every_job; /* its rule has use: health or both; otherwise only jobs on several nodes */
+	bool is_known;		 /* the node has met it before */
 };
 
 struct findings {

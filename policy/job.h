@@ -7,6 +7,7 @@ struct job {
 	char node[LONGEST_NODE_NAME];
 	uint32_t id;
 	uint32_t leader_id; /* of a heterogeneous job; otherwise the same as id */
+	uint32_t uid;	    /* of its owner; root where slurmd did not say */
 	bool is_heterogeneous;
 	char partition[64];
 	int restarts; /* may be NOT_KNOWN */

@@ -81,7 +81,8 @@ static void report_missing(const struct judge *judge, const struct port_rule *ru
 					       "found %s, the policy wants %zu", match, needed);
 
 	for (size_t i = 0; i < judge->facts->port_count; i++)
-		if (!judge->judgement->ports[i].rule && match_port(&rule->match, &judge->facts->ports[i]) == MATCH_CANNOT_TELL)
+		if (!judge->judgement->ports[i].rule &&
+		    match_port(&rule->match, &judge->facts->ports[i]) == MATCH_CANNOT_TELL)
 			finding->severity = SEVERITY_UNKNOWN;
 	severities_apply(judge->severities, &missing);
 	findings_append(&judge->judgement->findings, &missing);
@@ -193,5 +194,5 @@ void judgement_free(struct judgement *judgement)
 
 bool is_job_port(const struct port_judgement *port)
 {
-	return port->status == PORT_WORKING && port->rule->use == USE_JOB;
+	return port->status == PORT_WORKING && rule_serves_jobs(port->rule);
 }

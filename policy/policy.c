@@ -5,8 +5,8 @@
 
 const char *const mode_names[] = {"off", "observe", "export", "enforce", NULL};
 const char *const level_names[] = {"off", "quick", "full", NULL};
-const char *const exhausted_names[] = {"hold", "cancel", "run", NULL};
-const char *const use_names[] = {"job", "health", "ignore", NULL};
+const char *const exhausted_names[] = {"hold", "cancel", "run", "auto", NULL};
+const char *const use_names[] = {"job", "health", "ignore", "both", NULL};
 #define AS_NAME(upper, name) #name,
 const char *const consumer_names[] = {CONSUMERS(AS_NAME) NULL};
 
@@ -27,10 +27,20 @@ const struct group *policy_group_of(const struct policy *policy, const char *nod
 	return NULL;
 }
 
+bool rule_serves_jobs(const struct port_rule *rule)
+{
+	return rule->use == USE_JOB || rule->use == USE_BOTH;
+}
+
+bool rule_concerns_every_job(const struct port_rule *rule)
+{
+	return rule->use == USE_HEALTH || rule->use == USE_BOTH;
+}
+
 bool group_has_job_ports(const struct group *group)
 {
 	for (size_t i = 0; i < group->rules.count; i++)
-		if (group->rules.items[i].use == USE_JOB)
+		if (rule_serves_jobs(&group->rules.items[i]))
 			return true;
 	return false;
 }

@@ -16,8 +16,8 @@ enum { FULL_MESSAGE_FACTOR = 4 };
 
 enum mode { MODE_OFF, MODE_OBSERVE, MODE_EXPORT, MODE_ENFORCE };
 enum level { LEVEL_OFF, LEVEL_QUICK, LEVEL_FULL };
-enum exhausted { EXHAUSTED_HOLD, EXHAUSTED_CANCEL, EXHAUSTED_RUN };
-enum port_use { USE_JOB, USE_HEALTH, USE_IGNORE };
+enum exhausted { EXHAUSTED_HOLD, EXHAUSTED_CANCEL, EXHAUSTED_RUN, EXHAUSTED_AUTO };
+enum port_use { USE_JOB, USE_HEALTH, USE_IGNORE, USE_BOTH };
 
 /* The values of `export`. Each has its row, NAME_consumer, in policy/export/NAME.c. */
 #define CONSUMERS(X) X(UCX, ucx) X(OPENMPI, openmpi) X(DAPL, dapl) X(LIBFABRIC, libfabric) X(NCCL, nccl)
@@ -76,6 +76,13 @@ struct drain_rules {
 	} resume;
 };
 
+struct job_rules {
+	int64_t max_wait_ms;
+	struct spared_jobs {
+		struct texts partitions;
+	} spare;
+};
+
 struct match {
 	const char *name, *link_layer, *driver, *board_id, *pci;
 	int port;
@@ -120,6 +127,9 @@ struct group {
 	const char *name;
 	struct hosts *nodes; /* NULL: every node */
 	struct settings settings;
+	struct group_drain_rules {
+		struct portion budget; /* both NOT_KNOWN where it has none */
+	} drain;
 	struct port_rules {
 		struct port_rule *items;
 		size_t count;
@@ -144,6 +154,7 @@ struct policy {
 	int version;
 	struct settings settings;
 	struct drain_rules drain;
+	struct job_rules jobs;
 	struct groups {
 		struct group *items;
 		size_t count;
@@ -166,6 +177,10 @@ void policy_free(struct policy *policy);
 /* The first group that holds the node, or NULL. */
 const struct group *policy_group_of(const struct policy *policy, const char *node);
 bool group_has_job_ports(const struct group *group);
+
+/* Whether jobs get the rule's ports, and whether every job needs them, as for storage. */
+bool rule_serves_jobs(const struct port_rule *rule);
+bool rule_concerns_every_job(const struct port_rule *rule);
 
 /* Within the grace after a boot. An uptime that is not known is not. */
 bool checks_take_as_booting(const struct checks *checks, int64_t uptime_ms);

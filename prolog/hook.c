@@ -95,7 +95,7 @@ bool hook_drain_if_due(const struct job *job, const struct state *state, const s
 	struct bad_node bad_node = {job->node, response.drain_for, false};
 	struct actor actor = {job, state, check->policy ? &check->policy->drain : NULL};
 	struct action_result result =
-		act(&actor, &(struct action_request){NULL, &bad_node, response.drain_for != NULL});
+		act(&actor, &(struct action_request){NULL, &bad_node, response.drain_for != NULL, {0}});
 	char line[1024];
 
 	if (findings->count == 0)

@@ -25,6 +25,7 @@ struct record_request {
 	enum event event;
 	enum level level;
 	bool drained, resumed, job_stopped;
+	bool would_drain, would_stop_job;      /* under mode: enforce, budget and job permitting */
 	size_t own_findings;		       /* those after them are the job's; SIZE_MAX for all */
 	const struct peer_result *peer_result; /* may be NULL */
 	const struct record_port *growths;     /* NULL, or one for each port, with only its growths filled */

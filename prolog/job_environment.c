@@ -65,6 +65,7 @@ bool job_from_environment(struct job *job, struct error *error)
 		return error_set(error, "this command is for slurmd, which sets SLURMD_NODENAME and SLURM_JOB_ID; "
 					"by hand, use fabric-check check");
 	job->id = (uint32_t)id;
+	job->uid = (uint32_t)MAX(number_from("SLURM_JOB_UID", UINT32_MAX - 1), 0);
 	job->is_heterogeneous = leader_id > 0;
 	job->leader_id = job->is_heterogeneous ? (uint32_t)leader_id : job->id;
 	job->restarts = (int)number_from("SLURM_JOB_RESTART_COUNT", UINT16_MAX);

@@ -38,7 +38,7 @@ static void respond(struct prolog *prolog)
 	finding_describe(job->node, findings_worst(findings), why, sizeof(why));
 
 	struct action_request action = {response.stop_for ? why : NULL, &bad_node,
-					response.drain_for || response.stop_for};
+					response.drain_for || response.stop_for, {0}};
 	struct action_result result = act(&prolog->actor, &action);
 
 	prolog->to_record.drained = result.drain == DRAIN_DONE;

@@ -11,6 +11,7 @@ struct prolog {
 	struct state state;
 	struct actor actor;
 	struct quick_check check;
+	int64_t began_ms, probes_end_ms, actions_end_ms;
 	enum level level;
 	const char *remark; /* why the level is not the one that was asked for */
 	bool has_peers;	    /* this node takes part in a full check */

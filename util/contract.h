@@ -47,7 +47,8 @@
 
 /* All of the prolog's and the epilog's environment that the plugin passes on. */
 #define PROGRAM_VARIABLES                                                                                          \
-	"SLURM_CONF SLURMD_NODENAME SLURM_JOB_ID SLURM_HET_JOB_ID SLURM_JOB_RESTART_COUNT SLURM_JOB_PARTITION "    \
+	"SLURM_CONF SLURMD_NODENAME SLURM_JOB_ID SLURM_JOB_UID SLURM_HET_JOB_ID SLURM_JOB_RESTART_COUNT "          \
+	"SLURM_JOB_PARTITION "                                                                                     \
 	"SLURM_JOB_NODELIST SLURM_NODELIST SLURM_JOB_NUM_NODES SLURM_JOB_CPUS_PER_NODE " CONTROL_PREFIX            \
 		CONTROL_LEVEL " " CONTROL_PREFIX CONTROL_ENV
 

@@ -221,6 +221,19 @@ void read_modules(struct reader *reader, yaml_node_t *node, void *out)
 	}
 }
 
+void read_partitions(struct reader *reader, yaml_node_t *node, void *out)
+{
+	struct texts *names = out;
+
+	*names = lines_of(reader, node, reader->key->most);
+	for (size_t i = 0; i < names->count; i++) {
+		if (strpbrk(names->items[i], ", "))
+			reader_fail(reader, node, "'%s' is not one partition's name; write [a, b]",
+				    names->items[i]);
+		reader_hash_any_case(reader, names->items[i], i);
+	}
+}
+
 void read_folders(struct reader *reader, yaml_node_t *node, void *out)
 {
 	struct texts *folders = out;

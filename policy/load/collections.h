@@ -11,4 +11,5 @@ read_function read_firmware;   /* struct firmware_rules */
 read_function read_variables;  /* struct site_variables */
 read_function read_transports; /* struct texts */
 read_function read_modules;    /* struct texts */
+read_function read_partitions; /* struct texts */
 read_function read_folders;    /* struct texts */

@@ -14,7 +14,7 @@
 #define DAYS(count) MINUTES(1440 * (count))
 #define AT(type, member) .offset = offsetof(struct type, member)
 
-enum { MOST_GROUPS = 4096, MOST_RULES = 64, MOST_EXCEPTIONS = 32768 };
+enum { MOST_GROUPS = 4096, MOST_RULES = 64, MOST_EXCEPTIONS = 32768, MOST_PARTITIONS = 1024 };
 
 const struct settings default_settings = {
 	.mode = MODE_ENFORCE,
@@ -31,7 +31,7 @@ const struct settings default_settings = {
 static const struct drain_rules default_drain = {
 	.budget = {.percent = 5, .amount = NOT_KNOWN},
 	.max_requeues = 3,
-	.exhausted = EXHAUSTED_HOLD,
+	.exhausted = EXHAUSTED_AUTO,
 	.resume = {.passes = 3, .hold_ms = MINUTES(10)},
 };
 
@@ -82,6 +82,22 @@ static const struct key drain_keys[] = {
 	{0},
 };
 
+static const struct key group_drain_keys[] = {
+	{"budget", read_budget, AT(group_drain_rules, budget), .most = MOST_HOSTS},
+	{0},
+};
+
+static const struct key spare_keys[] = {
+	{"partitions", read_partitions, AT(spared_jobs, partitions), .most = MOST_PARTITIONS},
+	{0},
+};
+
+static const struct key jobs_keys[] = {
+	{"max_wait", read_duration, AT(job_rules, max_wait_ms), .most = DAYS(7)},
+	{"spare", read_section, AT(job_rules, spare), .keys = spare_keys},
+	{0},
+};
+
 static const struct key match_keys[] = {
 	{"name", read_device_name, AT(match, name)},
 	{"port", read_count, AT(match, port), .least = 1, .most = 255},
@@ -127,6 +143,7 @@ static const struct key group_keys[] = {
 	{"nodes", read_hosts, AT(group, nodes)},
 	{"mode", read_choice, AT(group, settings.mode), .choices = mode_names},
 	{"checks", read_section, AT(group, settings.checks), .keys = checks_keys},
+	{"drain", read_section, AT(group, drain), .keys = group_drain_keys},
 	{"severity", read_severities, AT(group, settings.severity)},
 	{"counters", read_counters, AT(group, settings.counters)},
 	{"ports", read_rules, AT(group, rules)},
@@ -150,6 +167,7 @@ static const struct key policy_keys[] = {
 	{"mode", read_choice, AT(policy, settings.mode), .choices = mode_names},
 	{"checks", read_section, AT(policy, settings.checks), .keys = checks_keys},
 	{"drain", read_section, AT(policy, drain), .keys = drain_keys},
+	{"jobs", read_section, AT(policy, jobs), .keys = jobs_keys},
 	{"severity", read_severities, AT(policy, settings.severity)},
 	{"counters", read_counters, AT(policy, settings.counters)},
 	{"groups", read_groups, .required = true},
@@ -244,7 +262,7 @@ static bool have_needed_mtus(struct reader *reader, const struct groups *groups)
 		for (size_t j = 0; j < groups->items[i].rules.count; j++) {
 			const struct port_rule *rule = &groups->items[i].rules.items[j];
 
-			if (rule->use == USE_JOB && rule->mtu_bytes == NOT_KNOWN)
+			if (rule_serves_jobs(rule) && rule->mtu_bytes == NOT_KNOWN)
 				return error_set(
 					reader->error,
 					"%s:%zu: groups[%zu].ports[%zu]: the key 'mtu' is missing; it is needed "
@@ -268,6 +286,7 @@ static void read_groups(struct reader *reader, yaml_node_t *node, void *out)
 		TEXT_FORMAT(name, "groups[%zu]", i);
 		groups->items[i] = (struct group){.name = arena_text(reader->arena, name),
 						  .settings = policy->settings,
+						  .drain.budget = {NOT_KNOWN, NOT_KNOWN},
 						  .consumers = BIT(CONSUMER_UCX)};
 		read_item(reader, items[i], i, group_keys, &groups->items[i]);
 	}
@@ -299,6 +318,7 @@ struct policy *policy_parse(const char *name, const char *text, size_t size, str
 	struct reader reader = {.file = name, .document = &document, .arena = &policy->arena, .error = error};
 
 	policy->drain = default_drain;
+	policy->jobs.max_wait_ms = MINUTES(60);
 	policy->settings = default_settings;
 	for (size_t code = 0; code < CODE_COUNT; code++)
 		policy->settings.severity[code] = code_table[code].severity;
