@@ -6,19 +6,21 @@
 #include "admin/cli/complain.h"
 #include "probe/ucx/trial.h"
 #include "util/array.h"
+#include "util/log.h"
 
 #define ON_A_NODE (BIT(OPTION_POLICY) | BIT(OPTION_SYSROOT))
 
 static const struct command commands[] = {
 	{"check", command_check,
-	 ON_A_NODE | BIT(OPTION_NODE) | BIT(OPTION_JOB_NODES) | BIT(OPTION_FRESH) | BIT(OPTION_JSON),
+	 ON_A_NODE | BIT(OPTION_VERBOSE) | BIT(OPTION_NODE) | BIT(OPTION_JOB_NODES) | BIT(OPTION_FRESH) |
+		 BIT(OPTION_JSON),
 	 "Check this node and change nothing. Exits 0, 1, 2 or 3 for pass, warn, fail or unknown."},
 	{"env", command_env,
 	 ON_A_NODE | BIT(OPTION_NODE) | BIT(OPTION_JOB_NODES) | BIT(OPTION_JOB) | BIT(OPTION_PLAIN),
 	 "Print this node's fabric settings, for eval \"$(fabric-check env)\"."},
 	{"pairs", command_pairs,
-	 ON_A_NODE | BIT(OPTION_NODE) | BIT(OPTION_NODES) | BIT(OPTION_ALL) | BIT(OPTION_MUNGE_SOCKET) |
-		 BIT(OPTION_JSON),
+	 ON_A_NODE | BIT(OPTION_VERBOSE) | BIT(OPTION_NODE) | BIT(OPTION_NODES) | BIT(OPTION_ALL) |
+		 BIT(OPTION_MUNGE_SOCKET) | BIT(OPTION_JSON),
 	 "Test between nodes, under srun or with --nodes, and drain nothing. Exits as check does."},
 	{"capture", command_capture,
 	 ON_A_NODE | BIT(OPTION_NODE) | BIT(OPTION_OUTPUT) | BIT(OPTION_ANONYMIZE) | BIT(OPTION_DEADLINE),
@@ -28,9 +30,9 @@ static const struct command commands[] = {
 	 "Print a first policy, from this node, from captures or from an nhc.conf."},
 	{"policy lint", command_policy_lint, BIT(OPTION_POLICY) | BIT(OPTION_CAPTURES) | BIT(OPTION_JSON),
 	 "Find a policy's mistakes, and the nodes it would drain. Exits 0, 1, 2 or 3 as check does."},
-	{"health", command_health, ON_A_NODE | BIT(OPTION_NODE),
+	{"health", command_health, ON_A_NODE | BIT(OPTION_VERBOSE) | BIT(OPTION_NODE),
 	 "For HealthCheckProgram or NHC: check this node if it is idle, and resume it by the policy's rule."},
-	{"resume", command_resume, ON_A_NODE | BIT(OPTION_NODE),
+	{"resume", command_resume, ON_A_NODE | BIT(OPTION_VERBOSE) | BIT(OPTION_NODE),
 	 "Check this node again and, if it passes, lift our drain."},
 	{"explain", command_explain, TAKES_CODE,
 	 "Say what a finding's code means, what causes it and what to try. Without a code, list them."},
@@ -47,8 +49,10 @@ static const struct command commands[] = {
 	 "Print this node's last verdict, findings and bandwidth for Prometheus."},
 	{"doctor", command_doctor, BIT(OPTION_POLICY) | BIT(OPTION_NODE),
 	 "Find mistakes in how we are installed on this node, and say what to change. Exits as check does."},
-	{"prolog", command_prolog, ON_A_NODE, "For slurmd: check the node before a job, and act on the result."},
-	{"epilog", command_epilog, ON_A_NODE, "For slurmd: see whether a link went bad under a job, and clean up."},
+	{"prolog", command_prolog, ON_A_NODE | BIT(OPTION_VERBOSE),
+	 "For slurmd: check the node before a job, and act on the result."},
+	{"epilog", command_epilog, ON_A_NODE | BIT(OPTION_VERBOSE),
+	 "For slurmd: see whether a link went bad under a job, and clean up."},
 };
 
 static void print_usage(FILE *to)
@@ -92,6 +96,7 @@ static int run(int argc, char **argv)
 			struct options options;
 			int status = options_parse(&commands[i], argc - words + 1, argv + words - 1, &options);
 
+			log_set_verbose(options.value[OPTION_VERBOSE] != NULL);
 			/* The hooks that slurmd runs take no --node, and never unpack an archive. */
 			if (status < 0 && (commands[i].accepted_options & BIT(OPTION_NODE)))
 				return source_run_command(&commands[i], &options);

@@ -14,24 +14,27 @@
 #include <unistd.h>
 
 #include "util/clock.h"
+#include "util/log.h"
 #include "util/memory.h"
 
 enum { OUT = 3, FIRST_CAPACITY = 16384, EXIT_WAIT_MS = 100, MOST_OUTPUT_BYTES = 128 << 20 };
 
-static void keep_only(int out, int extra)
+static void keep_only(int out, int extra, int log_fd)
 {
 	int last = extra < 0 ? OUT : CHILD_EXTRA_FD;
 
-	/* Out of the way first, as either may have the other's number. */
+	/* Out of the way first, as each may have another's number. */
 	out = fcntl(out, F_DUPFD, CHILD_EXTRA_FD + 1);
+	log_fd = fcntl(log_fd, F_DUPFD, CHILD_EXTRA_FD + 1);
 	if (extra >= 0)
 		dup2(fcntl(extra, F_DUPFD, CHILD_EXTRA_FD + 1), CHILD_EXTRA_FD);
 	dup2(out, OUT);
 
 	int null = open("/dev/null", O_RDWR);
 
-	for (int fd = 0; fd < OUT; fd++)
-		dup2(null, fd);
+	dup2(null, STDIN_FILENO);
+	dup2(null, STDOUT_FILENO);
+	dup2(log_fd < 0 ? null : log_fd, STDERR_FILENO);
 #ifdef SYS_close_range
 	if (syscall(SYS_close_range, last + 1, ~0U, 0) == 0)
 		return;
@@ -52,6 +55,15 @@ static void keep_only(int out, int extra)
 		close((int)fd);
 }
 
+static void stop_reading(struct child *child, enum child_end end)
+{
+	close(child->fd);
+	if (child->log_fd >= 0)
+		log_relay(child->log_fd);
+	child->fd = child->log_fd = -1;
+	child->end = end;
+}
+
 void child_start(struct child *child, child_work *work, void *context)
 {
 	child_start_with(child, work, context, -1);
@@ -61,34 +73,28 @@ void child_start_with(struct child *child, child_work *work, void *context, int 
 {
 	int ends[2];
 
-	*child = (struct child){.end = CHILD_NOT_STARTED, .fd = -1};
+	*child = (struct child){.end = CHILD_NOT_STARTED, .fd = -1, .log_fd = -1};
 	if (pipe(ends) < 0) {
 		child->cause = errno;
 		return;
 	}
+	child->end = CHILD_RUNNING;
+	child->fd = ends[0];
+	child->log_fd = log_open_for_child();
 	child->pid = fork();
 	if (child->pid == 0) {
 		prctl(PR_SET_PDEATHSIG, SIGKILL);
 		setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
-		keep_only(ends[1], fd);
+		keep_only(ends[1], fd, child->log_fd);
+		log_enter_child();
 		work(context, OUT);
 		_exit(0);
 	}
 	if (child->pid < 0) {
 		child->cause = errno;
-		close(ends[0]);
-	} else {
-		child->end = CHILD_RUNNING;
-		child->fd = ends[0];
+		stop_reading(child, CHILD_NOT_STARTED);
 	}
 	close(ends[1]);
-}
-
-static void stop_reading(struct child *child, enum child_end end)
-{
-	close(child->fd);
-	child->fd = -1;
-	child->end = end;
 }
 
 /* Its pipe has closed, so it is about to go, unless the driver holds it as it releases a device. */
@@ -101,6 +107,8 @@ static void reap(struct child *child)
 		usleep(100);
 	stop_reading(child, WIFSIGNALED(status) ? CHILD_CRASHED : CHILD_EXITED);
 	child->cause = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
+	if (child->cause)
+		log_verbose("child %d ended by a signal: %s", child->pid, strsignal(child->cause));
 }
 
 void child_receive(struct child *child)
@@ -155,6 +163,7 @@ static void await_output(struct child *children, size_t count, size_t enough_byt
 		if (is_awaited(&children[i], enough_bytes)) {
 			kill(children[i].pid, SIGKILL);
 			stop_reading(&children[i], CHILD_ABANDONED);
+			log_verbose("child %d is abandoned at its deadline", children[i].pid);
 		}
 	}
 	free(watched);

@@ -2,7 +2,8 @@
  * Work that may block for ever, in a process that can be abandoned.
  *
  * A child keeps none of our descriptors, so one that is stuck in a driver holds up nobody who waits for our
- * output to end. It is killed at the deadline and never waited for after that.
+ * output to end. It is killed at the deadline and never waited for after that. Its standard error is
+ * relayed then, as util/log.h says.
  */
 #pragma once
 
@@ -20,6 +21,7 @@ struct child {
 	size_t length, capacity;
 	pid_t pid;
 	int fd;
+	int log_fd; /* its standard error, while it runs; or -1 */
 };
 
 /* Runs in the child. What it writes to `out` becomes the child's output, also if it never ends. */

@@ -52,5 +52,10 @@
 	"SLURM_JOB_NODELIST SLURM_NODELIST SLURM_JOB_NUM_NODES SLURM_JOB_CPUS_PER_NODE " CONTROL_PREFIX            \
 		CONTROL_LEVEL " " CONTROL_PREFIX CONTROL_ENV
 
+/* Starts the program's lines in a log. A line stays below the size at which a pipe or Slurm would write it in
+ * parts. */
+#define LOG_PREFIX "fabric-check: "
+#define LOG_LINE_BYTES 3072
+
 /* The program must load and read its policy within this time; an alarm ends it otherwise. */
 #define PROGRAM_START_SECONDS 10

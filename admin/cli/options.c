@@ -40,6 +40,7 @@ static const struct {
 	[OPTION_HTML] = {"html", NULL, "print one self-contained page, with a map and plots"},
 	[OPTION_METRICS] = {"metrics", NULL, "print the drains and the budget for Prometheus"},
 	[OPTION_RAW] = {"raw", NULL, "print the stored lines, for report --records"},
+	[OPTION_VERBOSE] = {"verbose", NULL, "log each call to Slurm, and what the libraries print"},
 };
 
 static void print_help(const struct command *command)
