@@ -8,7 +8,8 @@ struct slurm_node {
 	char name[LONGEST_NODE_NAME], reason[REASON_BYTES];
 	int64_t reason_time;
 	bool has_our_reason;
-	bool is_future; /* only defined, or an empty slot */
+	bool has_admins_text; /* after our reason */
+	bool is_future;	      /* only defined, or an empty slot */
 	bool is_busy, is_drained, is_down, is_rebooting;
 	bool is_in_partition; /* the one that was asked about */
 };

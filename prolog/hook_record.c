@@ -1,4 +1,5 @@
 /* Turns a check into its record. */
+#include <inttypes.h>
 #include <time.h>
 
 #include "prolog/hook.h"
@@ -68,15 +69,6 @@ static void list_ports(const struct quick_check *check, const struct record_requ
 	}
 }
 
-static bool is_notable(const struct record *record)
-{
-	bool notable = record->drained || record->resumed || record->job_stopped || record->proved;
-
-	for (size_t i = 0; i < record->port_count; i++)
-		notable |= record->ports[i].kbps != NOT_KNOWN || record->ports[i].growth_count;
-	return notable;
-}
-
 struct entry {
 	const struct state *state;
 	const struct record *record;
@@ -86,22 +78,34 @@ struct entry {
 static void append_in_child(void *context, int out)
 {
 	const struct entry *entry = context;
-	struct probe_cache cache = {"journal", event_names[entry->record->event], record_hash(entry->record)};
+	const struct record *record = entry->record;
+	struct probe_cache last = {"journal", event_names[record->event], record_hash(record)},
+			   failing = {"journal", "failing", 0};
 	struct error error = {""};
 	int64_t stored_ms;
 	char nothing = 0;
-	bool is_repeat = probe_cache_load(entry->state, &cache, &nothing, sizeof(nothing), &stored_ms);
+	bool is_repeat = probe_cache_load(entry->state, &last, &nothing, sizeof(nothing), &stored_ms);
+	bool was_failing = false;
+
+	probe_cache_load(entry->state, &failing, &was_failing, sizeof(was_failing), &stored_ms);
+
+	bool is_failing = record_leaves_failing(record, was_failing);
 
 	/* News that could not be written is still news the next time. */
-	if (journal_append(JOURNAL_DIRECTORY, entry->record, is_repeat && !is_notable(entry->record), &error) &&
-	    !is_repeat)
-		probe_cache_store(entry->state, &cache, &nothing, sizeof(nothing));
+	if (journal_append(JOURNAL_DIRECTORY, record, journal_file_for(record, is_repeat, was_failing), &error)) {
+		if (!is_repeat)
+			probe_cache_store(entry->state, &last, &nothing, sizeof(nothing));
+		if (is_failing != was_failing)
+			probe_cache_store(entry->state, &failing, &is_failing, sizeof(is_failing));
+	}
 	file_write_all(out, &error, sizeof(error));
 }
 
 bool hook_record(const struct job *job, const struct state *state, const struct quick_check *check,
 		 const struct record_request *to_record)
 {
+	bool is_enforced = check->settings->mode == MODE_ENFORCE;
+	char policy[17] = "";
 	struct record record = {
 		.time = time(NULL),
 		.node = job->node,
@@ -110,9 +114,13 @@ bool hook_record(const struct job *job, const struct state *state, const struct 
 		.event = to_record->event,
 		.job = job->id,
 		.level = level_names[to_record->level],
+		.mode = mode_names[check->settings->mode],
+		.policy = policy,
 		.drained = to_record->drained,
 		.resumed = to_record->resumed,
 		.job_stopped = to_record->job_stopped,
+		.would_drain = !is_enforced && to_record->would_drain,
+		.would_stop_job = !is_enforced && to_record->would_stop_job,
 		.proved = to_record->peer_result && to_record->peer_result->is_proved &&
 			  findings_severity(&check->judgement.findings) < SEVERITY_FAIL,
 		.ofed = check->facts.stack.ofed,
@@ -121,6 +129,8 @@ bool hook_record(const struct job *job, const struct state *state, const struct 
 	struct arena arena = {0};
 	struct error error = {JOURNAL_DIRECTORY ": the record was not written in time"};
 
+	if (check->policy)
+		TEXT_FORMAT(policy, "%016" PRIx64, check->policy->hash);
 	list_findings(check, to_record, &arena, &record);
 	list_ports(check, to_record, &arena, &record);
 	child_ask(append_in_child, &(struct entry){state, &record}, RECORD_MS, &error, sizeof(error));

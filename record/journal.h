@@ -1,17 +1,19 @@
 /*
  * A node's records, which outlast a reboot: one JSON object a line. See docs/records.md for the fields.
  *
- * A record that says the same as the one before goes to NODE.routine.jsonl, and any other to NODE.events.jsonl, so
- * that a stream of short jobs can't push the history out. Each file is set aside once, as .1, when it is full.
+ * Each kind of record has a file of its own, so that a stream of one kind can't push another out. A full file is
+ * set aside once, as .1. The files are root's alone, as they name jobs; each has a public copy that names none.
  * A crash or a full disk costs at most the line being written.
  */
 #pragma once
 
+#include <limits.h>
 #include <stdio.h>
 
 #include "policy/policy.h"
 
 #define JOURNAL_DIRECTORY "/var/lib/fabric-check"
+#define JOURNAL_PUBLIC_PREFIX "public."
 
 enum { JOURNAL_FORMAT = 1, JOURNAL_FILE_BYTES = 1024 * 1024, JOURNAL_LINE_BYTES = 64 * 1024 };
 enum { RECORD_TEXT_BYTES = 256 };
@@ -19,6 +21,9 @@ enum { RECORD_TEXT_BYTES = 256 };
 enum event { EVENT_PROLOG, EVENT_EPILOG, EVENT_HEALTH, EVENT_RESUME, EVENT_PAIRS, EVENT_OTHER };
 
 extern const char *const event_names[]; /* ends with NULL */
+
+/* Those up to JOURNAL_FAILURES hold failures, and the others none. */
+enum journal_file { JOURNAL_EVENTS, JOURNAL_FAILURES, JOURNAL_NEWS, JOURNAL_ROUTINE, JOURNAL_FILES };
 
 /*
  * Texts are never NULL. Codes stay text, since a later version may write one that this does not know. Each member
@@ -28,11 +33,14 @@ struct record {
 	int64_t time;
 	const char *node, *group, *partition;
 	enum event event;
-	uint32_t job; /* 0 for none */
-	const char *level;
+	uint32_t job;	     /* 0 for none */
+	uint32_t hidden_job; /* in a public copy, in place of `job`: it only puts one second's records in order */
+	const char *level, *mode, *policy;
 	enum verdict verdict;
 	bool drained, resumed, job_stopped;
-	bool proved; /* transfers with other nodes passed on every rail */
+	bool would_drain, would_stop_job; /* under mode: enforce */
+	int64_t failures_cut, passes_cut; /* the node has dropped such records up to this time; or 0 */
+	bool proved;			  /* transfers with other nodes passed on every rail */
 	const char *ofed, *rdma_core;
 	struct record_finding {
 		const char *code, *severity, *port, *message;
@@ -65,7 +73,27 @@ size_t record_pack(const struct record *record, char *out);
 /* The record's texts lie in `bytes`. */
 void record_unpack(const char *bytes, struct arena *arena, struct record *record);
 
-bool journal_append(const char *folder, const struct record *record, bool is_routine, struct error *error);
+struct record record_copy(const struct record *record, struct arena *arena);
+
+/* An epilog looks only at the links, so one that found nothing does not say that the node is well. */
+bool record_gives_verdict(const struct record *record);
+
+/* Whether the node is failing after this record. */
+bool record_leaves_failing(const struct record *record, bool was_failing);
+
+/* `is_repeat`: it has the hash of the last record of its event. */
+enum journal_file journal_file_for(const struct record *record, bool is_repeat, bool was_failing);
+
+struct journal_paths {
+	char whole[PATH_MAX], public[PATH_MAX];
+};
+
+struct journal_paths journal_paths(const char *folder, const char *node, enum journal_file file, bool is_older);
+
+/* Fails with EINVAL for a FIFO or a device, which would hold up the health check. */
+FILE *journal_open(const char *path);
+
+bool journal_append(const char *folder, const struct record *record, enum journal_file file, struct error *error);
 
 struct journal_tally {
 	size_t read, skipped; /* torn, or of an unknown format */
@@ -78,9 +106,13 @@ void journal_read_stream(FILE *stream, record_visitor *visit, void *context, str
 
 typedef void journal_file_visitor(void *context, FILE *stream);
 
-/* Opens those of one node's files that exist. */
-void journal_visit_files(const char *folder, const char *node, journal_file_visitor *visit, void *context);
+/* Those of one node's files that exist, or their public copies. False if one could not be read. */
+bool journal_visit_files(const char *folder, const char *node, journal_file_visitor *visit, void *context,
+			 struct error *error);
 
-/* All of one node's files. Each is in order of time, but the routine ones come after the events. */
-void journal_read_node(const char *folder, const char *node, record_visitor *visit, void *context,
+/* The same files' records, in order of time. */
+bool journal_read_node(const char *folder, const char *node, record_visitor *visit, void *context,
 		       struct journal_tally *tally);
+
+/* How many nodes have a file NODE.SUBJECT.KIND that matches the glob: 0, 1, or 2 for more. `node` gets one. */
+int journal_nodes_in(const char *folder, const char *glob, char *node, size_t size);

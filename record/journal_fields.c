@@ -16,7 +16,7 @@ const char *const event_names[] = {"prolog", "epilog", "health", "resume", "pair
 
 struct field {
 	const char *key; /* NULL ends a table */
-	enum { TEXT, FLAG, INT64, JOB_ID, INT_IF_KNOWN, EVENT, VERDICT, LIST, COUNTERS } type;
+	enum { TEXT, FLAG, INT64, TIME_IF_ANY, JOB_ID, INT_IF_KNOWN, EVENT, VERDICT, LIST, COUNTERS } type;
 	size_t offset, size; /* of a list, the size of an item */
 	const struct field *item;
 	size_t count_offset, most_written;
@@ -60,12 +60,19 @@ static const struct field record_fields[] = {
 	FIELD(record, "event", EVENT, event),
 	FIELD(record, "verdict", VERDICT, verdict),
 	FIELD(record, "job", JOB_ID, job),
+	FIELD(record, "hidden_job", JOB_ID, hidden_job),
 	FIELD(record, "partition", TEXT, partition),
 	FIELD(record, "group", TEXT, group),
 	FIELD(record, "level", TEXT, level),
+	FIELD(record, "mode", TEXT, mode),
+	FIELD(record, "policy", TEXT, policy),
 	FIELD(record, "drained", FLAG, drained),
 	FIELD(record, "resumed", FLAG, resumed),
 	FIELD(record, "job_stopped", FLAG, job_stopped),
+	FIELD(record, "would_drain", FLAG, would_drain),
+	FIELD(record, "would_stop_job", FLAG, would_stop_job),
+	FIELD(record, "failures_cut", TIME_IF_ANY, failures_cut),
+	FIELD(record, "passes_cut", TIME_IF_ANY, passes_cut),
 	FIELD(record, "proved", FLAG, proved),
 	FIELD(record, "ofed", TEXT, ofed),
 	FIELD(record, "rdma_core", TEXT, rdma_core),
@@ -101,12 +108,14 @@ static json_object *write_value(const struct field *field, const void *base)
 		return VALUE(bool) ? json_object_new_boolean(true) : NULL;
 	case INT64:
 		return json_object_new_int64(VALUE(int64_t));
+	case TIME_IF_ANY:
+		return VALUE(int64_t) ? json_object_new_int64(VALUE(int64_t)) : NULL;
 	case JOB_ID:
 		return VALUE(uint32_t) ? json_object_new_int64(VALUE(uint32_t)) : NULL;
 	case INT_IF_KNOWN:
 		return VALUE(int) != NOT_KNOWN ? json_object_new_int(VALUE(int)) : NULL;
 	case EVENT:
-		return write_text(event_names[VALUE(enum event)]);
+		return VALUE(enum event) < EVENT_OTHER ? write_text(event_names[VALUE(enum event)]) : NULL;
 	case VERDICT:
 		return write_text(verdict_name(VALUE(enum verdict)));
 	case LIST:
@@ -182,6 +191,9 @@ static void read_fields(const struct field *field, void *base, json_object *obje
 			break;
 		case INT64:
 			VALUE(int64_t) = read_number(value, INT64_MAX, NOT_KNOWN);
+			break;
+		case TIME_IF_ANY:
+			VALUE(int64_t) = read_number(value, LATEST_TIME, 0);
 			break;
 		case JOB_ID:
 			VALUE(uint32_t) = (uint32_t)read_number(value, UINT32_MAX, 0);
@@ -276,6 +288,16 @@ static const char *unpack_fields(const struct field *field, void *base, const ch
 void record_unpack(const char *bytes, struct arena *arena, struct record *record)
 {
 	unpack_fields(record_fields, record, bytes, arena);
+}
+
+struct record record_copy(const struct record *record, struct arena *arena)
+{
+	char *bytes = arena_new(arena, record_pack(record, NULL), 1);
+	struct record copy;
+
+	record_pack(record, bytes);
+	record_unpack(bytes, arena, &copy);
+	return copy;
 }
 
 // NOLINTEND(misc-no-recursion,bugprone-macro-parentheses)

@@ -1,14 +1,10 @@
-#include <fcntl.h>
+#include <errno.h>
 #include <json-c/json.h>
-#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #include "record/journal.h"
-#include "util/array.h"
 
 enum { MOST_DEPTH = 16 };
 
@@ -77,38 +73,78 @@ void journal_read_stream(FILE *stream, record_visitor *visit, void *context, str
 	read_stream(&(struct reading){visit, context, tally}, stream);
 }
 
-/* A FIFO or a device in a record file's place would hold up the health check. */
-static FILE *open_regular(const char *path)
+static bool visit_file(const struct journal_paths *paths, journal_file_visitor *visit, void *context,
+		       struct error *error)
 {
-	int fd = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK);
-	struct stat status;
-	FILE *stream = fd >= 0 && fstat(fd, &status) == 0 && S_ISREG(status.st_mode) ? fdopen(fd, "r") : NULL;
+	FILE *stream = journal_open(paths->whole);
+	int cause = errno;
 
-	if (!stream && fd >= 0)
-		close(fd);
-	return stream;
+	if (!stream && cause == EACCES)
+		stream = journal_open(paths->public);
+	if (!stream)
+		return cause == ENOENT || error_set(error, "%s: %s", paths->whole,
+						    cause == EINVAL ? "not a regular file" : strerror(cause));
+	visit(context, stream);
+
+	bool is_read = !ferror(stream) || error_set(error, "%s: %s", paths->whole, strerror(errno));
+
+	fclose(stream);
+	return is_read;
 }
 
-void journal_visit_files(const char *folder, const char *node, journal_file_visitor *visit, void *context)
+bool journal_visit_files(const char *folder, const char *node, journal_file_visitor *visit, void *context,
+			 struct error *error)
 {
-	static const char *const files[] = {"events.jsonl.1", "events.jsonl", "routine.jsonl.1", "routine.jsonl"};
+	bool is_read = true;
 
-	for (size_t i = 0; i < COUNT_OF(files); i++) {
-		char path[PATH_MAX];
+	for (enum journal_file file = 0; file < JOURNAL_FILES; file++) {
+		struct journal_paths older = journal_paths(folder, node, file, true),
+				     newer = journal_paths(folder, node, file, false);
 
-		TEXT_FORMAT(path, "%s/%s.%s", folder, node, files[i]);
-
-		FILE *stream = open_regular(path);
-
-		if (stream) {
-			visit(context, stream);
-			fclose(stream);
-		}
+		is_read &= visit_file(&older, visit, context, error);
+		is_read &= visit_file(&newer, visit, context, error);
 	}
+	return is_read;
 }
 
-void journal_read_node(const char *folder, const char *node, record_visitor *visit, void *context,
+struct kept {
+	struct kept_record {
+		struct record record;
+		size_t place;
+	} * items;
+	size_t count;
+	struct arena arena;
+};
+
+static void keep(void *context, const struct record *record)
+{
+	struct kept *kept = context;
+
+	kept->items = memory_grow(kept->items, kept->count, sizeof(*kept->items));
+	kept->items[kept->count] = (struct kept_record){record_copy(record, &kept->arena), kept->count};
+	kept->count++;
+}
+
+static int by_time(const void *left, const void *right)
+{
+	const struct kept_record *a = left, *b = right;
+
+	return (a->record.time != b->record.time ? a->record.time < b->record.time : a->place < b->place) ? -1 : 1;
+}
+
+bool journal_read_node(const char *folder, const char *node, record_visitor *visit, void *context,
 		       struct journal_tally *tally)
 {
-	journal_visit_files(folder, node, read_stream, &(struct reading){visit, context, tally});
+	struct kept kept = {0};
+	struct error ignored;
+	bool is_read =
+		journal_visit_files(folder, node, read_stream, &(struct reading){keep, &kept, tally}, &ignored);
+
+	if (kept.count)
+		qsort(kept.items, kept.count, sizeof(*kept.items), by_time);
+	for (size_t i = 0; i < kept.count; i++)
+		visit(context, &kept.items[i].record);
+	free(kept.items);
+	arena_free(&kept.arena);
+	return is_read;
 }

@@ -1,111 +1,26 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <json-c/json.h>
-#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
 #include <sys/stat.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "record/journal.h"
 #include "record/state.h"
 #include "util/file.h"
-#include "util/hash.h"
 
-static uint64_t hash_text(uint64_t hash, const char *text)
+enum { WHOLE_MODE = 0600, PUBLIC_MODE = 0644 };
+
+/* The caller frees it. It begins with a newline, for after a line that was torn, and ends with one. */
+static char *line_of(const struct record *record)
 {
-	return hash_add(hash, text, strlen(text) + 1);
-}
-
-uint64_t record_hash(const struct record *record)
-{
-	uint64_t hash = hash_text(hash_text(HASH_START, record->ofed), record->rdma_core);
-
-	for (size_t i = 0; i < record->finding_count; i++)
-		hash = hash_text(hash_text(hash_text(hash, record->findings[i].code), record->findings[i].severity),
-				 record->findings[i].port);
-	for (const struct record_port *at = record->ports; at < record->ports + record->port_count; at++)
-		hash = hash_text(hash_text(hash_text(hash_text(hash, at->port), at->state), at->board_id),
-				 at->firmware);
-	return hash;
-}
-
-/*
- * Two writers may both find it full, and the second must not put the new file over the history. The lock is a file
- * of its own, since any user could lock a record file, and hold us up.
- */
-static bool set_aside(const char *folder, const char *path)
-{
-	char lock_path[PATH_MAX], older[PATH_MAX];
-	struct stat status;
-
-	TEXT_FORMAT(lock_path, "%s/.lock", folder);
-	TEXT_FORMAT(older, "%s.1", path);
-
-	int lock = open(lock_path, O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0600);
-
-	/* A disk without room for the lock needs the older file gone all the more. */
-	if (lock >= 0)
-		flock(lock, LOCK_EX);
-
-	bool has_room = stat(path, &status) < 0 || status.st_size < JOURNAL_FILE_BYTES || rename(path, older) == 0;
-
-	if (lock >= 0)
-		close(lock);
-	return has_room;
-}
-
-static int open_with_room(const char *folder, const char *path, struct stat *status)
-{
-	const int flags = O_RDWR | O_CREAT | O_APPEND | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK;
-	int fd = open(path, flags, 0644);
-
-	if (fd < 0 || fstat(fd, status) < 0 || status->st_size < JOURNAL_FILE_BYTES)
-		return fd;
-	close(fd);
-	fd = set_aside(folder, path) ? open(path, flags, 0644) : -1;
-	if (fd >= 0)
-		fstat(fd, status);
-	return fd;
-}
-
-static bool append_line(const char *folder, const char *path, const char *text, struct error *error)
-{
-	struct stat status = {0};
-	int fd = open_with_room(folder, path, &status);
-	char last = '\n', *line;
-
-	if (fd < 0)
-		return error_set(error, "%s: %s", path, strerror(errno));
-	/* A line that was torn must not take this one with it. */
-	if (status.st_size > 0 && pread(fd, &last, 1, status.st_size - 1) < 0)
-		last = '\0';
-
-	/* One write, so that the lines of jobs which start together don't mix. */
-	int length = asprintf(&line, "%s%s\n", last == '\n' ? "" : "\n", text);
-	bool written = length >= 0 && file_write_all(fd, line, (size_t)length);
-
-	if (!written)
-		error_set(error, "%s: %s", path, strerror(errno));
-	if (length >= 0)
-		free(line);
-	close(fd);
-	return written;
-}
-
-bool journal_append(const char *folder, const struct record *record, bool is_routine, struct error *error)
-{
-	struct state place = {STATE_WRITE, folder, record->node};
-	char path[PATH_MAX];
-
-	if (!state_prepare(&place, error))
-		return false;
-	state_path(&place, is_routine ? "routine" : "events", "jsonl", path);
-
 	struct record fitted = *record;
 	json_object *root = NULL;
 	const char *text;
+	char *line;
 
 	/* A reader would skip a longer line. The mildest findings come last. */
 	do {
@@ -114,9 +29,150 @@ bool journal_append(const char *folder, const struct record *record, bool is_rou
 		text = json_object_to_json_string_ext(root,
 						      JSON_C_TO_STRING_PLAIN | JSON_C_TO_STRING_NOSLASHESCAPE);
 	} while (strlen(text) > JOURNAL_LINE_BYTES && (fitted.finding_count /= 2));
-
-	bool written = append_line(folder, path, text, error);
-
+	line = memory_check(asprintf(&line, "\n%s\n", text) < 0 ? NULL : line);
 	json_object_put(root);
-	return written;
+	return line;
+}
+
+static bool append(const char *path, mode_t mode, const struct record *record, struct error *error)
+{
+	int fd = open(path, O_RDWR | O_CREAT | O_APPEND | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK, mode);
+	struct stat status = {0};
+	char last = '\n';
+
+	if (fd < 0)
+		return error_set(error, "%s: %s", path, strerror(errno));
+	/* A line that was torn must not take this one with it. */
+	if (fstat(fd, &status) < 0 || (status.st_size > 0 && pread(fd, &last, 1, status.st_size - 1) < 0))
+		last = '\0';
+
+	/* One write, so that the lines of jobs which start together don't mix. */
+	char *line = line_of(record), *start = line + (last == '\n');
+	bool is_written =
+		file_write_all(fd, start, strlen(start)) || error_set(error, "%s: %s", path, strerror(errno));
+
+	free(line);
+	close(fd);
+	return is_written;
+}
+
+static bool append_public(const char *path, const struct record *record, uint32_t place, struct error *error)
+{
+	struct record copy = *record;
+
+	copy.hidden_job = record->job ? place : 0;
+	copy.job = 0;
+	copy.partition = "";
+	return append(path, PUBLIC_MODE, &copy, error);
+}
+
+/* A file of its own, since any user could lock a public file, and hold us up. -1 on a disk without room for it. */
+static int lock_folder(const char *folder)
+{
+	char path[PATH_MAX];
+
+	TEXT_FORMAT(path, "%s/.lock", folder);
+
+	int lock = open(path, O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0600);
+
+	if (lock >= 0)
+		flock(lock, LOCK_EX);
+	return lock;
+}
+
+static bool is_open_to_all(const char *path)
+{
+	struct stat status;
+
+	return lstat(path, &status) == 0 && S_ISREG(status.st_mode) && (status.st_mode & S_IROTH);
+}
+
+struct copying {
+	const char *path;
+	uint32_t records;
+};
+
+static void copy_to_public(void *context, const struct record *record)
+{
+	struct copying *copying = context;
+	struct error ignored;
+
+	append_public(copying->path, record, ++copying->records, &ignored);
+}
+
+/* Files that an earlier release wrote are open to all, and have no public copy. */
+static void make_private(const char *folder, struct journal_paths paths)
+{
+	if (!is_open_to_all(paths.whole))
+		return;
+
+	int lock = lock_folder(folder);
+	FILE *stream = is_open_to_all(paths.whole) ? journal_open(paths.whole) : NULL;
+
+	if (stream) {
+		unlink(paths.public);
+		close(open(paths.public, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, PUBLIC_MODE));
+		journal_read_stream(stream, copy_to_public, &(struct copying){paths.public, 0},
+				    &(struct journal_tally){0});
+		fchmod(fileno(stream), WHOLE_MODE);
+		fclose(stream);
+	}
+	if (lock >= 0)
+		close(lock);
+}
+
+static bool is_full(const char *path)
+{
+	struct stat status;
+
+	return lstat(path, &status) == 0 && status.st_size >= JOURNAL_FILE_BYTES;
+}
+
+/*
+ * Two writers may both find it full, and the second must not put the new file over the history. `cut` becomes the
+ * time of the last record that is dropped.
+ */
+static bool set_aside(const char *folder, const struct journal_paths *newer, const struct journal_paths *older,
+		      int64_t *cut, struct error *error)
+{
+	int lock = lock_folder(folder);
+	struct stat dropped;
+	bool has_room = true;
+
+	if (is_full(newer->whole)) {
+		*cut = lstat(older->whole, &dropped) == 0 ? dropped.st_mtime : 0;
+		rename(newer->public, older->public);
+		has_room = rename(newer->whole, older->whole) == 0 ||
+			   error_set(error, "%s: %s", newer->whole, strerror(errno));
+	}
+	if (lock >= 0)
+		close(lock);
+	return has_room;
+}
+
+/* Its place among the records of its second. */
+static uint32_t microseconds_after(const struct record *record)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_REALTIME, &now);
+	return (uint32_t)((now.tv_sec - record->time) * 1000000 + now.tv_nsec / 1000) | 1;
+}
+
+bool journal_append(const char *folder, const struct record *record, enum journal_file file, struct error *error)
+{
+	struct journal_paths newer = journal_paths(folder, record->node, file, false),
+			     older = journal_paths(folder, record->node, file, true);
+	struct record marked = *record;
+	int64_t *cut = file <= JOURNAL_FAILURES ? &marked.failures_cut : &marked.passes_cut;
+
+	if (!state_prepare(&(struct state){STATE_WRITE, folder, record->node}, error))
+		return false;
+	for (enum journal_file each = 0; each < JOURNAL_FILES; each++) {
+		make_private(folder, journal_paths(folder, record->node, each, true));
+		make_private(folder, journal_paths(folder, record->node, each, false));
+	}
+	return (!is_full(newer.whole) || set_aside(folder, &newer, &older, cut, error)) &&
+	       append(newer.whole, WHOLE_MODE, &marked, error) &&
+	       append_public(newer.public, &marked, microseconds_after(record), error);
 }

@@ -25,6 +25,11 @@ void json_add_integer(json_object *object, const char *key, int64_t number)
 	json_add_child(object, key, json_object_new_int64(number));
 }
 
+void json_add_time(json_object *object, const char *key, int64_t time)
+{
+	json_add_child(object, key, time ? json_object_new_int64(time) : NULL);
+}
+
 void json_add_count(json_object *object, const char *key, size_t count)
 {
 	json_add_integer(object, key, (int64_t)count);

@@ -11,6 +11,7 @@ void json_add_text(json_object *object, const char *key, const char *text);
 void json_add_number(json_object *object, const char *key, int number);
 
 void json_add_integer(json_object *object, const char *key, int64_t number);
+void json_add_time(json_object *object, const char *key, int64_t time); /* 0 becomes null */
 void json_add_count(json_object *object, const char *key, size_t count);
 void json_add_flag(json_object *object, const char *key, bool flag);
 

@@ -7,6 +7,8 @@
 #include <unistd.h>
 
 #include "admin/cli/complain.h"
+#include "controller/own_node.h"
+#include "util/array.h"
 
 static const struct {
 	const char *name, *argument, *meaning;
@@ -14,7 +16,7 @@ static const struct {
 	[OPTION_POLICY] = {"policy", "FILE", "the fleet policy; by default " DEFAULT_POLICY_PATH},
 	[OPTION_SYSROOT] = {"sysroot", "PATH",
 			    "read a capture (an archive, or a folder with sys) and open no device"},
-	[OPTION_NODE] = {"node", "NAME", "the node's name in the policy; by default the capture's, or this host's"},
+	[OPTION_NODE] = {"node", "NAME", "the node's name; by default the capture's, or Slurm's for this host"},
 	[OPTION_JOB_NODES] = {"job-nodes", "HOSTLIST", "plan the settings for a job on these nodes"},
 	[OPTION_JOB] = {"job", "ID", "the settings that this job was given; by default $SLURM_JOB_ID's"},
 	[OPTION_NODES] = {"nodes", "HOSTLIST",
@@ -24,8 +26,7 @@ static const struct {
 	[OPTION_FRESH] = {"fresh", NULL, "try UCX and DAPL again, though a job's pass still holds"},
 	[OPTION_PLAIN] = {"plain", NULL, "print NAME=VALUE lines, as for a container's --env-file"},
 	[OPTION_JSON] = {"json", NULL, "print one JSON object on one line"},
-	[OPTION_OUTPUT] = {"output", "FILE",
-			   "the file to write, or - for standard output; a capture's default is NODE.tar.gz"},
+	[OPTION_OUTPUT] = {"output", "FILE", "the file to write, or - for standard output; by default NODE.tar.gz"},
 	[OPTION_ANONYMIZE] = {"anonymize", NULL,
 			      "replace host names, GUIDs and addresses; --policy keeps its subnets"},
 	[OPTION_DEADLINE] = {"deadline", "SECONDS", "how long a device may take to be read; by default 20"},
@@ -43,6 +44,32 @@ static const struct {
 	[OPTION_VERBOSE] = {"verbose", NULL, "log each call to Slurm, and what the libraries print"},
 };
 
+#define OWN_RECORDS "in place of this node's own records: a file, a folder, or - for standard input"
+#define REPLACED_FILE "replace this file in one step, keeping its mode and owner"
+
+/* Where the table's words don't fit a command. */
+static const char *meaning_for(const struct command *command, enum option_name option)
+{
+	static const struct {
+		const char *command;
+		enum option_name option;
+		const char *meaning;
+	} meanings[] = {
+		{"report", OPTION_POLICY, "where the budget comes from; by default " DEFAULT_POLICY_PATH},
+		{"report", OPTION_OUTPUT, "with --json, --html or --metrics: " REPLACED_FILE},
+		{"history", OPTION_NODE, "whose records to read; by default this host's"},
+		{"history", OPTION_RECORDS, OWN_RECORDS},
+		{"metrics", OPTION_NODE, "whose records to read; by default this host's"},
+		{"metrics", OPTION_RECORDS, OWN_RECORDS},
+		{"metrics", OPTION_OUTPUT, REPLACED_FILE},
+	};
+
+	for (size_t i = 0; i < COUNT_OF(meanings); i++)
+		if (meanings[i].option == option && text_equal(meanings[i].command, command->name))
+			return meanings[i].meaning;
+	return option_table[option].meaning;
+}
+
 static void print_help(const struct command *command)
 {
 	printf("Usage: fabric-check %s %s\n%s\n\n", command->name,
@@ -53,7 +80,7 @@ static void print_help(const struct command *command)
 		TEXT_FORMAT(usage, "--%s %s", option_table[i].name,
 			    option_table[i].argument ? option_table[i].argument : "");
 		if (command->accepted_options & BIT(i))
-			printf("  %-22s %s\n", usage, option_table[i].meaning);
+			printf("  %-22s %s\n", usage, meaning_for(command, i));
 	}
 }
 
@@ -108,16 +135,26 @@ const char *options_policy(const struct options *options)
 	return options->value[OPTION_POLICY] ? options->value[OPTION_POLICY] : DEFAULT_POLICY_PATH;
 }
 
+bool options_find_node(const struct options *options, const char **node)
+{
+	static char name[LONGEST_NODE_NAME], own[LONGEST_NODE_NAME];
+	static bool is_own_known;
+	const char *given = options->value[OPTION_NODE] ? options->value[OPTION_NODE] : getenv("SLURMD_NODENAME");
+	bool is_given = given && given[0];
+
+	if (!is_given && !own[0])
+		is_own_known = own_node_name(own, sizeof(own));
+	TEXT_COPY(name, is_given ? given : own);
+	*node = text_clean(name);
+	return is_given || is_own_known;
+}
+
 const char *options_node(const struct options *options)
 {
-	static char name[LONGEST_NODE_NAME];
-	const char *given = options->value[OPTION_NODE] ? options->value[OPTION_NODE] : getenv("SLURMD_NODENAME");
+	const char *node;
 
-	if (given && given[0])
-		TEXT_COPY(name, given);
-	else if (gethostname(name, sizeof(name) - 1) == 0)
-		name[strcspn(name, ".")] = '\0';
-	return text_clean(name);
+	options_find_node(options, &node);
+	return node;
 }
 
 struct quick_request options_quick_request(const struct options *options)

@@ -56,8 +56,11 @@ int options_parse(const struct command *command, int argc, char **argv, struct o
 
 const char *options_policy(const struct options *options);
 
-/* --node, else the name that Slurm gave this process, else the short host name. */
+/* --node, else Slurm's name for this host, else the short host name. */
 const char *options_node(const struct options *options);
+
+/* The same. False if it is only the host name. */
+bool options_find_node(const struct options *options, const char **node);
 
 /* A check that changes nothing. */
 struct quick_request options_quick_request(const struct options *options);

@@ -8,14 +8,15 @@
 
 void table_add(struct table *table, const char *format, ...)
 {
-	char cell[1024];
 	va_list values;
 
 	va_start(values, format);
-	vsnprintf(cell, sizeof(cell), format, values);
+	char *cell = memory_format(format, values);
 	va_end(values);
+
 	table->cells = memory_grow(table->cells, table->count, sizeof(*table->cells));
 	table->cells[table->count++] = arena_text(&table->arena, cell[0] ? text_clean(cell) : "-");
+	free(cell);
 }
 
 void table_add_row(struct table *table, const char *const *cells)

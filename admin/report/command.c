@@ -77,7 +77,7 @@ static void ask_slurm(struct report *report, const char *policy_path)
 		node->is_selected |= seen->is_in_partition;
 		if (node_is_drained_by_us(seen))
 			node->drain = (struct node_drain){MAX(seen->reason_time, 1), reason_code(seen->reason),
-							  keep_clean(report, seen->reason)};
+							  keep_clean(report, seen->reason), seen->has_admins_text};
 	}
 	report->cluster_size = cluster.count;
 	free(cluster.items);

@@ -39,17 +39,21 @@ static struct report_cause describe_cause(const node_pointer *nodes, size_t coun
 				     .members = nodes,
 				     .oldest = nodes[0],
 				     .newest = nodes[count - 1]};
-	struct names names = {0};
+	struct names names = {0}, with_text = {0};
 
 	for (size_t i = 0, first = 0; i < count; i++) {
 		names_add(&names, nodes[i]->name);
+		if (nodes[i]->drain.has_admins_text)
+			names_add(&with_text, nodes[i]->name);
 		while (nodes[i]->drain.since - nodes[first]->drain.since > TOGETHER_S)
 			first++;
 		cause.together = MAX(cause.together, i - first + 1);
 	}
 	cause.is_one_cause = cause.together >= LEAST_TOGETHER && 2 * cause.together > count;
 	cause.nodes = names_fold(&names, arena);
+	cause.nodes_with_admins_text = with_text.count ? names_fold(&with_text, arena) : "";
 	names_free(&names);
+	names_free(&with_text);
 	return cause;
 }
 
@@ -95,7 +99,8 @@ static void add_concern(struct report *report, enum node_condition condition, si
 
 static void find_concerns(struct report *report)
 {
-	static const enum node_condition worst_first[] = {CONDITION_FAIL, CONDITION_UNKNOWN, CONDITION_WARN};
+	static const enum node_condition worst_first[] = {CONDITION_FAIL, CONDITION_OUT_OF_POLICY,
+							  CONDITION_UNKNOWN, CONDITION_WARN};
 
 	report->concerns =
 		arena_new(&report->arena, COUNT_OF(worst_first) * CODE_PLACES, sizeof(*report->concerns));
@@ -113,6 +118,45 @@ static void find_losses(struct report *report)
 		total->code = code;
 		if (total->faults || total->drains || total->lost_s)
 			report->losses[report->loss_count++] = *total;
+	}
+}
+
+static void find_forecasts(struct report *report)
+{
+	for (size_t code = 0; code < CODE_PLACES; code++) {
+		struct report_forecast forecast = report->forecast_by_code[code];
+		struct names names = {0};
+
+		for (node_pointer node = report->nodes; node < report->nodes + report->node_count; node++)
+			if (node->would_drain_codes[code])
+				names_add(&names, node->name);
+		forecast.code = code;
+		forecast.nodes = names.count ? names_fold(&names, &report->arena) : "";
+		if (names.count || forecast.stopped_jobs)
+			report->forecasts[report->forecast_count++] = forecast;
+		names_free(&names);
+	}
+}
+
+static void find_gaps(struct report *report)
+{
+	for (enum gap gap = 0; report->has_records && gap < GAP_COUNT; gap++) {
+		struct names names = {0};
+		int64_t until = 0;
+
+		for (node_pointer node = report->nodes; node < report->nodes + report->node_count; node++) {
+			if (!node->is_selected ||
+			    (gap == GAP_NO_RECORDS ? node->has_records_in_period : !node->gaps[gap]))
+				continue;
+			names_add(&names, node->name);
+			until = MAX(until, node->gaps[gap]);
+		}
+		if (names.count) {
+			const char *folded = names_fold(&names, &report->arena);
+
+			report->gaps[report->gap_count++] = (struct report_gap){gap, names.count, folded, until};
+		}
+		names_free(&names);
 	}
 }
 
@@ -163,13 +207,16 @@ static void list_version(struct report_version *rows, size_t *count, struct repo
 
 static void find_drift(struct report *report, size_t port_count)
 {
-	struct report_version *rows = arena_new(&report->arena, port_count + 2 * report->node_count, sizeof(*rows));
+	struct report_version *rows = arena_new(&report->arena, port_count + 4 * report->node_count, sizeof(*rows));
 	size_t count = 0, folded = 0;
 
 	for (node_pointer node = report->nodes; node < report->nodes + report->node_count; node++) {
 		list_version(rows, &count, (struct report_version){"ofed", "", node->ofed, node->name, 1, false});
 		list_version(rows, &count,
 			     (struct report_version){"rdma-core", "", node->rdma_core, node->name, 1, false});
+		list_version(rows, &count, (struct report_version){"mode", "", node->mode, node->name, 1, false});
+		list_version(rows, &count,
+			     (struct report_version){"policy", "", node->policy, node->name, 1, false});
 		for (size_t j = 0; j < node->port_count; j++)
 			list_version(rows, &count,
 				     (struct report_version){"firmware", node->ports[j].board_id,
@@ -266,6 +313,8 @@ void report_conclude(struct report *report)
 	find_causes(report);
 	find_concerns(report);
 	find_losses(report);
+	find_forecasts(report);
+	find_gaps(report);
 	find_offenders(report);
 	find_drift(report, port_count);
 	find_outliers(report, port_count);

@@ -9,6 +9,7 @@
 #include "admin/cli/table.h"
 #include "admin/report/report.h"
 #include "admin/report/timeline.h"
+#include "util/array.h"
 #include "util/units.h"
 
 enum { HISTORY_JSON_FORMAT = 1 };
@@ -36,7 +37,8 @@ struct history {
 	size_t run_count;
 	struct history_change *changes;
 	size_t change_count;
-	struct report_node known; /* a port's bandwidth is that at the last change */
+	int64_t failures_cut, passes_cut; /* 0 unless the period lacks such records */
+	struct report_node known;	  /* a port's bandwidth is that at the last change */
 	struct arena arena;
 };
 
@@ -123,11 +125,19 @@ static void begin_run(struct history *history, const struct record *record)
 static void follow(void *context, const struct record *record)
 {
 	struct history *history = context;
+	const struct {
+		const char *what, **known, *seen;
+	} parts[] = {{"ofed", &history->known.ofed, record->ofed},
+		     {"rdma-core", &history->known.rdma_core, record->rdma_core},
+		     {"mode", &history->known.mode, record->mode},
+		     {"policy", &history->known.policy, record->policy}};
 
-	follow_version(history, (struct history_change){.what = "ofed", .port = "", .time = record->time},
-		       &history->known.ofed, record->ofed);
-	follow_version(history, (struct history_change){.what = "rdma-core", .port = "", .time = record->time},
-		       &history->known.rdma_core, record->rdma_core);
+	for (size_t i = 0; i < COUNT_OF(parts); i++)
+		follow_version(history,
+			       (struct history_change){.what = parts[i].what, .port = "", .time = record->time},
+			       parts[i].known, parts[i].seen);
+	period_note_cut(&history->period, &history->failures_cut, record->failures_cut);
+	period_note_cut(&history->period, &history->passes_cut, record->passes_cut);
 	for (size_t i = 0; i < record->port_count; i++)
 		follow_port(history, &record->ports[i], record->time);
 	if (!period_holds(&history->period, record->time))
@@ -203,6 +213,10 @@ static void print_table(const struct history *history, const struct timeline *ti
 	if (timeline->tally.skipped)
 		printf("; %zu torn or unknown record%s skipped", timeline->tally.skipped,
 		       plural(timeline->tally.skipped));
+	if (history->failures_cut)
+		printf("; failures up to %s are no longer kept", time_of_day(history->failures_cut).text);
+	if (history->passes_cut)
+		printf("; passes and warnings up to %s are no longer kept", time_of_day(history->passes_cut).text);
 	puts(checks || !timeline->tally.read ? "" : "; see --node, --since and --until for the other records");
 	if (!checks)
 		return;
@@ -258,6 +272,8 @@ static void print_json(const struct history *history, const struct timeline *tim
 	json_add_integer(root, "format", HISTORY_JSON_FORMAT);
 	json_add_text(root, "node", timeline->only_node);
 	json_add_count(root, "skipped", timeline->tally.skipped);
+	json_add_time(root, "failures_cut", history->failures_cut);
+	json_add_time(root, "passes_cut", history->passes_cut);
 	JSON_ADD_LIST(root, "runs", history->runs, history->run_count, add_run);
 	JSON_ADD_LIST(root, "changes", history->changes, history->change_count, add_change);
 	json_print(root);
@@ -275,25 +291,27 @@ static void copy_lines(void *context, FILE *stream)
 		putchar('\n');
 }
 
-static int print_raw(const struct options *options)
+static int print_raw(const struct options *options, const char *node)
 {
 	struct error error;
 
 	if (options->value[OPTION_JSON] || options->value[OPTION_SINCE] || options->value[OPTION_UNTIL])
 		return complain("--raw prints every stored line, and takes no --json, --since or --until");
-	if (!record_files_visit(options->value[OPTION_RECORDS], options_node(options), copy_lines, NULL, &error))
+	if (!record_files_visit(options->value[OPTION_RECORDS], node, copy_lines, NULL, &error))
 		return complain("%s", error.text);
 	return 0;
 }
 
 int command_history(const struct options *options)
 {
-	struct history history = {.known = report_node_new(options_node(options))};
-	struct timeline timeline = {.only_node = history.known.name, .visit = follow, .context = &history};
+	struct history history = {.known = report_node_new("")};
+	struct timeline timeline = {.visit = follow, .context = &history};
 	struct error error;
 
+	if (!records_choose_node(options, &timeline.only_node, &error))
+		return complain("%s", error.text);
 	if (options->value[OPTION_RAW])
-		return print_raw(options);
+		return print_raw(options, timeline.only_node);
 	if (!period_from_options(options, time(NULL), &history.period, &error))
 		return complain("%s", error.text);
 

@@ -10,6 +10,7 @@ static const char *meaning(const struct report *report, enum node_condition cond
 	static const char *const meanings[CONDITION_COUNT] = {
 		[CONDITION_DRAINED] = "drained",
 		[CONDITION_FAIL] = "failing, in service",
+		[CONDITION_OUT_OF_POLICY] = "out of policy, in service",
 		[CONDITION_WARN] = "warning",
 		[CONDITION_UNKNOWN] = "could not tell",
 		[CONDITION_OUT] = "out for another reason",

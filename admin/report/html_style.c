@@ -34,7 +34,7 @@ void html_write_style(FILE *out)
 	      "svg{display:block;width:100%}svg text{font-size:12px;fill:var(--soft)}\n"
 	      ".drained{--is:var(--drained)}.fail{--is:var(--fail)}.warn{--is:var(--warn)}"
 	      ".unknown{--is:var(--unknown)}.out{--is:var(--out)}.pass{--is:var(--pass)}"
-	      ".no-record{--is:var(--none)}\n"
+	      ".drain{--is:#e8710a}.no-record{--is:var(--none)}\n"
 	      "#map rect{fill:var(--is)}#map rect:hover{stroke:var(--ink);stroke-width:2}\n"
 	      ".legend{display:flex;flex-wrap:wrap;gap:2px 18px;margin-bottom:10px;font-size:14px}\n"
 	      ".legend i{display:inline-block;width:12px;height:12px;border-radius:3px;margin:0 6px -1px 0;"

@@ -141,23 +141,29 @@ static void write_latest(const struct latest *latest, const char *node, FILE *ou
 
 int command_metrics(const struct options *options)
 {
-	const char *node = options_node(options);
-	struct latest latest = {.node = report_node_new(node)};
-	struct timeline timeline = {.only_node = node, .visit = note_record, .context = &latest};
+	struct latest latest = {.node = report_node_new("")};
+	struct timeline timeline = {.visit = note_record, .context = &latest};
 	struct output output;
 	struct error error;
-	bool is_read = timeline_replay(&timeline, options->value[OPTION_RECORDS], &error);
+	bool is_read = records_choose_node(options, &timeline.only_node, &error) &&
+		       timeline_replay(&timeline, options->value[OPTION_RECORDS], &error);
+	const char *node = timeline.only_node;
 
-	if (is_read) {
-		output_open(&output, options->value[OPTION_OUTPUT]);
+	/* Written all the same, or the last file would go on saying that the node passes. */
+	output_open(&output, options->value[OPTION_OUTPUT]);
+	GAUGE_SAMPLE(gauge_declare(output.stream, "records_up", "Whether the node's records could be read."),
+		     is_read, "node", node);
+	if (is_read)
 		GAUGE_SAMPLE(gauge_declare(output.stream, "skipped_records",
 					   "Stored records that are torn, or of an unknown format."),
 			     timeline.tally.skipped, "node", node);
-		if (latest.time)
-			write_latest(&latest, node, output.stream);
-	}
+	if (is_read && latest.time)
+		write_latest(&latest, node, output.stream);
 	arena_free(&latest.judged_arena);
 	arena_free(&latest.arena);
 	free(latest.node.ports);
-	return is_read ? output_close(&output) : complain("%s", error.text);
+
+	int status = output_close(&output);
+
+	return is_read ? status : complain("%s", error.text);
 }

@@ -1,4 +1,4 @@
-/* A document that goes to standard output, or replaces a file in one step. */
+/* A document that goes to standard output, or replaces a file in one step and keeps who may read it. */
 #pragma once
 
 #include <stdio.h>

@@ -66,6 +66,12 @@ bool period_holds(const struct period *period, int64_t time)
 	return time >= period->since && time < period->until;
 }
 
+void period_note_cut(const struct period *period, int64_t *latest, int64_t cut)
+{
+	if (cut >= period->since)
+		*latest = MAX(*latest, cut);
+}
+
 struct time_text time_as(const char *format, int64_t time)
 {
 	struct time_text result = {"?"};

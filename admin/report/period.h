@@ -12,6 +12,9 @@ struct period {
 bool period_from_options(const struct options *options, int64_t now, struct period *period, struct error *error);
 bool period_holds(const struct period *period, int64_t time);
 
+/* Records up to `cut` are gone. Raises `latest` to it, if that leaves a gap in the period. */
+void period_note_cut(const struct period *period, int64_t *latest, int64_t cut);
+
 /* Returned by value, to be used within one expression. */
 struct time_text {
 	char text[32];

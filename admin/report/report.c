@@ -6,8 +6,13 @@ enum { MOST_PORTS_OF_A_NODE = 256 };
 
 struct report_node report_node_new(const char *name)
 {
-	return (struct report_node){
-		.name = name, .condition = CONDITION_NO_RECORD, .group = "", .ofed = "", .rdma_core = ""};
+	return (struct report_node){.name = name,
+				    .condition = CONDITION_NO_RECORD,
+				    .group = "",
+				    .ofed = "",
+				    .rdma_core = "",
+				    .mode = "",
+				    .policy = ""};
 }
 
 struct report_node *report_add_node(struct report *report, const char *name)
@@ -41,6 +46,8 @@ void report_node_update(struct report_node *node, const struct record *record, s
 	update_text(&node->group, record->group, arena);
 	update_text(&node->ofed, record->ofed, arena);
 	update_text(&node->rdma_core, record->rdma_core, arena);
+	update_text(&node->mode, record->mode, arena);
+	update_text(&node->policy, record->policy, arena);
 	for (const struct record_port *seen = record->ports; seen < record->ports + record->port_count; seen++) {
 		struct node_port *port = report_node_port(node, seen->port, arena);
 
@@ -55,6 +62,17 @@ void report_node_update(struct report_node *node, const struct record *record, s
 	}
 }
 
+bool report_wants(const struct report *report, const struct report_node *node, size_t code, int64_t time)
+{
+	return node->is_selected && report->filter.codes[code] && period_holds(&report->filter.period, time);
+}
+
+bool report_wants_job_of(const struct report *report, const struct record *record)
+{
+	return !report->filter.partition || !record->partition[0] ||
+	       text_equal(record->partition, report->filter.partition);
+}
+
 size_t report_budget_left(const struct report *report)
 {
 	return report->budget > report->drained ? report->budget - report->drained : 0;
@@ -62,7 +80,8 @@ size_t report_budget_left(const struct report *report)
 
 size_t report_jobs_affected(const struct report *report)
 {
-	return report->jobs[JOB_STOPPED] + report->jobs[JOB_HIT] + report->jobs[JOB_WARNED];
+	return report->jobs[JOB_STOPPED] + report->jobs[JOB_HIT] + report->jobs[JOB_ON_FAILING_NODE] +
+	       report->jobs[JOB_WARNED];
 }
 
 void report_free(struct report *report)
@@ -70,6 +89,7 @@ void report_free(struct report *report)
 	for (size_t i = 0; i < report->node_count; i++)
 		free(report->nodes[i].ports);
 	free(report->nodes);
+	free(report->faults);
 	arena_free(&report->arena);
 }
 
@@ -85,7 +105,8 @@ const char *code_remedy(size_t place)
 
 const char *condition_name(enum node_condition condition)
 {
-	static const char *const names[] = {"drained", "fail", "warn", "unknown", "out", "pass", "no-record"};
+	static const char *const names[] = {"drained", "fail", "drain", "warn",
+					    "unknown", "out",  "pass",	"no-record"};
 
 	return names[condition];
 }

@@ -1,6 +1,7 @@
 /*
- * What a report knows. command.c fills it from Slurm, totals.c adds the records, conclude.c compares the nodes,
- * and each view only prints. Texts are printable ASCII. Its size follows the nodes, never the records.
+ * What a report knows. command.c fills it from Slurm, totals.c, faults.c and jobs.c add the records, conclude.c
+ * compares the nodes, and each view only prints. Texts are printable ASCII. Its size follows the nodes, never the
+ * records.
  */
 #pragma once
 
@@ -22,6 +23,7 @@ struct report_filter {
 enum node_condition {
 	CONDITION_DRAINED,
 	CONDITION_FAIL,
+	CONDITION_OUT_OF_POLICY, /* its worst finding has the severity `drain` */
 	CONDITION_WARN,
 	CONDITION_UNKNOWN,
 	CONDITION_OUT, /* for a reason that is not ours */
@@ -34,11 +36,15 @@ struct node_drain {
 	int64_t since; /* 0 for none */
 	size_t code;
 	const char *reason;
+	bool has_admins_text;
 };
+
+/* Why a node's records don't tell the whole period. */
+enum gap { GAP_NO_RECORDS, GAP_FAILURES_CUT, GAP_PASSES_CUT, GAP_HIDDEN_JOBS, GAP_NO_MODE, GAP_COUNT };
 
 struct report_node {
 	const char *name;
-	bool has_records, is_out, is_selected;
+	bool has_records, has_records_in_period, is_out, is_selected;
 	struct node_drain drain; /* ours, and now */
 	enum node_condition condition;
 	size_t last_code; /* behind a last verdict that is no pass */
@@ -46,8 +52,10 @@ struct report_node {
 	size_t faults, drains;
 	int64_t lost_s, last_fault;
 	bool fault_codes[CODE_PLACES];
+	bool would_drain_codes[CODE_PLACES];
+	int64_t gaps[GAP_COUNT]; /* until when; 0 for none */
 
-	const char *group, *ofed, *rdma_core; /* the latest known, or empty */
+	const char *group, *ofed, *rdma_core, *mode, *policy; /* the latest known, or empty */
 	struct node_port {
 		const char *name, *board_id, *firmware;
 		int kbps;
@@ -58,7 +66,7 @@ struct report_node {
 
 struct report_cause {
 	size_t code, count;
-	const char *nodes;
+	const char *nodes, *nodes_with_admins_text;
 	const struct report_node *const *members, *oldest, *newest;
 	size_t together; /* the most that were drained within TOGETHER_S */
 	bool is_one_cause;
@@ -69,6 +77,29 @@ struct report_concern {
 	enum node_condition condition;
 	size_t code, count;
 	const char *nodes;
+};
+
+/* One code that one node failed with in the period. */
+struct report_fault {
+	const char *node;
+	size_t code, times;
+	enum severity severity; /* fail or drain */
+	int64_t first, last;	/* the checks that saw it */
+	bool is_cleared;
+};
+
+/* What mode: enforce would have done, where the mode was another. */
+struct report_forecast {
+	size_t code, drains, stopped_jobs;
+	int64_t lost_s;
+	const char *nodes;
+};
+
+struct report_gap {
+	enum gap gap;
+	size_t count;
+	const char *nodes;
+	int64_t until;
 };
 
 struct report_version {
@@ -88,7 +119,8 @@ struct report_step {
 	int64_t lost_s, sum_kbps, least_kbps;
 };
 
-enum job_effect { JOB_STOPPED, JOB_HIT, JOB_WARNED, JOB_EFFECTS };
+/* The worst comes first. */
+enum job_effect { JOB_STOPPED, JOB_HIT, JOB_ON_FAILING_NODE, JOB_WARNED, JOB_EFFECTS };
 
 struct report {
 	int64_t now;
@@ -120,6 +152,14 @@ struct report {
 	struct report_step steps[MOST_STEPS];
 	size_t step_count;
 
+	struct report_fault *faults; /* those that last come first; then by severity, code and node */
+	size_t fault_count;
+	bool has_forecast; /* some record's mode was not enforce */
+	struct report_forecast forecast, forecast_by_code[CODE_PLACES], forecasts[CODE_PLACES]; /* as the totals */
+	size_t forecast_count, most_out_at_once;
+	struct report_gap gaps[GAP_COUNT];
+	size_t gap_count;
+
 	struct report_concern *concerns;
 	size_t concern_count;
 	const struct report_node **offenders;
@@ -138,6 +178,13 @@ struct node_port *report_node_port(struct report_node *node, const char *name, s
 
 /* What the record lacks stays as it was last known. */
 void report_node_update(struct report_node *node, const struct record *record, struct arena *arena);
+
+/* Whether the filters let it through. */
+bool report_wants(const struct report *report, const struct report_node *node, size_t code, int64_t time);
+bool report_wants_job_of(const struct report *report, const struct record *record);
+
+/* 0 for faults that differ only in their node. */
+int report_fault_order(const struct report_fault *a, const struct report_fault *b);
 
 size_t report_budget_left(const struct report *report);
 size_t report_jobs_affected(const struct report *report);

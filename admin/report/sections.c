@@ -2,7 +2,9 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
+#include "policy/names.h"
 #include "util/units.h"
 
 /* Tabs part the cells, as no text of a report holds one. Beyond the limit a row is only counted. */
@@ -52,6 +54,33 @@ static void list_concerns(const struct report *report, struct section *section)
 			at->nodes);
 }
 
+static void list_faults(const struct report *report, struct section *section)
+{
+	const struct report_fault *end = report->faults + report->fault_count;
+
+	for (const struct report_fault *first = report->faults, *at = first; first < end; first = at) {
+		struct names names = {0};
+		int64_t last = 0;
+
+		for (; at < end && report_fault_order(first, at) == 0; at++) {
+			names_add(&names, at->node);
+			last = MAX(last, at->last);
+		}
+		add_row(section, "%s\t%s\t%s\t%s\t%zu\t%s", code_name(first->code), severity_name(first->severity),
+			first->is_cleared ? "cleared" : "lasts", time_of_day(last).text, (size_t)(at - first),
+			names_fold(&names, &section->table.arena));
+		names_free(&names);
+	}
+}
+
+static void list_forecasts(const struct report *report, struct section *section)
+{
+	for (const struct report_forecast *at = report->forecasts; at < report->forecasts + report->forecast_count;
+	     at++)
+		add_row(section, "%s\t%zu\t%.1f\t%zu\t%s", code_name(at->code), at->drains, in_hours(at->lost_s),
+			at->stopped_jobs, at->nodes);
+}
+
 static void list_offenders(const struct report *report, struct section *section)
 {
 	for (size_t i = 0; i < report->offender_count; i++) {
@@ -98,6 +127,11 @@ struct section section_make(const struct report *report, enum section_name name,
 		[SECTION_CONCERNS] = {"concerns", "In service, but not passing",
 				      "No node in service has a finding.", "VERDICT\tCODE\tCOUNT\tNODES",
 				      list_concerns},
+		[SECTION_FAULTS] = {"faults", "Every fault of the period", "No check failed.",
+				    "CODE\tSEVERITY\tNOW\tLAST SEEN\tCOUNT\tNODES", list_faults},
+		[SECTION_FORECAST] = {"forecast", "What mode: enforce would have done",
+				      "Nothing more than was done.",
+				      "CODE\tDRAINS\tNODE-HOURS\tJOBS STOPPED\tNODES", list_forecasts},
 		[SECTION_OFFENDERS] = {"offenders", "Repeat offenders", "No node had two faults.",
 				       "NODE\tFAULTS\tDRAINS\tHOURS OUT\tLAST FAULT\tCODES", list_offenders},
 		[SECTION_DRIFT] = {"drift", "Firmware and stack drift", "No versions differ.",
@@ -110,6 +144,9 @@ struct section section_make(const struct report *report, enum section_name name,
 				  .if_empty = kinds[name].if_empty,
 				  .limits = limits};
 
+	/* Sites leave mode: observe on these two, so they hide nothing. */
+	if (name == SECTION_FAULTS || name == SECTION_FORECAST)
+		section.limits = (struct section_limits){SIZE_MAX, SIZE_MAX};
 	add_row(&section, "%s", kinds[name].head);
 	section.table.columns = section.table.count;
 	section.rows = 0;

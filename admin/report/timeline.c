@@ -7,6 +7,7 @@
 #include <string.h>
 #include <sys/param.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 static bool visit_file(const char *path, journal_file_visitor *visit, void *context, struct error *error)
 {
@@ -23,16 +24,44 @@ static bool visit_file(const char *path, journal_file_visitor *visit, void *cont
 	return is_read;
 }
 
+/* Of a node's own folder, a user may read neither the empty lock nor the files that have a public copy. */
+static bool can_be_left_out(const FTSENT *entry)
+{
+	char copy[PATH_MAX];
+
+	TEXT_FORMAT(copy, "%.*s" JOURNAL_PUBLIC_PREFIX "%s", entry->fts_pathlen - entry->fts_namelen,
+		    entry->fts_path, entry->fts_name);
+	return access(entry->fts_path, R_OK) < 0 && (entry->fts_statp->st_size == 0 || access(copy, R_OK) == 0);
+}
+
+bool records_choose_node(const struct options *options, const char **node, struct error *error)
+{
+	static char only[LONGEST_NODE_NAME];
+	char glob[PATH_MAX];
+
+	if (options_find_node(options, node) || options->value[OPTION_RECORDS])
+		return true;
+	TEXT_FORMAT(glob, "%s.*.jsonl", *node);
+	if (journal_nodes_in(JOURNAL_DIRECTORY, glob, only, sizeof(only)))
+		return true;
+
+	int count = journal_nodes_in(JOURNAL_DIRECTORY, "*.*.jsonl", only, sizeof(only));
+
+	if (count == 1)
+		*node = text_clean(only);
+	return count < 2 ||
+	       error_set(error, JOURNAL_DIRECTORY " has the records of several nodes, and none of %s; give --node",
+			 *node);
+}
+
 bool record_files_visit(const char *path, const char *node, journal_file_visitor *visit, void *context,
 			struct error *error)
 {
 	struct stat status;
 	bool is_read = true;
 
-	if (!path) {
-		journal_visit_files(JOURNAL_DIRECTORY, node, visit, context);
-		return true;
-	}
+	if (!path)
+		return journal_visit_files(JOURNAL_DIRECTORY, node, visit, context, error);
 	if (text_equal(path, "-") || stat(path, &status) < 0 || S_ISREG(status.st_mode) || S_ISFIFO(status.st_mode))
 		return visit_file(path, visit, context, error);
 	if (!S_ISDIR(status.st_mode))
@@ -41,7 +70,7 @@ bool record_files_visit(const char *path, const char *node, journal_file_visitor
 	FTS *tree = memory_check(fts_open((char *[]){(char *)path, NULL}, FTS_LOGICAL, NULL));
 
 	for (const FTSENT *entry; is_read && (entry = fts_read(tree));) {
-		if (entry->fts_info == FTS_F)
+		if (entry->fts_info == FTS_F && !can_be_left_out(entry))
 			is_read = visit_file(entry->fts_path, visit, context, error);
 		else if (entry->fts_info == FTS_DNR || entry->fts_info == FTS_ERR || entry->fts_info == FTS_NS)
 			is_read = error_set(error, "%s: %s", entry->fts_path, strerror(entry->fts_errno));
@@ -53,15 +82,17 @@ bool record_files_visit(const char *path, const char *node, journal_file_visitor
 /* After the node's name, this orders the records. High bytes come first, so that bytes sort as numbers do. */
 struct __attribute__((packed)) sort_key {
 	uint64_t time;
-	bool drained; /* within one second, a drain is the last word */
+	bool drained;	/* within one second, a drain is the last word */
+	bool is_public; /* a copy comes after its original */
 	uint32_t job;
 	uint8_t event, resumed;
 };
 
 static void sort_record(struct timeline *timeline, const struct record *record)
 {
-	struct sort_key key = {htobe64((uint64_t)record->time), record->drained, htobe32(record->job),
-			       (uint8_t)record->event, record->resumed};
+	struct sort_key key = {htobe64((uint64_t)record->time), record->drained,
+			       record->hidden_job != 0,		htobe32(record->job | record->hidden_job),
+			       (uint8_t)record->event,		record->resumed};
 	size_t name_size = strlen(record->node) + 1, size = name_size + sizeof(key) + record_pack(record, NULL);
 	char *item = memory_check(malloc(size));
 
@@ -88,13 +119,19 @@ static void add_record(void *context, const struct record *record)
 
 static void visit_record(void *context, const char *bytes, size_t size)
 {
-	const struct timeline *timeline = context;
+	struct timeline *timeline = context;
 	struct arena arena = {0};
 	struct record record;
 
 	(void)size;
 	record_unpack(bytes + strlen(bytes) + 1 + sizeof(struct sort_key), &arena, &record);
-	timeline->visit(timeline->context, &record);
+	if (record.job) {
+		TEXT_COPY(timeline->last_job.node, record.node);
+		timeline->last_job.time = record.time;
+	}
+	if (!record.hidden_job || record.time != timeline->last_job.time ||
+	    !text_equal(record.node, timeline->last_job.node))
+		timeline->visit(timeline->context, &record);
 	arena_free(&arena);
 }
 
@@ -112,12 +149,7 @@ bool timeline_replay(struct timeline *timeline, const char *path, struct error *
 	return sorter_finish(&timeline->sorter, visit_record, timeline, error) && is_read;
 }
 
-bool record_gives_verdict(const struct record *record)
-{
-	return record->event != EVENT_EPILOG || record->verdict != VERDICT_PASS;
-}
-
-static enum severity severity_of(const struct record_finding *finding)
+enum severity record_severity(const struct record_finding *finding)
 {
 	enum severity severity = SEVERITY_FAIL;
 
@@ -132,17 +164,14 @@ const struct record_finding *record_worst(const struct record *record)
 
 	for (size_t i = 0; i < record->finding_count; i++)
 		if (!record->findings[i].is_shared &&
-		    (!worst || severity_of(&record->findings[i]) > severity_of(worst)))
+		    (!worst || record_severity(&record->findings[i]) > record_severity(worst)))
 			worst = &record->findings[i];
 	return worst;
 }
 
-struct record record_copy(const struct record *record, struct arena *arena)
+size_t record_code(const struct record *record)
 {
-	char *bytes = arena_new(arena, record_pack(record, NULL), 1);
-	struct record copy;
+	const struct record_finding *worst = record_worst(record);
 
-	record_pack(record, bytes);
-	record_unpack(bytes, arena, &copy);
-	return copy;
+	return worst ? code_named(worst->code) : CODE_COUNT;
 }

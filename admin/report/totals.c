@@ -7,13 +7,14 @@
 #include <sys/param.h>
 #include <time.h>
 
-#include "admin/report/report.h"
+#include "admin/report/faults.h"
 #include "admin/report/timeline.h"
 #include "util/array.h"
 
 struct reader {
 	struct report *report;
-	struct sorter jobs;
+	struct job_tally jobs;
+	struct fault_tally faults;
 	struct timeline timeline;
 	size_t slurm_nodes, distinct;
 
@@ -72,14 +73,9 @@ static void add_outage(struct report *report, struct report_node *node, size_t c
 	}
 }
 
-static bool is_wanted(const struct report *report, const struct report_node *node, size_t code, int64_t time)
-{
-	return node->is_selected && report->filter.codes[code] && period_holds(&report->filter.period, time);
-}
-
 static void add_fault(struct report *report, struct report_node *node, size_t code, int64_t time)
 {
-	if (!is_wanted(report, node, code, time))
+	if (!report_wants(report, node, code, time))
 		return;
 	node->faults++;
 	node->fault_codes[code] = true;
@@ -89,7 +85,7 @@ static void add_fault(struct report *report, struct report_node *node, size_t co
 
 static void add_drain(struct report *report, struct report_node *node, size_t code, int64_t time)
 {
-	if (!is_wanted(report, node, code, time))
+	if (!report_wants(report, node, code, time))
 		return;
 	node->drains++;
 	report->drains++;
@@ -126,7 +122,8 @@ static void finish_node(struct reader *reader)
 		count_unrecorded(report, node, state);
 	if (state->out_since && !report->has_slurm)
 		node->drain = (struct node_drain){state->out_since, state->out_code,
-						  arena_text(&report->arena, state->reason)};
+						  arena_text(&report->arena, state->reason), false};
+	faults_finish_node(&reader->faults, node);
 	node->has_records = true;
 	*state = (struct node_state){0};
 }
@@ -146,21 +143,22 @@ static void begin_node(struct reader *reader, const char *name)
 	reader->current.node = node ? node : report_add_node(report, name);
 }
 
-/* Not a prolog that failed, or one soon after: it may be that of a job which got the node just before the drain. */
+/* Not a prolog that stopped its job, or one soon after: it may be that of a job which got the node just before the
+ * drain. */
 static bool shows_node_in_service(const struct record *record, int64_t out_since)
 {
 	enum { PROLOGS_UNDER_WAY_S = 30 };
 
 	return record->resumed || record->drained ||
 	       (record->event == EVENT_PROLOG && record->time - out_since > PROLOGS_UNDER_WAY_S &&
-		record->verdict != VERDICT_FAIL && !record->job_stopped);
+		!record->job_stopped);
 }
 
 /* One fault lasts from a check that fails to one that passes, however many checks see it. */
 static void follow_service(struct report *report, struct node_state *state, const struct record *record)
 {
 	const struct record_finding *worst = record_worst(record);
-	size_t code = worst ? code_named(worst->code) : CODE_OTHER;
+	size_t code = record_code(record);
 
 	if (state->out_since && shows_node_in_service(record, state->out_since)) {
 		add_outage(report, state->node, state->out_code, state->out_since, record->time);
@@ -172,11 +170,9 @@ static void follow_service(struct report *report, struct node_state *state, cons
 			add_fault(report, state->node, code, record->time);
 			state->was_drained = false;
 		}
-		state->is_failing = true;
 		state->last_failed = record->time;
-	} else if (record->verdict != VERDICT_UNKNOWN && record->event != EVENT_EPILOG) {
-		state->is_failing = false;
 	}
+	state->is_failing = record_leaves_failing(record, state->is_failing);
 	if (!record->drained)
 		return;
 	add_drain(report, state->node, code, record->time);
@@ -209,7 +205,9 @@ static void follow_verdict(struct report_node *node, const struct record *record
 	if (!record_gives_verdict(record) && node->condition != CONDITION_NO_RECORD)
 		return;
 	node->condition = conditions[record->verdict];
-	node->last_code = worst ? code_named(worst->code) : CODE_OTHER;
+	if (node->condition == CONDITION_FAIL && worst && record_severity(worst) == SEVERITY_DRAIN)
+		node->condition = CONDITION_OUT_OF_POLICY;
+	node->last_code = record_code(record);
 }
 
 static void count_check(struct reader *reader, const struct record *record)
@@ -217,8 +215,7 @@ static void count_check(struct reader *reader, const struct record *record)
 	struct report *report = reader->report;
 	bool has_finding = false;
 
-	if (report->filter.partition && record->partition[0] &&
-	    !text_equal(record->partition, report->filter.partition))
+	if (!report_wants_job_of(report, record))
 		return;
 	report->checks++;
 	for (size_t i = 0; i < record->finding_count; i++)
@@ -226,14 +223,12 @@ static void count_check(struct reader *reader, const struct record *record)
 	if (!has_finding && (report->filter.code_list || !record->job_stopped))
 		return;
 	step_at(report, record->time)->failed_checks += record->verdict == VERDICT_FAIL;
-	if (record->job && record->event != EVENT_PAIRS) {
-		bool is_hit = record->event == EVENT_EPILOG && record->verdict == VERDICT_FAIL;
-		uint8_t entry[sizeof(record->job) + 1];
-
-		memcpy(entry, &record->job, sizeof(record->job));
-		entry[sizeof(record->job)] = record->job_stopped ? JOB_STOPPED : is_hit ? JOB_HIT : JOB_WARNED;
-		sorter_add(&reader->jobs, entry, sizeof(entry));
-	}
+	jobs_add_affected(&reader->jobs, record);
+	if (record->hidden_job)
+		reader->current.node->gaps[GAP_HIDDEN_JOBS] = record->time;
+	if (record->verdict == VERDICT_FAIL && !record->mode[0] && !record->job_stopped &&
+	    !reader->current.out_since)
+		reader->current.node->gaps[GAP_NO_MODE] = record->time;
 }
 
 static void follow(void *context, const struct record *record)
@@ -253,33 +248,24 @@ static void follow(void *context, const struct record *record)
 	}
 	reader->distinct++;
 	follow_service(reader->report, state, record);
+	jobs_follow(&reader->jobs, record, (size_t)(state->node - reader->report->nodes));
+	faults_follow(&reader->faults, state->node, record);
+	period_note_cut(&reader->report->filter.period, &state->node->gaps[GAP_FAILURES_CUT], record->failures_cut);
+	period_note_cut(&reader->report->filter.period, &state->node->gaps[GAP_PASSES_CUT], record->passes_cut);
 	if (!state->node->is_selected || !period_holds(&reader->report->filter.period, record->time))
 		return;
+	state->node->has_records_in_period = true;
 	follow_verdict(state->node, record);
 	report_node_update(state->node, record, &reader->report->arena);
 	count_bandwidth(step_at(reader->report, record->time), record);
 	count_check(reader, record);
 }
 
-struct job_count {
-	size_t *effects;
-	uint32_t last;
-};
-
-/* A job's worst effect comes first. */
-static void count_job(void *context, const char *entry, size_t size)
-{
-	struct job_count *count = context;
-
-	if (memcmp(entry, &count->last, sizeof(count->last)) != 0)
-		count->effects[(uint8_t)entry[size - 1]]++;
-	memcpy(&count->last, entry, sizeof(count->last));
-}
-
 bool report_survey(struct report *report, const char *path, struct error *error)
 {
 	struct reader reader = {.report = report, .slurm_nodes = report->node_count};
 
+	reader.faults = (struct fault_tally){.report = report, .jobs = &reader.jobs};
 	reader.timeline = (struct timeline){.marked_partition = report->filter.partition,
 					    .visit = follow,
 					    .context = &reader,
@@ -293,7 +279,8 @@ bool report_survey(struct report *report, const char *path, struct error *error)
 	for (size_t i = 0; i < report->node_count; i++)
 		if (!report->nodes[i].has_records)
 			count_unrecorded(report, &report->nodes[i], &reader.current);
-	is_read &= sorter_finish(&reader.jobs, count_job, &(struct job_count){report->jobs, 0}, error);
+	is_read &= jobs_finish(&reader.jobs, report, error);
+	is_read &= faults_finish(&reader.faults, error);
 	report->has_records = true;
 	report->tally = reader.timeline.tally;
 	report->repeated = report->tally.read - reader.distinct;

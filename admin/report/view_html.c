@@ -67,6 +67,10 @@ static void write_cause(const struct report *report, const struct report_cause *
 	html_text(out, "%s: %s", cause->oldest->name, cause->oldest->drain.reason);
 	fputs("</dd><dt>Remedy</dt><dd>", out);
 	html_text(out, "%s", code_remedy(cause->code));
+	if (cause->nodes_with_admins_text[0]) {
+		fputs("</dd><dt>Stays</dt><dd>", out);
+		html_text(out, "%s: " SAY_ADMINS_TEXT, cause->nodes_with_admins_text);
+	}
 	fputs("</dd></dl></article>\n", out);
 }
 
@@ -123,8 +127,14 @@ void report_write_html(const struct report *report, FILE *out)
 	html_text(out, "As of %s. %s", time_as("%Y-%m-%d %H:%M %Z", report->now).text,
 		  report->has_records ? say_records(report).text : "From Slurm alone: --records adds the past.");
 	fputs("</p>\n", out);
-	write_paragraph(out, "note", say_gaps(report).text);
+	write_paragraph(out, "note", say_sources(report).text);
 	write_paragraph(out, "note", say_filters(report).text);
+	for (size_t i = 0; i < report->gap_count; i++) {
+		fputs("<p class=\"note\">", out);
+		html_text(out, "%s: %s", say_gap(&report->gaps[i]).text, report->gaps[i].nodes);
+		fputs("</p>\n", out);
+	}
+	write_paragraph(out, "note", say_forecast(report).text);
 	write_figures(report, out);
 	if (report->cause_count) {
 		fputs("<section id=\"causes\"><h2>Drained now, by cause</h2>\n", out);
@@ -136,7 +146,8 @@ void report_write_html(const struct report *report, FILE *out)
 	if (report->has_records) {
 		html_write_plots(report, out);
 		for (enum section_name name = 0; name < SECTION_COUNT; name++)
-			write_section(report, name, out);
+			if (name != SECTION_FORECAST || report->has_forecast)
+				write_section(report, name, out);
 	}
 	fputs("</body></html>\n", out);
 }

@@ -27,6 +27,7 @@ static void add_drain(json_object *item, const struct report_node *const *node)
 	json_add_text(item, "node", (*node)->name);
 	json_add_integer(item, "since", (*node)->drain.since);
 	json_add_text(item, "reason", (*node)->drain.reason);
+	json_add_flag(item, "admins_text", (*node)->drain.has_admins_text);
 }
 
 static void add_cause(json_object *item, const struct report_cause *cause)
@@ -52,10 +53,59 @@ static void add_loss(json_object *item, const struct code_total *total)
 
 static void add_concern(json_object *item, const struct report_concern *concern)
 {
-	json_add_text(item, "verdict", condition_name(concern->condition));
+	json_add_text(item, "verdict",
+		      condition_name(concern->condition == CONDITION_OUT_OF_POLICY ? CONDITION_FAIL
+										   : concern->condition));
 	json_add_text(item, "code", code_name(concern->code));
 	json_add_count(item, "count", concern->count);
 	json_add_text(item, "nodes", concern->nodes);
+	json_add_text(item, "severity", condition_name(concern->condition));
+}
+
+static void add_fault(json_object *item, const struct report_fault *fault)
+{
+	json_add_text(item, "node", fault->node);
+	json_add_text(item, "code", code_name(fault->code));
+	json_add_text(item, "severity", severity_name(fault->severity));
+	json_add_count(item, "times", fault->times);
+	json_add_integer(item, "first", fault->first);
+	json_add_integer(item, "last", fault->last);
+	json_add_flag(item, "cleared", fault->is_cleared);
+}
+
+static void add_cost(json_object *object, const struct report_forecast *forecast)
+{
+	json_add_count(object, "drains", forecast->drains);
+	add_hours(object, forecast->lost_s);
+	json_add_count(object, "jobs_stopped", forecast->stopped_jobs);
+}
+
+static void add_forecast(json_object *item, const struct report_forecast *forecast)
+{
+	json_add_text(item, "code", code_name(forecast->code));
+	add_cost(item, forecast);
+	json_add_text(item, "nodes", forecast->nodes);
+}
+
+static json_object *json_of_forecast(const struct report *report)
+{
+	json_object *object = json_object_new_object();
+
+	add_cost(object, &report->forecast);
+	json_add_count(object, "most_at_once", report->most_out_at_once);
+	JSON_ADD_LIST(object, "codes", report->forecasts, report->forecast_count, add_forecast);
+	return object;
+}
+
+static void add_gap(json_object *item, const struct report_gap *gap)
+{
+	static const char *const names[GAP_COUNT] = {"no-records", "failures-cut", "passes-cut", "hidden-jobs",
+						     "no-mode"};
+
+	json_add_text(item, "gap", names[gap->gap]);
+	json_add_count(item, "count", gap->count);
+	json_add_text(item, "nodes", gap->nodes);
+	json_add_time(item, "until", gap->until);
 }
 
 static void add_offender(json_object *item, const struct report_node *const *offender)
@@ -112,7 +162,11 @@ static json_object *json_of_records(const struct report *report)
 	json_add_count(jobs, "affected", report_jobs_affected(report));
 	json_add_count(jobs, "stopped", report->jobs[JOB_STOPPED]);
 	json_add_count(jobs, "hit", report->jobs[JOB_HIT]);
-	json_add_count(jobs, "warned", report->jobs[JOB_WARNED]);
+	json_add_count(jobs, "warned", report->jobs[JOB_ON_FAILING_NODE] + report->jobs[JOB_WARNED]);
+	json_add_count(jobs, "on_failing_node", report->jobs[JOB_ON_FAILING_NODE]);
+	JSON_ADD_LIST(records, "gaps", report->gaps, report->gap_count, add_gap);
+	JSON_ADD_LIST(records, "faults", report->faults, report->fault_count, add_fault);
+	json_add_child(records, "under_enforce", report->has_forecast ? json_of_forecast(report) : NULL);
 	JSON_ADD_LIST(records, "codes", report->losses, report->loss_count, add_loss);
 	JSON_ADD_LIST(records, "not_passing", report->concerns, report->concern_count, add_concern);
 	JSON_ADD_LIST(records, "offenders", report->offenders, report->offender_count, add_offender);
@@ -128,7 +182,7 @@ void report_write_json(const struct report *report, FILE *out)
 	json_add_integer(root, "format", REPORT_JSON_FORMAT);
 	json_add_integer(root, "time", report->now);
 	json_add_flag(root, "slurm", report->has_slurm);
-	json_add_text(root, "note", say_gaps(report).text);
+	json_add_text(root, "note", say_sources(report).text);
 	json_add_count(root, "nodes", report->cluster_size);
 	json_add_count(root, "drained", report->drained);
 	add_budget(root, report);

@@ -1,5 +1,7 @@
 #include "admin/report/wording.h"
 
+#include "util/units.h"
+
 struct sentence say_headline(const struct report *report)
 {
 	struct sentence said;
@@ -12,7 +14,7 @@ struct sentence say_headline(const struct report *report)
 	return said;
 }
 
-struct sentence say_gaps(const struct report *report)
+struct sentence say_sources(const struct report *report)
 {
 	struct sentence said = {""};
 
@@ -66,8 +68,50 @@ struct sentence say_jobs(const struct report *report)
 {
 	struct sentence said;
 
-	TEXT_FORMAT(said.text, "%zu stopped, %zu hit while running, %zu warned", report->jobs[JOB_STOPPED],
-		    report->jobs[JOB_HIT], report->jobs[JOB_WARNED]);
+	TEXT_FORMAT(said.text, "%zu stopped, %zu ran", report->jobs[JOB_STOPPED],
+		    report_jobs_affected(report) - report->jobs[JOB_STOPPED]);
+	if (report_jobs_affected(report) > report->jobs[JOB_STOPPED])
+		TEXT_APPEND(said.text, " (%zu hit by a new fault, %zu on a failing node, %zu warned)",
+			    report->jobs[JOB_HIT], report->jobs[JOB_ON_FAILING_NODE], report->jobs[JOB_WARNED]);
+	return said;
+}
+
+struct sentence say_forecast(const struct report *report)
+{
+	const struct report_forecast *forecast = &report->forecast;
+	struct sentence said = {""};
+
+	if (!report->has_forecast)
+		return said;
+	TEXT_FORMAT(said.text,
+		    "mode: enforce would have made %zu drain%s, for %.1f node-hours, and stopped up to %zu job%s.",
+		    forecast->drains, plural(forecast->drains), in_hours(forecast->lost_s), forecast->stopped_jobs,
+		    plural(forecast->stopped_jobs));
+	if (report->has_budget && report->most_out_at_once > report->budget)
+		TEXT_APPEND(said.text,
+			    " But that is %zu node%s at once, and the budget is %zu: the rest would have stayed in "
+			    "service, and met more jobs.",
+			    report->most_out_at_once, plural(report->most_out_at_once), report->budget);
+	else if (report->most_out_at_once > 1)
+		TEXT_APPEND(said.text, " That is up to %zu nodes at once.", report->most_out_at_once);
+	return said;
+}
+
+struct sentence say_gap(const struct report_gap *gap)
+{
+	static const char *const texts[GAP_COUNT] = {
+		[GAP_NO_RECORDS] = "No records in the period",
+		[GAP_FAILURES_CUT] = "The figures are too low, as failures are no longer kept",
+		[GAP_PASSES_CUT] = "Passes and warnings are no longer kept",
+		[GAP_HIDDEN_JOBS] = "A job counts once on each node, as only root's records name jobs",
+		[GAP_NO_MODE] = "An earlier release did not record what mode: enforce would have done",
+	};
+	struct sentence said;
+
+	TEXT_COPY(said.text, texts[gap->gap]);
+	if (gap->gap == GAP_FAILURES_CUT || gap->gap == GAP_PASSES_CUT)
+		TEXT_APPEND(said.text, " up to %s", time_of_day(gap->until).text);
+	TEXT_APPEND(said.text, ", on %zu node%s", gap->count, plural(gap->count));
 	return said;
 }
 

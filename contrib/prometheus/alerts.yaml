@@ -40,6 +40,14 @@ groups:
           summary: "Jobs on {{ $labels.node }} run unchecked"
           description: Run fabric-check check on the node.
 
+      - alert: FabricRecordsUnreadable
+        expr: fabric_check_records_up == 0
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: "The records of {{ $labels.node }} can't be read, so no other alert can fire for it"
+          description: Run fabric-check metrics on the node, which names the cause.
+
       - alert: FabricBandwidthDropped
         expr: fabric_check_bandwidth_bytes_per_second < 0.7 * max_over_time(fabric_check_bandwidth_bytes_per_second[7d])
         for: 1h

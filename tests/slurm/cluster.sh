@@ -240,7 +240,7 @@ on_node() {
 
 # records_of NODE EVENT
 records_of() {
-	grep -hs "\"event\":\"$2\"" "$RECORDS/$1".{events,routine}.jsonl || true
+	grep -hs "\"event\":\"$2\"" "$RECORDS/$1".{events,failures,news,routine}.jsonl || true
 }
 
 # logged_by NODE: our lines in its slurmd's log.

@@ -3,9 +3,11 @@
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
+#include <utime.h>
 
 #include "record/journal.h"
 #include "tests/unit/support.h"
+#include "util/file.h"
 
 #define EVENTS "cn1.events.jsonl"
 
@@ -18,6 +20,9 @@ static const struct record sample = {.time = 1800000000,
 				     .partition = "batch",
 				     .event = EVENT_EPILOG,
 				     .level = "quick",
+				     .mode = "observe",
+				     .policy = "00ff",
+				     .would_stop_job = true,
 				     .verdict = VERDICT_FAIL,
 				     .drained = true,
 				     .proved = true,
@@ -34,7 +39,7 @@ static bool append(uint32_t job, bool is_routine)
 	struct error error;
 
 	record.job = job;
-	return journal_append(scratch_folder(), &record, is_routine, &error);
+	return journal_append(scratch_folder(), &record, is_routine ? JOURNAL_ROUTINE : JOURNAL_EVENTS, &error);
 }
 
 static off_t size_of(const char *name)
@@ -49,6 +54,8 @@ struct seen {
 	struct journal_tally tally;
 	char jobs[64]; /* the first of them */
 	uint32_t last_job;
+	int64_t failures_cut, passes_cut;
+	bool is_read;
 };
 
 static void note_job(void *context, const struct record *record)
@@ -57,13 +64,15 @@ static void note_job(void *context, const struct record *record)
 
 	TEXT_APPEND(seen->jobs, "%u ", record->job);
 	seen->last_job = record->job;
+	seen->failures_cut |= record->failures_cut;
+	seen->passes_cut |= record->passes_cut;
 }
 
 static struct seen read_all(void)
 {
 	struct seen seen = {0};
 
-	journal_read_node(scratch_folder(), "cn1", note_job, &seen, &seen.tally);
+	seen.is_read = journal_read_node(scratch_folder(), "cn1", note_job, &seen, &seen.tally);
 	return seen;
 }
 
@@ -77,6 +86,8 @@ static void compare_with_sample(void *context, const struct record *got)
 			      got->proved),
 		    "1800000000 cn1 hdr batch epilog 4000000000 quick fail 1001");
 	assert_int_equal(record_hash(got), record_hash(&sample));
+	expect_text("mode", formatted("%s %s %d%d", got->mode, got->policy, got->would_drain, got->would_stop_job),
+		    "observe 00ff 01");
 	expect_text("message", got->findings[0].message, "a \"b\"??[2J\\");
 	assert_true(got->findings[0].is_shared);
 	assert_int_equal(got->ports[0].kbps, 97000);
@@ -136,11 +147,11 @@ static void every_port_has_room_for_a_finding_while_the_line_can_be_read(NO_STAT
 	record.ports = ports;
 	record.findings = findings;
 	record.port_count = record.finding_count = COUNT_OF(ports);
-	assert_true(journal_append(scratch_folder(), &record, false, &error));
+	assert_true(journal_append(scratch_folder(), &record, JOURNAL_EVENTS, &error));
 	memset(quotes, '"', sizeof(quotes) - 1);
 	for (size_t i = 0; i < COUNT_OF(ports); i++)
 		findings[i].message = findings[i].port = quotes;
-	assert_true(journal_append(scratch_folder(), &record, false, &error));
+	assert_true(journal_append(scratch_folder(), &record, JOURNAL_EVENTS, &error));
 	journal_read_node(scratch_folder(), "cn1", note_counts, counts, &tally);
 	expect_text("findings/ports/counters", counts, "64/64/1 32/64/1 ");
 }
@@ -161,6 +172,21 @@ static void the_hash_is_of_what_was_found(NO_STATE)
 	updated.firmware = "20.32.1010";
 	other.ports = &updated;
 	assert_int_not_equal(record_hash(&other), record_hash(&sample));
+	other = sample;
+	other.mode = "enforce";
+	assert_int_not_equal(record_hash(&other), record_hash(&sample));
+	other = sample;
+	other.policy = "01ff";
+	assert_int_not_equal(record_hash(&other), record_hash(&sample));
+}
+
+/* With one line, which a reader skips. */
+static void fill(const char *name)
+{
+	FILE *file = fopen(scratch_path(name), "a");
+
+	fprintf(file, "%*s", JOURNAL_FILE_BYTES, "");
+	fclose(file);
 }
 
 static void routine_is_bounded_and_pushes_out_no_event(NO_STATE)
@@ -177,9 +203,111 @@ static void routine_is_bounded_and_pushes_out_no_event(NO_STATE)
 
 	assert_in_range(size_of("cn1.routine.jsonl.1"), JOURNAL_FILE_BYTES, JOURNAL_FILE_BYTES + 2 * line);
 	assert_in_range(size_of("cn1.routine.jsonl"), 1, JOURNAL_FILE_BYTES);
+	assert_in_range(size_of("public.cn1.routine.jsonl.1"), 1, JOURNAL_FILE_BYTES * 11 / 10);
 	assert_true(text_starts(seen.jobs, "1 ") && !text_starts(seen.jobs, "1 2 "));
 	assert_int_equal(seen.last_job, count);
 	assert_int_equal(seen.tally.skipped, 0);
+	assert_true(seen.passes_cut && !seen.failures_cut);
+}
+
+static void the_record_after_a_cut_says_up_to_when(NO_STATE)
+{
+	assert_true(append(1, false));
+	fill(EVENTS);
+	assert_true(append(2, false));
+	assert_int_equal(read_all().failures_cut, 0);
+	assert_int_equal(utime(scratch_path(EVENTS ".1"), &(struct utimbuf){0, 1700000000}), 0);
+	fill(EVENTS);
+	assert_true(append(3, false));
+	expect_text("jobs", read_all().jobs, "2 3 ");
+	assert_int_equal(read_all().failures_cut, 1700000000);
+}
+
+static void no_pass_shares_a_file_with_failures_but_the_one_that_ends_them(NO_STATE)
+{
+	static const struct {
+		enum event event;
+		enum verdict verdict;
+		bool has_measured, is_repeat, was_failing;
+		enum journal_file file;
+	} rows[] = {
+		{EVENT_PROLOG, VERDICT_FAIL, false, false, false, JOURNAL_EVENTS},
+		{EVENT_PROLOG, VERDICT_FAIL, false, true, false, JOURNAL_EVENTS},
+		{EVENT_PROLOG, VERDICT_FAIL, false, false, true, JOURNAL_EVENTS},
+		{EVENT_PROLOG, VERDICT_FAIL, false, true, true, JOURNAL_FAILURES},
+		{EVENT_HEALTH, VERDICT_FAIL, true, true, true, JOURNAL_FAILURES},
+		{EVENT_PROLOG, VERDICT_PASS, false, true, true, JOURNAL_EVENTS},
+		{EVENT_EPILOG, VERDICT_PASS, false, true, true, JOURNAL_ROUTINE},
+		{EVENT_PROLOG, VERDICT_UNKNOWN, false, true, true, JOURNAL_ROUTINE},
+		{EVENT_PROLOG, VERDICT_PASS, false, true, false, JOURNAL_ROUTINE},
+		{EVENT_PROLOG, VERDICT_PASS, true, true, false, JOURNAL_NEWS},
+		{EVENT_PAIRS, VERDICT_PASS, true, false, false, JOURNAL_NEWS},
+		{EVENT_PROLOG, VERDICT_WARN, false, false, false, JOURNAL_NEWS},
+	};
+
+	for (size_t i = 0; i < COUNT_OF(rows); i++) {
+		struct record record = {.event = rows[i].event,
+					.verdict = rows[i].verdict,
+					.ports = &port,
+					.port_count = rows[i].has_measured};
+
+		expect_text(
+			"row and file",
+			formatted("%zu %d", i, journal_file_for(&record, rows[i].is_repeat, rows[i].was_failing)),
+			formatted("%zu %d", i, rows[i].file));
+	}
+	assert_int_equal(journal_file_for(&(struct record){.resumed = true}, true, false), JOURNAL_EVENTS);
+}
+
+static void records_come_in_order_of_time_whatever_their_file(NO_STATE)
+{
+	struct record record = sample;
+	struct error error;
+
+	for (record.job = 1; record.job <= JOURNAL_FILES; record.job++, record.time++)
+		assert_true(journal_append(scratch_folder(), &record, JOURNAL_FILES - record.job, &error));
+	expect_text("jobs", read_all().jobs, "1 2 3 4 ");
+}
+
+static void assert_only_the_public_copy_is_open(const char *name, size_t lines)
+{
+	struct stat status;
+	struct error error;
+	size_t size, hidden = 0;
+	char *copy = file_read_whole(scratch_path(formatted("public.%s", name)), JOURNAL_FILE_BYTES, &size, &error);
+
+	assert_int_equal(stat(scratch_path(name), &status), 0);
+	assert_int_equal(status.st_mode & 077, 0);
+	assert_true(copy && !strstr(copy, "\"job\"") && !strstr(copy, "batch"));
+	for (const char *at = copy; (at = strstr(at, "\"hidden_job\"")); at++)
+		hidden++;
+	assert_int_equal(hidden, lines);
+	free(copy);
+}
+
+static void users_can_read_no_job_and_no_partition_not_even_in_older_files(NO_STATE)
+{
+	scratch_write("cn1.routine.jsonl.1", "{\"format\":1,\"time\":1772323200,\"node\":\"cn1\",\"verdict\":"
+					     "\"pass\",\"job\":1,\"partition\":\"batch\"}\n");
+	chmod(scratch_path("cn1.routine.jsonl.1"), 0644);
+	assert_true(append(2, false) && append(3, false));
+	assert_only_the_public_copy_is_open("cn1.routine.jsonl.1", 1);
+	assert_only_the_public_copy_is_open(EVENTS, 2);
+	expect_text("jobs", read_all().jobs, "1 2 3 ");
+}
+
+static void a_folder_tells_whose_files_it_has(NO_STATE)
+{
+	char node[64];
+
+	assert_int_equal(journal_nodes_in(scratch_folder(), "*.jsonl", node, sizeof(node)), 0);
+	scratch_write("cn.1.events.jsonl", "");
+	scratch_write("cn.1.news.jsonl", "");
+	scratch_write("public.cn.1.news.jsonl", "");
+	assert_int_equal(journal_nodes_in(scratch_folder(), "*.jsonl", node, sizeof(node)), 1);
+	expect_text("node", node, "cn.1");
+	scratch_write("cn2.news.jsonl", "");
+	assert_int_equal(journal_nodes_in(scratch_folder(), "*.jsonl", node, sizeof(node)), 2);
 }
 
 static void a_full_disk_costs_only_the_line_that_it_tore(NO_STATE)
@@ -222,6 +350,7 @@ static void a_fifo_is_not_waited_for(NO_STATE)
 	assert_true(append(1, true));
 	assert_int_equal(mkfifo(scratch_path(EVENTS), 0600), 0);
 	expect_text("jobs", read_all().jobs, "1 ");
+	assert_false(read_all().is_read);
 }
 
 static void a_link_is_not_followed(NO_STATE)
@@ -265,6 +394,11 @@ int main(void)
 		TEST(every_port_has_room_for_a_finding_while_the_line_can_be_read),
 		TEST(the_hash_is_of_what_was_found),
 		TEST(routine_is_bounded_and_pushes_out_no_event),
+		TEST(the_record_after_a_cut_says_up_to_when),
+		TEST(no_pass_shares_a_file_with_failures_but_the_one_that_ends_them),
+		TEST(records_come_in_order_of_time_whatever_their_file),
+		TEST(users_can_read_no_job_and_no_partition_not_even_in_older_files),
+		TEST(a_folder_tells_whose_files_it_has),
 		TEST(a_full_disk_costs_only_the_line_that_it_tore),
 		TEST(a_link_is_not_followed),
 		TEST(no_record_hides_behind_another_on_its_line),

@@ -59,7 +59,7 @@ test_the_script_drains_within_the_budget_though_no_record_can_be_written() {
 	: >/etc/slurm/plugstack.conf
 	set_policy 'drain: {budget: 2}'
 	set_drops 0 "${NODES[@]}"
-	mkdir "$RECORDS"/n{1,2,3}.{events,routine}.jsonl
+	mkdir "$RECORDS"/n{1,2,3}.{events,failures,news,routine}.jsonl
 	start_cluster
 	start_job -N4
 	set_drops 5 "${NODES[@]}"

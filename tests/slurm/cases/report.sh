@@ -56,6 +56,56 @@ test_a_drain_with_a_newer_releases_code_counts_in_every_view() {
 	assert_contains "$output" $'\nfabric_check_drained_nodes{code="other"} 1\n'
 }
 
+# The host is called head, and no command here is told a node.
+test_an_observing_node_is_found_and_reported_and_names_no_job_to_users() {
+	set_policy 'mode: observe'
+	set_slurm PrivateData=jobs
+	set_port down n2
+	start_cluster
+	for job in 101 102 103; do
+		[[ $job != 103 ]] || set_port active n2
+		as_user srun -N2 -w 'n[1-2]' true
+		wait_until grep -rqs "\"n2\",\"event\":\"epilog\".*\"job\":$job," "$RECORDS"
+	done
+	assert_matches "$(records_of n2 prolog)" '"mode":"observe","policy":"[0-9a-f]{16}"'
+	assert_eq "$(cat "$RECORDS"/n2.{events,failures}.jsonl | grep -c '"verdict":"pass"')" 1 'passes among the failures'
+
+	in_node n2 "$PROGRAM" history --raw >gathered
+	report --records gathered
+	assert_contains "$output" 'No records in the period, on 3 nodes: n[1,3-4]'
+	assert_contains "$output" '2 jobs affected: 0 stopped, 2 ran (0 hit by a new fault, 2 on a failing node'
+	assert_matches "$output" 'port-down +fail +cleared .* n2'
+
+	# shellcheck disable=SC2016
+	output=$(as_user sh -c 'cat "$2"/* 2>/dev/null; for how in "history --raw" "history --json" history metrics; do
+		"$1" $how --node n2; done' sh "$PROGRAM" "$RECORDS")
+	assert_contains "$output" port-down
+	assert_eq "$(grep -E '"job":1|job 10|"partition"' <<<"$output" || true)" '' 'what names a job'
+	report --records "$RECORDS"
+	assert_contains "$output" '2 jobs affected'
+
+	chmod 600 "$RECORDS"/public.n2.events.jsonl
+	for how in history 'history --raw' metrics; do
+		# shellcheck disable=SC2086
+		capture as_user "$PROGRAM" $how --node n2
+		assert_eq "$status" 3 "the status of $how"
+		assert_contains "$output" 'n2.events.jsonl: Permission denied'
+	done
+}
+
+test_a_host_that_slurm_does_not_know_reads_the_only_records_that_it_has() {
+	local line='{"format":1,"time":1772323200,"node":"%s","event":"health","verdict":"fail"}\n'
+
+	export SLURM_CONF=/absent
+	# shellcheck disable=SC2059
+	printf "$line" cloud7 >"$RECORDS/cloud7.events.jsonl"
+	assert_contains "$("$PROGRAM" metrics)" 'verdict{node="cloud7",verdict="fail"} 1'
+	touch "$RECORDS/cloud8.events.jsonl"
+	capture "$PROGRAM" history --raw
+	assert_eq "$status" 3 status
+	assert_contains "$output" 'give --node'
+}
+
 test_what_the_prolog_wrote_is_what_the_report_reads() {
 	set_port down n1
 	start_cluster

@@ -59,7 +59,7 @@ test_links_in_a_state_folder_that_others_can_change_are_not_followed() {
 	echo precious >"$CLUSTER/roots/settings"
 	as_user ln -s "$CLUSTER/roots" "$state/job.101"
 	as_user ln -s "$CLUSTER/roots" "$state/job.102"
-	for name in "$state"/n1.{101.result,101.baseline,mlx5_1.turn,drain.lock} "$RECORDS"/n1.{events,routine}.jsonl; do
+	for name in "$state"/n1.{101.result,101.baseline,mlx5_1.turn,drain.lock} "$RECORDS"/n1.{events,failures,news,routine}.jsonl; do
 		as_user ln -s "$CLUSTER/roots/settings" "$name"
 	done
 	start_cluster
