@@ -42,6 +42,19 @@ static bool append(uint32_t job, bool is_routine)
 	return journal_append(scratch_folder(), &record, is_routine ? JOURNAL_ROUTINE : JOURNAL_EVENTS, &error);
 }
 
+/* So that few fill a file. */
+static bool append_long(uint32_t job, enum journal_file file)
+{
+	static char text[RECORD_TEXT_BYTES];
+	struct record record = sample;
+	struct error error;
+
+	record.job = job;
+	record.group = record.level = record.mode = record.policy = record.ofed = record.rdma_core =
+		memset(text, 'x', sizeof(text) - 1);
+	return journal_append(scratch_folder(), &record, file, &error);
+}
+
 static off_t size_of(const char *name)
 {
 	struct stat status;
@@ -191,13 +204,13 @@ static void fill(const char *name)
 
 static void routine_is_bounded_and_pushes_out_no_event(NO_STATE)
 {
-	assert_true(append(1, false));
+	assert_true(append_long(1, JOURNAL_EVENTS));
 
 	off_t line = size_of(EVENTS);
 	uint32_t count = (uint32_t)(JOURNAL_FILE_BYTES / line) * 5 / 2;
 
 	for (uint32_t job = 2; job <= count; job++)
-		assert_true(append(job, true));
+		assert_true(append_long(job, JOURNAL_ROUTINE));
 
 	struct seen seen = read_all();
 
@@ -366,7 +379,7 @@ static void writers_side_by_side_lose_nothing(NO_STATE)
 {
 	enum { WRITERS = 8 };
 
-	assert_true(append(1, false));
+	assert_true(append_long(1, JOURNAL_EVENTS));
 
 	size_t each = (size_t)(JOURNAL_FILE_BYTES / size_of(EVENTS)) * 3 / 2 / WRITERS;
 
@@ -374,7 +387,7 @@ static void writers_side_by_side_lose_nothing(NO_STATE)
 		if (fork() != 0)
 			continue;
 		for (size_t j = 0; j < each; j++)
-			append(1, false);
+			append_long(1, JOURNAL_EVENTS);
 		_exit(0);
 	}
 	while (wait(NULL) > 0)
