@@ -21,7 +21,7 @@ static const struct command commands[] = {
 	{"pairs", command_pairs,
 	 ON_A_NODE | BIT(OPTION_VERBOSE) | BIT(OPTION_NODE) | BIT(OPTION_NODES) | BIT(OPTION_ALL) |
 		 BIT(OPTION_MUNGE_SOCKET) | BIT(OPTION_JSON),
-	 "Test between nodes, under srun or with --nodes, and drain nothing. Exits as check does."},
+	 "Test between nodes, under srun or with --nodes, and drain nothing. The first exits as check does."},
 	{"capture", command_capture,
 	 ON_A_NODE | BIT(OPTION_NODE) | BIT(OPTION_OUTPUT) | BIT(OPTION_ANONYMIZE) | BIT(OPTION_DEADLINE),
 	 "Write all that a check reads on this node to one archive, for --sysroot and for bug reports."},

@@ -150,7 +150,7 @@ static int take_part(struct run *run)
 	full_take_part(full, &run->check);
 	full_finish(full);
 	/* The pass that a node which was drained for a fault between nodes needs. */
-	if (geteuid() == 0 && full->agent.has_peer_result)
+	if (geteuid() == 0 && !run->request.sysroot && full->agent.has_peer_result)
 		record_peer_result(run, own_findings);
 
 	int status = pass_on_result(run);
@@ -169,6 +169,8 @@ int command_pairs(const struct options *options)
 	/* One task on each node does the work. */
 	if (!options->value[OPTION_NODES] && local_id && !text_equal(local_id, "0"))
 		return 0;
+	if (!run.request.sysroot && !node_is_this_machine(run.request.node, &error))
+		return complain("%s", error.text);
 	signal(SIGPIPE, SIG_IGN);
 	own_environment_remove_inherited(NULL);
 	quick_prepare(&run.check, options_policy(options), run.request.node);

@@ -131,20 +131,6 @@ struct slurm_setup config_recent(const struct state *state)
 	return config_read(state);
 }
 
-bool config_node_address(const char *node, char *address, size_t size)
-{
-	node_info_msg_t *nodes = NULL;
-
-	slurm_init(NULL);
-
-	bool is_known = slurm_load_node_single(&nodes, (char *)node, SHOW_ALL) == SLURM_SUCCESS &&
-			nodes->record_count == 1 && nodes->node_array[0].node_addr &&
-			text_format(address, size, "%s", nodes->node_array[0].node_addr);
-
-	slurm_free_node_info_msg(nodes);
-	return is_known;
-}
-
 static bool is_own_host_name(const char *name)
 {
 	char own[LONGEST_NODE_NAME] = "";

@@ -16,8 +16,5 @@ struct slurm_setup config_recent(const struct state *state);
 /* Only after slurm_init. */
 struct slurm_setup config_current(void);
 
-/* Asks the controller, and may block or end the process: use a child. */
-bool config_node_address(const char *node, char *address, size_t size);
-
 /* False only if Slurm has that name for another machine. Asks the controller unless the name is plainly ours. */
 bool node_is_this_machine(const char *node, struct error *error);

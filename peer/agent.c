@@ -1,10 +1,16 @@
 #include "peer/agent.h"
 
+#include <sys/param.h>
+
+#include "record/passed_rules.h"
 #include "util/clock.h"
 #include "util/job_files.h"
 
 /* The coordinator needs a moment past its own deadline to say that it has passed. */
-enum { GRACE_MS = 1000, CONFIRM_MS = 8000 };
+enum { GRACE_MS = 1000 };
+
+/* A node whose quick check took all its time still calls once, or the others would wait for it. */
+enum { LEAST_JOIN_MS = 300 };
 
 static void write_hello(const struct agent *agent, struct hello *hello)
 {
@@ -17,14 +23,18 @@ static void write_hello(const struct agent *agent, struct hello *hello)
 		.has_finding = findings->count > 0,
 		.has_drain = agent->response.drain_for != NULL,
 		.stops_job = agent->response.stop_for != NULL,
+		.fault = agent->response.fault,
+		.knows_peer_fault = agent->knows_peer_fault,
 		.is_booting = checks_take_as_booting(&check->settings->checks, check->facts.stack.uptime_ms),
 	};
 	if (check->group)
 		hello->rail_count = (uint32_t)rails_of_node(&inputs, &check->variables, hello->rails);
 	for (size_t i = 0; i < hello->rail_count; i++)
 		hello->rails[i].kinds = kinds_of_port(&check->facts.ports[hello->rails[i].port_index]);
+	if (agent->state)
+		passed_rules_load(agent->state, hello->rails, hello->rail_count);
 	if (findings->count)
-		hello->worst = *findings_worst(findings);
+		hello->worst = agent->response.stop_for ? *agent->response.stop_for : *findings_worst(findings);
 	if (agent->response.drain_for)
 		hello->drain_for = *agent->response.drain_for;
 }
@@ -45,7 +55,8 @@ static void report_round(struct agent *agent)
 
 static void extend_deadline(struct agent *agent)
 {
-	agent->deadline_ms = clock_now_ms() + message_wait_ms(&agent->channel.header) + GRACE_MS;
+	agent->deadline_ms = no_later_than(agent->session->limit.actions_end_ms,
+					   clock_now_ms() + message_wait_ms(&agent->channel.header) + GRACE_MS);
 }
 
 /* False for a message that makes no sense. */
@@ -67,6 +78,10 @@ static bool handle_message(struct agent *agent, const union message *message)
 	case MESSAGE_PEER_RESULT:
 		agent->has_peer_result = true;
 		agent->peer_result = message->peer_result;
+		return true;
+	case MESSAGE_OFFER_MTU:
+		message_send(&agent->channel, (struct header){MESSAGE_CONFIRM_MTU, .tag = agent->can_lower_mtu},
+			     NULL);
 		return true;
 	case MESSAGE_RELAY:
 		rail_tests_deliver(&agent->rail_tests, header, agent->channel.payload);
@@ -118,38 +133,40 @@ static bool serve(struct agent *agent, struct end *end, struct error *error)
 	return error_set(error, channel->fd < 0 ? "the connection was lost" : "it fell silent");
 }
 
+static int32_t left_until(int64_t end_ms)
+{
+	return end_ms ? (int32_t)MIN(MAX(end_ms - clock_now_ms(), 1), INT32_MAX) : 0;
+}
+
 bool agent_take_part(struct agent *agent, const struct addresses *coordinator, struct end *end, struct error *error)
 {
+	const struct session *session = agent->session;
 	int64_t now_ms = clock_now_ms();
+	int64_t join_ms = MAX(no_later_than(session->limit.tests_end_ms, now_ms + session_join_ms(session)),
+			      now_ms + LEAST_JOIN_MS);
 	struct report discarded;
 	struct hello hello;
 
 	write_hello(agent, &hello);
 	agent->rail_tests =
 		(struct rail_tests){agent->check, hello.rails, hello.rail_count, .is_for_user = agent->is_for_user};
-	agent->deadline_ms = now_ms + agent->session->checks->deadline.full_ms;
-	if (!join_session(agent->session, coordinator, now_ms + session_join_ms(agent->session), &agent->channel,
-			  error))
+	agent->deadline_ms =
+		no_later_than(session->limit.actions_end_ms, now_ms + session->checks->deadline.full_ms);
+	if (!join_session(session, coordinator, join_ms, &agent->channel, error)) {
+		if (join_ms < now_ms + session_join_ms(session))
+			TEXT_APPEND(error->text, "%s", session->limit.more_time);
 		return false;
+	}
 	if (agent->channel.header.tag != PROTOCOL_VERSION)
 		return note_other_version(agent, agent->session->first, error);
+	hello.tests_left_ms = left_until(session->limit.tests_end_ms);
+	hello.actions_left_ms = left_until(session->limit.actions_end_ms);
 	message_send(&agent->channel, (struct header){.type = MESSAGE_HELLO}, &hello);
 
 	bool has_ended = serve(agent, end, error);
 
 	rail_tests_finish(&agent->rail_tests, &discarded);
+	if (agent->state && agent->peer_result.is_proved)
+		passed_rules_store(agent->state, hello.rails, hello.rail_count);
 	return has_ended;
-}
-
-bool agent_confirm(struct agent *agent)
-{
-	agent->deadline_ms = clock_now_ms() + CONFIRM_MS;
-	channel_send(&agent->channel, (struct header){.type = MESSAGE_APPLIED}, NULL);
-	while (channel_await(&agent->channel, agent->deadline_ms)) {
-		if (agent->channel.header.type == MESSAGE_COMMIT)
-			return true;
-		if (agent->channel.header.type == MESSAGE_WAIT)
-			extend_deadline(agent);
-	}
-	return false;
 }

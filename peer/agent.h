@@ -9,6 +9,8 @@ struct agent {
 	const struct session *session;
 	const struct quick_check *check;
 	struct response response; /* of the quick check */
+	bool knows_peer_fault, can_lower_mtu;
+	const struct state *state; /* may be NULL */
 	bool is_for_user;
 	uint32_t job_id;		       /* 0 outside Slurm */
 	void (*on_progress)(const char *line); /* may be NULL */
@@ -25,6 +27,3 @@ struct agent {
 /* False if the coordinator could not be reached, was lost before the end, or a node has another version. */
 bool agent_take_part(struct agent *agent, const struct addresses *coordinator, struct end *end,
 		     struct error *error);
-
-/* Once a lowered MTU is applied here: whether the coordinator saw to it that all did, or stopped the job. */
-bool agent_confirm(struct agent *agent);

@@ -1,13 +1,16 @@
 #include "peer/coordinator.h"
 
 #include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
 
 #include "peer/kinds.h"
 #include "policy/pairs/actions.h"
 #include "policy/pairs/node_findings.h"
 #include "util/clock.h"
 
-enum { APPLY_MS = 5000, HANG_UP_MS = 1000 };
+/* Actions end this much before the limit, so that the nodes still learn what was done. */
+enum { ANNOUNCE_MS = 400 };
 
 struct coordinator {
 	const struct coordinator_plan *plan;
@@ -16,46 +19,79 @@ struct coordinator {
 	struct pair_check pair_check;
 	struct peer_result *peer_results;
 	struct end end;
-	char what_was_done[200];
+	bool has_latecomers;
+	char why[DESCRIPTION_BYTES], what_was_done[256]; /* of the action that settled the job's fate */
 };
-
-static bool awaits_action(const struct coordinator *self, size_t node_id)
-{
-	return self->session->members[node_id].quick.has_arrived && !self->roster.peers[node_id].is_handled;
-}
 
 static void note_drains(struct coordinator *self, const struct actions *actions, const struct action_result *result)
 {
 	for (size_t i = 0; i < actions->bad_node_count && i < MOST_DRAINS_TOLD; i++)
 		for (size_t node_id = 0; result->was_drained[i] && node_id < self->session->node_count; node_id++)
-			self->peer_results[node_id].was_drained |=
+			self->roster.peers[node_id].was_drained |=
 				self->session->members[node_id].name == actions->bad_nodes[i].node;
 }
 
-static void carry_out(struct coordinator *self, struct actions *actions)
+static void carry_out(struct coordinator *self, const struct actions *actions)
 {
-	struct action_request request = {.stop_why = actions->stop_why[0] ? actions->stop_why : NULL,
+	/* For a job that is stopped already, only the nodes remain. */
+	struct action_request request = {.stop_why = actions->stops_job && !self->end.job_is_stopped ? actions->why
+												     : NULL,
 					 .bad_nodes = actions->bad_nodes,
-					 .bad_node_count = actions->bad_node_count};
+					 .bad_node_count = actions->bad_node_count,
+					 .fault = actions->fault};
 
-	if (self->plan->act && (request.stop_why || request.bad_node_count)) {
-		roster_broadcast(&self->roster, (struct header){MESSAGE_WAIT, .number = ACT_DEADLINE_MS}, NULL);
+	if (!self->plan->act || (!request.stop_why && !request.bad_node_count))
+		return;
+	roster_broadcast(&self->roster, (struct header){MESSAGE_WAIT, .number = ACT_DEADLINE_MS}, NULL);
+	if (self->roster.limit.actions_end_ms)
+		act_end_by(self->roster.limit.actions_end_ms - ANNOUNCE_MS);
 
-		struct action_result result = self->plan->act(self->plan->context, &request);
+	struct action_result result = self->plan->act(self->plan->context, &request);
 
-		note_drains(self, actions, &result);
-		self->end.job_is_stopped |= action_stopped_job(&result);
-		if (!self->what_was_done[0])
-			action_describe_result(&result, self->what_was_done, sizeof(self->what_was_done));
+	note_drains(self, actions, &result);
+	self->end.job_is_stopped |= action_stopped_job(&result);
+	if (!request.stop_why && self->why[0])
+		return;
+	if (!actions->why_is_of_first_drain)
+		result.drain = DRAIN_NOT_TRIED;
+	TEXT_COPY(self->why, actions->why);
+	action_describe_result(&result, self->what_was_done, sizeof(self->what_was_done));
+}
+
+/* Acts on these, and on each quick result that has come in since the last time. Frees the actions. */
+static void act_with_quick_results(struct coordinator *self, struct actions *actions)
+{
+	const struct member *members = self->session->members;
+	struct peer_state *peers = self->roster.peers;
+
+	for (size_t node_id = 0; node_id < self->session->node_count; node_id++)
+		if (members[node_id].quick.has_arrived && !peers[node_id].is_acted_for)
+			actions_add_for_quick_result(actions, &members[node_id]);
+	for (size_t node_id = 0; node_id < self->session->node_count; node_id++) {
+		if (peers[node_id].is_acted_for && !self->end.job_is_stopped)
+			actions_avoid(actions, &members[node_id]);
+		peers[node_id].is_acted_for = members[node_id].quick.has_arrived;
 	}
+	carry_out(self, actions);
 	free(actions->bad_nodes);
 }
 
-static void add_quick_results(const struct coordinator *self, struct actions *actions)
+/* A failed quick check is acted on at once. Only the action shows whether there is still a job to test for. */
+static void gather(struct coordinator *self)
 {
-	for (size_t node_id = 0; node_id < self->session->node_count; node_id++)
-		if (awaits_action(self, node_id))
-			actions_add_for_quick_result(actions, &self->session->members[node_id]);
+	struct roster *roster = &self->roster;
+
+	while (!self->end.job_is_stopped) {
+		roster_gather(roster, !roster->is_by_hand);
+		if (roster->is_by_hand || !roster->has_worse_fault || roster->other_version)
+			return;
+		roster->has_worse_fault = false;
+		act_with_quick_results(self, &(struct actions){0});
+		/* Nobody could join meanwhile. */
+		if (self->session->members[self->session->first].quick.has_arrived ||
+		    clock_now_ms() > roster->from_ms)
+			roster_restart_clock(roster);
+	}
 }
 
 static void send_results(struct coordinator *self)
@@ -63,12 +99,25 @@ static void send_results(struct coordinator *self)
 	struct hub *hub = &self->roster.hub;
 
 	for (size_t node_id = 0; node_id < self->session->node_count; node_id++) {
-		if (!awaits_action(self, node_id))
+		struct peer_state *peer = &self->roster.peers[node_id];
+
+		if (!peer->is_acted_for || peer->has_end)
 			continue;
-		self->roster.peers[node_id].is_handled = true;
+		peer->has_end = true;
+		self->peer_results[node_id].was_drained = peer->was_drained;
 		hub_send(hub, node_id, (struct header){.type = MESSAGE_PEER_RESULT}, &self->peer_results[node_id]);
 		hub_send(hub, node_id, (struct header){.type = MESSAGE_END}, &self->end);
 	}
+}
+
+/* Empty unless it was Slurm's limit that cut the tests short, or kept a node from coming. */
+static const char *more_time(const struct coordinator *self)
+{
+	const struct roster *roster = &self->roster;
+	bool was_hurried = roster->deadline_ms - roster->from_ms < self->session->checks->deadline.full_ms;
+
+	return was_hurried && (self->pair_check.ran_out_of_time || self->has_latecomers) ? roster->limit.more_time
+											 : "";
 }
 
 /* Also adds the nodes' own findings to the pair check's. They stay out of `end.finding`, which all nodes adopt. */
@@ -94,14 +143,18 @@ static void write_end(struct coordinator *self)
 	}
 	worst = node_findings_worst(pair_check);
 	if (worst) {
-		node_finding_describe(pair_check, worst, end->line, DESCRIPTION_BYTES);
+		if (!self->why[0])
+			node_finding_describe(pair_check, worst, self->why, sizeof(self->why));
+		TEXT_COPY(end->line, self->why);
 		if (pair_check->node_finding_count > 1)
 			TEXT_APPEND(end->line, " (and %zu more)", pair_check->node_finding_count - 1);
 		TEXT_APPEND(end->line, "%s", self->what_was_done);
 	}
-	if (end->lowered_mtu_bytes != NOT_KNOWN && (!worst || worst->finding.code != CODE_PEER_MTU))
+	if (end->lowered_mtu_bytes != NOT_KNOWN && !strstr(end->line, "lowered to"))
 		TEXT_APPEND(end->line, "%slowered to UCX_RC_PATH_MTU=%d", worst ? "; " : "",
 			    end->lowered_mtu_bytes);
+	if (self->roster.has_begun && !strstr(end->line, more_time(self)))
+		TEXT_APPEND(end->line, "%s", more_time(self));
 	summary_describe(&summary, text, sizeof(text));
 	if (self->roster.has_begun)
 		TEXT_JOIN(end->line, "; ", text);
@@ -112,13 +165,17 @@ static void test_pairs(struct coordinator *self)
 	struct pair_check *pair_check = &self->pair_check;
 	struct roster *roster = &self->roster;
 
-	roster->has_begun =
-		(roster->is_by_hand || !roster->has_failed_node) && node_findings_policies_agree(pair_check);
+	roster->has_begun = !self->end.job_is_stopped && node_findings_policies_agree(pair_check);
+	self->has_latecomers = roster->awaited > 0;
 	if (roster->has_begun) {
-		pair_check->may_lower_mtu &= roster->is_by_hand || mtu_is_safe_to_lower(pair_check);
 		pair_check_run(pair_check);
+		if (pair_check->lowered_mtu_bytes != NOT_KNOWN && !roster->is_by_hand) {
+			roster_offer_mtu(roster);
+			pair_check_require_confirmed_mtu(pair_check);
+		}
 		node_findings_spare_lone_groups(pair_check);
-		node_findings_add_for_gaps(pair_check, self->session->checks->deadline.full_ms);
+		node_findings_add_for_gaps(pair_check, MAX(roster->deadline_ms - roster->from_ms, 0),
+					   more_time(self));
 	}
 	node_findings_apply_severities(pair_check, clock_today());
 	self->peer_results = peer_results_of(pair_check);
@@ -129,36 +186,19 @@ static void act_and_announce(struct coordinator *self)
 	struct actions actions = {0};
 
 	actions_add_for_findings(&actions, &self->pair_check);
-	add_quick_results(self, &actions);
-	carry_out(self, &actions);
+	act_with_quick_results(self, &actions);
 	write_end(self);
 	self->roster.end = &self->end;
 	send_results(self);
 }
 
-static void commit_lowered_mtu(struct coordinator *self)
-{
-	struct actions actions = {0};
-
-	roster_await_all(&self->roster, true, APPLY_MS);
-	actions_add_for_unapplied_mtu(&actions, &self->pair_check);
-	carry_out(self, &actions);
-	roster_broadcast(&self->roster, (struct header){.type = MESSAGE_COMMIT}, NULL);
-}
-
+/* Nodes still in their quick check would otherwise try a closed port until their deadline. */
 static void serve_latecomers(struct coordinator *self)
 {
-	struct actions actions = {0};
-
-	/* Nodes still in their quick check would otherwise try a closed port until their deadline. */
-	if (!self->roster.has_begun)
-		roster_gather(&self->roster, false);
-	if (!self->end.job_is_stopped)
+	if (self->roster.has_begun || !self->end.job_is_stopped)
 		return;
-	add_quick_results(self, &actions);
-	/* The job is stopped already, so only the drains remain. */
-	actions.stop_why[0] = '\0';
-	carry_out(self, &actions);
+	roster_gather(&self->roster, false);
+	act_with_quick_results(self, &(struct actions){0});
 	send_results(self);
 }
 
@@ -182,15 +222,13 @@ void coordinator_run(const struct coordinator_plan *plan, int listener, int out)
 	};
 	roster_open(&self.roster, session, listener);
 	self.roster.is_by_hand = !plan->act;
-	roster_gather(&self.roster, plan->act != NULL);
+	gather(&self);
 	if (!self.roster.other_version) {
 		test_pairs(&self);
 		act_and_announce(&self);
-		if (self.end.lowered_mtu_bytes != NOT_KNOWN && plan->act)
-			commit_lowered_mtu(&self);
 		serve_latecomers(&self);
 	}
-	roster_await_all(&self.roster, false, HANG_UP_MS);
+	roster_await_hang_ups(&self.roster);
 	if (plan->conclude && !self.roster.other_version)
 		plan->conclude(plan->context, &self.pair_check, out);
 	free(self.peer_results);

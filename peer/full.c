@@ -1,10 +1,11 @@
 #include "peer/full.h"
 
+#include <sys/param.h>
 #include <unistd.h>
 
-#include "controller/config.h"
 #include "util/clock.h"
-#include "util/file.h"
+
+enum { LEAST_LOOK_UP_MS = 300 };
 
 bool full_is_coordinated_here(const struct full_check *full)
 {
@@ -16,15 +17,27 @@ static void coordinate_in_child(void *context, int out)
 	coordinator_run(context, CHILD_EXTRA_FD, out);
 }
 
+static bool find_first(struct full_check *full)
+{
+	const struct session *session = &full->session;
+	int64_t now_ms = clock_now_ms();
+	int64_t deadline_ms = no_later_than(session->limit.tests_end_ms, now_ms + session_join_ms(session) / 2);
+
+	full->addresses = address_of_first(session, full->asks_slurm, MAX(deadline_ms, now_ms + LEAST_LOOK_UP_MS));
+	return full->addresses.count ||
+	       error_set(&full->trouble, "its name does not resolve%s",
+			 full->asks_slurm ? ", and slurmctld gave no address in time" : "");
+}
+
 void full_begin(struct full_check *full)
 {
 	full->plan.session = &full->session;
 	full->agent.channel.fd = -1;
 	full->coordinator = (struct child){.end = CHILD_NOT_STARTED, .fd = -1};
-	if (!full_is_coordinated_here(full))
+	if (!full_is_coordinated_here(full) || !find_first(full))
 		return;
 
-	int listener = hub_listen(&full->session, NULL, &full->trouble);
+	int listener = hub_listen(&full->session, full->addresses.items, &full->trouble);
 
 	if (listener >= 0) {
 		child_start_with(&full->coordinator, coordinate_in_child, &full->plan, listener);
@@ -32,33 +45,17 @@ void full_begin(struct full_check *full)
 	}
 }
 
-/* A NodeName need not resolve. */
-static void locate_in_child(void *context, int out)
-{
-	const struct full_check *full = context;
-	const char *name = full->session.members[full->session.first].name;
-	char address[LONGEST_NODE_NAME];
-	struct addresses addresses = join_resolve(
-		full->asks_slurm && config_node_address(name, address, sizeof(address)) ? address : name);
-
-	file_write_all(out, &addresses, sizeof(addresses));
-}
-
 void full_take_part(struct full_check *full, struct quick_check *check)
 {
 	struct findings *findings = &check->judgement.findings;
 	const char *first = full->session.members[full->session.first].name;
-	struct addresses addresses = {0};
 
 	full->agent.session = &full->session;
 	full->agent.check = check;
-	if (full_is_coordinated_here(full))
-		addresses = join_resolve("127.0.0.1");
-	else if (!child_ask(locate_in_child, full, session_join_ms(&full->session) / 2, &addresses,
-			    sizeof(addresses)))
-		error_set(&full->trouble, "its address was not found in time");
+	if (!full_is_coordinated_here(full))
+		find_first(full);
 	if (!full->trouble.text[0])
-		full->has_end = agent_take_part(&full->agent, &addresses, &full->end, &full->trouble);
+		full->has_end = agent_take_part(&full->agent, &full->addresses, &full->end, &full->trouble);
 	/* The agent's response points into the findings, which may now move. */
 	full->agent.response = (struct response){0};
 	if (!full->has_end && !full->agent.met_other_version)
@@ -76,5 +73,6 @@ void full_finish(struct full_check *full)
 	int64_t allowed_ms = is_alive ? session_join_ms(&full->session) + 2 * ACT_DEADLINE_MS : 0;
 
 	channel_close(&full->agent.channel);
-	child_await(&full->coordinator, 1, clock_now_ms() + allowed_ms);
+	child_await(&full->coordinator, 1,
+		    no_later_than(full->session.limit.actions_end_ms, clock_now_ms() + allowed_ms));
 }

@@ -11,8 +11,9 @@ struct full_check {
 	struct agent agent;
 	bool asks_slurm; /* for the first node's address */
 
-	struct child coordinator; /* on the first node */
-	struct error trouble;	  /* why there is no end */
+	struct addresses addresses; /* of the first node */
+	struct child coordinator;   /* on the first node */
+	struct error trouble;	    /* why there is no end */
 	bool has_end;
 	struct end end;
 };

@@ -1,7 +1,6 @@
 #include "peer/hub.h"
 
 #include <errno.h>
-#include <netinet/in.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/epoll.h>
@@ -10,7 +9,6 @@
 #include <unistd.h>
 
 #include "peer/credential.h"
-#include "peer/join.h"
 #include "util/clock.h"
 
 enum { EVENTS_AT_ONCE = 256, SPARE_UNAUTHENTICATED = 256, SPARE_DESCRIPTORS = 64, BACKLOG = 65535 };
@@ -25,32 +23,28 @@ struct connection {
 	struct connection *next_dropped;
 };
 
-static int listen_on(const char *host, int port)
+static int listen_on(struct sockaddr_storage address, int port)
 {
-	struct sockaddr_storage address = join_resolve(host).items[0];
 	int fd = socket(address.ss_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
 
-	((struct sockaddr_in *)&address)->sin_port = htons((uint16_t)port);
+	address_set_port(&address, port);
 	setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &(int){1}, sizeof(int));
-	setsockopt(fd, IPPROTO_IPV6, IPV6_V6ONLY, &(int){0}, sizeof(int));
 	if (fd < 0 || (bind(fd, (struct sockaddr *)&address, sizeof(address)) == 0 && listen(fd, BACKLOG) == 0))
 		return fd;
 	close(fd);
 	return -1;
 }
 
-int hub_listen(const struct session *session, const char *address, struct error *error)
+int hub_listen(const struct session *session, const struct sockaddr_storage *address, struct error *error)
 {
 	for (int attempt = 0; attempt < session_port_count(session); attempt++) {
-		int fd = listen_on(address ? address : "::", session_port(session, attempt));
+		int fd = listen_on(*address, session_port(session, attempt));
 
-		if (fd < 0 && !address && errno != EADDRINUSE)
-			fd = listen_on("0.0.0.0", session_port(session, attempt));
 		if (fd >= 0)
 			return fd;
 	}
-	error_set(error, "no TCP port from %d to %d to listen on: %s", session->checks->tcp_ports.first,
-		  session->checks->tcp_ports.last, strerror(errno));
+	error_set(error, "no TCP port from %d to %d to listen on at its address: %s",
+		  session->checks->tcp_ports.first, session->checks->tcp_ports.last, strerror(errno));
 	return -1;
 }
 

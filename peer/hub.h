@@ -9,8 +9,8 @@
 
 #include <sys/queue.h>
 
+#include "peer/address.h"
 #include "peer/messages.h"
-#include "peer/session.h"
 
 struct hub_owner {
 	void *context;
@@ -32,8 +32,8 @@ struct hub {
 	size_t unauthenticated_count;
 };
 
-/* Listens on one of the session's ports; `address` is numeric, or NULL for all. Returns the socket, or -1. */
-int hub_listen(const struct session *session, const char *address, struct error *error);
+/* Listens on one of the session's ports. Returns the socket, or -1. */
+int hub_listen(const struct session *session, const struct sockaddr_storage *address, struct error *error);
 
 void hub_open(struct hub *hub, const struct session *session, int listener, struct hub_owner owner);
 

@@ -1,8 +1,6 @@
 #include "peer/join.h"
 
 #include <errno.h>
-#include <netdb.h>
-#include <netinet/in.h>
 #include <poll.h>
 #include <string.h>
 #include <sys/param.h>
@@ -12,20 +10,8 @@
 #include "util/clock.h"
 #include "util/file.h"
 
-enum { FIRST_PAUSE_MS = 20, LONGEST_PAUSE_MS = 500, SWEEP_EVERY = 4, CONNECT_MS = 1500, MUNGE_MS = 5000 };
-
-struct addresses join_resolve(const char *host)
-{
-	struct addrinfo hints = {.ai_socktype = SOCK_STREAM}, *found;
-	struct addresses addresses = {0};
-
-	if (getaddrinfo(host, NULL, &hints, &found) != 0)
-		return addresses;
-	for (const struct addrinfo *at = found; at && addresses.count < MOST_ADDRESSES; at = at->ai_next)
-		memcpy(&addresses.items[addresses.count++], at->ai_addr, at->ai_addrlen);
-	freeaddrinfo(found);
-	return addresses;
-}
+enum { FIRST_PAUSE_MS = 20, LONGEST_PAUSE_MS = 500, SWEEP_EVERY = 4, CONNECT_MS = 1500 };
+enum { MUNGE_MS = 5000, LEAST_MUNGE_MS = 200 };
 
 /* Returns 0 or an errno. */
 static int call(const struct session *session, struct sockaddr_storage address, int port, int64_t deadline_ms,
@@ -36,8 +22,7 @@ static int call(const struct session *session, struct sockaddr_storage address, 
 
 	if (fd < 0)
 		return errno;
-	/* Both families keep the port in the same place. */
-	((struct sockaddr_in *)&address)->sin_port = htons((uint16_t)port);
+	address_set_port(&address, port);
 	channel_open(channel, fd, session_silence_ms(session));
 	if (connect(fd, (struct sockaddr *)&address, sizeof(address)) < 0 && errno != EINPROGRESS)
 		failure = errno;
@@ -70,17 +55,30 @@ static void ask_munge_in_child(void *context, int out)
 	file_write_all(out, &answer, sizeof(answer));
 }
 
+/* Without a channel, the credential claims nothing. */
 static struct munge_answer ask_munge(const struct session *session, const struct channel *channel,
 				     const char *shown)
 {
 	struct munge_request request = {.socket = session->munge_socket, .shown = shown};
 	struct munge_answer answer;
+	int64_t now_ms = clock_now_ms();
 
-	credential_claim(session->name, session->members[session->own].name, shown ? ROLE_COORDINATOR : ROLE_AGENT,
-			 ROLE_AGENT, channel, request.claim);
-	if (!child_ask(ask_munge_in_child, &request, MUNGE_MS, &answer, sizeof(answer)))
+	if (channel)
+		credential_claim(session->name, session->members[session->own].name,
+				 shown ? ROLE_COORDINATOR : ROLE_AGENT, ROLE_AGENT, channel, request.claim);
+	if (!child_ask(ask_munge_in_child, &request,
+		       MAX(no_later_than(session->limit.tests_end_ms, now_ms + MUNGE_MS) - now_ms, LEAST_MUNGE_MS),
+		       &answer, sizeof(answer)))
 		answer = (struct munge_answer){.error = {"munged did not answer"}};
 	return answer;
+}
+
+bool join_is_possible(const struct session *session, struct error *error)
+{
+	struct munge_answer answer = ask_munge(session, NULL, NULL);
+
+	*error = answer.error;
+	return answer.is_good;
 }
 
 enum answer { ANSWER_JOINED, ANSWER_NOT_HERE, ANSWER_HOPELESS };
@@ -135,8 +133,6 @@ bool join_session(const struct session *session, const struct addresses *address
 
 	*channel = (struct channel){.fd = -1};
 	error->text[0] = '\0';
-	if (addresses->count == 0)
-		return error_set(error, "its address is not known");
 	for (int pass = 0; clock_now_ms() < deadline_ms; pass++) {
 		int ports = pass % SWEEP_EVERY == 1 ? session_port_count(session) : 1;
 
@@ -147,7 +143,7 @@ bool join_session(const struct session *session, const struct addresses *address
 			if (answer != ANSWER_NOT_HERE)
 				return answer == ANSWER_JOINED;
 		}
-		clock_sleep_ms(pause_ms);
+		clock_sleep_ms(MAX(MIN(pause_ms, deadline_ms - clock_now_ms()), 1));
 		pause_ms = MIN(2 * pause_ms, LONGEST_PAUSE_MS);
 	}
 	return false;

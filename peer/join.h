@@ -1,20 +1,11 @@
 /* Finds the session's coordinator among its ports, and has both ends prove themselves. */
 #pragma once
 
-#include <sys/socket.h>
-
+#include "peer/address.h"
 #include "peer/messages.h"
-#include "peer/session.h"
 
-enum { MOST_ADDRESSES = 4 };
-
-struct addresses {
-	struct sockaddr_storage items[MOST_ADDRESSES];
-	size_t count;
-};
-
-/* Can block on a name server, so use a child. */
-struct addresses join_resolve(const char *host);
+/* Whether munged gives this node a credential. */
+bool join_is_possible(const struct session *session, struct error *error);
 
 /* Tries until the deadline, as the first node may start late. The channel's header is then the WELCOME. */
 bool join_session(const struct session *session, const struct addresses *addresses, int64_t deadline_ms,

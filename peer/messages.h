@@ -8,10 +8,10 @@
  *                          <-    START          \
  *     RELAY               <->                    | once for each round
  *     REPORT               ->                   /
+ *                          <-    OFFER_MTU      \  only where a lower MTU
+ *     CONFIRM_MTU          ->                   /  would mend a failure
  *                          <-    PEER_RESULT
  *                          <-    END
- *     APPLIED              ->                   \  only where the MTU was lowered
- *                          <-    COMMIT         /
  *
  * The header, JOIN, WELCOME and the credentials' claim must stay as they are in every version. That is how two ends
  * learn that their versions differ, from someone whom they can believe. They then say nothing more to each other.
@@ -39,8 +39,8 @@ enum message_type {
 	MESSAGE_ABORT = 8,    /* the partner is gone */
 	MESSAGE_REPORT = 9,
 	MESSAGE_END = 10,
-	MESSAGE_APPLIED = 11,
-	MESSAGE_COMMIT = 12,
+	MESSAGE_OFFER_MTU = 11,
+	MESSAGE_CONFIRM_MTU = 12, /* `tag` is 1 if the node can give the job a lower MTU */
 	MESSAGE_PEER_RESULT = 13,
 	MESSAGE_OTHER_VERSION = 14, /* there is no full check, as the node at place `number` has another version */
 };
@@ -48,7 +48,10 @@ enum message_type {
 struct hello {
 	uint64_t policy_hash;
 	bool has_finding, has_drain, stops_job, is_booting;
-	struct finding worst, drain_for;
+	struct finding worst, drain_for; /* of equals, the worst is the one that stops the job */
+	struct fault fault;
+	bool knows_peer_fault;
+	int32_t tests_left_ms, actions_left_ms; /* of the time that Slurm gives its prolog; 0: no limit */
 	uint32_t rail_count;
 	struct rail rails[MOST_RAILS];
 };

@@ -6,7 +6,13 @@
 #include "peer/kinds.h"
 #include "util/clock.h"
 
-enum { LEAST_TIMEOUT_MS = 1000, TIMEOUTS_IN_DEADLINE = 12 };
+enum {
+	LEAST_TIMEOUT_MS = 1000,
+	TIMEOUTS_IN_DEADLINE = 12,
+	CONFIRM_MS = 5000,
+	LAST_CONFIRM_MS = 500,
+	HANG_UP_MS = 1000
+};
 
 static struct header wait_header(const struct roster *roster)
 {
@@ -27,10 +33,41 @@ static struct header other_version_header(const struct roster *roster)
 			       .number = (uint32_t)(roster->other_version - roster->members)};
 }
 
+/* Where the limit leaves less than the policy's deadline, the first half of that is for gathering. */
 static void start_clock(struct roster *roster, int64_t from_ms)
 {
-	roster->join_deadline_ms = from_ms + session_join_ms(roster->session);
-	roster->deadline_ms = from_ms + roster->session->checks->deadline.full_ms;
+	roster->from_ms = from_ms;
+	roster->deadline_ms =
+		no_later_than(roster->limit.tests_end_ms, from_ms + roster->session->checks->deadline.full_ms);
+	roster->join_deadline_ms = MIN((from_ms + roster->deadline_ms) / 2, roster->deadline_ms);
+}
+
+void roster_restart_clock(struct roster *roster)
+{
+	start_clock(roster, clock_now_ms());
+	roster_broadcast(roster, wait_header(roster), NULL);
+}
+
+/* Slurm counts from the job's start, and the prolog that began first is the nearest to that. */
+static void adopt_limit(struct roster *roster, const struct hello *hello)
+{
+	struct session_limit *limit = &roster->limit;
+
+	if (hello->tests_left_ms)
+		limit->tests_end_ms = no_later_than(limit->tests_end_ms, clock_now_ms() + hello->tests_left_ms);
+	if (hello->actions_left_ms)
+		limit->actions_end_ms =
+			no_later_than(limit->actions_end_ms, clock_now_ms() + hello->actions_left_ms);
+	start_clock(roster, roster->from_ms);
+}
+
+static void note_failure(struct roster *roster, const struct fault *fault)
+{
+	struct fault before = roster->fault;
+
+	fault_merge(&roster->fault, fault);
+	roster->has_worse_fault |= !roster->has_failed_node || memcmp(&before, &roster->fault, sizeof(before)) != 0;
+	roster->has_failed_node = true;
 }
 
 static void *keep(struct roster *roster, const void *bytes, size_t size)
@@ -52,23 +89,26 @@ static bool on_hello(struct roster *roster, size_t node_id, const struct hello *
 		.drain_for = hello->has_drain ? keep(roster, &hello->drain_for, sizeof(hello->drain_for)) : NULL,
 		.stops_job = hello->stops_job,
 		.is_booting = hello->is_booting,
+		.fault = hello->fault,
+		.knows_peer_fault = hello->knows_peer_fault,
 	};
 	/* One that comes after the rounds have begun is told the result, but not tested. */
 	member->is_present = !roster->has_begun;
 	member->rail_count = hello->rail_count;
 	member->rails = keep(roster, hello->rails, hello->rail_count * sizeof(*hello->rails));
 	roster->awaited -= member->is_expected;
-	roster->has_failed_node |= hello->stops_job;
-	peer->is_handled = roster->end && !hello->stops_job && !hello->has_drain;
-	if (node_id == roster->session->first && !roster->has_begun) {
-		/* The first node's own quick check is not on the full check's time. */
-		start_clock(roster, clock_now_ms());
-		roster_broadcast(roster, wait_header(roster), NULL);
-	} else {
+	if (hello->stops_job)
+		note_failure(roster, &hello->fault);
+	if (!roster->has_begun && !roster->end)
+		adopt_limit(roster, hello);
+	peer->has_end = roster->end && !hello->stops_job && !hello->has_drain;
+	/* The first node's own quick check is not on the full check's time. */
+	if (node_id == roster->session->first && !roster->has_begun)
+		roster_restart_clock(roster);
+	else
 		hub_send(&roster->hub, node_id, wait_header(roster), NULL);
-	}
 	/* A latecomer with a fault gets the end once we have acted on that. If we hang up first, it acts itself. */
-	if (peer->is_handled)
+	if (peer->has_end)
 		hub_send(&roster->hub, node_id, (struct header){.type = MESSAGE_END}, roster->end);
 	if (roster->other_version)
 		hub_send(&roster->hub, node_id, other_version_header(roster), NULL);
@@ -135,8 +175,9 @@ static bool on_message(void *context, size_t node_id, const struct header *heade
 		return true;
 	case MESSAGE_REPORT:
 		return !is_current || on_report(roster, node_id, &message.report);
-	case MESSAGE_APPLIED:
-		roster->members[node_id].has_applied_mtu = roster->end != NULL;
+	case MESSAGE_CONFIRM_MTU:
+		peer->has_answered_offer = true;
+		roster->members[node_id].has_confirmed_mtu = header->tag == 1;
 		return true;
 	default:
 		return false;
@@ -149,7 +190,7 @@ static void on_leaving(void *context, size_t node_id)
 	struct peer_state *peer = &roster->peers[node_id];
 
 	if (!roster->end)
-		roster->members[node_id].is_present = false;
+		roster->members[node_id].is_present = roster->members[node_id].has_confirmed_mtu = false;
 	if (peer->pair_test && !peer->has_reported)
 		hub_send(&roster->hub, partner_of(peer->pair_test, node_id),
 			 (struct header){.type = MESSAGE_ABORT, .number = roster->round}, NULL);
@@ -160,8 +201,10 @@ void roster_open(struct roster *roster, const struct session *session, int liste
 {
 	const struct deadlines *deadline = &session->checks->deadline;
 
-	*roster = (struct roster){
-		.session = session, .members = session->members, .awaited = session->expected_count};
+	*roster = (struct roster){.session = session,
+				  .members = session->members,
+				  .awaited = session->expected_count,
+				  .limit = session->limit};
 	roster->peers = arena_new(&roster->arena, session->node_count, sizeof(*roster->peers));
 
 	start_clock(roster, clock_now_ms() + deadline->quick_ms + deadline->ucx_ms);
@@ -171,7 +214,7 @@ void roster_open(struct roster *roster, const struct session *session, int liste
 
 void roster_gather(struct roster *roster, bool until_failure)
 {
-	while (roster->awaited && !(until_failure && roster->has_failed_node && !roster->other_version) &&
+	while (roster->awaited && !(until_failure && roster->has_worse_fault && !roster->other_version) &&
 	       hub_serve(&roster->hub, roster->join_deadline_ms))
 		continue;
 }
@@ -220,8 +263,7 @@ bool roster_run_round(void *context, struct pair_test *pair_tests, size_t count,
 	roster->round++;
 	roster->awaited_reports = 0;
 	if (roster->is_by_hand) {
-		start_clock(roster, clock_now_ms());
-		roster_broadcast(roster, wait_header(roster), NULL);
+		roster_restart_clock(roster);
 		show_progress(roster, count, purpose);
 	}
 	for (size_t i = 0; i < count; i++)
@@ -234,17 +276,32 @@ bool roster_run_round(void *context, struct pair_test *pair_tests, size_t count,
 	return roster->awaited_reports == 0;
 }
 
-void roster_await_all(struct roster *roster, bool until_applied, int64_t allowed_ms)
+static void await_all(struct roster *roster, bool until_answered, int64_t deadline_ms)
 {
-	int64_t deadline_ms = clock_now_ms() + allowed_ms;
 	size_t node_id = 0;
 
 	do {
 		while (node_id < roster->session->node_count &&
 		       (!roster->hub.connections[node_id] ||
-			(until_applied && roster->members[node_id].has_applied_mtu)))
+			(until_answered && roster->peers[node_id].has_answered_offer)))
 			node_id++;
 	} while (node_id < roster->session->node_count && hub_serve(&roster->hub, deadline_ms));
+}
+
+void roster_offer_mtu(struct roster *roster)
+{
+	int64_t now_ms = clock_now_ms();
+	int64_t allowed_ms =
+		MAX(no_later_than(roster->limit.tests_end_ms, now_ms + CONFIRM_MS) - now_ms, LAST_CONFIRM_MS);
+
+	roster_broadcast(roster, (struct header){MESSAGE_WAIT, .number = (uint32_t)allowed_ms}, NULL);
+	roster_broadcast(roster, (struct header){.type = MESSAGE_OFFER_MTU}, NULL);
+	await_all(roster, true, now_ms + allowed_ms);
+}
+
+void roster_await_hang_ups(struct roster *roster)
+{
+	await_all(roster, false, no_later_than(roster->limit.actions_end_ms, clock_now_ms() + HANG_UP_MS));
 }
 
 void roster_close(struct roster *roster)

@@ -5,8 +5,8 @@
 #include "policy/pairs/pair_check.h"
 
 struct peer_state {
-	bool is_handled; /* what its quick check found has been acted on */
-	bool has_other_version;
+	bool is_acted_for; /* on what its quick check found */
+	bool has_end, was_drained, has_answered_offer, has_other_version;
 	struct pair_test *pair_test; /* of the current round */
 	bool has_reported;
 };
@@ -18,9 +18,12 @@ struct roster {
 	struct peer_state *peers;
 	size_t awaited, awaited_reports;
 	bool has_failed_node, has_begun;
+	struct fault fault;		    /* of all failed nodes */
+	bool has_worse_fault;		    /* than the coordinator has acted on */
 	bool is_by_hand;		    /* shows progress, and gives each round the whole deadline */
 	const struct member *other_version; /* once set, every node is told to do without the full check */
-	int64_t join_deadline_ms, deadline_ms;
+	struct session_limit limit;	    /* of the node whose prolog began first */
+	int64_t from_ms, join_deadline_ms, deadline_ms;
 	uint32_t round;
 	const struct end *end; /* once set, healthy latecomers get it at once */
 	struct arena arena;
@@ -28,15 +31,21 @@ struct roster {
 
 void roster_open(struct roster *roster, const struct session *session, int listener);
 
-/* Until all have arrived, or time is up, or, if asked, one has failed its quick check. */
+/* Until all have arrived, or time is up, or, if asked, the roster has a worse fault. */
 void roster_gather(struct roster *roster, bool until_failure);
+
+/* Gives gathering and testing their whole time from now, as far as the limit allows, and tells the nodes. */
+void roster_restart_clock(struct roster *roster);
 
 /* A pair check's run_round; the context is the roster. */
 bool roster_run_round(void *context, struct pair_test *pair_tests, size_t count, const char *purpose);
 
 void roster_broadcast(struct roster *roster, struct header header, const void *body);
 
-/* Serves until every node has hung up, or, if asked, has applied the result; or for at most `allowed_ms`. */
-void roster_await_all(struct roster *roster, bool until_applied, int64_t allowed_ms);
+/* Sets each member's `has_confirmed_mtu`. */
+void roster_offer_mtu(struct roster *roster);
+
+/* Serves until every node has hung up, or for a moment. */
+void roster_await_hang_ups(struct roster *roster);
 
 void roster_close(struct roster *roster);

@@ -4,6 +4,17 @@
 #include "policy/job.h"
 #include "policy/pairs/pair_test.h"
 
+/* The time that Slurm gives a prolog, on this node's clock. An end of 0 is none. */
+struct session_limit {
+	int64_t tests_end_ms, actions_end_ms;
+	char more_time[96]; /* "; a higher KEY ...", or empty where the policy's deadlines fit */
+};
+
+static inline int64_t no_later_than(int64_t end_ms, int64_t deadline_ms)
+{
+	return end_ms && end_ms < deadline_ms ? end_ms : deadline_ms;
+}
+
 struct session {
 	char name[64];		/* tells it from any other, such as the same job's earlier start */
 	struct member *members; /* in the order of the job's node list */
@@ -11,6 +22,7 @@ struct session {
 	size_t first, own;	     /* places in `members`; the first that is expected coordinates */
 	const struct checks *checks; /* of the first's group */
 	char munge_socket[128];	     /* empty for munged's default */
+	struct session_limit limit;
 	struct arena arena;
 };
 

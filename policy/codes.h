@@ -173,8 +173,9 @@ CODE(CODE_PROBE_TIMEOUT, "probe-timeout", SEVERITY_UNKNOWN, CODE_NEVER_DRAINS | 
      {"uptime", "dmesg -T | tail -n 50", "fabric-check check --fresh"})
 CODE(CODE_PEER_ABSENT, "peer-absent", SEVERITY_UNKNOWN, CODE_NEVER_DRAINS,
      "A node did not take part in the full check to its end.",
-     "A firewall, munge, clocks that differ, or a prolog that started late.",
-     "Check that the nodes reach each other on checks.tcp_ports.",
+     "A prolog that started late, a firewall on checks.tcp_ports, munge, clocks that differ, or an address that "
+     "does not resolve.",
+     "Read why in the absent node's own message: in slurmd's log, or from pairs on standard error.",
      {"fabric-check doctor", "munge -n | ssh OTHER_NODE unmunge"})
 CODE(CODE_INTERNAL, "internal", SEVERITY_UNKNOWN, CODE_NEVER_DRAINS | CODE_AFTER_JOB,
      "We lacked memory, descriptors or rights, or a probe of ours crashed.",

@@ -37,8 +37,8 @@ static void respond(struct prolog *prolog)
 
 	finding_describe(job->node, findings_worst(findings), why, sizeof(why));
 
-	struct action_request action = {response.stop_for ? why : NULL, &bad_node,
-					response.drain_for || response.stop_for, {0}};
+	struct action_request action = {
+		response.stop_for ? why : NULL, &bad_node, response.drain_for || response.stop_for, {0}};
 	struct action_result result = act(&prolog->actor, &action);
 
 	prolog->to_record.drained = result.drain == DRAIN_DONE;
@@ -142,11 +142,9 @@ void prolog_run(const struct job *job, const char *policy_path, const char *sysr
 		respond(&prolog);
 	add_remark(&prolog);
 	quick_conclude(&prolog.check, prolog.level);
-
-	bool has_left_result = leave_result(&prolog);
-
+	leave_result(&prolog);
 	if (prolog.has_peers)
-		peers_leave(&prolog, has_left_result);
+		peers_leave(&prolog);
 	if (prolog.level != LEVEL_OFF)
 		record(&prolog);
 	if (prolog.check.settings->mode == MODE_ENFORCE && !prolog.to_record.job_stopped)

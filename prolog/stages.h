@@ -26,4 +26,4 @@ void peers_begin(struct prolog *prolog);
 /* After it. False if the coordinator has not acted for this node, which must then act by itself. */
 bool peers_test(struct prolog *prolog);
 
-void peers_leave(struct prolog *prolog, bool has_left_result);
+void peers_leave(struct prolog *prolog);

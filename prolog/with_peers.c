@@ -2,11 +2,34 @@
 #include "controller/config.h"
 #include "policy/pairs/actions.h"
 #include "prolog/stages.h"
+#include "record/known_faults.h"
 #include "record/result.h"
 
 static struct action_result act_for_all(const void *actor, const struct action_request *action)
 {
 	return act(actor, action);
+}
+
+static struct session_limit limit_of(const struct prolog *prolog, const struct slurm_timeouts *timeouts)
+{
+	const struct deadlines *deadline = &prolog->full.session.checks->deadline;
+	int64_t wanted_ms = deadline->quick_ms + deadline->ucx_ms + deadline->full_ms;
+	struct hook_limits allowed = hook_limits_ms(timeouts, HOOK_PROLOG, wanted_ms);
+	struct session_limit limit = {prolog->probes_end_ms, prolog->actions_end_ms, ""};
+
+	if (allowed.probes_ms < wanted_ms)
+		TEXT_FORMAT(limit.more_time, "; a higher %s in slurm.conf would give the full check more time",
+			    allowed.actions_ms < allowed.whole_ms ? "BatchStartTimeout" : "PrologEpilogTimeout");
+	return limit;
+}
+
+/* `full.trouble` says why. */
+static void do_without(struct prolog *prolog)
+{
+	TEXT_APPEND(prolog->full.trouble.text, ", so the quick check ran");
+	prolog->level = LEVEL_QUICK;
+	prolog->remark = prolog->full.trouble.text;
+	hook_log(prolog->job, prolog->remark);
 }
 
 void peers_begin(struct prolog *prolog)
@@ -44,7 +67,28 @@ void peers_begin(struct prolog *prolog)
 		.context = &prolog->actor,
 	};
 	hook_arm(&prolog->check.settings->checks.deadline, &full->session.checks->deadline);
-	full_begin(full);
+	full->session.limit = limit_of(prolog, &setup.timeouts);
+	/* Where Slurm needs munged too, it can only be restarting. */
+	prolog->has_peers = setup.uses_munge || join_is_possible(&full->session, &error);
+	if (prolog->has_peers) {
+		full_begin(full);
+	} else {
+		error_set(&full->trouble, "the full check needs munged, and %.80s has none that works (%.300s)",
+			  job->node, error.text);
+		do_without(prolog);
+	}
+}
+
+/* Only a test between nodes can show a fault between nodes, or that it is gone. */
+static void remember_peer_result(struct prolog *prolog)
+{
+	struct peer_result *result = &prolog->full.agent.peer_result;
+	struct findings own = {prolog->check.judgement.findings.items, prolog->to_record.own_findings};
+
+	if (result->is_blamed)
+		known_faults_mark(&prolog->state, prolog->began_ms, &(struct findings){&result->finding, 1});
+	else if (result->is_proved)
+		known_faults_forget_absent(&prolog->state, &own, true);
 }
 
 bool peers_test(struct prolog *prolog)
@@ -59,21 +103,20 @@ bool peers_test(struct prolog *prolog)
 	/* An empty file is no result, but shows another job's full check that it is not alone here. */
 	if (prolog->state.access == STATE_WRITE)
 		result_reserve(prolog->job->node, prolog->job->id);
+	full->agent.can_lower_mtu = prolog->state.access == STATE_WRITE;
 	full->agent.job_id = prolog->job->id;
-	full->agent.response =
-		response_decide(check->settings, &check->judgement.findings, check->facts.stack.uptime_ms);
+	full->agent.state = &prolog->state;
+	full->agent.knows_peer_fault = known_faults_has_peer_fault(&prolog->state);
+	full->agent.response = response_for_job(check->settings, &check->facts, &check->judgement, false);
 	prolog->to_record.own_findings = prolog->check.judgement.findings.count;
 	full_take_part(full, &prolog->check);
-	if (full->agent.met_other_version) {
-		TEXT_APPEND(full->trouble.text, ", so the quick check ran");
-		prolog->level = LEVEL_QUICK;
-		prolog->remark = full->trouble.text;
-		hook_log(prolog->job, prolog->remark);
-	}
+	if (full->agent.met_other_version)
+		do_without(prolog);
 	if (!full->has_end)
 		return false;
 	if (line[0])
 		hook_log(prolog->job, line);
+	remember_peer_result(prolog);
 	prolog->to_record.peer_result = full->agent.has_peer_result ? &full->agent.peer_result : NULL;
 	prolog->to_record.drained = full->agent.peer_result.was_drained;
 	prolog->to_record.job_stopped = full->end.job_is_stopped;
@@ -87,20 +130,8 @@ bool peers_test(struct prolog *prolog)
 	return true;
 }
 
-void peers_leave(struct prolog *prolog, bool has_left_result)
+void peers_leave(struct prolog *prolog)
 {
-	struct full_check *full = &prolog->full;
-	char why[400];
-
-	/* Unless we confirm, the coordinator stops the job. If it is lost just then, others may lack the MTU. */
-	if (full->has_end && full->end.lowered_mtu_bytes != NOT_KNOWN && has_left_result &&
-	    !agent_confirm(&full->agent)) {
-		TEXT_FORMAT(why, "%s: peer-absent the first node was lost before every node had UCX_RC_PATH_MTU=%d",
-			    prolog->job->node, full->end.lowered_mtu_bytes);
-		hook_log(prolog->job, why);
-		if (prolog->check.settings->mode == MODE_ENFORCE)
-			act(&prolog->actor, &(struct action_request){.stop_why = why});
-	}
-	full_finish(full);
-	child_free(&full->coordinator);
+	full_finish(&prolog->full);
+	child_free(&prolog->full.coordinator);
 }

@@ -100,8 +100,8 @@ static void say_hello(struct peer *peer)
 	struct hello hello = {.policy_hash = policy->hash, .rail_count = rail_count};
 
 	for (uint32_t i = 0; i < rail_count; i++)
-		hello.rails[i] = (struct rail){"mlx5_0:1", 1,	      (int32_t)i, 4096,
-					       160000000,  NOT_KNOWN, UINT32_MAX, (int32_t)i};
+		hello.rails[i] =
+			(struct rail){"mlx5_0:1", 1, (int32_t)i, 4096, 160000000, NOT_KNOWN, .kinds = UINT32_MAX};
 	message_send(&peer->channel, (struct header){.type = MESSAGE_HELLO}, &hello);
 }
 
@@ -216,7 +216,8 @@ int main(int argc, char **argv)
 	rail_count = (uint32_t)rails;
 	open_session(argv[1], peer_count);
 
-	int listener = hub_listen(&session, "127.0.0.1", &error);
+	struct addresses loopback = address_resolve("127.0.0.1");
+	int listener = hub_listen(&session, loopback.items, &error);
 
 	need(listener >= 0, error.text);
 	getsockname(listener, (struct sockaddr *)&address, &(socklen_t){sizeof(address)});

@@ -2,13 +2,35 @@
 
 #include "policy/pairs/node_findings.h"
 
-static void add_bad_node(struct actions *actions, const char *node, const struct finding *drain_for,
-			 bool is_avoided)
+static void add_bad_node(struct actions *actions, struct bad_node bad_node)
 {
-	if (!drain_for && !is_avoided)
-		return;
 	actions->bad_nodes = memory_grow(actions->bad_nodes, actions->bad_node_count, sizeof(*actions->bad_nodes));
-	actions->bad_nodes[actions->bad_node_count++] = (struct bad_node){node, drain_for, is_avoided};
+	actions->bad_nodes[actions->bad_node_count++] = bad_node;
+}
+
+/* `named` is NULL where no node is blamed, and `avoided` where none is to be avoided either. */
+static void add_response(struct actions *actions, const char *named, const char *avoided,
+			 const struct response *response)
+{
+	struct bad_node bad_node = {named ? named : avoided, named ? response->drain_for : NULL,
+				    response->stop_for != NULL};
+	bool is_reason = response->stop_for ? !actions->stops_job : bad_node.drain_for && !actions->why[0];
+
+	if (bad_node.node && (bad_node.drain_for || bad_node.is_avoided))
+		add_bad_node(actions, bad_node);
+	if (response->stop_for) {
+		actions->stops_job = true;
+		fault_merge(&actions->fault, &response->fault);
+	}
+	if (!is_reason)
+		return;
+	finding_describe(named, response->stop_for ? response->stop_for : response->drain_for, actions->why,
+			 sizeof(actions->why));
+	actions->why_is_of_first_drain = bad_node.drain_for != NULL;
+	if (bad_node.drain_for) {
+		actions->bad_nodes[actions->bad_node_count - 1] = actions->bad_nodes[0];
+		actions->bad_nodes[0] = bad_node;
+	}
 }
 
 void actions_add_for_findings(struct actions *actions, const struct pair_check *pair_check)
@@ -16,41 +38,35 @@ void actions_add_for_findings(struct actions *actions, const struct pair_check *
 	for (size_t i = 0; i < pair_check->node_finding_count; i++) {
 		struct node_finding *at = &pair_check->node_findings[i];
 		const struct member *member = node_finding_member(pair_check, at);
-		bool is_booting = at->member != NO_MEMBER && member->quick.is_booting;
-		struct response response =
-			response_decide(member->group ? &member->group->settings : &pair_check->policy->settings,
-					&(struct findings){&at->finding, 1}, is_booting ? 0 : NOT_KNOWN);
+		bool is_blamed = at->member != NO_MEMBER;
+		struct response response = response_decide(
+			member->group ? &member->group->settings : &pair_check->policy->settings,
+			&(struct findings){&at->finding, 1}, is_blamed && member->quick.is_booting ? 0 : NOT_KNOWN);
 
-		if (at->member != NO_MEMBER)
-			add_bad_node(actions, member->name, response.drain_for, response.stop_for != NULL);
-		else if (at->avoid != NO_MEMBER)
-			add_bad_node(actions, pair_check->members[at->avoid].name, NULL, response.stop_for != NULL);
-		if (response.stop_for && !actions->stop_why[0])
-			node_finding_describe(pair_check, at, actions->stop_why, sizeof(actions->stop_why));
+		/* The job would get the very rails that failed. A fault of no one node has no node to remember it.
+		 */
+		response.fault = (struct fault){.is_new = !is_blamed || !member->quick.knows_peer_fault,
+						.leaves_no_port = is_blamed,
+						.moves_no_bytes = is_blamed && at->moves_no_bytes};
+		add_response(actions, is_blamed ? member->name : NULL,
+			     at->avoid == NO_MEMBER ? NULL : pair_check->members[at->avoid].name, &response);
 	}
 }
 
 void actions_add_for_quick_result(struct actions *actions, const struct member *member)
 {
-	add_bad_node(actions, member->name, member->quick.drain_for, member->quick.stops_job);
-	if (member->quick.stops_job && !actions->stop_why[0])
-		finding_describe(member->name, member->quick.worst, actions->stop_why, sizeof(actions->stop_why));
+	const struct quick_result *quick = &member->quick;
+	struct response response = {.drain_for = quick->drain_for,
+				    .stop_for = quick->stops_job ? quick->worst : NULL,
+				    .fault = quick->fault};
+
+	add_response(actions, member->name, NULL, &response);
 }
 
-static bool may_stop_job(const struct pair_check *pair_check)
+void actions_avoid(struct actions *actions, const struct member *member)
 {
-	const struct group *group = pair_check->members[pair_check->first_member].group;
-
-	return group && group->settings.mode == MODE_ENFORCE;
-}
-
-void actions_add_for_unapplied_mtu(struct actions *actions, const struct pair_check *pair_check)
-{
-	for (size_t i = 0; may_stop_job(pair_check) && i < pair_check->member_count && !actions->stop_why[0]; i++)
-		if (pair_check->members[i].is_expected && !pair_check->members[i].has_applied_mtu)
-			TEXT_FORMAT(actions->stop_why,
-				    "%s: peer-absent did not confirm UCX_RC_PATH_MTU=%d, which the job needs",
-				    pair_check->members[i].name, pair_check->lowered_mtu_bytes);
+	if (actions->stops_job && member->quick.stops_job)
+		add_bad_node(actions, (struct bad_node){member->name, NULL, true});
 }
 
 bool mtu_can_reach_every_rank(const struct job *job, const struct member *members, size_t count)
@@ -64,12 +80,4 @@ bool mtu_can_reach_every_rank(const struct job *job, const struct member *member
 			return false;
 	}
 	return !job->is_heterogeneous && job->wants_settings;
-}
-
-bool mtu_is_safe_to_lower(const struct pair_check *pair_check)
-{
-	for (size_t i = 0; i < pair_check->member_count; i++)
-		if (pair_check->members[i].is_expected && !pair_check->members[i].quick.has_arrived)
-			return may_stop_job(pair_check);
-	return true;
 }

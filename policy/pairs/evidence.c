@@ -60,6 +60,22 @@ int evidence_good_bytes(const struct pair_test *pair_test)
 	return bytes;
 }
 
+bool evidence_meets_old_rule(const struct member *members, const struct pair_test *pair_test, uint32_t node,
+			     rail_set rails)
+{
+	for (size_t i = 0; i < 2 * pair_test->rail_test_count; i++) {
+		uint8_t rail = pair_test->rail_tests[i / 2].rail[pair_test->pair.b == node];
+		struct old_rule old = members[node].rails[rail].old_rule;
+		struct rail as_before = {.least_kbps = old.least_kbps, .most_latency_ns = old.most_latency_ns};
+		struct transfer transfer = transfer_at(members, pair_test, i);
+
+		transfer.from_rail = transfer.to_rail = &as_before;
+		if ((rails & RAIL(rail)) && (!old.is_known || is_at_fault(transfer, QUESTION_SPEED)))
+			return false;
+	}
+	return true;
+}
+
 struct evidence {
 	struct transfer transfer;
 	char observed[160], expected[48], route[384];
@@ -129,7 +145,7 @@ void evidence_against_pairs(const struct member *members, const struct pair_test
 }
 
 void evidence_for_lowering(const struct member *members, const struct pair_test *cause, int mtu_bytes,
-			   struct findings *findings)
+			   const char *unconfirmed_by, struct findings *findings)
 {
 	struct evidence fault = find_fault(members, cause, QUESTION_TRANSFER, 0, rails_all(MOST_RAILS));
 	int sending = fault.transfer.from_rail->mtu_bytes, receiving = fault.transfer.to_rail->mtu_bytes;
@@ -137,6 +153,14 @@ void evidence_for_lowering(const struct member *members, const struct pair_test 
 
 	if (cause->mtu_bytes == NOT_KNOWN && sending != receiving)
 		TEXT_FORMAT(ends, ", at path MTUs %d and %d", sending, receiving);
-	findings_add(findings, CODE_PEER_MTU, NULL, fault.observed, fault.expected,
-		     "%s%s: %s; lowered to UCX_RC_PATH_MTU=%d", fault.route, ends, fault.observed, mtu_bytes);
+	if (unconfirmed_by)
+		findings_add(
+			findings, evidence_good_bytes(cause) == INT32_MAX ? CODE_PEER_MTU : CODE_PEER_TRANSFER,
+			NULL, fault.observed, fault.expected,
+			"%s%s: %s; a path MTU of %d would mend it, but %s did not confirm that, so no node has it",
+			fault.route, ends, fault.observed, mtu_bytes, unconfirmed_by);
+	else
+		findings_add(findings, CODE_PEER_MTU, NULL, fault.observed, fault.expected,
+			     "%s%s: %s; lowered to UCX_RC_PATH_MTU=%d", fault.route, ends, fault.observed,
+			     mtu_bytes);
 }

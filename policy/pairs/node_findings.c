@@ -1,5 +1,7 @@
 #include "policy/pairs/node_findings.h"
 
+#include <sys/param.h>
+
 enum { MOST_NAMED = 4 };
 
 bool node_findings_policies_agree(struct pair_check *pair_check)
@@ -19,7 +21,7 @@ bool node_findings_policies_agree(struct pair_check *pair_check)
 	return pair_check->policy != NULL;
 }
 
-void node_findings_add_for_gaps(struct pair_check *pair_check, int64_t deadline_ms)
+void node_findings_add_for_gaps(struct pair_check *pair_check, int64_t deadline_ms, const char *more_time)
 {
 	const struct member *members = pair_check->members;
 	struct summary summary = summary_of(pair_check);
@@ -33,11 +35,11 @@ void node_findings_add_for_gaps(struct pair_check *pair_check, int64_t deadline_
 	if (count > MOST_NAMED)
 		TEXT_APPEND(absent, " and %zu more", count - MOST_NAMED);
 	if (count)
-		findings_add(&one, CODE_PEER_ABSENT, NULL, absent, "every node", "%s did not take part to the end",
-			     absent);
+		findings_add(&one, CODE_PEER_ABSENT, NULL, absent, "every node",
+			     "%s did not take part to the end%s", absent, more_time);
 	else if (pair_check->ran_out_of_time)
 		findings_add(&one, CODE_PROBE_TIMEOUT, NULL, "no end", "an answer",
-			     "the full check did not end in %g s", (double)deadline_ms / 1000);
+			     "the full check did not end in %.3g s%s", (double)deadline_ms / 1000, more_time);
 	else if (summary.unanswered)
 		findings_add(&one, CODE_INTERNAL, NULL, summary.first_unanswered, "an answer",
 			     "%zu of the tests between nodes gave no answer; %s", summary.unanswered,
@@ -80,6 +82,10 @@ void node_findings_apply_severities(struct pair_check *pair_check, int today)
 		struct findings one = {&at->finding, 1};
 
 		severities_apply(&severities, &one);
+		if (at->is_new_rule && at->member != NO_MEMBER) {
+			at->finding.severity = MIN(at->finding.severity, SEVERITY_DRAIN);
+			TEXT_APPEND(at->finding.message, "; " POLICY_CHANGED " since it last passed");
+		}
 		if (one.count)
 			pair_check->node_findings[kept++] = *at;
 	}

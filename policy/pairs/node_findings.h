@@ -6,8 +6,8 @@
 /* False without a policy. Adds a finding if two nodes have different ones. */
 bool node_findings_policies_agree(struct pair_check *pair_check);
 
-/* For nodes that left, and tests that did not end. */
-void node_findings_add_for_gaps(struct pair_check *pair_check, int64_t deadline_ms);
+/* For nodes that left, and tests that did not end. `more_time` is empty, or says how to get some. */
+void node_findings_add_for_gaps(struct pair_check *pair_check, int64_t deadline_ms, const char *more_time);
 
 /*
  * Groups may be unable to talk by design, in other partitions or subnets, and a user chooses a job's nodes. So a

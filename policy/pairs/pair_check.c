@@ -16,7 +16,7 @@ struct node_finding *pair_check_add_finding(struct pair_check *pair_check, int m
 
 	struct node_finding *node_finding = &pair_check->node_findings[pair_check->node_finding_count++];
 
-	*node_finding = (struct node_finding){member, NO_MEMBER, one->items[0]};
+	*node_finding = (struct node_finding){member, NO_MEMBER, .finding = one->items[0]};
 	findings_free(one);
 	return node_finding;
 }
@@ -105,9 +105,10 @@ static bool lower_mtu(const struct phase *phase, const struct pair_test *cause)
 			phase_report_pairs(phase, cause, 1);
 		return false;
 	}
-	evidence_for_lowering(pair_check->members, cause, phase->mtu_bytes, &one);
+	evidence_for_lowering(pair_check->members, cause, phase->mtu_bytes, NULL, &one);
 	pair_check_add_finding(pair_check, NO_MEMBER, &one);
 	pair_check->lowered_mtu_bytes = phase->mtu_bytes;
+	pair_check->mtu_cause = *cause;
 	return true;
 }
 
@@ -152,6 +153,25 @@ void pair_check_run(struct pair_check *pair_check)
 	if (!phase_conclude(&speed).blamed && has_working_mtu && !failed.blamed && !failed.unexplained)
 		for (unsigned kind = PAIR_TEST_VERBS + 1; pair_check->kind_title(kind); kind++)
 			try_middleware(pair_check, kind);
+}
+
+void pair_check_require_confirmed_mtu(struct pair_check *pair_check)
+{
+	const struct member *member = pair_check->members, *end = member + pair_check->member_count;
+	struct node_finding *lowering = pair_check->node_findings;
+	struct findings one = {0};
+
+	while (member < end && (!member->is_expected || member->has_confirmed_mtu))
+		member++;
+	if (member == end || pair_check->lowered_mtu_bytes == NOT_KNOWN)
+		return;
+	while (lowering->finding.code != CODE_PEER_MTU)
+		lowering++;
+	evidence_for_lowering(pair_check->members, &pair_check->mtu_cause, pair_check->lowered_mtu_bytes,
+			      member->name, &one);
+	lowering->finding = one.items[0];
+	findings_free(&one);
+	pair_check->lowered_mtu_bytes = NOT_KNOWN;
 }
 
 void pair_check_free(struct pair_check *pair_check)

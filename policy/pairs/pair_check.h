@@ -17,6 +17,8 @@ struct node_finding {
 	int member; /* the node to blame, or NO_MEMBER */
 	int avoid;  /* with nobody to blame: a node without which the job may fare better, or NO_MEMBER */
 	struct finding finding;
+	bool moves_no_bytes; /* transfers failed on every rail of the node */
+	bool is_new_rule;    /* the node is as fast as the rule under which it last passed asks */
 };
 
 struct pair_check {
@@ -38,7 +40,8 @@ struct pair_check {
 	size_t first_current; /* pair tests before this one ran at an MTU that was given up */
 	size_t rounds;
 	bool ran_out_of_time;
-	int lowered_mtu_bytes; /* NOT_KNOWN unless every rank must be held to it */
+	int lowered_mtu_bytes;	    /* NOT_KNOWN unless every rank must be held to it */
+	struct pair_test mtu_cause; /* what that mends */
 	struct node_finding *node_findings;
 	size_t node_finding_count;
 	struct marks {
@@ -48,6 +51,10 @@ struct pair_check {
 };
 
 void pair_check_run(struct pair_check *pair_check);
+
+/* Ranks on different MTUs fail. So unless every node has confirmed the lower one, none gets it, and its cause
+ * stands. */
+void pair_check_require_confirmed_mtu(struct pair_check *pair_check);
 
 /* With its code's default severity. Takes the finding out of `one`, and frees that. */
 struct node_finding *pair_check_add_finding(struct pair_check *pair_check, int member, struct findings *one);

@@ -18,16 +18,28 @@ static int32_t position_of(const struct export_inputs *inputs, size_t index)
 {
 	const struct port_facts *ports = inputs->facts->ports;
 	uint64_t fabric = fabric_of(inputs->judgement->ports[index].rule, &ports[index]);
+	const struct findings *findings = &inputs->judgement->findings;
 	int32_t position = 0;
 
+	/* A card that is gone would shift the others, which would then meet the wrong rails and take the blame. */
+	for (size_t i = 0; i < findings->count; i++)
+		if (findings->items[i].code == CODE_PORT_MISSING)
+			return NOT_KNOWN;
 	for (size_t i = 0; i < inputs->facts->port_count; i++) {
 		const struct port_rule *rule = inputs->judgement->ports[i].rule;
 		int order = strcmp(ports[i].device.pci, ports[index].device.pci);
 
-		position += rule && rule->use == USE_JOB && fabric_of(rule, &ports[i]) == fabric &&
+		position += rule && rule_serves_jobs(rule) && fabric_of(rule, &ports[i]) == fabric &&
 			    (order < 0 || (order == 0 && i < index));
 	}
 	return position;
+}
+
+static uint64_t slot_of(const struct port_facts *port)
+{
+	const char *place = port->device.pci[0] ? port->device.pci : port->device.name;
+
+	return hash_add(HASH_START, place, strlen(place)) + (uint64_t)port->number;
 }
 
 static int32_t least_kbps(const struct port_rule *rule, const struct port_facts *port)
@@ -71,6 +83,7 @@ size_t rails_of_node(const struct export_inputs *inputs, const struct variables 
 			.least_kbps = least_kbps(rule, port),
 			.most_latency_ns = rule->latency_ns,
 			.port_index = (int32_t)i,
+			.slot = slot_of(port),
 		};
 		TEXT_COPY(rails[count].label, port->label);
 		count++;
@@ -102,10 +115,13 @@ size_t rail_tests_between(const struct member *a, const struct member *b, unsign
 		for (size_t i = 0; i < a->rail_count; i++) {
 			for (size_t j = 0; j < b->rail_count && count < MOST_RAILS; j++) {
 				const struct rail *x = &a->rails[i], *y = &b->rails[j];
+				bool has_positions = x->position != NOT_KNOWN && y->position != NOT_KNOWN;
+				bool are_alike = has_positions ? x->position == y->position : x->slot == y->slot;
 
 				if (x->fabric == y->fabric && rail_offers(x, kind) && rail_offers(y, kind) &&
-				    (is_last_resort ? !has_rail_test_on(a, rail_tests, count, x->fabric)
-						    : x->position == y->position))
+				    (is_last_resort
+					     ? has_positions && !has_rail_test_on(a, rail_tests, count, x->fabric)
+					     : are_alike))
 					rail_tests[count++] = (struct rail_test){.rail = {(uint8_t)i, (uint8_t)j}};
 			}
 		}

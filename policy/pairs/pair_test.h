@@ -3,6 +3,7 @@
 
 #include "policy/export.h"
 #include "policy/pairs/rounds.h"
+#include "policy/response.h"
 
 /* A kind of pair test is a row of the table in peer/kinds.c. Only the first is timed. */
 enum { PAIR_TEST_VERBS = 0, MOST_KINDS = 8 };
@@ -10,11 +11,16 @@ enum { PAIR_TEST_VERBS = 0, MOST_KINDS = 8 };
 struct rail {
 	char label[80];
 	uint64_t fabric;   /* a hash of its name */
-	int32_t position;  /* in PCI order among the fabric's ports; a dead spare counts, and so shifts none */
+	int32_t position;  /* in PCI order among the fabric's ports, dead ones too; NOT_KNOWN if one is missing */
 	int32_t mtu_bytes; /* what this node's middleware would choose */
 	int32_t least_kbps, most_latency_ns; /* may be NOT_KNOWN */
 	unsigned kinds;			     /* a bit for each that works on it, besides verbs */
 	int32_t port_index;		     /* in the node's own facts */
+	uint64_t slot;			     /* a hash of its PCI address and port number */
+	struct old_rule {
+		bool is_known;
+		int32_t least_kbps, most_latency_ns;
+	} old_rule; /* under which it last passed between nodes */
 };
 
 /* What a node's own check found, and what the node would do about it alone. */
@@ -23,6 +29,8 @@ struct quick_result {
 	uint64_t policy_hash;
 	const struct finding *worst, *drain_for; /* may be NULL */
 	bool stops_job, is_booting;
+	struct fault fault;    /* with `stops_job` */
+	bool knows_peer_fault; /* it was blamed before, and has not passed since */
 };
 
 /* One of the job's nodes. */
@@ -34,7 +42,7 @@ struct member {
 	const struct group *group; /* may be NULL */
 	bool is_expected;	   /* the policy has it take part */
 	struct quick_result quick;
-	bool has_applied_mtu;
+	bool has_confirmed_mtu;
 };
 
 /* One direction on one rail, as its sender saw it. */

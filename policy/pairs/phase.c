@@ -189,13 +189,20 @@ struct phase_outcome phase_conclude(struct phase *phase)
 	for (uint32_t i = 0; i < pair_check->member_count; i++) {
 		rail_set rails = blame_of_node(&phase->blame, i);
 
-		if (rails) {
-			evidence_against_node(pair_check->members,
-					      &pair_check->pair_tests[phase->blame.nodes[i].reference],
-					      phase->question, i, rails, &one);
-			pair_check_add_finding(pair_check, (int)i, &one);
-			pair_check->marks[i].is_blamed = true;
-		}
+		if (!rails)
+			continue;
+
+		const struct pair_test *test = &pair_check->pair_tests[phase->blame.nodes[i].reference];
+
+		evidence_against_node(pair_check->members, test, phase->question, i, rails, &one);
+
+		struct node_finding *blame = pair_check_add_finding(pair_check, (int)i, &one);
+
+		blame->moves_no_bytes = phase->question == QUESTION_TRANSFER &&
+					rails == rails_all(pair_check->members[i].rail_count);
+		blame->is_new_rule = phase->question == QUESTION_SPEED &&
+				     evidence_meets_old_rule(pair_check->members, test, i, rails);
+		pair_check->marks[i].is_blamed = true;
 	}
 	if (outcome.example)
 		phase_report_pairs(phase, outcome.example, outcome.unexplained);

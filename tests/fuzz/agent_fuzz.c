@@ -90,7 +90,6 @@ void fuzz(char *input, size_t size)
 	if (agent_take_part(&agent, NULL, &end, &error)) {
 		finding_check(&end.finding);
 		REQUIRE(is_one_line(end.line));
-		agent_confirm(&agent);
 	}
 	if (agent.has_peer_result) {
 		finding_check(&agent.peer_result.finding);

@@ -75,7 +75,7 @@ static void say_hello(struct peer *peer)
 	for (int32_t i = 0; i < (int32_t)peer->rail_count; i++)
 		hello.rails[i] =
 			(struct rail){"mlx5_0:1",    1,	   i,	       peer->trait == SMALL_MTU ? 2048 : 4096,
-				      GOOD_KBPS / 2, 5000, UINT32_MAX, i};
+				      GOOD_KBPS / 2, 5000, UINT32_MAX, .port_index = i};
 	if (peer->trait >= FAILS_QUICK) {
 		hello.has_finding = hello.has_drain = true;
 		hello.stops_job = peer->trait == FAILS_QUICK;
@@ -117,11 +117,10 @@ static void handle_message(struct peer *peer)
 		say_hello(peer);
 	if (header.type == MESSAGE_START)
 		run_pair_test(peer, &message.start, header.number);
-	if (header.type == MESSAGE_END) {
-
+	if (header.type == MESSAGE_OFFER_MTU)
+		say(peer, (struct header){MESSAGE_CONFIRM_MTU, .tag = 1}, NULL);
+	if (header.type == MESSAGE_END)
 		REQUIRE(!all_is_well || (!message.end.has_finding && !message.end.job_is_stopped));
-		say(peer, (struct header){.type = MESSAGE_APPLIED}, NULL);
-	}
 }
 
 // NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): the linker's names
@@ -159,7 +158,8 @@ static struct action_result check_action(const void *context, const struct actio
 		finding_check(cause);
 		REQUIRE(cause->severity >= SEVERITY_DRAIN && !(code_table[cause->code].traits & CODE_NEVER_DRAINS));
 	}
-	return (struct action_result){0};
+	return (struct action_result){.stop = action->stop_why && choose(&choices, 2) ? STOP_REQUEUED
+										      : STOP_NOT_TRIED};
 }
 
 /* Returns the listener, at which all have asked to join. */

@@ -28,6 +28,7 @@ steer_checks() {
 # Each prolog takes its node's fake tree for the live /sys, and the verbs double for libibverbs.
 plug_in_adapters() {
 	before_each_check <<-EOF
+		while [[ -e $CLUSTER/\$SLURMD_NODENAME/delayed ]]; do sleep 0.1; done
 		export DROPS_FROM_BYTES=\$(cat $CLUSTER/\$SLURMD_NODENAME/drops 2>/dev/null)
 		exec unshare --mount sh -c 'mount --bind /srv/sysroot/sys /sys &&
 			LD_PRELOAD=$TOOLS/adapter.so exec $PROGRAM.real prolog --policy $POLICY'

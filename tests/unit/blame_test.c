@@ -8,7 +8,7 @@
 /* Unlike MTUs; transfers, twice; speed; UCX. */
 enum { MOST_ROUNDS = 1 + 2 * (3 + MOST_RETRY_ROUNDS) + 1 + MOST_RETRY_ROUNDS + 3 + MOST_RETRY_ROUNDS };
 
-enum fault { DEAD, BAD_RAIL, SLOW, DROPS_JUMBO, NO_UCX, FAULT_COUNT };
+enum node_fault { DEAD, BAD_RAIL, SLOW, DROPS_JUMBO, NO_UCX, FAULT_COUNT };
 
 static struct simulated_fabric fabric;
 static unsigned short seed[3];
@@ -20,7 +20,7 @@ static size_t below(size_t limit)
 	return (size_t)nrand48(seed) % limit;
 }
 
-static void break_node(size_t index, enum fault fault)
+static void break_node(size_t index, enum node_fault fault)
 {
 	struct simulated_node *node = &fabric.nodes[index];
 
@@ -48,7 +48,7 @@ static size_t count_bad(void)
 }
 
 /* At random, as one block, or every other node. FAULT_COUNT mixes those that verbs can see. */
-static void break_some_nodes(size_t count, enum fault fault)
+static void break_some_nodes(size_t count, enum node_fault fault)
 {
 	size_t layout = below(3), at = below(fabric.count);
 
@@ -56,7 +56,7 @@ static void break_some_nodes(size_t count, enum fault fault)
 		at = layout == 0 ? below(fabric.count) : (at + layout) % fabric.count;
 		while (is_bad(at))
 			at = (at + 1) % fabric.count;
-		break_node(at, fault == FAULT_COUNT ? (enum fault)below(NO_UCX) : fault);
+		break_node(at, fault == FAULT_COUNT ? (enum node_fault)below(NO_UCX) : fault);
 	}
 }
 
@@ -152,7 +152,7 @@ static void a_healthy_job_gets_no_finding(NO_STATE)
 
 static void try_minority(void)
 {
-	enum fault fault = (enum fault)below(FAULT_COUNT + 1);
+	enum node_fault fault = (enum node_fault)below(FAULT_COUNT + 1);
 
 	break_some_nodes(some_minority(), fault);
 	/* UCX is tried only where all transfers pass. Among three nodes, see the test of every small job. */
@@ -171,7 +171,7 @@ static void a_bad_minority_is_blamed_and_nobody_else(NO_STATE)
 
 static void try_majority(void)
 {
-	enum fault fault = (enum fault)below(FAULT_COUNT);
+	enum node_fault fault = (enum node_fault)below(FAULT_COUNT);
 	size_t least = most_of_a_minority() + 1;
 
 	break_some_nodes(least + below(2) * below(fabric.count - least + 1), fault);
@@ -206,7 +206,7 @@ static void try_leavers(void)
 {
 	size_t leavers = 1 + fabric.count / 8;
 
-	break_some_nodes(below((fabric.count - leavers + 1) / 2), (enum fault)below(NO_UCX));
+	break_some_nodes(below((fabric.count - leavers + 1) / 2), (enum node_fault)below(NO_UCX));
 	for (size_t i = 0; i < leavers; i++)
 		fabric.nodes[below(fabric.count)].leaves_in_round = 1 + below(2);
 	require_exact_blame();
@@ -248,7 +248,7 @@ static void passing_on_one_rail_does_not_clear_another(NO_STATE)
 
 static void try_everything(void)
 {
-	break_some_nodes(below(fabric.count + 1), (enum fault)below(FAULT_COUNT + 1));
+	break_some_nodes(below(fabric.count + 1), (enum node_fault)below(FAULT_COUNT + 1));
 	break_some_paths(below(2) * below(fabric.count));
 	for (size_t i = below(1 + fabric.count / 2); i > 0; i--) {
 		fabric.nodes[below(fabric.count)].has_other_job |= below(2) == 0;

@@ -223,6 +223,19 @@ static void text_is_ended_and_made_printable(NO_STATE)
 	EXPECT_MADE_SAFE(MESSAGE_END, end.line);
 }
 
+static void a_hello_carries_the_nodes_fault_and_its_time(NO_STATE)
+{
+	union message sent = sound[MESSAGE_HELLO], read;
+
+	sent.hello.fault = (struct fault){true, true, true, true};
+	sent.hello.knows_peer_fault = true;
+	sent.hello.tests_left_ms = 7;
+	memset(&read, 0, sizeof(read));
+	assert_true(is_accepted(MESSAGE_HELLO, &sent, 0, &read));
+	assert_memory_equal(&read.hello.fault, &sent.hello.fault, sizeof(struct fault));
+	assert_true(read.hello.knows_peer_fault && read.hello.tests_left_ms == 7);
+}
+
 static void a_direction_that_did_not_pass_has_no_speed(NO_STATE)
 {
 	union message read;
@@ -321,6 +334,7 @@ int main(void)
 		TEST(a_channel_closes_on_what_cannot_go_on),
 		TEST(a_wrong_size_or_a_value_out_of_range_is_refused),
 		TEST(text_is_ended_and_made_printable),
+		TEST(a_hello_carries_the_nodes_fault_and_its_time),
 		TEST(a_direction_that_did_not_pass_has_no_speed),
 		TEST(a_channel_closes_just_past_its_limits),
 		TEST(no_wait_is_without_end),

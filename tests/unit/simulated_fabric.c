@@ -123,7 +123,8 @@ void fabric_open_with_rails(struct simulated_fabric *fabric, size_t count, size_
 		struct rail *rails = arena_new(&fabric->pair_check.arena, rail_count, sizeof(*rails));
 
 		for (int32_t j = 0; j < (int32_t)rail_count; j++) {
-			rails[j] = (struct rail){"", 1, j, 4096, LEAST_KBPS, NOT_KNOWN, BIT(PAIR_TEST_UCX), j};
+			rails[j] = (struct rail){
+				"", 1, j, 4096, LEAST_KBPS, NOT_KNOWN, BIT(PAIR_TEST_UCX), .slot = (uint64_t)j};
 			TEXT_FORMAT(rails[j].label, "mlx5_%d:1", j);
 		}
 		fabric->nodes[i] = (struct simulated_node){rails, .bad_paths = {NO_PATH, NO_PATH}};

@@ -18,6 +18,8 @@ test_pairs_runs_under_srun_and_by_hand() {
 	assert_eq "$status" 3 "with no rail to test, after '$output', the status"
 	assert_eq "$(grep -c '^{' <<<"$output")" 1 "in '$output', the number of results"
 	assert_matches "$output" '"verdict": ?"unknown", ?"pairs": ?0,.*"findings": ?\[\]'
+	# Under rl_enable, a call from each node would use up what the user is allowed.
+	assert_lacks "$(sdiag)" REQUEST_NODE_INFO_SINGLE
 
 	# The nodes of a list need names that resolve.
 	echo '127.0.0.1 n1' >>/etc/hosts
@@ -38,6 +40,15 @@ test_pairs_runs_under_srun_and_by_hand() {
 	capture pairs_on n1 --nodes 'n[1,3]'
 	assert_eq "$status" 3 "after '$output', the status"
 	assert_matches "$output" 'peer-absent.*n3'
+}
+
+test_pairs_judges_no_machine_in_anothers_name() {
+	start_cluster
+	scontrol update NodeName=n4 NodeHostname=other NodeAddr=192.0.2.4
+	capture "$PROGRAM" pairs --node n4 --nodes 'n[3-4]'
+	assert_eq "$status" 3 "after '$output', the status"
+	assert_contains "$output" 'n4 is another machine'
+	assert_eq "$(records_of n4 pairs)" ''
 }
 
 # assert_pairs_refuses PART OPTION...
