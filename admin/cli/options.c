@@ -55,6 +55,10 @@ static const char *meaning_for(const struct command *command, enum option_name o
 		enum option_name option;
 		const char *meaning;
 	} meanings[] = {
+		{"pairs", OPTION_SYSROOT, "read a capture and open no device: the nodes meet, but test no pair"},
+		{"pairs", OPTION_NODE, "this machine's name in the list; by default Slurm's for it"},
+		{"pairs", OPTION_NODES, "outside srun: all the nodes that run this, in the same order on each"},
+		{"pairs", OPTION_MUNGE_SOCKET, "munged's socket; by default Slurm's, or with --nodes munge's own"},
 		{"report", OPTION_POLICY, "where the budget comes from; by default " DEFAULT_POLICY_PATH},
 		{"report", OPTION_OUTPUT, "with --json, --html or --metrics: " REPLACED_FILE},
 		{"history", OPTION_NODE, "whose records to read; by default this host's"},
