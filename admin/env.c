@@ -12,22 +12,14 @@
 #include "util/file.h"
 #include "util/owned.h"
 
-static bool read_job_settings(const char *job_id, struct variables *variables, struct error *error)
+static bool read_settings(const char *path, struct variables *variables)
 {
-	char path[PATH_MAX], *rest;
-	int64_t id;
+	struct error ignored;
 	size_t size;
-
-	if (!text_to_number(job_id, 10, UINT32_MAX, &id))
-		return error_set(error, "'%s' is no job id", job_id);
-	if (!state_may_read(STATE_DIRECTORY, error))
-		return false;
-	TEXT_FORMAT(path, JOB_FOLDER_FORMAT "/" JOB_SETTINGS_FILE, (unsigned)id);
-
-	char *content = file_read_whole(path, RESULT_MOST_BYTES, &size, error);
+	char *content = file_read_whole(path, RESULT_MOST_BYTES, &size, &ignored), *rest;
 
 	if (!content)
-		return error_set(error, "job %s has no settings on this node", job_id);
+		return false;
 	for (char *line = strtok_r(content, "\n", &rest); line; line = strtok_r(NULL, "\n", &rest)) {
 		const char *name = strsep(&line, "=");
 
@@ -37,16 +29,40 @@ static bool read_job_settings(const char *job_id, struct variables *variables, s
 	return true;
 }
 
-/* ssh passes on no job id, but a node that runs one job leaves no doubt. NULL otherwise. */
-static const char *only_job_here(void)
+/* Another user's job gets the same answer as one that is not here. */
+static bool read_job_settings(const char *job_id, struct variables *variables, struct error *error)
 {
-	static char id[16];
-	glob_t found;
+	char path[PATH_MAX];
+	int64_t id;
 
-	if (glob(STATE_DIRECTORY "/job.*", GLOB_NOSORT, NULL, &found) == 0 && found.gl_pathc == 1)
-		TEXT_COPY(id, strrchr(found.gl_pathv[0], '.') + 1);
+	if (!text_to_number(job_id, 10, UINT32_MAX, &id))
+		return error_set(error, "'%s' is no job id", job_id);
+	TEXT_FORMAT(path, JOB_FOLDER_FORMAT "/" JOB_SETTINGS_FILE, (unsigned)id);
+	return state_may_read(STATE_DIRECTORY, error) &&
+	       (read_settings(path, variables) || error_set(error, "job %s has no settings on this node", job_id));
+}
+
+/* ssh passes on no job id, but a user who has one job on the node leaves no doubt. */
+static bool read_only_jobs_settings(struct variables *variables)
+{
+	const char *only = NULL;
+	struct error ignored;
+	glob_t found = {0};
+	size_t count = 0;
+
+	if (state_may_read(STATE_DIRECTORY, &ignored))
+		glob(RUNNING_FOLDER "/*", GLOB_NOSORT, NULL, &found);
+	for (size_t i = 0; i < found.gl_pathc; i++) {
+		if (access(found.gl_pathv[i], R_OK) == 0) {
+			only = found.gl_pathv[i];
+			count++;
+		}
+	}
+
+	bool has_read = count == 1 && read_settings(only, variables);
+
 	globfree(&found);
-	return id[0] ? id : NULL;
+	return has_read;
 }
 
 /* Without the trial of UCX: this may run once for every rank. */
@@ -116,7 +132,7 @@ static void print_plain(const struct variables *variables)
 	}
 }
 
-/* Those of the job that this runs in, or of the node's only one, unless an option asks for a check. */
+/* Those of the job that this runs in, or of the caller's only one here, unless an option asks for a check. */
 static bool read_implied_settings(const struct options *options, struct variables *variables)
 {
 	struct error ignored;
@@ -127,9 +143,7 @@ static bool read_implied_settings(const struct options *options, struct variable
 
 	const char *job = getenv("SLURM_JOB_ID");
 
-	if (!job)
-		job = only_job_here();
-	return job && read_job_settings(job, variables, &ignored);
+	return job ? read_job_settings(job, variables, &ignored) : read_only_jobs_settings(variables);
 }
 
 int command_env(const struct options *options)

@@ -76,10 +76,7 @@ static bool leave_result(const struct prolog *prolog)
 {
 	const struct quick_check *check = &prolog->check;
 	struct result result = {
-		.node = prolog->job->node,
-		.job_id = prolog->job->id,
-		.is_on_one_node = job_is_on_one_node(prolog->job),
-		.wants_settings = prolog->job->wants_settings,
+		.job = prolog->job,
 		.leads_a_later_group = leads_a_later_group(check, prolog->job),
 		.variables = &check->variables,
 		.expectations = &check->expectations,

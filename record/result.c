@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/random.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -12,6 +13,7 @@
 #include "policy/export.h"
 #include "util/array.h"
 #include "util/file.h"
+#include "util/log.h"
 #include "util/memory.h"
 
 struct draft {
@@ -49,7 +51,7 @@ static const char *value_for_job(const struct writer *writer, const struct varia
 
 static bool is_held_back(const struct writer *writer, const struct variable *variable)
 {
-	return variable->is_per_node && !writer->result->is_on_one_node;
+	return variable->is_per_node && !job_is_on_one_node(writer->result->job);
 }
 
 static void skip_if_user_has(const struct writer *writer, const char *names)
@@ -100,6 +102,35 @@ static void link_system_registry(const struct writer *writer)
 			return;
 }
 
+static bool open_to_owner(const struct writer *writer, const char *path, bool is_folder)
+{
+	uid_t owner = writer->result->job->uid;
+
+	return owner == geteuid() || file_let_read(path, owner, is_folder, writer->error);
+}
+
+/* Only a convenience for the job's owner, so a failure costs the job nothing. */
+static void list_as_running(const char *node, const char *settings)
+{
+	unsigned char random[12] = {0};
+	char path[PATH_MAX];
+
+	if (getrandom(random, sizeof(random), GRND_NONBLOCK) < 0)
+		return;
+	TEXT_FORMAT(path, RUNNING_FOLDER "/%s.", node);
+	for (size_t i = 0; i < sizeof(random); i++)
+		TEXT_APPEND(path, "%c", 'a' + random[i] % 26);
+	mkdir(RUNNING_FOLDER, 0755);
+	if (link(settings, path) < 0)
+		log_verbose("%s: %s", path, strerror(errno));
+}
+
+/* Before a job's id becomes a name there. */
+static void forbid_listing(void)
+{
+	chmod(STATE_DIRECTORY, 0711);
+}
+
 static bool write_folder(const struct writer *writer)
 {
 	const struct result *result = writer->result;
@@ -108,21 +139,26 @@ static bool write_folder(const struct writer *writer)
 	char path[PATH_MAX];
 	struct draft draft;
 
-	if (mkdir(writer->folder, 0755) < 0 && errno != EEXIST)
+	if (mkdir(writer->folder, 0700) < 0 && errno != EEXIST)
 		return error_set(writer->error, "%s: %s", writer->folder, strerror(errno));
+	if (!open_to_owner(writer, writer->folder, true))
+		return false;
 	if (dat_size && !(file_replace(writer->dat_conf, result->dat_conf, dat_size, 0644, writer->error) &&
 			  file_replace(NODE_DAT_CONF, result->dat_conf, dat_size, 0644, writer->error)))
 		return false;
-	if (!dat_size && !result->is_on_one_node)
+	if (!dat_size && !job_is_on_one_node(result->job))
 		link_system_registry(writer);
-	for (size_t i = 0; i < CONSUMER_COUNT && !result->is_on_one_node; i++)
+	for (size_t i = 0; i < CONSUMER_COUNT && !job_is_on_one_node(result->job); i++)
 		if (consumers[i]->file.name && !write_settings_file(writer, &consumers[i]->file))
 			return false;
 	draft_open(&draft);
 	for (const struct variable *at = variables->items; at < variables->items + variables->count; at++)
 		fprintf(draft.lines, "%s=%s\n", at->name, value_for_job(writer, at));
 	TEXT_FORMAT(path, "%s/" JOB_SETTINGS_FILE, writer->folder);
-	return draft_save(&draft, path, 0644, writer->error);
+	if (!draft_save(&draft, path, 0600, writer->error) || !open_to_owner(writer, path, false))
+		return false;
+	list_as_running(result->job->node, path);
+	return true;
 }
 
 static void write_instructions(const struct writer *writer)
@@ -158,9 +194,10 @@ bool result_write(const struct result *result, struct error *error)
 	struct writer writer = {.result = result, .instructions = draft_open(&draft), .error = error};
 	char path[PATH_MAX];
 
-	TEXT_FORMAT(writer.folder, JOB_FOLDER_FORMAT, result->job_id);
+	forbid_listing();
+	TEXT_FORMAT(writer.folder, JOB_FOLDER_FORMAT, result->job->id);
 	TEXT_FORMAT(writer.dat_conf, "%s/dat.conf", writer.folder);
-	fputs(result->wants_settings ? RESULT_HEADER : RESULT_HEADER RESULT_NO_SETTINGS "\n", draft.lines);
+	fputs(result->job->wants_settings ? RESULT_HEADER : RESULT_HEADER RESULT_NO_SETTINGS "\n", draft.lines);
 	/* A result that names files which aren't there would be worse than none. */
 	if (!write_folder(&writer)) {
 		fclose(draft.lines);
@@ -168,7 +205,7 @@ bool result_write(const struct result *result, struct error *error)
 		return false;
 	}
 	write_instructions(&writer);
-	TEXT_FORMAT(path, RESULT_PATH_FORMAT, result->node, result->job_id);
+	TEXT_FORMAT(path, RESULT_PATH_FORMAT, result->job->node, result->job->id);
 	return draft_save(&draft, path, 0600, error);
 }
 
@@ -178,5 +215,6 @@ void result_reserve(const char *node, uint32_t job_id)
 	struct error ignored;
 
 	TEXT_FORMAT(path, RESULT_PATH_FORMAT, node, job_id);
+	forbid_listing();
 	file_replace(path, "", 0, 0600, &ignored);
 }

@@ -1,6 +1,10 @@
-/* What the prolog leaves for a job on a node: the file that the plugin applies, and the job's folder. */
+/*
+ * What the prolog leaves for a job on a node: the file that the plugin applies, and the job's folder.
+ * The file is root's alone, and the folder open to the job's owner too.
+ */
 #pragma once
 
+#include "policy/job.h"
 #include "policy/variables.h"
 #include "util/error.h"
 
@@ -8,9 +12,7 @@
 #define JOB_SETTINGS_FILE "settings"
 
 struct result {
-	const char *node;
-	uint32_t job_id;
-	bool is_on_one_node, wants_settings;
+	const struct job *job;
 	bool leads_a_later_group; /* the first of its group among the job's nodes, but not the first of all */
 	const struct variables *variables, *expectations;
 	const char *dat_conf;	     /* may be empty */

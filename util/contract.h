@@ -4,10 +4,11 @@
 #define STATE_DIRECTORY "/run/fabric-check"
 
 /*
- * While it exists, the plugin starts no program, and a program started otherwise takes the mode to be off. It is
- * not beside the policy, whose folder may be a mount that hangs: the plugin looks for it with no deadline.
+ * While it exists, the prolog only hands on the policy's `env`, and the other hooks do nothing. It is not beside
+ * the policy, whose folder may be a mount that hangs. The plugin waits only so long to learn whether it is there.
  */
 #define OFF_SWITCH "/etc/fabric-check.off"
+#define OFF_SWITCH_MS 4000
 
 /* These take the node's name and the job's id. */
 #define RESULT_PATH_FORMAT STATE_DIRECTORY "/%s.%u.result"
@@ -15,6 +16,12 @@
 
 /* Takes the job's id. Holds files that differ from node to node under a path that is the same on all. */
 #define JOB_FOLDER_FORMAT STATE_DIRECTORY "/job.%u"
+
+/*
+ * Only root may list the state folder, as its names hold jobs' ids. Here users can count the jobs and find their
+ * own: each job's settings have a hard link, named NODE.RANDOM.
+ */
+#define RUNNING_FOLDER STATE_DIRECTORY "/running"
 
 /*
  * The result file: this header, then one instruction a line. A reader skips instructions it doesn't know.

@@ -1,11 +1,15 @@
 #include "util/file.h"
 
+#include <endian.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <linux/posix_acl.h>
+#include <linux/posix_acl_xattr.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <sys/xattr.h>
 #include <unistd.h>
 
 #include "util/memory.h"
@@ -83,6 +87,25 @@ bool file_write_all(int fd, const void *bytes, size_t size)
 		done += (size_t)written;
 	}
 	return true;
+}
+
+static struct posix_acl_xattr_entry acl_entry(uint16_t tag, uint16_t rights, uid_t uid)
+{
+	return (struct posix_acl_xattr_entry){htole16(tag), htole16(rights), htole32(uid)};
+}
+
+bool file_let_read(const char *path, uid_t uid, bool is_folder, struct error *error)
+{
+	uint16_t rights = is_folder ? ACL_READ | ACL_EXECUTE : ACL_READ;
+	struct {
+		struct posix_acl_xattr_header header;
+		struct posix_acl_xattr_entry entries[5];
+	} acl = {{htole32(POSIX_ACL_XATTR_VERSION)},
+		 {acl_entry(ACL_USER_OBJ, rights | ACL_WRITE, 0), acl_entry(ACL_USER, rights, uid),
+		  acl_entry(ACL_GROUP_OBJ, 0, 0), acl_entry(ACL_MASK, rights, 0), acl_entry(ACL_OTHER, 0, 0)}};
+
+	return lsetxattr(path, "system.posix_acl_access", &acl, sizeof(acl), 0) == 0 ||
+	       error_set(error, "%s: can't set an ACL for uid %u: %s", path, uid, strerror(errno));
 }
 
 bool file_replace(const char *path, const void *bytes, size_t size, mode_t mode, struct error *error)

@@ -16,6 +16,12 @@ char *file_beside(const char *file, const char *name, char path[PATH_MAX]);
 
 bool file_write_all(int fd, const void *bytes, size_t size);
 
+/*
+ * Lets one user read a file or a folder besides its owner, and nobody else. By an ACL: a user who owned it could
+ * change what root reads there, or fill its disk.
+ */
+bool file_let_read(const char *path, uid_t uid, bool is_folder, struct error *error);
+
 /* Readers see the old content or the new, never a part. A writer that is killed leaves a file with this in its
  * name. */
 #define FILE_DRAFT_MARK ".draft-"

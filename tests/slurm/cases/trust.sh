@@ -124,3 +124,42 @@ test_nothing_of_a_users_reaches_the_program() {
 	assert_lacks "$(<"$CLUSTER/given")" marker 'what root was given'
 	assert_eq "$(drained_nodes)" ''
 }
+
+# as_uid UID COMMAND...: on n1, in the group of the jobs' owner.
+as_uid() {
+	capture in_node n1 setpriv --reuid="$1" --regid=1000 --clear-groups "${@:2}"
+}
+
+test_a_jobs_files_and_a_private_policys_env_are_for_its_owner_and_root() {
+	local state=/run/fabric-check
+
+	set_policy 'groups: [{name: all, ports: [{}], env: {TOKEN: secret}}]'
+	chmod 600 "$POLICY"
+	install -d -m 755 "$CLUSTER/n1$state"
+	start_cluster
+	# shellcheck disable=SC2016
+	job=$(submit 'cat "$UCX_CONFIG_DIR/ucx.conf" >seen; until [[ -e go ]]; do sleep 0.1; done' -N2)
+	wait_until grep -qs mlx5_1 seen
+
+	as_uid 1000 "$PROGRAM" env --plain --job "$job"
+	assert_contains "$output" TOKEN=secret
+	as_uid 1000 "$PROGRAM" env --plain
+	assert_contains "$output" TOKEN=secret "what the owner's only job was given"
+	as_uid 1000 sh -c "echo A=b >>$state/job.$job/settings || touch $state/job.$job/new"
+	assert_eq "$status" 1 "the status of the owner's writing"
+	capture in_node n1 "$PROGRAM" env --plain
+	assert_contains "$output" TOKEN=secret 'what root is told'
+
+	as_uid 1001 "$PROGRAM" env --job "$job"
+	assert_eq "$status $output" "3 fabric-check: job $job has no settings on this node"
+	as_uid 1001 sh -c "$PROGRAM env; find $state $state/running; cat $state/running/*"
+	assert_lacks "$output" secret
+	assert_lacks "$output" "$job"
+	as_uid 1001 sh -c "cat $state/job.$job/settings $state/job.$job/ucx.conf $state/n1.$job.result 2>/dev/null"
+	assert_eq "$output" ''
+
+	touch go
+	wait_for_job "$job" COMPLETED
+	wait_until no_job_is_completing
+	assert_eq "$(find "$CLUSTER/n1$state/running" -mindepth 1)" '' 'what is listed as running'
+}
