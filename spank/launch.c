@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <poll.h>
 #include <signal.h>
 #include <slurm/spank.h>
 #include <stdbool.h>
@@ -11,17 +10,25 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "spank/output.h"
+#include "util/clock.h"
 #include "util/contract.h"
 #include "util/text.h"
 #include "util/trust.h"
 
-/* The program ends itself by an alarm. This is for one that not even a signal can end. */
-enum { LAST_RESORT_MS = 900 * 1000, EXIT_REFUSED = 126, EXIT_NOT_STARTED = 127 };
+enum {
+	/* The program ends itself by an alarm. This is for one that not even a signal can end. */
+	LAST_RESORT_MS = 900 * 1000,
+	/* Under the off switch it only reads the policy, for which it may wait 5 s. */
+	SWITCHED_OFF_MS = 6000,
+};
+enum { EXIT_REFUSED = 126, EXIT_NOT_STARTED = 127 };
 
-/* `words` starts as NULLs, and has room for both options. */
+/* `words` starts as NULLs, and has room for all options. */
 static void build_command_line(const char **words, const char *command, int argc, char **argv)
 {
 	const char *program = PROGRAM_PATH, *policy = NULL, *sysroot = NULL, *value;
+	bool is_verbose = false;
 
 	for (int i = 0; i < argc; i++) {
 		if ((value = text_after_prefix(argv[i], "program=")))
@@ -30,12 +37,17 @@ static void build_command_line(const char **words, const char *command, int argc
 			policy = value;
 		else if ((value = text_after_prefix(argv[i], "sysroot=")))
 			sysroot = value;
+		else if (text_equal(argv[i], "verbose"))
+			is_verbose = true;
 		else
-			slurm_error("fabric-check: plugstack.conf: '%s' is not policy=, program= or sysroot=",
-				    argv[i]);
+			slurm_error(
+				"fabric-check: plugstack.conf: '%s' is not policy=, program=, sysroot= or verbose",
+				argv[i]);
 	}
 	*words++ = program;
 	*words++ = command;
+	if (is_verbose)
+		*words++ = "--verbose";
 	if (policy) {
 		*words++ = "--policy";
 		*words++ = policy;
@@ -67,6 +79,12 @@ static _Noreturn void become_program(const char *const *words, int output)
 	sigprocmask(SIG_SETMASK, &none, NULL);
 	signal(SIGALRM, SIG_DFL);
 	alarm(PROGRAM_START_SECONDS);
+
+	/* Its disk may hang, so it is looked for here. The answer is the first byte of the output. */
+	bool is_off = access(OFF_SWITCH, F_OK) == 0;
+
+	if (write(output, &is_off, sizeof(is_off)) < 0 || (is_off && !text_equal(words[1], "prolog")))
+		_exit(0);
 	dup2(output, STDOUT_FILENO);
 	dup2(output, STDERR_FILENO);
 	/* The user chooses the job's directory, and a relative path must not lead there. */
@@ -81,29 +99,17 @@ static _Noreturn void become_program(const char *const *words, int output)
 	_exit(EXIT_NOT_STARTED);
 }
 
-/* True once the program has closed its output. */
-static bool log_output(int output)
-{
-	struct pollfd watched = {.fd = output, .events = POLLIN};
-	char text[4096], *rest;
-
-	while (TEMP_FAILURE_RETRY(poll(&watched, 1, LAST_RESORT_MS)) > 0) {
-		ssize_t length = TEMP_FAILURE_RETRY(read(output, text, sizeof(text) - 1));
-
-		if (length <= 0)
-			return true;
-		text[length] = '\0';
-		for (char *line = strtok_r(text, "\n", &rest); line; line = strtok_r(NULL, "\n", &rest))
-			slurm_info("fabric-check: %s", line);
-	}
-	return false;
-}
-
 static void await_program(const char *program, pid_t pid, int output)
 {
+	bool is_off = false;
 	int status = 0;
 
-	if (!log_output(output)) {
+	if (!output_await(output, clock_now_ms() + OFF_SWITCH_MS) || read(output, &is_off, sizeof(is_off)) < 0) {
+		kill(pid, SIGKILL);
+		slurm_error("fabric-check: looking for " OFF_SWITCH " hangs, so nothing is checked");
+		return;
+	}
+	if (!output_relay(output, clock_now_ms() + (is_off ? SWITCHED_OFF_MS : LAST_RESORT_MS))) {
 		kill(pid, SIGKILL);
 		slurm_error("fabric-check: %s does not end, and is abandoned", program);
 		return;
@@ -125,8 +131,6 @@ void launch_program(const char *command, int argc, char **argv)
 	int ends[2];
 
 	build_command_line(words, command, argc, argv);
-	if (access(OFF_SWITCH, F_OK) == 0)
-		return;
 	if (pipe2(ends, O_CLOEXEC) < 0) {
 		slurm_error("fabric-check: pipe: %s", strerror(errno));
 		return;

@@ -10,7 +10,9 @@
 #include "spank/option.h"
 #include "spank/result_file.h"
 #include "spank/warnings.h"
+#include "util/child.h"
 #include "util/contract.h"
+#include "util/file.h"
 #include "util/owned.h"
 #include "util/text.h"
 
@@ -85,11 +87,18 @@ static void apply_lines(spank_t spank, char *content)
 		environment_offer(spank, VERDICT_VARIABLE, "warn");
 }
 
+static void answer_if_switched_off(void *context, int out)
+{
+	(void)context;
+	if (access(OFF_SWITCH, F_OK) == 0)
+		file_write_all(out, "", 1);
+}
+
 void step_apply_result(spank_t spank)
 {
 	char *content = result_file_read();
 
-	if (!content && access(OFF_SWITCH, F_OK) != 0)
+	if (!content && !child_ask(answer_if_switched_off, NULL, OFF_SWITCH_MS, &(char){0}, 1))
 		warn_of_no_result(spank);
 	environment_remove_inherited(spank);
 	spank_unsetenv(spank, VERDICT_VARIABLE);

@@ -115,15 +115,39 @@ test_the_off_switch_beats_every_group_and_a_broken_program() {
 	assert_contains "$output" '-> rm /etc/fabric-check.off'
 
 	mv "$PROGRAM" "$PROGRAM.real"
-	write_script "$PROGRAM" <<<"touch $CLUSTER/ran"
 	run_step -w n1 sh -c "$SETTINGS"
 	assert_eq "$output" 'n1: off unknown unset'
 	wait_until no_job_is_completing
-	[[ ! -e $CLUSTER/ran ]] || fail 'the program was started'
+	write_script "$PROGRAM" <<<"echo \$1 >>$CLUSTER/ran; trap '' ALRM; exec sleep 600"
+	run_step -w n1 sh -c "$SETTINGS"
+	assert_eq "$output" 'n1: off unknown unset'
+	wait_until no_job_is_completing
+	assert_eq "$(<"$CLUSTER/ran")" prolog 'the hooks that were started'
 	assert_eq "$(drained_nodes)" ''
 
 	mv "$PROGRAM.real" "$PROGRAM"
 	rm /etc/fabric-check.off
 	capture as_user srun -w n1 true
 	assert_eq "$(drained_nodes)" n1
+}
+
+test_a_job_runs_though_the_look_for_the_off_switch_hangs() {
+	cc -shared -fPIC -o /srv/hang.so -xc - <<-'EOF'
+		#include <fcntl.h>
+		#include <signal.h>
+		#include <string.h>
+		#include <unistd.h>
+		int access(const char *path, int mode)
+		{
+			if (strcmp(path, "/etc/fabric-check.off") == 0 && signal(SIGALRM, SIG_IGN) != SIG_ERR)
+				sleep(600);
+			return faccessat(AT_FDCWD, path, mode, 0);
+		}
+	EOF
+	echo /srv/hang.so >/etc/ld.so.preload
+	start_cluster
+	capture as_user srun -w n1 sh -c "$SETTINGS"
+	rm /etc/ld.so.preload
+	assert_eq "$status $(shown)" '0 n1: off unknown unset'
+	assert_contains "$(logged_by n1)" 'looking for /etc/fabric-check.off hangs'
 }
