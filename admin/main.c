@@ -47,7 +47,7 @@ static const struct command commands[] = {
 	 "Show this node's verdicts, bandwidth and changes of version over time."},
 	{"metrics", command_metrics, BIT(OPTION_NODE) | BIT(OPTION_RECORDS) | BIT(OPTION_OUTPUT),
 	 "Print this node's last verdict, findings and bandwidth for Prometheus."},
-	{"doctor", command_doctor, BIT(OPTION_POLICY) | BIT(OPTION_NODE),
+	{"doctor", command_doctor, BIT(OPTION_POLICY) | BIT(OPTION_NODE) | BIT(OPTION_SLURM_CONF),
 	 "Find mistakes in how we are installed on this node, and say what to change. Exits as check does."},
 	{"prolog", command_prolog, ON_A_NODE | BIT(OPTION_VERBOSE),
 	 "For slurmd: check the node before a job, and act on the result."},

@@ -5,44 +5,51 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "policy/facts.h"
+#include "controller/config.h"
+#include "util/array.h"
 #include "util/child.h"
 #include "util/file.h"
 
-/* slurmd's limit for a health check is fixed. */
-enum { READ_MS = 5000, PING_MS = 5000, MOST_CONTROLLERS = 3, HEALTH_CHECK_SECONDS = 60 };
+enum { READ_MS = 5000, CALL_MS = 5000, MOST_CONTROLLERS = 3 };
 
 extern slurm_conf_t slurm_conf;
 
-static void read_flags(struct prolog_flags *flags)
-{
-	unsigned set = slurm_conf.prolog_flags;
+#define COPY_SETTING(array, text) TEXT_COPY(array, (text) ? (text) : "")
 
-	*flags = (struct prolog_flags){.alloc = set & PROLOG_FLAG_ALLOC,
-				       .defer_batch = set & PROLOG_FLAG_DEFER_BATCH,
-				       .no_hold = set & PROLOG_FLAG_NOHOLD,
-				       .serial = set & PROLOG_FLAG_SERIAL};
-	TEXT_FORMAT(flags->others, "%s%s", set & PROLOG_FLAG_CONTAIN ? ",Contain" : "",
-		    set & PROLOG_FLAG_X11 ? ",X11" : "");
+static void read_flags(struct installation *found)
+{
+	static const struct {
+		unsigned bit;
+		const char *name;
+	} flags[] = {
+		{PROLOG_FLAG_ALLOC, "Alloc"},
+		{PROLOG_FLAG_DEFER_BATCH, "DeferBatch"},
+		{PROLOG_FLAG_CONTAIN, "Contain"},
+		{PROLOG_FLAG_X11, "X11"},
+		{PROLOG_FLAG_NOHOLD, "NoHold"},
+		{PROLOG_FLAG_SERIAL, "Serial"},
 #ifdef PROLOG_FLAG_FORCE_REQUEUE_ON_FAIL
-	if (set & PROLOG_FLAG_FORCE_REQUEUE_ON_FAIL)
-		TEXT_APPEND(flags->others, ",ForceRequeueOnFail");
+		{PROLOG_FLAG_FORCE_REQUEUE_ON_FAIL, "ForceRequeueOnFail"},
 #endif
 #ifdef PROLOG_FLAG_RUN_IN_JOB
-	flags->run_in_job = set & PROLOG_FLAG_RUN_IN_JOB;
+		{PROLOG_FLAG_RUN_IN_JOB, "RunInJob"},
 #endif
+	};
+
+	for (size_t i = 0; i < COUNT_OF(flags); i++)
+		if (slurm_conf.prolog_flags & flags[i].bit)
+			TEXT_JOIN(found->prolog_flags, ",", flags[i].name);
 }
 
 static void set_scripts(struct slurm_hook *hook, char *const *scripts, size_t count)
 {
 	for (size_t i = 0; i < count && i < MOST_SCRIPTS; i++)
-		TEXT_COPY(hook->scripts[i], scripts[i] ? scripts[i] : "");
+		COPY_SETTING(hook->scripts[i], scripts[i]);
 }
 
-static void set_timeout(struct slurm_hook *hook, const char *key, uint16_t seconds)
+static bool is_at_least(int year, int month)
 {
-	TEXT_COPY(hook->timeout_key, key);
-	hook->timeout_s = seconds == NO_VAL16 ? NOT_KNOWN : seconds;
+	return SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(year, month, 0);
 }
 
 static void read_hooks(struct installation *found)
@@ -54,37 +61,38 @@ static void read_hooks(struct installation *found)
 	set_scripts(&found->prolog, &slurm_conf.prolog, 1);
 	set_scripts(&found->epilog, &slurm_conf.epilog, 1);
 #endif
-#if SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(25, 5, 0)
-	set_timeout(&found->prolog, "PrologTimeout", slurm_conf.prolog_timeout);
-	set_timeout(&found->epilog, "EpilogTimeout", slurm_conf.epilog_timeout);
-#else
-	set_timeout(&found->prolog, "PrologEpilogTimeout", slurm_conf.prolog_epilog_timeout);
-	set_timeout(&found->epilog, "PrologEpilogTimeout", slurm_conf.prolog_epilog_timeout);
-#endif
+	TEXT_COPY(found->prolog.timeout_key, is_at_least(25, 5) ? "PrologTimeout" : "PrologEpilogTimeout");
+	TEXT_COPY(found->epilog.timeout_key, is_at_least(25, 5) ? "EpilogTimeout" : "PrologEpilogTimeout");
+	TEXT_COPY(found->health.timeout_key, is_at_least(26, 5) ? "HealthCheckTimeout" : "");
 	set_scripts(&found->health, &slurm_conf.health_check_program, 1);
-	found->health.timeout_s = HEALTH_CHECK_SECONDS;
 	found->health_has_interval = slurm_conf.health_check_interval > 0;
 	found->health_visits_idle_nodes = slurm_conf.health_check_node_state & HEALTH_CHECK_NODE_IDLE;
 }
 
-static bool names_memlock(const char *limits)
+static bool controller_has(const char *parameter)
 {
-	return strcasestr(limits, "MEMLOCK") || strcasecmp(limits, "ALL") == 0;
+	return slurm_conf.slurmctld_params && strcasestr(slurm_conf.slurmctld_params, parameter);
 }
 
-static void read_limits(struct installation *found)
+static void read_jobs_and_power(struct installation *found)
 {
-	const char *propagated = slurm_conf.propagate_rlimits, *excepted = slurm_conf.propagate_rlimits_except;
-
-	TEXT_COPY(found->limits_propagated, propagated ? propagated : "ALL");
-	TEXT_COPY(found->limits_excepted, excepted ? excepted : "");
-	found->propagates_memlock = excepted ? !names_memlock(excepted) : names_memlock(found->limits_propagated);
+	COPY_SETTING(found->limits_propagated, slurm_conf.propagate_rlimits);
+	COPY_SETTING(found->limits_excepted, slurm_conf.propagate_rlimits_except);
+	COPY_SETTING(found->job_filters, slurm_conf.job_submit_plugins);
+	found->requeues_by_default = slurm_conf.job_requeue;
+	found->has_step_manager = controller_has("enable_stepmgr");
+	/* SuspendTime says less: a partition may have its own. */
+	found->saves_power = slurm_conf.suspend_program && slurm_conf.resume_program;
+	found->undrains_on_suspend = controller_has("idle_on_node_suspend");
+#if SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(23, 2, 0)
+	COPY_SETTING(found->states_kept_awake, slurm_conf.suspend_exc_states);
+#endif
 }
 
 /* slurm_init ends the process on any error. */
 static void read_in_child(void *context, int out)
 {
-	static struct installation found = {.is_known = true};
+	static struct installation found;
 	const char *named = getenv("SLURM_CONF");
 
 	(void)context;
@@ -92,23 +100,24 @@ static void read_in_child(void *context, int out)
 	if (named && access(named, R_OK) != 0)
 		return;
 	slurm_init(NULL);
+	found.setup = config_current();
 	found.release = SLURM_VERSION_NUMBER;
 	TEXT_COPY(found.conf, slurm_conf.slurm_conf ? slurm_conf.slurm_conf : "slurm.conf");
 	if (slurm_conf.plugstack)
 		TEXT_COPY(found.plugstack, slurm_conf.plugstack);
 	else
 		file_beside(found.conf, "plugstack.conf", found.plugstack);
-	TEXT_COPY(found.plugin_folders, slurm_conf.plugindir ? slurm_conf.plugindir : "");
-	found.uses_munge = !slurm_conf.authtype || strstr(slurm_conf.authtype, "munge");
-	read_flags(&found.flags);
+	COPY_SETTING(found.plugin_folders, slurm_conf.plugindir);
+	COPY_SETTING(found.cluster, slurm_conf.cluster_name);
+	read_flags(&found);
 	read_hooks(&found);
-	read_limits(&found);
+	read_jobs_and_power(&found);
 	file_write_all(out, &found, sizeof(found));
 }
 
 void installation_read(struct installation *installation)
 {
-	installation->is_known = false;
+	installation->setup.is_known = false;
 	child_ask(read_in_child, NULL, READ_MS, installation, sizeof(*installation));
 }
 
@@ -126,6 +135,37 @@ bool installation_controller_answers(void)
 	bool answers = false;
 
 	for (int i = 0; i < MOST_CONTROLLERS && !answers; i++)
-		child_ask(ping_in_child, &i, PING_MS, &answers, sizeof(answers));
+		child_ask(ping_in_child, &i, CALL_MS, &answers, sizeof(answers));
 	return answers;
+}
+
+unsigned installation_parse_release(const char *text)
+{
+	char *end;
+	unsigned long year = strtoul(text, &end, 10), month = *end == '.' ? strtoul(end + 1, NULL, 10) : 0;
+
+	return year && year <= UINT8_MAX && month && month <= 12 ? (unsigned)SLURM_VERSION_NUM(year, month, 0) : 0;
+}
+
+static void ask_release_in_child(void *node, int out)
+{
+	node_info_msg_t *nodes = NULL;
+
+	slurm_init(NULL);
+	if (slurm_load_node_single(&nodes, node, SHOW_ALL) != SLURM_SUCCESS || nodes->record_count != 1)
+		return;
+
+	const node_info_t *info = nodes->node_array;
+
+	/* The record of a node that is away still has the version with which it last registered. */
+	if (info->version && !(info->node_state & NODE_STATE_NO_RESPOND))
+		file_write_all(out, &(unsigned){installation_parse_release(info->version)}, sizeof(unsigned));
+}
+
+unsigned installation_running_release(const char *node)
+{
+	unsigned release = 0;
+
+	child_ask(ask_release_in_child, node, CALL_MS, &release, sizeof(release));
+	return release;
 }

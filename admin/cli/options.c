@@ -41,6 +41,8 @@ static const struct {
 	[OPTION_HTML] = {"html", NULL, "print one self-contained page, with a map and plots"},
 	[OPTION_METRICS] = {"metrics", NULL, "print the drains and the budget for Prometheus"},
 	[OPTION_RAW] = {"raw", NULL, "print the stored lines, for report --records"},
+	[OPTION_SLURM_CONF] = {"slurm-conf", NULL,
+			       "print only the lines to change in slurm.conf, merged with yours"},
 	[OPTION_VERBOSE] = {"verbose", NULL, "log each call to Slurm, and what the libraries print"},
 };
 

@@ -18,13 +18,19 @@ struct doctor {
 	const char *node;
 	struct installation slurm;
 	struct plugin_line line;
+	bool is_for_slurm_conf;			    /* only the lines for that file are wanted */
 	void (*check)(const struct doctor *doctor); /* the one that runs */
 	int out;
+	unsigned verdicts; /* a bit for each that was given */
 };
 
 /* `change` is "FILE: LINE" or a command; NULL where all is well. */
 void doctor_note(const struct doctor *doctor, enum verdict verdict, const char *change, const char *format, ...)
 	PRINTF_LIKE(4);
+
+/* The same, where the change is a line of slurm.conf. With VERDICT_PASS, it is the site's to choose. */
+void doctor_suggest(const struct doctor *doctor, enum verdict verdict, const char *key, const char *value,
+		    const char *format, ...) PRINTF_LIKE(5);
 
 /* A change for doctor_note, which lasts until the next call. */
 const char *doctor_change(const char *format, ...) PRINTF_LIKE(1);
@@ -35,6 +41,13 @@ void plugstack_find(const struct installation *slurm, struct plugin_line *line);
 /* Whether the path exists, and only root can change what it leads to. Notes a failure if not. */
 bool path_is_trusted(const struct doctor *doctor, const char *path);
 
+/* Whether one of the hook's scripts calls us, and which file does. */
+bool scripts_find_caller(const struct slurm_hook *hook, char caller[PATH_MAX]);
+
+/* Notes whether the hook, which slurm.conf calls `key`, runs our command `name` as it should. */
+void scripts_check(const struct doctor *doctor, const struct slurm_hook *hook, const char *key, const char *name,
+		   enum verdict if_absent);
+
 void check_plugin(const struct doctor *doctor);
 void check_program(const struct doctor *doctor);
 void check_policy(const struct doctor *doctor);
@@ -44,6 +57,8 @@ void check_flags(const struct doctor *doctor);
 void check_timeouts(const struct doctor *doctor);
 void check_health(const struct doctor *doctor);
 void check_memlock(const struct doctor *doctor);
+void check_jobs(const struct doctor *doctor);
+void check_power(const struct doctor *doctor);
 
 void check_munge(const struct doctor *doctor);
 void check_controller(const struct doctor *doctor);

@@ -3,8 +3,10 @@
 #include <errno.h>
 #include <slurm/slurm_version.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/statvfs.h>
+#include <sys/xattr.h>
 #include <unistd.h>
 
 #include "admin/doctor/doctor.h"
@@ -17,6 +19,8 @@
 #include "util/contract.h"
 
 #define REBUILD "make clean install, with this Slurm's headers"
+
+enum { ANSWER_BYTES = 300 };
 
 static bool note_untrusted(const struct doctor *doctor, const char *path, const struct distrust *why)
 {
@@ -35,23 +39,70 @@ bool path_is_trusted(const struct doctor *doctor, const char *path)
 	return trust_path(path, &why) || note_untrusted(doctor, path, &why);
 }
 
+static void print_version(void *words, int out)
+{
+	dup2(out, STDOUT_FILENO);
+	dup2(out, STDERR_FILENO);
+	execve(*(char **)words, words, (char *[]){NULL});
+	perror(*(char **)words);
+}
+
+static bool ask_version(const char *program, const char *option, char answer[ANSWER_BYTES])
+{
+	struct child child;
+
+	child_start(&child, print_version, (const char *[]){program, option, NULL});
+	child_await(&child, 1, clock_now_ms() + PROGRAM_START_SECONDS * INT64_C(1000));
+	text_format(answer, ANSWER_BYTES, "%.*s", (int)child.length, child.output ? child.output : "");
+	text_trim(answer);
+	child_free(&child);
+	return child.end != CHILD_ABANDONED && child.end != CHILD_NOT_STARTED;
+}
+
+/* Of the first slurmd in PATH, which says "slurm 24.11.5"; or 0. */
+static unsigned installed_release(char slurmd[PATH_MAX])
+{
+	char folders[4 * PATH_MAX], folder[PATH_MAX], answer[ANSWER_BYTES];
+	struct distrust why;
+
+	TEXT_FORMAT(folders, "%s:/usr/local/sbin:/usr/sbin", getenv("PATH") ? getenv("PATH") : "");
+	for (const char *rest = folders; text_next_item(&rest, ':', folder, sizeof(folder));)
+		if (folder[0] == '/' && text_format(slurmd, PATH_MAX, "%s/slurmd", folder) &&
+		    access(slurmd, X_OK) == 0)
+			return trust_path(slurmd, &why) && ask_version(slurmd, "-V", answer)
+				       ? installation_parse_release(answer + strcspn(answer, " "))
+				       : 0;
+	return 0;
+}
+
+static bool release_fits(const struct doctor *doctor, unsigned built, unsigned wanted, const char *by)
+{
+	if (!wanted || built >> 8 == wanted >> 8)
+		return true;
+	doctor_note(doctor, VERDICT_FAIL, REBUILD,
+		    "%s is built for Slurm %u.%02u, want %u.%02u for %s; with it, no slurmd starts and no job is "
+		    "submitted",
+		    doctor->line.plugin, SLURM_VERSION_MAJOR(built), SLURM_VERSION_MINOR(built),
+		    SLURM_VERSION_MAJOR(wanted), SLURM_VERSION_MINOR(wanted), by);
+	return false;
+}
+
+/* An old Slurm may stay beside the new one, so the library that we run with proves nothing. */
 static void check_release(const struct doctor *doctor)
 {
 	const struct plugin_line *line = &doctor->line;
 	/* Lazily, as its calls are into the Slurm program that loads it. */
 	void *plugin = dlopen(line->plugin, RTLD_LAZY);
 	const uint32_t *built = plugin ? dlsym(plugin, "plugin_version") : NULL;
-	unsigned wanted = doctor->slurm.release;
+	char slurmd[PATH_MAX];
 
 	if (!built)
 		doctor_note(doctor, VERDICT_FAIL, REBUILD, "does not load: %s", dlerror());
-	else if (*built >> 8 != wanted >> 8)
-		doctor_note(doctor, VERDICT_FAIL, REBUILD, "%s is built for Slurm %u.%02u, want %u.%02u",
-			    line->plugin, SLURM_VERSION_MAJOR(*built), SLURM_VERSION_MINOR(*built),
-			    SLURM_VERSION_MAJOR(wanted), SLURM_VERSION_MINOR(wanted));
-	else
+	else if (release_fits(doctor, *built, installation_running_release(doctor->node), "the running slurmd") &&
+		 release_fits(doctor, *built, installed_release(slurmd), slurmd) &&
+		 release_fits(doctor, *built, doctor->slurm.release, "the libslurm of this program"))
 		doctor_note(doctor, VERDICT_PASS, NULL, "%s, from %s, is built for Slurm %u.%02u", line->plugin,
-			    line->place, SLURM_VERSION_MAJOR(wanted), SLURM_VERSION_MINOR(wanted));
+			    line->place, SLURM_VERSION_MAJOR(*built), SLURM_VERSION_MINOR(*built));
 }
 
 void check_plugin(const struct doctor *doctor)
@@ -70,7 +121,7 @@ void check_plugin(const struct doctor *doctor)
 			    "is optional, so if it does not load, jobs run unchecked and nobody is told");
 	if (line->stray_argument[0])
 		doctor_note(doctor, VERDICT_WARN, doctor_change("%s: remove %s", line->place, line->stray_argument),
-			    "'%s' is not policy=, program= or sysroot=", line->stray_argument);
+			    "'%s' is not policy=, program=, sysroot= or verbose", line->stray_argument);
 	if (line->sysroot[0])
 		doctor_note(doctor, VERDICT_WARN,
 			    doctor_change("%s: remove sysroot=%s", line->place, line->sysroot),
@@ -83,29 +134,16 @@ void check_plugin(const struct doctor *doctor)
 		check_release(doctor);
 }
 
-static void ask_version(void *program, int out)
-{
-	dup2(out, STDOUT_FILENO);
-	dup2(out, STDERR_FILENO);
-	execle(program, program, "--version", (char *)NULL, (char *[]){NULL});
-	perror(program);
-}
-
 void check_program(const struct doctor *doctor)
 {
 	const char *program = doctor->line.program;
-	struct child child;
-	char answer[300];
+	char answer[ANSWER_BYTES];
 
 	if (!path_is_trusted(doctor, program))
 		return;
-	child_start(&child, ask_version, (void *)program);
-	child_await(&child, 1, clock_now_ms() + PROGRAM_START_SECONDS * INT64_C(1000));
-	TEXT_FORMAT(answer, "%.*s", (int)child.length, child.output ? child.output : "");
-	child_free(&child);
-	if (child.end == CHILD_ABANDONED || child.end == CHILD_NOT_STARTED)
+	if (!ask_version(program, "--version", answer))
 		doctor_note(doctor, VERDICT_UNKNOWN, NULL, "%s --version gave no answer", program);
-	else if (text_equal(text_trim(answer), "fabric-check " VERSION))
+	else if (text_equal(answer, "fabric-check " VERSION))
 		doctor_note(doctor, VERDICT_PASS, NULL, "%s is %s", program, answer);
 	else
 		doctor_note(doctor, text_starts(answer, "fabric-check ") ? VERDICT_WARN : VERDICT_FAIL, REBUILD,
@@ -172,7 +210,8 @@ void check_folders(const struct doctor *doctor)
 		struct distrust why;
 		struct statvfs disk;
 
-		if (!trust_path_if_present(folders[i], &why))
+		if (!trust_path_if_present(folders[i], &why) ||
+		    (!trust_folder_with(folders[i], "*", &why) && why.cause == EACCES))
 			note_untrusted(doctor, folders[i], &why);
 		else if (!trust_folder_with(folders[i], "*", &why))
 			doctor_note(
@@ -184,6 +223,10 @@ void check_folders(const struct doctor *doctor)
 			doctor_note(doctor, VERDICT_FAIL,
 				    doctor_change("make room in %s, or mount a disk there", folders[i]),
 				    "%s is full or read-only", folders[i]);
+		else if (text_equal(folders[i], STATE_DIRECTORY) &&
+			 getxattr(folders[i], "system.posix_acl_access", NULL, 0) < 0 && errno == EOPNOTSUPP)
+			doctor_note(doctor, VERDICT_FAIL, "mount a file system with POSIX ACLs there",
+				    "%s takes no ACLs, so users' jobs get no settings", folders[i]);
 		else
 			doctor_note(doctor, VERDICT_PASS, NULL, "only root can change %s", folders[i]);
 	}

@@ -34,7 +34,7 @@ static void take_argument(const char *word, struct plugin_line *line)
 		TEXT_FORMAT(line->policy, "%s%s", value[0] == '/' ? "" : "/", value);
 	else if (text_starts(word, "sysroot="))
 		TEXT_COPY(line->sysroot, value);
-	else
+	else if (!text_equal(word, "verbose"))
 		TEXT_COPY(line->stray_argument, word);
 }
 

@@ -1,6 +1,5 @@
 /* The daemons that we rely on. */
 #include "admin/doctor/doctor.h"
-#include "controller/config.h"
 #include "peer/credential.h"
 #include "util/child.h"
 #include "util/file.h"
@@ -21,22 +20,18 @@ static void try_munge(void *socket, int out)
 
 void check_munge(const struct doctor *doctor)
 {
-	struct slurm_setup setup = config_read(NULL);
+	const struct slurm_setup *setup = &doctor->slurm.setup;
 	struct error error;
 
-	if (!setup.is_known) {
-		doctor_note(doctor, VERDICT_UNKNOWN, NULL,
-			    "slurm.conf, which names munged's socket, gave no answer");
-		return;
-	}
-	if (!child_ask(try_munge, setup.munge_socket, MUNGE_MS, &error, sizeof(error)))
+	if (!child_ask(try_munge, setup->munge_socket, MUNGE_MS, &error, sizeof(error)))
 		TEXT_COPY(error.text, "munged does not answer");
 	if (!error.text[0])
 		doctor_note(doctor, VERDICT_PASS, NULL, "munged makes and accepts a credential");
+	else if (setup->uses_munge)
+		doctor_note(doctor, VERDICT_FAIL, "systemctl restart munge", "%s; Slurm needs it too", error.text);
 	else
-		doctor_note(doctor, doctor->slurm.uses_munge ? VERDICT_FAIL : VERDICT_WARN,
-			    "systemctl restart munge", "%s; %s", error.text,
-			    doctor->slurm.uses_munge ? "Slurm needs it too" : "only the full check needs it");
+		doctor_note(doctor, VERDICT_WARN, "run munged on every node, with one key",
+			    "%s; Slurm does without it here, but the full check and pairs need it", error.text);
 }
 
 void check_controller(const struct doctor *doctor)

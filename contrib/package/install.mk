@@ -6,7 +6,7 @@ COMPLETIONDIR ?= $(PREFIX)/share/bash-completion/completions
 
 STAGED = $(BUILD)/install
 HOOKS = $(addprefix $(STAGED)/,prolog epilog health)
-SLURM_LINES = $(addprefix $(STAGED)/,plugstack.conf slurm.conf)
+SLURM_LINES = $(STAGED)/plugstack.conf
 MAN_PAGES = $(patsubst man/%.md,$(STAGED)/%,$(wildcard man/*.md))
 
 # $(call each_folder,ACTION) calls ACTION with a mode, a folder and its files. The plugin comes after its program.

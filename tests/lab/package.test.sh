@@ -29,7 +29,7 @@ restart_nodes() {
 
 # The daemons never read our lines for slurm.conf: a health check could drain the broken node before the job does.
 assert_doctor_is_content() { # PREFIX
-	capture lab on n3 "cat $1/share/fabric-check/slurm.conf >>/etc/slurm/slurm.conf
+	capture lab on n3 "$1/bin/fabric-check doctor --slurm-conf >/run/lab/lines; cat /run/lab/lines >>/etc/slurm/slurm.conf
 		$1/bin/fabric-check doctor; status=\$?
 		cp /run/lab/slurm.conf /etc/slurm/; exit \$status"
 	assert_eq "$status" 0 "doctor's status, after: $output"

@@ -77,14 +77,15 @@ switch_on() { # PREFIX
 assert_names_own_files() {
 	local paths path
 
-	paths=$(grep -hoP '[ =]\K/\S+' "$root$1"/share/fabric-check/{plugstack,slurm}.conf)
-	assert_eq "$(wc -l <<<"$paths")" 4 "the number of paths in: $paths"
+	paths=$(grep -hoP '[ =]\K/\S+' "$root$1"/share/fabric-check/plugstack.conf)
+	assert_eq "$(wc -l <<<"$paths")" 1 "the number of paths in: $paths"
 	for path in $paths; do
 		[[ $path == "$1"/* && -f $root$path ]] || fail "$path is named, but not installed"
 	done
 	for path in prolog epilog health; do
 		grep -qxF "$1/bin/fabric-check $path \"\$@\"" "$root$1/libexec/fabric-check/$path"
 	done
+	grep -qF "$1/libexec/fabric-check/health" "$root$1/bin/fabric-check"
 	path=$(grep '\.so$' <<<"$paths")
 	grep -qF "$1/bin/fabric-check" "$root$path"
 	grep -qF "required $path" "$root$1/bin/fabric-check"

@@ -10,7 +10,8 @@ STACK=/etc/slurm/plugstack.conf
 
 make_good_setup() {
 	cp /mnt/tests/slurm/slurm.conf "$CONF"
-	set_slurm "HealthCheckProgram=$HOOKS/health" HealthCheckInterval=300 PropagateResourceLimitsExcept=MEMLOCK
+	set_slurm "HealthCheckProgram=$HOOKS/health" HealthCheckInterval=300 PropagateResourceLimitsExcept=MEMLOCK \
+		BatchStartTimeout=90
 	echo "required $PLUGIN" >"$STACK"
 	set_policy
 }
@@ -43,23 +44,29 @@ assert_plugstack_is_followed() {
 	assert_doctor 2 'fail plugin fabric_check.so is not in PluginDir'
 	cc -shared -fPIC -o /srv/plugins/fabric_check.so -xc - <<<'const unsigned plugin_version = 0x150800;'
 	echo 'required /srv/plugins/fabric_check.so program=/usr/bin/true policy=/srv/absent' >"$STACK"
-	assert_doctor 2 'is built for Slurm 21.08, want 2' 'fail program /usr/bin/true' \
+	assert_doctor 2 'is built for Slurm 21.08, want 2' 'for the running slurmd' 'fail program /usr/bin/true' \
 		'fail policy /srv/absent: No such file'
+
+	write_script /srv/plugins/slurmd <<<'echo slurm 99.05.1'
+	echo "required $PLUGIN verbose" >"$STACK"
+	PATH=/srv/plugins:$PATH assert_doctor 2 'want 99.05 for /srv/plugins/slurmd'
+	assert_lacks "$output" verbose
 }
 
 assert_settings_are_judged() {
-	set_slurm PrologFlags= PrologEpilogTimeout=70 HealthCheckProgram= HealthCheckInterval= \
-		PropagateResourceLimitsExcept=CORE
-	assert_doctor 1 'lacks Alloc' "-> $CONF: PrologFlags=Alloc,DeferBatch"$'\n' 'Timeout=115' \
+	set_slurm PrologFlags= PrologEpilogTimeout=50 HealthCheckProgram= HealthCheckInterval= \
+		PropagateResourceLimitsExcept=CORE BatchStartTimeout=
+	assert_doctor 1 'lacks Alloc' "-> $CONF: PrologFlags=Alloc,DeferBatch"$'\n' 'EpilogTimeout=67' \
+		"BatchStartTimeout is 10 s, so probes get 13 s of the policy's 60" "-> $CONF: BatchStartTimeout=57" \
 		"-> $CONF: HealthCheckProgram=$HOOKS/health" HealthCheckInterval=300 Except=CORE,MEMLOCK
 	set_slurm PrologFlags=Contain PrologEpilogTimeout=10 HealthCheckNodeState=ALLOC
-	assert_doctor 2 'lacks DeferBatch' PrologFlags=Alloc,DeferBatch,Contain 'fail timeouts' NodeState=ANY
+	assert_doctor 1 'lacks DeferBatch' PrologFlags=Alloc,DeferBatch,Contain 'warn timeouts' NodeState=ALLOC,IDLE
 	set_slurm PrologFlags=Alloc,DeferBatch,Serial PropagateResourceLimitsExcept=
 	set_policy 'checks: {deadline: {quick: 30s, ucx: 30s}}'
-	assert_doctor 1 'has Serial' 'kills a health check after 60 s' Except=MEMLOCK
-	set_slurm PrologFlags=Alloc,DeferBatch,Serial HealthCheckProgram= PrologEpilogTimeout=68
+	assert_doctor 1 'has Serial' 'limit for a health check is 60 s' 'at most 53 s' Except=MEMLOCK
+	set_slurm PrologFlags=Alloc,DeferBatch,Serial HealthCheckProgram= PrologEpilogTimeout=20 BatchStartTimeout=
 	set_policy 'checks: {allow: [quick]}' 'drain: {resume: never}'
-	assert_doctor 0 'resumes no node' 'is 68 s, and the policy needs 68'
+	assert_doctor 0 'resumes no node' "is 20 s, and leaves probes the policy's 13"
 	cp "$POLICY" /srv/policy.yaml
 	echo "required $PLUGIN policy=/srv/policy.yaml" >"$STACK"
 	assert_doctor 1 "$HOOKS/health --policy /srv/policy.yaml"
@@ -69,6 +76,22 @@ assert_settings_are_judged() {
 		set_slurm PrologFlags=Alloc,DeferBatch,RunInJob "Prolog=$HOOKS/prolog"
 		assert_doctor 2 'ok flags Prolog calls' "-> $CONF: Epilog=$HOOKS/epilog"
 	fi
+}
+
+assert_sites_choices_are_weighed() {
+	local power=(SuspendProgram=/bin/true ResumeProgram=/bin/true SuspendTime=600)
+
+	set_slurm JobRequeue=0 JobSubmitPlugins=lua
+	assert_doctor 0 'ok jobs JobRequeue is 0' 'JobSubmitPlugins has lua'
+	slurm_is_at_least 24.05 || return 0
+	set_slurm JobRequeue=0 PrologFlags=Contain,DeferBatch SlurmctldParameters=enable_stepmgr
+	assert_doctor 0 PrologFlags=Alloc,DeferBatch,Contain,ForceRequeueOnFail 'under enable_stepmgr'
+	set_slurm "${power[@]}" SuspendExcStates=DOWN
+	assert_doctor 1 'no health check can resume' SuspendExcStates=DOWN,DRAIN
+	set_slurm "${power[@]}" SlurmctldParameters=idle_on_node_suspend
+	assert_doctor 1 'lifts our drain unchecked' SuspendExcStates=DRAIN
+	set_slurm "${power[@]}" SuspendExcStates=drain JobRequeue=0 PrologFlags=DeferBatch,ForceRequeueOnFail
+	assert_doctor 0 'powers no drained node down' 'can be requeued'
 }
 
 assert_nhc_is_not_kept_waiting() {
@@ -107,12 +130,62 @@ test_each_mistake_comes_with_its_change() {
 	assert_lacks "$output" '->'
 	assert_plugstack_is_followed
 	assert_settings_are_judged
+	assert_sites_choices_are_weighed
 	assert_nhc_is_not_kept_waiting
 	assert_owners_are_judged
 
 	stop_cluster
 	set_slurm MessageTimeout=1
 	assert_doctor 2 'fail munge' 'fail controller'
+}
+
+# Sets $output to the lines that are no comments, and $comments to the rest.
+ask_for_lines() {
+	"$PROGRAM" doctor --slurm-conf >lines
+	comments=$(grep '^#' lines)
+	output=$(sed '/^#/d' lines | xargs)
+}
+
+test_the_lines_for_slurm_conf_keep_all_that_is_the_sites() {
+	set_policy 'mode: observe' 'checks: {}'
+	set_slurm PrologFlags= ProctrackType=proctrack/cgroup
+	: >"$STACK"
+	ask_for_lines
+	assert_eq "$output" "PrologFlags=Alloc,DeferBatch BatchStartTimeout=30 HealthCheckProgram=$HOOKS/health \
+HealthCheckInterval=300 HealthCheckNodeState=ANY,CYCLE PropagateResourceLimitsExcept=MEMLOCK"
+
+	write_script /srv/nhc </dev/null
+	rm -f /etc/nhc/nhc.conf
+	echo 'Include site-%c.conf' >>"$CONF"
+	printf '%s\n' '#PrologFlags=NoHold' " prologflags = \"contain,\\" 'X11" # ours' \
+		HealthCheckProgram=/srv/nhc HealthCheckInterval=120 HealthCheckNodeState=ALLOC,CYCLE \
+		PropagateResourceLimits=CORE,MEMLOCK,STACK BatchStartTimeout=100 >/etc/slurm/site-test.conf
+	ask_for_lines
+	assert_eq "$output" \
+		'PrologFlags=Alloc,DeferBatch,Contain,X11 HealthCheckNodeState=ALLOC,CYCLE,IDLE PropagateResourceLimits=CORE,STACK'
+	assert_contains "$comments" 'In place of the one at /etc/slurm/site-test.conf:2'
+	assert_contains "$comments" 'In place of the one at /etc/slurm/site-test.conf:7'
+	assert_contains "$comments" "-> /etc/nhc/nhc.conf: * || setsid --fork $HOOKS/health"
+
+	cat lines >>"$CONF"
+	mkdir -p /etc/nhc
+	sed -n 's|^# -> /etc/nhc/nhc.conf: ||p' lines >/etc/nhc/nhc.conf
+	ask_for_lines
+	assert_eq "$output$comments" "# $CONF needs no change"
+	rm /etc/nhc/nhc.conf
+}
+
+test_a_slurm_conf_that_does_not_load_is_told_in_slurms_words() {
+	echo 'PrologFlag=Alloc' >>"$CONF"
+	assert_doctor 3 'unrecognized key: PrologFlag' 'fatal: ' 'unknown slurm'
+}
+
+test_under_auth_slurm_only_the_full_check_misses_munge() {
+	slurm_is_at_least 23.11 || return 0
+	install -m 600 -o slurm "$CLUSTER/munge/key" /etc/slurm/slurm.key
+	set_slurm AuthType=auth/slurm CredType=cred/slurm AuthInfo=use_client_ids MessageTimeout=1
+	assert_doctor 2 'warn munge' 'the full check and pairs need it' '-> run munged on every node'
+	assert_lacks "$output" use_client_ids
 }
 
 test_what_gives_no_answer_is_unknown() {
