@@ -37,6 +37,7 @@ int command_check(const struct options *options)
 
 	own_environment_remove_inherited(NULL);
 	quick_prepare(&check, options_policy(options), request.node);
+	check.consults_last_good = !options->value[OPTION_POLICY] && !request.sysroot;
 	quick_run(&check, &request);
 	/* A capture is another machine, of which this shell says nothing. */
 	if (!request.sysroot)

@@ -12,7 +12,7 @@ const char *port_role_name(const struct port_judgement *judged)
 	case PORT_UNPROVEN:
 		return "unproven";
 	default:
-		return use_names[judged->rule->use];
+		return judged->rule->is_implied ? "no rule" : use_names[judged->rule->use];
 	}
 }
 

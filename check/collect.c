@@ -24,6 +24,11 @@ struct probe_result attempt_unreadable(const char *sysroot, int number)
 			       strerror(number));
 }
 
+static struct probe_result collection_unanswered(const struct collection *collection, const struct child *child)
+{
+	return attempt_unanswered(child, collection->group->settings.checks.deadline.quick_ms - collection->cut_ms);
+}
+
 struct probe_lock collection_lock(const struct collection *collection, const char *subject)
 {
 	return (struct probe_lock){.subject = subject,
@@ -75,7 +80,7 @@ static void take_survey(const struct collection *collection, struct child *child
 	*facts = ports ? *head : (struct node_facts){.stack.uptime_ms = NOT_KNOWN};
 	facts->ports = ports;
 	if (!ports)
-		facts->survey = attempt_unanswered(child, collection->group->settings.checks.deadline.quick_ms);
+		facts->survey = collection_unanswered(collection, child);
 	free(head);
 }
 
@@ -91,8 +96,7 @@ static void take_answers(const struct device_work *work, const struct child *chi
 	}
 	for (size_t i = 0; i < work->port_count; i++)
 		if (work->ports[i].attempt.outcome == PROBE_NOT_RUN)
-			work->ports[i].attempt = attempt_unanswered(
-				child, work->collection->group->settings.checks.deadline.quick_ms);
+			work->ports[i].attempt = collection_unanswered(work->collection, child);
 }
 
 void collect_facts(const struct collection *collection, struct node_facts *facts)

@@ -39,7 +39,7 @@ static void consider(const struct probe_stage *stage, const struct dat_entry *en
 	for (size_t i = 0; i < stage->check->facts.port_count && candidates->count < MOST_CANDIDATES; i++) {
 		const struct port_facts *port = &stage->check->facts.ports[i];
 
-		if (export_has_port(&inputs, i) && dat_entry_fits(entry, port) &&
+		if (export_lists_port(&inputs, i) && dat_entry_fits(entry, port) &&
 		    !has_name(candidates, entry->name)) {
 			candidates->entries[candidates->count++] = entry;
 			candidates->key = middleware_key(

@@ -68,13 +68,16 @@ static void read_health(struct device *device, struct sysfs *sysfs, struct port_
 	const struct device_work *work = device->work;
 	const struct settings *settings = &work->collection->group->settings;
 	bool is_booting = checks_take_as_booting(&settings->checks, work->uptime_ms);
+	struct state samples = work->collection->state;
 	struct counter_watch watch;
 
+	if (work->collection->is_comparison && samples.access == STATE_WRITE)
+		samples.access = STATE_READ;
 	if (settings->severity[CODE_PCIE] != SEVERITY_IGNORE)
 		read_pcie_once(device, sysfs, port);
 	counter_watch_plan(settings, &watch);
 	counters_read(sysfs, &watch, port);
-	samples_advance(&work->collection->state, &watch, is_booting, port);
+	samples_advance(&samples, &watch, is_booting, port);
 }
 
 static void send_port(struct device *device, const struct port_facts *port)
@@ -100,12 +103,12 @@ static struct probe_result probe_port(struct device *device, struct port_facts *
 		return attempt_unreadable(collection->sysroot, sysfs.trouble);
 	}
 	/* The link may have shown it to be a management function, which the rule no longer matches. */
-	if (port_is_active(port) && judging_rule(collection->group, port)) {
+	if (port_is_active(port) && judging_rule(collection->group, port) && !match_is_in_doubt(rule, port)) {
 		send_port(device, port);
 		read_health(device, &sysfs, port);
 		if (sysfs.is_live && !collection->opens_no_device)
 			probes_run(&(struct probe_stage){collection, port, &device->verbs,
-							 .device_port_count = device->work->port_count});
+							 .device_port_count = device->work->port_count, .uptime_ms = device->work->uptime_ms});
 	}
 	return (struct probe_result){.outcome = PROBE_PASSED};
 }

@@ -24,10 +24,8 @@ static void plan(struct probe_task task, struct probe_tasks *tasks)
 	const struct link_facts *link = &task.port->link;
 	char text[160];
 
-	TEXT_FORMAT(text, "%zu %d %d %d %d %d %s", plan_of(task.stage).max_message_bytes, link->rate_mbps,
-		    link->mtu_bytes, link->gid.index, link->pkey.index, link->pkey.value,
-		    task.port->device.firmware);
-	task.key = hash_add(hash_add(HASH_START, text, strlen(text)), link->gid.address, sizeof(link->gid.address));
+	TEXT_FORMAT(text, "%zu %d %d", plan_of(task.stage).max_message_bytes, link->rate_mbps, link->mtu_bytes);
+	task.key = port_key(task.port, hash_add(HASH_START, text, strlen(text)));
 	TEXT_COPY(task.cache_kind, "loopback");
 	probe_tasks_add(tasks, &task);
 }

@@ -2,16 +2,16 @@
 
 #include <stdlib.h>
 #include <sys/param.h>
+#include <sys/stat.h>
 
-#include "check/runner.h"
+#include "check/stages.h"
 #include "controller/config.h"
 #include "policy/checks.h"
-#include "record/samples.h"
+#include "policy/policy_change.h"
 #include "util/clock.h"
 #include "util/contract.h"
+#include "util/file.h"
 #include "util/trust.h"
-
-enum { SECOND_LOOK_AFTER_MS = 250, SECOND_LOOK_MOST_RESERVE_MS = 500, SECOND_LOOK_SHARE = 8 };
 
 static struct severities severities_on(const struct quick_check *check, const char *node)
 {
@@ -36,116 +36,102 @@ void quick_prepare(struct quick_check *check, const char *policy_path, const cha
 		quick_prepare_draft(check, policy_path, node);
 }
 
+static void judge_without_group(struct quick_check *check, const char *node, const char *policy_path)
+{
+	struct severities severities = severities_on(check, node);
+
+	findings_add(&check->judgement.findings, CODE_NO_GROUP, NULL, node, "a group", "%s is in no group of %s",
+		     node, policy_path);
+	severities_apply(&severities, &check->judgement.findings);
+}
+
 void quick_prepare_draft(struct quick_check *check, const char *policy_path, const char *node)
 {
-	struct findings *findings = &check->judgement.findings;
 	struct error error;
+	struct stat status = {0};
+	size_t size = 0;
+	char *text = file_read_whole(policy_path, POLICY_MOST_BYTES, &size, &error);
+	struct policy *policy = text ? policy_parse(policy_path, text, size, &error) : NULL;
 
-	*check = (struct quick_check){.policy = policy_load(policy_path, &error),
-				      .facts.stack.uptime_ms = NOT_KNOWN};
-	if (!check->policy) {
+	if (!policy) {
+		free(text);
 		quick_prepare_without_policy(check, &error);
 		return;
 	}
-	check->group = policy_group_of(check->policy, node);
-	check->settings = check->group ? &check->group->settings : &check->policy->settings;
+	stat(policy_path, &status);
+	*check = (struct quick_check){policy, policy_group_of(policy, node), .facts.stack.uptime_ms = NOT_KNOWN,
+				      .file = {text, size, .changed_at = status.st_mtime}};
+	check->settings = check->group ? &check->group->settings : &policy->settings;
+	if (!check->group)
+		judge_without_group(check, node, policy_path);
+}
+
+/* The health check and the command line name no job, and always probe a fault afresh. */
+static bool is_for_job(const struct quick_request *request)
+{
+	return request->state.access == STATE_WRITE && !request->retries_middleware &&
+	       (request->job_nodes || request->node_list != NODE_LIST_WHOLE || request->may_reuse ||
+		request->opens_no_device);
+}
+
+struct collection run_collection(const struct quick_run *run, int64_t started_ms, int64_t allowed_ms)
+{
+	const struct quick_request *request = run->request;
+	int64_t cut_ms = MIN(MAX(started_ms + allowed_ms - run->end_ms, 0), allowed_ms);
+
+	return (struct collection){
+		.group = run->check->group,
+		.sysroot = request->sysroot,
+		.state = request->state,
+		.started_ms = started_ms,
+		.deadline_ms = started_ms + allowed_ms - cut_ms,
+		.cut_ms = cut_ms,
+		.opens_no_device = request->opens_no_device,
+		.reads_all_versions = request->reads_all_versions,
+		.may_reuse = request->may_reuse,
+		.may_reuse_failure = is_for_job(request),
+		.is_comparison = run->current != NULL,
+	};
+}
+
+void run_judge(const struct quick_run *run)
+{
+	struct quick_check *check = run->check;
+	const struct quick_check *earlier = check->last_good;
+	struct severities severities = severities_on(check, run->request->node);
+	struct policy_change change = {.time = check->file.changed_at};
+
+	if (earlier) {
+		change.facts = &earlier->facts;
+		change.judgement = &earlier->judgement;
+	}
 	if (!check->group) {
-		struct severities severities = severities_on(check, node);
-
-		findings_add(findings, CODE_NO_GROUP, NULL, node, "a group", "%s is in no group of %s", node,
-			     policy_path);
-		severities_apply(&severities, findings);
+		policy_change_excuse(earlier ? &change : NULL, &check->judgement.findings);
+		return;
 	}
-}
-
-static bool needs_second_look(const struct findings *findings)
-{
-	for (size_t i = 0; i < findings->count; i++) {
-		enum code code = findings->items[i].code;
-
-		if (findings->items[i].severity >= SEVERITY_DRAIN &&
-		    (code == CODE_PORT_DOWN || code == CODE_PORT_INIT || code == CODE_VERBS_OPEN))
-			return true;
-	}
-	return false;
-}
-
-static bool is_down_or_unopened(const struct port_facts *port)
-{
-	for (size_t kind = 0; kind < KIND_COUNT; kind++)
-		if (probe_kinds[kind].scope == SCOPE_DEVICE && probe_failed_to_open(&port->probes[kind]))
-			return true;
-	return port_is_dead(port);
-}
-
-/*
- * A port passes through Init for a moment when the subnet manager changes over, and a device does not open while
- * its driver resets it. So for such ports only the second look counts, also where that gets no answer.
- */
-static void look_again(struct collection *collection, struct node_facts *facts)
-{
-	struct node_facts again;
-
-	clock_sleep_ms(MAX(MIN(SECOND_LOOK_AFTER_MS, (collection->deadline_ms - clock_now_ms()) / 3), 1));
-	collection->second_look_ms = clock_now_ms();
-	collect_facts(collection, &again);
-	for (size_t i = 0; i < facts->port_count; i++) {
-		struct port_facts *port = &facts->ports[i];
-
-		if (!is_down_or_unopened(port))
-			continue;
-		for (size_t j = 0; j < again.port_count; j++)
-			if (text_equal(again.ports[j].label, port->label))
-				*port = again.ports[j];
-		if (again.survey.outcome != PROBE_PASSED) {
-			port->link_known = false;
-			port->attempt = again.survey;
-		}
-	}
-	free(again.ports);
-}
-
-static bool all_answered(const struct node_facts *facts)
-{
-	for (size_t i = 0; i < facts->port_count; i++)
-		if (facts->ports[i].attempt.outcome > PROBE_PASSED)
-			return false;
-	return facts->survey.outcome == PROBE_PASSED;
-}
-
-static void judge(struct quick_check *check, const struct quick_request *request)
-{
-	struct severities severities = severities_on(check, request->node);
-
 	judgement_free(&check->judgement);
-	judge_node(check->group, &severities, &check->facts, &check->judgement);
+	judge_node_after(earlier ? &change : NULL, check->group, &severities, &check->facts, &check->judgement);
+	if (check->is_on_last_good_policy)
+		findings_add_copy(&check->judgement.findings, &check->file.fault);
+}
+
+static struct quick_run look(struct quick_check *check, const struct quick_request *request)
+{
+	const struct deadlines *deadline = &check->settings->checks.deadline;
+	struct quick_run run = {check, request, .started_ms = clock_now_ms()};
+
+	run.end_ms = run.started_ms + deadline->quick_ms + deadline->ucx_ms;
+	if (request->end_ms)
+		run.end_ms = MIN(run.end_ms, request->end_ms);
+	if (check->group)
+		run_look(&run);
+	run_compare(&run);
+	return run;
 }
 
 void quick_look(struct quick_check *check, const struct quick_request *request)
 {
-	int64_t now_ms = clock_now_ms(), allowed_ms = check->settings->checks.deadline.quick_ms;
-	/* One device that hangs must leave time for a second look at the others. */
-	int64_t reserve_ms = MIN(allowed_ms / SECOND_LOOK_SHARE, SECOND_LOOK_MOST_RESERVE_MS);
-	bool is_capture = request->sysroot && request->state.access != STATE_WRITE;
-	struct collection collection = {
-		.group = check->group,
-		.sysroot = request->sysroot,
-		.state = request->state,
-		.started_ms = now_ms,
-		.deadline_ms = now_ms + allowed_ms - reserve_ms,
-		.opens_no_device = request->opens_no_device,
-		.reads_all_versions = request->reads_all_versions,
-		.may_reuse = request->may_reuse,
-	};
-
-	collect_facts(&collection, &check->facts);
-	judge(check, request);
-	if (!is_capture && needs_second_look(&check->judgement.findings)) {
-		collection.deadline_ms += reserve_ms;
-		look_again(&collection, &check->facts);
-		judge(check, request);
-	}
-	samples_expect_repairs(&request->state, check->settings, &check->facts, &check->judgement);
+	look(check, request);
 }
 
 static bool prologs_see_whole_job(const struct state *state, struct findings *findings)
@@ -177,75 +163,9 @@ static void agree(struct quick_check *check, const struct quick_request *request
 		agreement_free(&check->agreement);
 		check->agreement = of_fabric;
 	} else {
+		check->agreement.spans_nodes = true;
 		agreement_free(&of_fabric);
 	}
-}
-
-/* Returns whether anything was tried. */
-static bool try_middleware(struct quick_check *check, const struct quick_request *request, int64_t started_ms)
-{
-	struct export_inputs inputs = quick_inputs(check);
-	bool has_job_ports = false;
-	bool will_stop_job = request->state.access == STATE_WRITE && check->settings->mode == MODE_ENFORCE &&
-			     findings_severity(&check->judgement.findings) == SEVERITY_FAIL;
-	struct collection collection = {
-		.group = check->group,
-		.state = request->state,
-		.started_ms = started_ms,
-		.deadline_ms = started_ms + check->settings->checks.deadline.ucx_ms,
-		.may_reuse = !request->is_for_user && !request->retries_middleware,
-	};
-
-	for (size_t i = 0; i < check->facts.port_count; i++)
-		has_job_ports |= export_has_port(&inputs, i);
-	/* Middleware opens every device, so one that hangs would cost a second deadline. */
-	return !will_stop_job && has_job_ports && all_answered(&check->facts) &&
-	       probes_run(&(struct probe_stage){&collection, .check = check, .request = request});
-}
-
-static void judge_and_plan(struct quick_check *check, const struct quick_request *request)
-{
-	struct export_inputs inputs = quick_inputs(check);
-
-	judge(check, request);
-	variables_free(&check->variables);
-	export_plan(&inputs, &check->variables);
-}
-
-static bool middleware_failed(const struct node_facts *facts)
-{
-	bool has_failed = false;
-
-	for (size_t kind = 0; kind < KIND_COUNT; kind++) {
-		has_failed |= facts->probes[kind].outcome == PROBE_FAILED;
-		for (size_t i = 0; i < facts->port_count && probe_kinds[kind].scope == SCOPE_PORT; i++)
-			has_failed |= facts->ports[i].probes[kind].outcome == PROBE_FAILED;
-	}
-	return has_failed;
-}
-
-/*
- * The job's other groups narrow this node's ports and transports, and a user chooses those. So the node is at
- * fault only if the middleware also fails with its own group's settings.
- */
-static void try_middleware_alone(struct quick_check *check, const struct quick_request *request, int64_t started_ms)
-{
-	struct agreement of_job = check->agreement;
-
-	check->facts.dapl = (struct dapl_facts){0};
-	for (size_t kind = 0; kind < KIND_COUNT; kind++) {
-		check->facts.probes[kind] = (struct probe_result){0};
-		for (size_t i = 0; i < check->facts.port_count && probe_kinds[kind].scope == SCOPE_PORT; i++)
-			check->facts.ports[i].probes[kind] = (struct probe_result){0};
-	}
-	agreement_for_job(check->policy, check->group, NULL, &check->agreement);
-	judge_and_plan(check, request);
-	try_middleware(check, request, started_ms);
-	agreement_free(&check->agreement);
-	check->agreement = of_job;
-	if (!middleware_failed(&check->facts))
-		check->agreement.mismatch = "setting that works";
-	judge_and_plan(check, request);
 }
 
 struct export_inputs quick_inputs(const struct quick_check *check)
@@ -255,6 +175,8 @@ struct export_inputs quick_inputs(const struct quick_check *check)
 
 void quick_run(struct quick_check *check, const struct quick_request *request)
 {
+	struct quick_run run = look(check, request);
+
 	if (!check->group)
 		return;
 
@@ -262,16 +184,8 @@ void quick_run(struct quick_check *check, const struct quick_request *request)
 	struct export_inputs inputs = quick_inputs(check);
 	struct findings of_job = {0};
 
-	quick_look(check, request);
 	agree(check, request, &of_job);
-	export_plan(&inputs, &check->variables);
-
-	int64_t started_ms = clock_now_ms();
-
-	if (try_middleware(check, request, started_ms))
-		judge_and_plan(check, request);
-	if (check->agreement.group_count > 1 && middleware_failed(&check->facts))
-		try_middleware_alone(check, request, started_ms);
+	run_middleware(&run);
 	if (severities.of[CODE_USER_ENV] != SEVERITY_IGNORE)
 		export_expectations(&inputs, &check->expectations);
 	if (severities.of[CODE_MEMLOCK] != SEVERITY_IGNORE && group_has_job_ports(check->group))
@@ -280,6 +194,21 @@ void quick_run(struct quick_check *check, const struct quick_request *request)
 	severities_apply(&severities, &of_job);
 	findings_append(&check->judgement.findings, &of_job);
 	findings_free(&of_job);
+}
+
+void quick_site_env_only(struct quick_check *check)
+{
+	struct export_inputs inputs = quick_inputs(check);
+
+	variables_free(&check->variables);
+	variables_free(&check->expectations);
+	check->memlock_least_bytes = 0;
+	if (!check->group || check->group->settings.mode < MODE_EXPORT)
+		return;
+	/* So that a value which differs between groups does not travel with mpirun. */
+	if (!check->agreement.groups)
+		agreement_for_fabric(check->policy, check->group, &check->agreement);
+	export_site_values(&inputs, &check->variables);
 }
 
 void quick_lower_mtu(struct quick_check *check, int mtu_bytes)
@@ -296,7 +225,8 @@ void quick_conclude(struct quick_check *check, enum level level)
 {
 	if (check->settings->mode == MODE_OFF)
 		level = LEVEL_OFF;
-	if (check->settings->mode < MODE_EXPORT) {
+	/* The group's own mode: the off switch leaves the site's values. */
+	if (!check->group || check->group->settings.mode < MODE_EXPORT) {
 		variables_free(&check->variables);
 		variables_free(&check->expectations);
 		check->memlock_least_bytes = 0;
@@ -307,12 +237,18 @@ void quick_conclude(struct quick_check *check, enum level level)
 	variables_set(&check->variables, LEVEL_VARIABLE, level_names[level]);
 }
 
+// NOLINTNEXTLINE(misc-no-recursion): a check under the last good policy has no other below it
 void quick_free(struct quick_check *check)
 {
+	if (check->last_good)
+		quick_free(check->last_good);
+	free(check->last_good);
 	variables_free(&check->variables);
 	variables_free(&check->expectations);
 	agreement_free(&check->agreement);
 	judgement_free(&check->judgement);
 	free(check->facts.ports);
+	free(check->facts.seen_ports);
+	free(check->file.text);
 	policy_free(check->policy);
 }

@@ -1,6 +1,8 @@
 /* The quick check of one node, for the prolog and for the command line alike. It acts on nothing. */
 #pragma once
 
+#include <time.h>
+
 #include "policy/export.h"
 #include "record/state.h"
 
@@ -10,6 +12,7 @@ enum node_list {
 	NODE_LIST_WHOLE_IF_ALLOC, /* without PrologFlags=Alloc, the job's other nodes may see only a step's list */
 };
 
+/* The checks of a job, unlike the health check and the command line, reuse a failure that was found lately. */
 struct quick_request {
 	const char *node;
 	const char *sysroot;
@@ -37,6 +40,15 @@ struct quick_check {
 	struct variables expectations; /* of the values that a user sets */
 	bool is_on_last_good_policy;   /* as the current file can't be used */
 	int64_t memlock_least_bytes;   /* 0 where it does not matter */
+
+	struct policy_file {
+		char *text;
+		size_t size;
+		time_t changed_at;
+		struct finding fault; /* with is_on_last_good_policy: why it can't be used */
+	} file;
+	bool consults_last_good;       /* set it where the policy is the one that this very node runs under */
+	struct quick_check *last_good; /* the same check under that policy, once a finding has called for it */
 };
 
 /* Loads the policy and finds the node's group. What goes wrong is a finding, as is, for root, a policy that others
@@ -57,6 +69,12 @@ void quick_run(struct quick_check *check, const struct quick_request *request);
 
 /* Reads and judges the facts, and no more. Needs a group. */
 void quick_look(struct quick_check *check, const struct quick_request *request);
+
+/* Probes nothing, and leaves in `variables` only the group's `env`, if the group's own mode exports. */
+void quick_site_env_only(struct quick_check *check);
+
+/* If the node has passed, keeps its policy as the last good one. Touches the disk only if that is another. */
+void quick_remember_pass(const struct quick_check *check, const struct state *state);
 
 /* To what the full check showed to work. */
 void quick_lower_mtu(struct quick_check *check, int mtu_bytes);

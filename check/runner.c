@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "record/probe_cache.h"
 #include "util/file.h"
@@ -13,24 +14,37 @@ enum { MOST_AT_ONCE = 16 };
 #define OPERATIONS_OF(kind, name, ...) &name##_operations,
 static const struct probe_operations *const operations[] = {PROBE_KINDS(OPERATIONS_OF)};
 
+uint64_t port_key(const struct port_facts *port, uint64_t key)
+{
+	const struct link_facts *link = &port->link;
+	char text[256];
+
+	TEXT_FORMAT(text, "%llx %lld %s %d %d %d", (unsigned long long)port->device.incarnation,
+		    (long long)port->counters[FLAP_INDEX].reading.value, port->device.firmware, link->gid.index,
+		    link->pkey.index, link->pkey.value);
+	return hash_add(hash_add(key, text, strlen(text)), link->gid.address, sizeof(link->gid.address));
+}
+
 uint64_t middleware_key(const struct probe_stage *stage, const struct port_facts *port, uint64_t key)
 {
 	static char boot_id[40];
-	char text[384];
+	char text[256];
 
 	if (!boot_id[0])
 		file_read_start(AT_FDCWD, "/proc/sys/kernel/random/boot_id", boot_id, sizeof(boot_id) - 1);
-	TEXT_FORMAT(text, "%s %llx %s %llx %s %s %d %d %d %d", boot_id,
-		    (unsigned long long)stage->check->policy->hash, port->label,
-		    (unsigned long long)port->device.incarnation, port->device.firmware, port->link.netdev,
-		    port_mtu_bytes(port), port->link.gid.index, port->link.pkey.index, port->link.pkey.value);
-	return hash_add(hash_add(key, text, strlen(text)), port->link.gid.address, sizeof(port->link.gid.address));
+	TEXT_FORMAT(text, "%s %llx %s %s %d", boot_id, (unsigned long long)stage->check->policy->hash, port->label,
+		    port->link.netdev, port_mtu_bytes(port));
+	return port_key(port, hash_add(key, text, strlen(text)));
 }
 
 void probe_tasks_add(struct probe_tasks *tasks, const struct probe_task *task)
 {
 	tasks->items = memory_grow(tasks->items, tasks->count, sizeof(*task));
-	tasks->items[tasks->count++] = *task;
+	tasks->items[tasks->count] = *task;
+	/* The policy is part of a middleware's key, and the two must not evict each other. */
+	if (task->stage->collection->is_comparison && !task->stage->port)
+		TEXT_APPEND(tasks->items[tasks->count].cache_kind, "-last-good");
+	tasks->count++;
 }
 
 static struct probe_cache cache_of(const struct probe_task *task)
@@ -51,21 +65,22 @@ bool probe_task_reuse(const struct probe_task *task, struct probe_result *answer
 	bool is_of_device = probe_kinds[task->kind].scope == SCOPE_DEVICE;
 	bool is_first_look = is_of_device && probe_failed_to_open(answer) && stored_ms < collection->second_look_ms;
 	bool overlapped = collection->state.access == STATE_WRITE && stored_ms > collection->started_ms;
+	const struct checks *checks = &collection->group->settings.checks;
+	bool is_recent = collection->started_ms - stored_ms < checks->reuse_ms;
 	/* A library changes only with its key, but an adapter can break at any time. */
-	bool holds = is_of_device ? answer->outcome == PROBE_PASSED &&
-					    collection->started_ms - stored_ms <
-						    collection->group->settings.checks.reuse_ms
-				  : answer->outcome < PROBE_FAILED;
+	bool pass_holds = collection->may_reuse && (is_of_device ? answer->outcome == PROBE_PASSED && is_recent : answer->outcome < PROBE_FAILED);
+	bool failure_holds = collection->may_reuse_failure && answer->outcome == PROBE_FAILED && is_recent &&
+			     !checks_take_as_booting(checks, task->stage->uptime_ms);
 
 	answer->is_reused = true;
-	return (overlapped && !is_first_look) || (holds && collection->may_reuse);
+	return !is_first_look && (overlapped || pass_holds || failure_holds);
 }
 
 void probe_task_store(const struct probe_task *task, const struct probe_result *answer, size_t size)
 {
 	struct probe_cache cache = cache_of(task);
 
-	if (task->key && answer->outcome <= PROBE_FAILED)
+	if (task->key && answer->outcome <= PROBE_FAILED && !(task->stage->collection->is_comparison && task->stage->port))
 		probe_cache_store(&task->stage->collection->state, &cache, answer, size);
 }
 
@@ -113,7 +128,7 @@ static void take_answer(struct probe_task *task, struct child *child)
 	if (refusal && refusal->outcome != PROBE_NOT_RUN)
 		give_up(task, *refusal);
 	else if (!refusal || !operations[task->kind]->read(task, child))
-		give_up(task, attempt_unanswered(child, collection->deadline_ms - collection->started_ms));
+		give_up(task, attempt_unanswered(child, MAX(collection->deadline_ms - collection->started_ms, 0)));
 	probe_task_store(task, &task->result, sizeof(task->result));
 	free(refusal);
 	child_free(child);
@@ -139,7 +154,7 @@ static void run_in_children(const struct probe_tasks *tasks, int64_t deadline_ms
 }
 
 /* Jobs that start together wait for one run and share it. Without a key, that is up to the child. */
-static void run_middleware(const struct collection *collection, const struct probe_tasks *tasks)
+static void run_under_lock(const struct collection *collection, const struct probe_tasks *tasks)
 {
 	struct probe_lock lock = collection_lock(collection, probe_kinds[tasks->items->kind].name);
 	struct probe_result refusal;
@@ -165,7 +180,7 @@ bool probes_run(const struct probe_stage *stage)
 			continue;
 		operations[kind]->plan((struct probe_task){stage, kind, .port = stage->port}, &tasks);
 		if (reuse_stored(&tasks) && !stage->port)
-			run_middleware(stage->collection, &tasks);
+			run_under_lock(stage->collection, &tasks);
 		for (size_t i = 0; i < tasks.count; i++) {
 			struct probe_task *task = &tasks.items[i];
 			struct probe_result *worst =

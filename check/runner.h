@@ -1,8 +1,8 @@
 /*
  * Runs every kind of probe (policy/probe_kinds.h) under its lock, its cache and its deadline.
  *
- * A stored pass is reused while its key is the same. A failure is shared only with the checks that were waiting
- * while it was found. Any other outcome is never stored.
+ * A stored pass is reused while its key is the same. A failure is shared with the checks that were waiting while it
+ * was found, and with jobs for checks.reuse, unless the node is still booting. No other outcome is stored.
  */
 #pragma once
 
@@ -20,6 +20,8 @@ struct probe_stage {
 	/* For middleware. */
 	struct quick_check *check;
 	const struct quick_request *request;
+
+	int64_t uptime_ms;
 };
 
 /* One run of a probe, such as one build of UCX on one port. */
@@ -59,6 +61,9 @@ void probe_tasks_add(struct probe_tasks *tasks, const struct probe_task *task);
 /* `answer` may be the first member of a structure of `size` bytes. It holds nothing of use after a miss. */
 bool probe_task_reuse(const struct probe_task *task, struct probe_result *answer, size_t size);
 void probe_task_store(const struct probe_task *task, const struct probe_result *answer, size_t size);
+
+/* Adds what any result depends on: a link that has come back, or a driver that was loaded again, is probed anew. */
+uint64_t port_key(const struct port_facts *port, uint64_t key);
 
 /* Adds what a middleware's pass depends on besides the library: the policy, the boot, and this port. */
 uint64_t middleware_key(const struct probe_stage *stage, const struct port_facts *port, uint64_t key);

@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 #include <time.h>
 
+#include "check/stages.h"
 #include "util/clock.h"
 
 static int64_t ns_of(struct timespec time)
@@ -33,7 +34,7 @@ static bool is_unchanged(const char *path, const struct stat *before)
 	       ns_of(after.st_ctim) == ns_of(before->st_ctim);
 }
 
-void policy_load_stable(struct quick_check *check, const char *policy_path, const char *node)
+static void load_current(struct quick_check *check, const char *policy_path, const char *node)
 {
 	int64_t give_up_ms = clock_now_ms() + POLICY_WAIT_MOST_MS;
 	struct error error;
@@ -53,4 +54,12 @@ void policy_load_stable(struct quick_check *check, const char *policy_path, cons
 	}
 	error_set(&error, "%s: is still being written", policy_path);
 	quick_prepare_without_policy(check, &error);
+}
+
+void policy_load_stable(struct quick_check *check, const char *policy_path, const char *node)
+{
+	load_current(check, policy_path, node);
+	check->consults_last_good = check->policy != NULL;
+	if (!check->policy)
+		last_good_fall_back(check, node);
 }

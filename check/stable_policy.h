@@ -8,5 +8,8 @@
 
 enum { POLICY_STABLE_MS = 2000, POLICY_WAIT_MOST_MS = 5000 };
 
-/* As quick_prepare. A file that keeps changing for POLICY_WAIT_MOST_MS is no policy. */
+/*
+ * As quick_prepare, for the policy that this node runs under. A file that keeps changing for POLICY_WAIT_MOST_MS is
+ * no policy. Without a policy the last good one serves, at mode: export at most, and the finding stays.
+ */
 void policy_load_stable(struct quick_check *check, const char *policy_path, const char *node);

@@ -65,7 +65,7 @@ static void plan(struct probe_task task, struct probe_tasks *tasks)
 		/* Jobs across other groups get other settings, and should not evict each other's passes. */
 		TEXT_FORMAT(task.cache_kind, "ucx%zu-%02x", build, (unsigned)(environment >> 56));
 		for (size_t i = 0; i < check->facts.port_count; i++) {
-			if (!export_ucx_may_use(&inputs, i))
+			if (!export_ucx_may_use(&inputs, i) || check->facts.ports[i].ucx.outcome == PROBE_FAILED)
 				continue;
 			task.port = &check->facts.ports[i];
 			task.key = middleware_key(task.stage, task.port, identities[build] ^ environment);

@@ -9,7 +9,7 @@
 /* A rule that names no fabric is on whichever link layers it can match. */
 static bool rule_is_on(const struct port_rule *rule, const char *fabric)
 {
-	if (rule->use != USE_JOB)
+	if (!rule_serves_jobs(rule))
 		return false;
 	if (rule->fabric)
 		return strcasecmp(rule->fabric, fabric) == 0;
@@ -35,7 +35,7 @@ static bool all_are_on(const struct group *const *groups, size_t count, const ch
 static bool rule_reaches(const struct port_rule *rule, const struct group *const *groups, size_t count)
 {
 	if (rule->fabric)
-		return rule->use == USE_JOB && all_are_on(groups, count, rule->fabric);
+		return rule_serves_jobs(rule) && all_are_on(groups, count, rule->fabric);
 	for (enum link_layer layer = LINK_LAYER_UNKNOWN; layer <= LINK_LAYER_ETHERNET; layer++)
 		if (rule_is_on(rule, link_layer_name(layer)) && all_are_on(groups, count, link_layer_name(layer)))
 			return true;
@@ -56,7 +56,7 @@ static bool add_group(struct agreement *agreement, const struct group *group)
 	for (size_t i = 0; i < group->rules.count; i++) {
 		const struct port_rule *rule = &group->rules.items[i];
 
-		if (agreement->whole_fabric ? rule->use == USE_JOB
+		if (agreement->whole_fabric ? rule_serves_jobs(rule)
 					    : rule_reaches(rule, agreement->groups, agreement->group_count)) {
 			mtu_bytes = smaller_mtu(mtu_bytes, rule->mtu_bytes);
 			shares = true;
@@ -112,8 +112,8 @@ void agreement_for_job(const struct policy *policy, const struct group *own, str
 {
 	bool *takes_part = memory_new(policy->groups.count, sizeof(bool));
 	char node[LONGEST_NODE_NAME];
-
 	size_t missing = policy->groups.count - 1;
+	bool spans_nodes = nodes && hosts_count(nodes) > 1;
 
 	takes_part[own - policy->groups.items] = true;
 	while (nodes && missing && hosts_shift(nodes, node, sizeof(node))) {
@@ -125,6 +125,7 @@ void agreement_for_job(const struct policy *policy, const struct group *own, str
 		}
 	}
 	agree(policy, takes_part, false, agreement);
+	agreement->spans_nodes = spans_nodes;
 	free(takes_part);
 }
 
@@ -154,6 +155,7 @@ void agreement_for_fabric(const struct policy *policy, const struct group *own, 
 		}
 	}
 	agree(policy, takes_part, true, agreement);
+	agreement->spans_nodes = true;
 	free(reached);
 	free(takes_part);
 }

@@ -5,7 +5,7 @@
 
 CODE(CODE_PORT_MISSING, "port-missing", SEVERITY_FAIL,
      CODE_NORMAL_AT_BOOT | CODE_AFTER_JOB | CODE_NO_LINK | CODE_MOVES_NO_BYTES,
-     "Fewer ports match a rule than it needs.",
+     "Fewer ports match a rule than it needs, or one that it owned [since the boot](hardware.md#ports-that-vanish) is gone.",
      "The card fell off the bus, its driver did not load, or the rule does not fit this node.",
      "Check that the card is on the bus (lspci) and that its driver loaded (dmesg).",
      {"lspci | grep -i -E 'mellanox|infiniband|ethernet'", "ls /sys/class/infiniband",
@@ -53,12 +53,12 @@ CODE(CODE_IPOIB, "ipoib", SEVERITY_FAIL, CODE_NORMAL_AT_BOOT,
 CODE(CODE_LINK_ERRORS, "link-errors", SEVERITY_FAIL, CODE_AFTER_JOB,
      "An [error counter](hardware.md#counters-and-flaps) grew too fast.",
      "A dirty, bent or ageing cable, or a failing transceiver.",
-     "Clean, reseat or replace the cable. The finding lapses ten minutes after the last growth.",
+     "Clean, reseat or replace the cable. Then run fabric-check resume --repaired.",
      {"perfquery", "mlxlink -d DEVICE -c", "fabric-check history"})
 CODE(CODE_LINK_FLAP, "link-flap", SEVERITY_FAIL, CODE_AFTER_JOB,
      "The link went down too often, or three times [under one job](recovery.md#the-epilog).",
      "A loose cable, a transceiver that overheats, or a switch that keeps restarting.",
-     "Replace the cable, or try another switch port. The finding lapses ten minutes after the last flap.",
+     "Replace the cable, or try another switch port. Then run fabric-check resume --repaired.",
      {"dmesg -T | grep -i link", "perfquery", "fabric-check history"})
 CODE(CODE_VERBS_OPEN, "verbs-open", SEVERITY_FAIL, CODE_NORMAL_AT_BOOT | CODE_MOVES_NO_BYTES,
      "libibverbs does not list the device, or can't open it or make a queue pair.",

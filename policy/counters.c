@@ -20,7 +20,7 @@ void counter_watch_plan(const struct settings *settings, struct counter_watch *w
 
 		if (strcasecmp(limit->name, FLAP_COUNTER) == 0) {
 			watch->items[FLAP_INDEX] = *limit;
-			watch->flap_is_named = true;
+			watch->flap_is_named = limit->growth != default_flap_limit.growth || limit->period_ms != default_flap_limit.period_ms;
 		} else if (watch->count == MOST_COUNTERS) {
 			watch->is_cut_short = true;
 		} else if (settings->severity[CODE_LINK_ERRORS] != SEVERITY_IGNORE) {
@@ -39,16 +39,28 @@ int64_t counter_growth(const struct counter_reading *before, const struct counte
 	return after->value - before->value;
 }
 
-static bool continues(const struct counter_history *history, const struct counter_reading *reading, int64_t now_ms)
+static bool has_samples(const struct counter_history *history)
 {
-	if (history->count == 0 || history->count > MOST_SAMPLES ||
-	    (history->faulted_ms && now_ms - history->faulted_ms >= COUNTER_FAULT_STANDS_MS))
-		return false;
+	return history->count > 0 && history->count <= MOST_SAMPLES;
+}
 
-	const struct counter_sample *last = &history->samples[history->count - 1];
-	struct counter_reading before = {READING_GOOD, history->source, last->value};
+static bool counts_on(const struct counter_history *history, const struct counter_reading *reading)
+{
+	struct counter_reading before = {READING_GOOD, history->source, history->samples[history->count - 1].value};
 
-	return last->last_seen_ms <= now_ms && counter_growth(&before, reading) != NOT_KNOWN;
+	return counter_growth(&before, reading) != NOT_KNOWN;
+}
+
+void counter_carry_over(struct counter_history *history, const struct counter_reading *reading)
+{
+	if (!has_samples(history) || reading->state < READING_GOOD || counts_on(history, reading))
+		return;
+
+	int64_t last = history->samples[history->count - 1].value;
+
+	for (size_t i = 0; i < history->count; i++)
+		history->samples[i].value = reading->value - (last - history->samples[i].value);
+	history->source = reading->source;
 }
 
 static void drop_sample(struct counter_history *history, size_t index)
@@ -78,17 +90,13 @@ static void add_sample(struct counter_history *history, int64_t value, int64_t n
 	history->samples[history->count++] = (struct counter_sample){value, now_ms, now_ms};
 }
 
-static void find_excess(const struct counter_history *history, const struct counter_limit *limit, int64_t now_ms,
-			struct counter_facts *counter)
+static void judge_growth(const struct counter_limit *limit, int64_t growth, int64_t span_ms,
+			 struct counter_facts *counter)
 {
-	for (size_t i = 0; i < history->count && counter->trend != TREND_TOO_FAST; i++) {
-		int64_t growth = counter->reading.value - history->samples[i].value;
-		int64_t span_ms = now_ms - history->samples[i].last_seen_ms;
-		double periods = (double)MAX(span_ms, limit->period_ms) / (double)limit->period_ms;
+	double periods = (double)MAX(span_ms, limit->period_ms) / (double)limit->period_ms;
 
-		if ((double)growth > (double)limit->growth * periods)
-			*counter = (struct counter_facts){counter->reading, TREND_TOO_FAST, growth, span_ms};
-	}
+	if (counter->trend != TREND_TOO_FAST && (double)growth > (double)limit->growth * periods)
+		*counter = (struct counter_facts){counter->reading, TREND_TOO_FAST, growth, span_ms, 0};
 }
 
 void counter_advance(struct counter_history *history, const struct counter_limit *limit, int64_t now_ms,
@@ -99,7 +107,7 @@ void counter_advance(struct counter_history *history, const struct counter_limit
 	counter->trend = TREND_NONE_YET;
 	if (reading->state < READING_GOOD)
 		return;
-	if (!continues(history, reading, now_ms)) {
+	if (!has_samples(history) || !counts_on(history, reading) || history->samples[history->count - 1].last_seen_ms > now_ms) {
 		*history = (struct counter_history){.source = reading->source};
 		add_sample(history, reading->value, now_ms);
 		return;
@@ -108,15 +116,22 @@ void counter_advance(struct counter_history *history, const struct counter_limit
 	while (history->count > 1 && now_ms - history->samples[1].first_seen_ms >= limit->period_ms)
 		drop_sample(history, 0);
 	counter->trend = TREND_WITHIN_LIMIT;
-	find_excess(history, limit, now_ms, counter);
+	for (size_t i = 0; i < history->count; i++)
+		judge_growth(limit, reading->value - history->samples[i].value,
+			     now_ms - history->samples[i].last_seen_ms, counter);
 
 	struct counter_sample *last = &history->samples[history->count - 1];
 	bool grew = reading->value > last->value;
 
-	if (counter->trend != TREND_TOO_FAST)
-		history->faulted_ms = 0;
-	else if (grew || !history->faulted_ms)
-		history->faulted_ms = now_ms;
+	if (now_ms - history->grew_ms >= limit->period_ms)
+		history->excess_growth = history->excess_span_ms = 0;
+	if (grew && counter->trend == TREND_TOO_FAST) {
+		history->excess_growth = counter->growth;
+		history->excess_span_ms = counter->span_ms;
+	}
+	if (strcasecmp(limit->name, FLAP_COUNTER) == 0)
+		judge_growth(limit, history->excess_growth, history->excess_span_ms, counter);
+	counter->grew_ms = history->grew_ms = grew ? now_ms : history->grew_ms;
 	/* A quiet counter is seldom refreshed, which spares most jobs a write. */
 	if (grew)
 		add_sample(history, reading->value, now_ms);
@@ -177,7 +192,9 @@ static void check_counter(const struct counter_watch *watch, size_t index, const
 	const struct counter_limit *limit = &watch->items[index];
 	const struct counter_facts *counter = &port->counters[index];
 	enum code code = index == FLAP_INDEX ? CODE_LINK_FLAP : CODE_LINK_ERRORS;
-	const char *unknown = index != FLAP_INDEX || watch->flap_is_named ? why_unknown(counter) : NULL;
+	/* Many drivers count no drops, which the default allows for. */
+	bool is_needed = index != FLAP_INDEX || watch->flap_is_named || counter->reading.state >= READING_GOOD;
+	const char *unknown = is_needed ? why_unknown(counter) : NULL;
 	char period[32], observed[64], expected[64];
 
 	if (counter->trend != TREND_TOO_FAST && !unknown)

@@ -57,14 +57,23 @@ const struct consumer_variable *export_variable(const char *name);
 
 void export_plan(const struct export_inputs *inputs, struct variables *variables);
 
+/* Adds only the group's `env`. Needs no facts. */
+void export_site_values(const struct export_inputs *inputs, struct variables *variables);
+
 /* Holds the job to the MTU that its pair tests found. */
 void export_lower_mtu(const struct group *group, int mtu_bytes, struct variables *variables);
 
 /* Whether the port at this index of the facts is one that the job is given. */
 bool export_has_port(const struct export_inputs *inputs, size_t index);
 
-/* The job's next port: its first after NULL, and NULL after its last. */
+/* The same, with the faulty ports that must keep their place; see policy/export/rails.c. */
+bool export_lists_port(const struct export_inputs *inputs, size_t index);
+
+/* The next port that is listed: the first after NULL, and NULL after the last. */
 const struct port_facts *export_next_port(const struct export_inputs *inputs, const struct port_facts *port);
+
+/* Whether UCX may find no rail that this node shares with another of the job's. */
+bool export_needs_tcp(const struct export_inputs *inputs);
 
 /* Whether UCX may be given this port, before any trial. */
 bool export_ucx_may_use(const struct export_inputs *inputs, size_t index);

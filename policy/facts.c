@@ -2,6 +2,7 @@
 
 #include <stdarg.h>
 #include <stdio.h>
+#include <string.h>
 
 #include "util/array.h"
 
@@ -34,6 +35,27 @@ bool port_is_active(const struct port_facts *port)
 bool port_is_dead(const struct port_facts *port)
 {
 	return port->link_known && port->link.state != NOT_KNOWN && !port_is_active(port);
+}
+
+const struct port_facts *facts_port(const struct node_facts *facts, const char *label)
+{
+	for (size_t i = 0; i < facts->port_count; i++)
+		if (text_equal(facts->ports[i].label, label))
+			return &facts->ports[i];
+	return NULL;
+}
+
+bool facts_link_dropped_since(const struct node_facts *facts, int64_t monotonic_ms)
+{
+	for (size_t i = 0; i < facts->port_count; i++)
+		if (facts->ports[i].counters[FLAP_INDEX].grew_ms > monotonic_ms)
+			return true;
+	return false;
+}
+
+bool devices_share_a_slot(const struct device_facts *a, const struct device_facts *b)
+{
+	return a->pci[0] && strncmp(a->pci, b->pci, strlen(a->pci) - 1) == 0;
 }
 
 int port_mtu_bytes(const struct port_facts *port)

@@ -6,7 +6,7 @@
 
 #include "policy/probe_kinds.h"
 
-enum { NOT_KNOWN = -1, MOST_MODULES = 32, MOST_COUNTERS = 48 };
+enum { NOT_KNOWN = -1, MOST_MODULES = 32, MOST_COUNTERS = 48, FLAP_INDEX = 0 };
 
 enum link_layer { LINK_LAYER_UNKNOWN, LINK_LAYER_INFINIBAND, LINK_LAYER_ETHERNET };
 
@@ -54,8 +54,10 @@ struct pcie_facts {
 struct device_facts {
 	char name[64];
 	enum device_kind kind;
+	bool is_kind_unknown; /* it may serve an NVSwitch, and the product data that would tell could not be read */
 	char driver[32];
 	char pci[32];
+	char guid[32];
 	char board_id[128];
 	char hca_type[64];
 	char firmware[64];
@@ -111,6 +113,7 @@ struct counter_facts {
 	struct counter_reading reading;
 	enum trend trend;
 	int64_t growth, span_ms; /* where it is too fast */
+	int64_t grew_ms; /* when a check last saw it grow, or 0 */
 };
 
 #define KIND_RESULT(kind, name, ...) struct probe_result name;
@@ -120,6 +123,7 @@ struct port_facts {
 	int number;
 	char label[80]; /* device:number */
 	enum link_layer link_layer;
+	bool has_worked; /* since the boot */
 
 	/* Only for ports that a rule judges. */
 	bool link_known;
@@ -162,6 +166,18 @@ struct dapl_facts {
 	char registry[8192];	    /* their lines */
 };
 
+/* A port that a rule has owned since the boot. */
+struct seen_port {
+	struct device_facts device;
+	int number;
+	enum link_layer link_layer;
+	bool has_worked;
+
+	/* As of this check. */
+	bool is_gone;
+	int index; /* among the node's ports, or NOT_KNOWN */
+};
+
 struct node_facts {
 	struct probe_result survey; /* the rest holds only if this passed */
 	struct stack_facts stack;
@@ -170,6 +186,10 @@ struct node_facts {
 	bool has_unlisted_devices;		/* virtual functions that no rule names */
 	struct probe_result probes[KIND_COUNT]; /* of SCOPE_NODE */
 	struct dapl_facts dapl;
+	bool is_ucx_untried;	/* though a trial was due */
+	char tcp_interface[16]; /* looked for only where a job on several nodes lacks a port here */
+	struct seen_port *seen_ports;
+	size_t seen_count;
 };
 
 const char *link_layer_name(enum link_layer link_layer);
@@ -178,6 +198,15 @@ const char *port_state_name(int state);
 /* A port whose state is not known is neither. */
 bool port_is_active(const struct port_facts *port);
 bool port_is_dead(const struct port_facts *port);
+
+/* NULL if the node has none of that label. */
+const struct port_facts *facts_port(const struct node_facts *facts, const char *label);
+
+/* Whether a check after that time found that a link had dropped. A spare port does not count. */
+bool facts_link_dropped_since(const struct node_facts *facts, int64_t monotonic_ms);
+
+/* Whether they are functions of one card. */
+bool devices_share_a_slot(const struct device_facts *a, const struct device_facts *b);
 
 /* What the open device said, or else what its interface allows; may be NOT_KNOWN. */
 int port_mtu_bytes(const struct port_facts *port);

@@ -1,10 +1,11 @@
 #include "policy/judge.h"
 
 #include <stdlib.h>
-#include <sys/param.h>
 
 #include "policy/counters.h"
 #include "policy/match.h"
+#include "policy/policy_change.h"
+#include "policy/seen_ports.h"
 #include "policy/checks.h"
 
 /* How far a port is from meeting its rule. */
@@ -21,10 +22,13 @@ struct candidate {
 	size_t index;
 	enum distance distance;
 	bool is_dead;
+	bool was_given; /* it worked under the last good policy, and falls short only of the new one */
 	struct findings findings;
 };
 
 struct judge {
+	const struct group *group;
+	const struct policy_change *change;
 	const struct severities *severities;
 	const struct node_facts *facts;
 	struct judgement *judgement;
@@ -68,23 +72,42 @@ static int compare_candidates(const void *left, const void *right)
 	return a->index < b->index ? -1 : 1;
 }
 
-static void report_missing(const struct judge *judge, const struct port_rule *rule, size_t found, size_t needed)
+/* `rule` is NULL for findings about no port. Returns whether any is due to a change of the policy. */
+static bool weigh(const struct judge *judge, const struct port_rule *rule, struct findings *findings)
 {
-	struct findings missing = {0};
-	char observed[16], expected[16], match[160];
+	for (size_t i = 0; i < findings->count; i++)
+		findings->items[i].concerns_every_job = rule && rule_concerns_every_job(rule);
+	severities_apply(judge->severities, findings);
+	return policy_change_excuse(judge->change, findings);
+}
 
+static void check_count(const struct judge *judge, const struct port_rule *rule, size_t found)
+{
+	char observed[16], expected[16], match[160], first_gone[80], why[160];
+	size_t gone = rule->count == NOT_KNOWN ? seen_ports_gone(judge->facts, judge->group, rule, first_gone, sizeof(first_gone)) : 0;
+	size_t without_count = found + gone == 0 && !rule->is_implied ? 1 : found + gone;
+	size_t needed = rule->count != NOT_KNOWN ? (size_t)rule->count : without_count;
+	struct findings missing = {0};
+
+	if (found >= needed)
+		return;
 	match_describe(&rule->match, found, match, sizeof(match));
 	TEXT_FORMAT(observed, "%zu", found);
 	TEXT_FORMAT(expected, ">=%zu", needed);
+	if (gone)
+		TEXT_FORMAT(why, "but %zu since the boot: %s%s is gone", needed, gone > 1 ? "among others, " : "", first_gone);
+	else
+		TEXT_FORMAT(why, "the policy wants %zu", needed);
 
-	struct finding *finding = findings_add(&missing, CODE_PORT_MISSING, NULL, observed, expected,
-					       "found %s, the policy wants %zu", match, needed);
+	struct finding *finding = findings_add(&missing, CODE_PORT_MISSING, NULL, observed, expected, "found %s, %s", match, why);
 
 	for (size_t i = 0; i < judge->facts->port_count; i++)
 		if (!judge->judgement->ports[i].rule &&
 		    match_port(&rule->match, &judge->facts->ports[i]) == MATCH_CANNOT_TELL)
 			finding->severity = SEVERITY_UNKNOWN;
-	severities_apply(judge->severities, &missing);
+	bool is_excused = weigh(judge, rule, &missing);
+
+	judge->judgement->lacks_job_port |= rule_serves_jobs(rule) && !is_excused;
 	findings_append(&judge->judgement->findings, &missing);
 	findings_free(&missing);
 }
@@ -96,45 +119,48 @@ static struct candidate examine(const struct judge *judge, const struct port_rul
 
 	port_check(rule, port, &candidate.findings);
 	counters_check(&judge->watch, port, &candidate.findings);
-	severities_apply(judge->severities, &candidate.findings);
+
+	bool is_excused = weigh(judge, rule, &candidate.findings);
+
 	candidate.distance = distance_of(port, &candidate.findings);
+	candidate.was_given = is_excused && candidate.distance == OUT_OF_POLICY &&
+			      policy_change_had_working(judge->change, port->label);
 	return candidate;
 }
 
-static enum port_status status_of(const struct port_facts *port, enum distance distance, bool is_needed)
+static enum port_status status_of(const struct port_rule *rule, const struct port_facts *port, enum distance distance, bool is_needed)
 {
 	if (!is_needed && distance > MAY_MEET)
 		return PORT_SPARE;
 	if (distance >= FAILS)
 		return PORT_FAULTY;
-	return is_unproven(port) ? PORT_UNPROVEN : PORT_WORKING;
+	return is_unproven(port) || match_is_in_doubt(rule, port) ? PORT_UNPROVEN : PORT_WORKING;
 }
 
 static void judge_rule(const struct judge *judge, const struct port_rule *rule)
 {
 	const struct node_facts *facts = judge->facts;
+	struct judgement *judgement = judge->judgement;
 	struct candidate *candidates = memory_new(facts->port_count, sizeof(*candidates));
 	size_t found = 0;
 
 	for (size_t i = 0; i < facts->port_count; i++)
-		if (judge->judgement->ports[i].rule == rule)
+		if (judgement->ports[i].rule == rule)
 			candidates[found++] = examine(judge, rule, i);
 	qsort(candidates, found, sizeof(*candidates), compare_candidates);
-
-	size_t needed = rule->count != NOT_KNOWN ? (size_t)rule->count : MAX(found, 1);
-
 	for (size_t rank = 0; rank < found; rank++) {
 		struct candidate *candidate = &candidates[rank];
-		enum port_status status =
-			status_of(&facts->ports[candidate->index], candidate->distance, rank < needed);
+		const struct port_facts *port = &facts->ports[candidate->index];
+		bool is_needed = rule->is_implied ? port->has_worked : rule->count == NOT_KNOWN || rank < (size_t)rule->count;
+		enum port_status status = status_of(rule, port, candidate->distance, is_needed || candidate->was_given);
 
-		judge->judgement->ports[candidate->index].status = status;
+		judgement->ports[candidate->index].status = status;
+		judgement->lacks_job_port |= is_needed && rule_serves_jobs(rule) && status != PORT_WORKING;
 		if (status != PORT_SPARE)
-			findings_append(&judge->judgement->findings, &candidate->findings);
+			findings_append(&judgement->findings, &candidate->findings);
 		findings_free(&candidate->findings);
 	}
-	if (found < needed)
-		report_missing(judge, rule, found, needed);
+	check_count(judge, rule, found);
 	free(candidates);
 }
 
@@ -145,7 +171,7 @@ static void check_link_layers(const struct judge *judge, struct findings *findin
 	for (size_t i = 0; i < judge->facts->port_count; i++) {
 		const struct port_facts *port = &judge->facts->ports[i];
 
-		if (!is_job_port(&judge->judgement->ports[i]))
+		if (judge->judgement->ports[i].status != PORT_WORKING || !rule_serves_jobs(judge->judgement->ports[i].rule))
 			continue;
 		if (!first)
 			first = port;
@@ -163,7 +189,14 @@ static void check_link_layers(const struct judge *judge, struct findings *findin
 void judge_node(const struct group *group, const struct severities *severities, const struct node_facts *facts,
 		struct judgement *judgement)
 {
-	struct judge judge = {.severities = severities, .facts = facts, .judgement = judgement};
+	judge_node_after(NULL, group, severities, facts, judgement);
+}
+
+void judge_node_after(const struct policy_change *change, const struct group *group,
+		      const struct severities *severities, const struct node_facts *facts,
+		      struct judgement *judgement)
+{
+	struct judge judge = {group, change, .severities = severities, .facts = facts, .judgement = judgement};
 	struct findings of_node = {0};
 
 	*judgement = (struct judgement){.ports = memory_new(facts->port_count, sizeof(*judgement->ports))};
@@ -180,7 +213,7 @@ void judge_node(const struct group *group, const struct severities *severities, 
 		probes_check(SCOPE_NODE, facts->probes, NULL, &of_node);
 		dat_conf_check(&facts->dapl, &of_node);
 	}
-	severities_apply(severities, &of_node);
+	weigh(&judge, NULL, &of_node);
 	findings_append(&judgement->findings, &of_node);
 	findings_free(&of_node);
 }
@@ -190,9 +223,4 @@ void judgement_free(struct judgement *judgement)
 	findings_free(&judgement->findings);
 	free(judgement->ports);
 	judgement->ports = NULL;
-}
-
-bool is_job_port(const struct port_judgement *port)
-{
-	return port->status == PORT_WORKING && rule_serves_jobs(port->rule);
 }

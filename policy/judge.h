@@ -2,7 +2,8 @@
  * A node's facts against its group's rules.
  *
  * A rule's ports are ranked by how near they are to meeting it. Its `count` of them, or without one all, must meet
- * it. Others that fall short are spares, and their findings are dropped.
+ * it. Others that fall short are spares, and their findings are dropped. "All" includes those that it has owned
+ * since the boot.
  */
 #pragma once
 
@@ -24,10 +25,16 @@ struct port_judgement {
 struct judgement {
 	struct findings findings;
 	struct port_judgement *ports; /* one for each of the facts' ports */
+	bool lacks_job_port; /* one that a rule needs is gone, or can't be given to jobs */
 };
 
 void judge_node(const struct group *group, const struct severities *severities, const struct node_facts *facts,
 		struct judgement *judgement);
-void judgement_free(struct judgement *judgement);
 
-bool is_job_port(const struct port_judgement *port);
+/* The same, where the node has passed under another policy. `change` may be NULL. */
+struct policy_change;
+void judge_node_after(const struct policy_change *change, const struct group *group,
+		      const struct severities *severities, const struct node_facts *facts,
+		      struct judgement *judgement);
+
+void judgement_free(struct judgement *judgement);

@@ -60,6 +60,11 @@ enum match_answer match_port(const struct match *match, const struct port_facts 
 											: MATCH_NO;
 }
 
+bool match_is_in_doubt(const struct port_rule *rule, const struct port_facts *port)
+{
+	return port->device.is_kind_unknown && !names(&rule->match, &port->device);
+}
+
 const struct port_rule *match_owner(const struct group *group, const struct port_facts *port)
 {
 	for (size_t i = 0; i < group->rules.count; i++)

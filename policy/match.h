@@ -11,6 +11,9 @@ enum match_answer match_port(const struct match *match, const struct port_facts 
 /* The first rule that matches, or NULL. */
 const struct port_rule *match_owner(const struct group *group, const struct port_facts *port);
 
+/* Whether the port may be a management function, which its rule would then not own. */
+bool match_is_in_doubt(const struct port_rule *rule, const struct port_facts *port);
+
 /* Whether some link layer would put the port under a rule that judges it. */
 bool match_may_judge(const struct group *group, const struct port_facts *port);
 

@@ -34,7 +34,7 @@ bool rule_serves_jobs(const struct port_rule *rule)
 
 bool rule_concerns_every_job(const struct port_rule *rule)
 {
-	return rule->use == USE_HEALTH || rule->use == USE_BOTH;
+	return (rule->use == USE_HEALTH && !rule->is_implied) || rule->use == USE_BOTH;
 }
 
 bool group_has_job_ports(const struct group *group)

@@ -113,6 +113,8 @@ struct port_rule {
 	struct portion bandwidth; /* an amount is in Mb/s */
 	struct subnet subnet;
 	size_t line;
+	/* It stands for a `ports` that is left out. Jobs don't get its ports, and only one that has worked must. */
+	bool is_implied;
 };
 
 struct site_variables {

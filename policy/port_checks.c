@@ -99,7 +99,7 @@ static void check_mtu(const struct port_rule *rule, const struct port_facts *por
 	/* Where verbs did not answer, their own finding says why, or they were not run. */
 	if (port_mtu_bytes(port) != NOT_KNOWN)
 		check_at_least(&mtu, port, port_mtu_bytes(port), rule->mtu_bytes, findings);
-	if (rule->use != USE_JOB || rule->mtu_bytes <= cap)
+	if (!rule_serves_jobs(rule) || rule->mtu_bytes <= cap)
 		return;
 	TEXT_FORMAT(observed, "%d", cap);
 	TEXT_FORMAT(expected, "%d", rule->mtu_bytes);
@@ -205,13 +205,19 @@ static void check_access(const struct port_rule *rule, const struct port_facts *
 
 	TEXT_FORMAT(mode, "%04o", device->closed_mode);
 	/* Storage's ports are the kernel's, and a site may well keep users off them. */
-	if (rule->use == USE_JOB && device->closed_file[0])
+	if (rule_serves_jobs(rule) && device->closed_file[0])
 		findings_add(findings, CODE_DEVICE_ACCESS, port->label, mode, "open to users",
 			     "%s is closed to users: %s has mode %s", port->label, device->closed_file, mode);
 }
 
 void port_check(const struct port_rule *rule, const struct port_facts *port, struct findings *findings)
 {
+	if (match_is_in_doubt(rule, port)) {
+		findings_add(findings, CODE_INTERNAL, port->label, "not known", "readable product data",
+			     "%s may serve an NVSwitch: its product data could not be read, which takes root",
+			     port->label);
+		return;
+	}
 	if (port->link_known && !port_is_active(port)) {
 		check_state(port, findings);
 		return;

@@ -118,22 +118,13 @@ static struct counter_reading read_drops(struct sysfs *sysfs, uint64_t card, con
 	return reading.state == READING_ABSENT ? read_named(sysfs, card, port, FLAP_COUNTER, false) : reading;
 }
 
-static uint64_t card_identity(struct sysfs *sysfs, const struct device_facts *device)
-{
-	char guid[32];
-
-	sysfs_text(sysfs, guid, sizeof(guid), DEVICE_PATH "/node_guid", device->name);
-	return hash_add(hash_add(HASH_START, guid, strlen(guid)), &device->incarnation,
-			sizeof(device->incarnation));
-}
-
 void counters_read(struct sysfs *sysfs, const struct counter_watch *watch, struct port_facts *port)
 {
 	/* A management function refuses each read with a line in the kernel's log. */
 	if (port->device.kind == DEVICE_MANAGEMENT)
 		return;
 
-	uint64_t card = card_identity(sysfs, &port->device);
+	uint64_t card = hash_term(hash_add(HASH_START, port->device.guid, strlen(port->device.guid)), port->device.incarnation);
 
 	for (size_t i = 0; i < watch->count; i++)
 		if (watch->items[i].name)

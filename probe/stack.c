@@ -186,7 +186,7 @@ static void read_parts(struct sysfs *sysfs, const struct group *group, struct no
 		any_judged = true;
 		if (adapter->ofed_module && (!mellanox || adapter < mellanox))
 			mellanox = adapter;
-		if (rule->use == USE_JOB && !glob_matches(adapter->psm2_names, device->name) &&
+		if (rule_serves_jobs(rule) && !glob_matches(adapter->psm2_names, device->name) &&
 		    uses_psm2(sysfs, group))
 			TEXT_COPY(parts->hidden_from_psm2, device->name);
 	}

@@ -1,6 +1,6 @@
 #include "probe/survey.h"
 
-#include <string.h>
+#include <errno.h>
 
 #include "policy/adapter.h"
 #include "policy/match.h"
@@ -38,6 +38,7 @@ static void read_identity(struct sysfs *sysfs, struct device_facts *device)
 	} else {
 		sysfs_link(sysfs, device->driver, sizeof(device->driver), DEVICE_PATH "/device/driver", name);
 	}
+	sysfs_text(sysfs, device->guid, sizeof(device->guid), DEVICE_PATH "/node_guid", name);
 	sysfs_text(sysfs, device->board_id, sizeof(device->board_id), DEVICE_PATH "/board_id", name);
 	sysfs_text(sysfs, device->hca_type, sizeof(device->hca_type), DEVICE_PATH "/hca_type", name);
 	sysfs_text(sysfs, device->firmware, sizeof(device->firmware), DEVICE_PATH "/fw_ver", name);
@@ -81,9 +82,15 @@ static void add_ports(struct sysfs *sysfs, const struct group *group, const stru
 	listing_free(&numbers);
 }
 
-static bool share_a_slot(const struct device_facts *a, const struct device_facts *b)
+/* Only root may read it. The three errors are those of a card that has none. */
+static bool says_it_manages(struct sysfs *sysfs, const struct device_facts *device, bool *is_unread)
 {
-	return a->pci[0] && strncmp(a->pci, b->pci, strlen(a->pci) - 1) == 0;
+	errno = 0;
+
+	bool manages = sysfs_contains(sysfs, "SW_MNG", DEVICE_PATH "/device/vpd", device->name);
+
+	*is_unread |= errno && errno != ENOENT && errno != EINVAL && errno != ENODEV;
+	return manages;
 }
 
 /*
@@ -94,18 +101,22 @@ static void mark_management_functions(struct sysfs *sysfs, struct node_facts *fa
 {
 	for (size_t i = 0; i < facts->port_count; i++) {
 		const struct device_facts *extra = &facts->ports[i].device;
-		bool manages = false;
+		bool manages = false, is_unread = false;
 
 		if (extra->kind != DEVICE_PHYSICAL || !glob_matches("*.[23]", extra->pci) ||
 		    facts->ports[i].link_layer != LINK_LAYER_INFINIBAND)
 			continue;
 		for (size_t j = 0; j < facts->port_count && !manages; j++)
-			manages = share_a_slot(extra, &facts->ports[j].device) &&
-				  sysfs_contains(sysfs, "SW_MNG", DEVICE_PATH "/device/vpd",
-						 facts->ports[j].device.name);
-		for (size_t j = 0; j < facts->port_count && manages; j++)
-			if (share_a_slot(extra, &facts->ports[j].device))
-				facts->ports[j].device.kind = DEVICE_MANAGEMENT;
+			manages = devices_share_a_slot(extra, &facts->ports[j].device) &&
+				  says_it_manages(sysfs, &facts->ports[j].device, &is_unread);
+		for (size_t j = 0; j < facts->port_count; j++) {
+			struct device_facts *device = &facts->ports[j].device;
+
+			if (manages && devices_share_a_slot(extra, device))
+				device->kind = DEVICE_MANAGEMENT;
+			else if (is_unread && devices_share_a_slot(extra, device))
+				device->is_kind_unknown = true;
+		}
 	}
 }
 

@@ -13,3 +13,7 @@ void probe_cache_store(const struct state *state, const struct probe_cache *cach
 /* False unless one with this key and size is stored. */
 bool probe_cache_load(const struct state *state, const struct probe_cache *cache, void *result, size_t size,
 		      int64_t *stored_ms);
+
+/* For a result that is any number of items. The caller frees the array, and may grow it with memory_grow. */
+void *probe_cache_load_list(const struct state *state, const struct probe_cache *cache, size_t item_bytes,
+			    size_t *count, int64_t *stored_ms);

@@ -1,71 +1,90 @@
 #include "record/samples.h"
 
+#include <glob.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "record/probe_cache.h"
 #include "util/clock.h"
+#include "util/hash.h"
 
-/* Raise it when struct counter_history changes. */
-enum { SAMPLES_FORMAT = 1 };
+/* Raise it when struct kept_counter or struct seen_port changes its meaning. */
+enum { SAMPLES_FORMAT = 2 };
 
-static struct probe_cache cache_of(const struct port_facts *port)
+#define COUNTERS_KIND "counters"
+
+static const struct probe_cache seen_ports = {"ports", "seen", SAMPLES_FORMAT + (sizeof(struct seen_port) << 8)};
+
+/* Found by its name, so that a change to the policy's list of counters loses nothing. */
+struct kept_counter {
+	uint64_t name;
+	struct counter_history history;
+};
+
+static uint64_t hash_name(const char *name)
 {
-	return (struct probe_cache){port->label, "counters", SAMPLES_FORMAT};
+	char lower[128];
+
+	TEXT_COPY(lower, name);
+	return hash_add(HASH_START, text_lower(lower), strlen(lower));
 }
 
 void samples_advance(const struct state *state, const struct counter_watch *watch, bool is_booting,
 		     struct port_facts *port)
 {
-	struct probe_cache cache = cache_of(port);
-	size_t size = watch->count * sizeof(struct counter_history);
-	struct counter_history *histories = memory_new(1, size);
-	bool any_read = false, any_changed = false;
+	/* Another card starts anew. */
+	struct probe_cache cache = {port->label, COUNTERS_KIND,
+				    hash_add(SAMPLES_FORMAT, port->device.guid, strlen(port->device.guid))};
+	struct kept_counter *now = memory_new(watch->count, sizeof(*now)), *before = NULL;
+	size_t count = 0;
+	bool any_read = false;
 	int64_t stored_ms;
 
 	for (size_t i = 0; i < watch->count; i++)
 		any_read |= port->counters[i].reading.state >= READING_GOOD;
 	if (any_read)
-		probe_cache_load(state, &cache, histories, size, &stored_ms);
+		before = probe_cache_load_list(state, &cache, sizeof(*before), &count, &stored_ms);
 	for (size_t i = 0; i < watch->count && any_read; i++) {
-		struct counter_history before = histories[i];
-
-		if (i == FLAP_INDEX && is_booting)
-			histories[i].count = 0;
-		counter_advance(&histories[i], &watch->items[i], clock_now_ms(), &port->counters[i]);
-		any_changed |= memcmp(&before, &histories[i], sizeof(before)) != 0;
+		now[i].name = hash_name(i == FLAP_INDEX ? FLAP_COUNTER : watch->items[i].name);
+		for (size_t j = 0; j < count && !(i == FLAP_INDEX && is_booting); j++)
+			if (before[j].name == now[i].name)
+				now[i] = before[j];
+		if (i == FLAP_INDEX)
+			counter_carry_over(&now[i].history, &port->counters[i].reading);
+		counter_advance(&now[i].history, &watch->items[i], clock_now_ms(), &port->counters[i]);
 	}
-	if (any_changed)
-		probe_cache_store(state, &cache, histories, size);
-	free(histories);
+	if (any_read && (!before || count != watch->count || memcmp(before, now, count * sizeof(*now)) != 0))
+		probe_cache_store(state, &cache, now, watch->count * sizeof(*now));
+	free(before);
+	free(now);
 }
 
-static void mark_faulted(const struct state *state, size_t count, const struct port_facts *port)
+void samples_recall_ports(const struct state *state, struct node_facts *facts)
 {
-	struct probe_cache cache = cache_of(port);
-	struct counter_history *histories = memory_new(count, sizeof(*histories));
-	bool any_changed = false;
 	int64_t stored_ms;
 
-	if (probe_cache_load(state, &cache, histories, count * sizeof(*histories), &stored_ms)) {
-		for (size_t i = 0; i < count; i++) {
-			any_changed |= !histories[i].faulted_ms;
-			if (!histories[i].faulted_ms)
-				histories[i].faulted_ms = clock_now_ms();
-		}
-	}
-	if (any_changed)
-		probe_cache_store(state, &cache, histories, count * sizeof(*histories));
-	free(histories);
+	facts->seen_ports =
+		probe_cache_load_list(state, &seen_ports, sizeof(*facts->seen_ports), &facts->seen_count, &stored_ms);
 }
 
-void samples_expect_repairs(const struct state *state, const struct settings *settings,
-			    const struct node_facts *facts, const struct judgement *judgement)
+void samples_store_ports(const struct state *state, const struct node_facts *facts)
 {
-	struct counter_watch watch;
+	probe_cache_store(state, &seen_ports, facts->seen_ports, facts->seen_count * sizeof(*facts->seen_ports));
+}
 
-	counter_watch_plan(settings, &watch);
-	for (size_t i = 0; i < facts->port_count && state->access == STATE_WRITE; i++)
-		if (judgement->ports[i].status == PORT_FAULTY || judgement->ports[i].status == PORT_SPARE)
-			mark_faulted(state, watch.count, &facts->ports[i]);
+void samples_forget(const struct state *state)
+{
+	char path[PATH_MAX];
+	glob_t files = {0};
+
+	if (state->access != STATE_WRITE)
+		return;
+	state_path(state, "*", COUNTERS_KIND, path);
+	glob(path, GLOB_NOSORT, NULL, &files);
+	for (size_t i = 0; i < files.gl_pathc; i++)
+		unlink(files.gl_pathv[i]);
+	globfree(&files);
+	state_path(state, seen_ports.subject, seen_ports.kind, path);
+	unlink(path);
 }

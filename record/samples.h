@@ -1,4 +1,4 @@
-/* The history of a port's counters: one file of fixed size a port. Losing it costs only a new first sample. */
+/* What a node has seen since its boot: each port's counters, and the ports themselves. */
 #pragma once
 
 #include "policy/counters.h"
@@ -12,6 +12,9 @@
 void samples_advance(const struct state *state, const struct counter_watch *watch, bool is_booting,
 		     struct port_facts *port);
 
-/* Someone will handle the cable of a port that fell short, and what that does to its counters is no new fault. */
-void samples_expect_repairs(const struct state *state, const struct settings *settings,
-			    const struct node_facts *facts, const struct judgement *judgement);
+/* Loads facts->seen_ports, which the caller frees. */
+void samples_recall_ports(const struct state *state, struct node_facts *facts);
+void samples_store_ports(const struct state *state, const struct node_facts *facts);
+
+/* After a repair: drops the counters' history, and the ports that were seen. */
+void samples_forget(const struct state *state);

@@ -4,7 +4,13 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "record/journal.h"
 #include "util/trust.h"
+
+struct state state_of_records(const char *node)
+{
+	return (struct state){STATE_WRITE, JOURNAL_DIRECTORY, node};
+}
 
 bool state_may_read(const char *folder, struct error *error)
 {

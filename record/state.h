@@ -13,6 +13,9 @@ struct state {
 	const char *node;
 };
 
+/* The folder that outlasts a reboot. It may lie on a disk that hangs. */
+struct state state_of_records(const char *node);
+
 /* Root refuses a folder that others can change, or that holds what they left while they could. */
 bool state_may_read(const char *folder, struct error *error);
 

@@ -22,6 +22,23 @@ void mark_unless_alike_in_all_groups(const struct export_inputs *inputs, struct 
 /* Marks a list of devices as this node's own, unless the policy names the very same ports for every node. */
 void mark_device_list(const struct export_inputs *inputs, struct variables *variables, const char *name);
 
-/* The first job port whose probe gave no answer. The job then runs, and its job-wide values must be the others'. */
-const struct port_facts *first_unanswered_port(const struct export_inputs *inputs);
+/* Whether the policy's `fabric` keys say that a node's rails reach each other. */
+enum rails { RAILS_JOINED, RAILS_UNSAID, RAILS_APART };
+
+/* Only in a job on several nodes. */
+bool is_faulty_but_moves_bytes(const struct export_inputs *inputs, size_t index);
+
+/* Whether such a port stays in the list of a library that needs it there from `from` on. */
+bool keeps_its_place(const struct export_inputs *inputs, size_t index, enum rails from);
+
+/* Whether a job port's probe gave no answer. */
 bool has_unanswered_port(const struct export_inputs *inputs);
+
+/*
+ * The first job port that gave no answer, or is faulty but moves bytes. A library may find it by itself, so the
+ * node's job-wide values must be the others'.
+ */
+const struct port_facts *first_unnamed_port(const struct export_inputs *inputs);
+
+/* Whether UCX may reach the job's other nodes over RDMA from here. */
+bool ucx_may_have_rdma(const struct export_inputs *inputs);

@@ -22,7 +22,7 @@ static size_t exact_prefix_length(const struct export_inputs *inputs, const char
 	for (const struct port_facts *port = NULL; (port = export_next_port(inputs, port));)
 		length = MIN(length, common_length(first, port->device.name));
 	for (size_t i = 0; i < facts->port_count; i++)
-		if (!export_has_port(inputs, i) && common_length(first, facts->ports[i].device.name) >= length)
+		if (!export_lists_port(inputs, i) && common_length(first, facts->ports[i].device.name) >= length)
 			return 0;
 	return facts->has_unlisted_devices ? 0 : length;
 }
@@ -45,7 +45,7 @@ static void select_verbs_devices(const struct export_inputs *inputs, const struc
 static void plan(const struct export_inputs *inputs, struct variables *variables)
 {
 	const struct port_facts *first = export_next_port(inputs, NULL),
-				*any = first ? first : first_unanswered_port(inputs);
+				*any = first ? first : first_unnamed_port(inputs);
 
 	if (!any)
 		return;

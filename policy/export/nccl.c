@@ -41,7 +41,7 @@ static void plan(const struct export_inputs *inputs, struct variables *variables
 	for (size_t i = 0; i < inputs->facts->port_count && count < MOST_NCCL_DEVICES; i++) {
 		const struct port_facts *port = &inputs->facts->ports[i];
 
-		if (!export_has_port(inputs, i) || port->link_layer != link_layer)
+		if (!export_lists_port(inputs, i) || port->link_layer != link_layer)
 			continue;
 
 		const struct port_rule *rule = inputs->judgement->ports[i].rule;

@@ -10,7 +10,7 @@ static void plan(const struct export_inputs *inputs, struct variables *variables
 		if (!inputs->facts->stack.openib_is_filtered)
 			variables_extend(variables, "OMPI_MCA_btl_openib_if_include", port->label);
 	mark_device_list(inputs, variables, "OMPI_MCA_btl_openib_if_include");
-	if (!variables_get(variables, "UCX_NET_DEVICES") && !has_unanswered_port(inputs))
+	if (!ucx_may_have_rdma(inputs))
 		return;
 	/* Ranks that choose different PMLs fail, so this is for all of the job's groups or for none. */
 	for (size_t i = 0; i < inputs->agreement->group_count; i++)

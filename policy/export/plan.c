@@ -24,38 +24,6 @@ const struct consumer_variable *export_variable(const char *name)
 	return &plain;
 }
 
-bool export_has_port(const struct export_inputs *inputs, size_t index)
-{
-	const struct port_judgement *judged = &inputs->judgement->ports[index];
-
-	return !inputs->agreement->mismatch && is_job_port(judged) &&
-	       agreement_reaches(inputs->agreement, judged->rule, &inputs->facts->ports[index]);
-}
-
-const struct port_facts *export_next_port(const struct export_inputs *inputs, const struct port_facts *port)
-{
-	for (size_t i = port ? (size_t)(port - inputs->facts->ports) + 1 : 0; i < inputs->facts->port_count; i++)
-		if (export_has_port(inputs, i))
-			return &inputs->facts->ports[i];
-	return NULL;
-}
-
-const struct port_facts *first_unanswered_port(const struct export_inputs *inputs)
-{
-	const struct port_judgement *judged = inputs->judgement->ports;
-
-	for (size_t i = 0; i < inputs->facts->port_count; i++)
-		if (judged[i].status == PORT_UNPROVEN && judged[i].rule->use == USE_JOB)
-			return &inputs->facts->ports[i];
-	return NULL;
-}
-
-bool has_unanswered_port(const struct export_inputs *inputs)
-{
-	return first_unanswered_port(inputs) ||
-	       (inputs->facts->survey.outcome != PROBE_PASSED && group_has_job_ports(inputs->group));
-}
-
 void mark_unless_alike_in_all_groups(const struct export_inputs *inputs, struct variables *variables,
 				     const char *name, void (*fill)(struct group_value *))
 {
@@ -73,13 +41,13 @@ void mark_unless_alike_in_all_groups(const struct export_inputs *inputs, struct 
 	}
 }
 
-/* Empty unless every job rule gives one port by name and number, so that a node has just those or fails. */
+/* Empty unless every job rule gives one port by name and number, so that a node has just those or a fault. */
 static void pinned_ports(struct group_value *value)
 {
 	for (size_t i = 0; i < value->group->rules.count; i++) {
 		const struct port_rule *rule = &value->group->rules.items[i];
 
-		if (rule->use != USE_JOB)
+		if (!rule_serves_jobs(rule))
 			continue;
 		if (!rule->match.name || strpbrk(rule->match.name, "*?[") || rule->match.port == NOT_KNOWN ||
 		    rule->count == 0) {
@@ -93,6 +61,8 @@ static void pinned_ports(struct group_value *value)
 void mark_device_list(const struct export_inputs *inputs, struct variables *variables, const char *name)
 {
 	mark_unless_alike_in_all_groups(inputs, variables, name, pinned_ports);
+	if (inputs->judgement->lacks_job_port)
+		variables_mark_per_node(variables, name);
 }
 
 static void site_value(struct group_value *value)
@@ -128,22 +98,31 @@ static void yield_to_site_value(const struct site_variable *site, struct variabl
 				variables_set(variables, row->name, NULL);
 }
 
-void export_plan(const struct export_inputs *inputs, struct variables *variables)
+void export_site_values(const struct export_inputs *inputs, struct variables *variables)
 {
 	const struct site_variables *env = &inputs->group->env;
 
+	for (size_t i = 0; i < env->count; i++)
+		yield_to_site_value(&env->items[i], variables);
+	for (size_t i = 0; i < env->count; i++)
+		export_site_value(inputs, &env->items[i], variables);
+}
+
+void export_plan(const struct export_inputs *inputs, struct variables *variables)
+{
+	/* Without RDMA the libraries find TCP by themselves, which any value of ours could only prevent. */
+	bool has_no_rdma = group_has_job_ports(inputs->group) && !export_next_port(inputs, NULL) &&
+			   !has_unanswered_port(inputs) && !first_unnamed_port(inputs);
+
 	if (inputs->agreement->mismatch)
 		return;
-	for (unsigned i = 0; i < CONSUMER_COUNT; i++)
+	for (unsigned i = 0; i < CONSUMER_COUNT && !has_no_rdma; i++)
 		if (inputs->group->consumers & BIT(i))
 			consumers[i]->plan(inputs, variables);
 	/* Some hold the name of a device or an interface, which a capture can make anything. */
 	for (size_t i = 0; i < variables->count; i++)
 		text_clean(variables->items[i].value);
-	for (size_t i = 0; i < env->count; i++)
-		yield_to_site_value(&env->items[i], variables);
-	for (size_t i = 0; i < env->count; i++)
-		export_site_value(inputs, &env->items[i], variables);
+	export_site_values(inputs, variables);
 }
 
 void export_lower_mtu(const struct group *group, int mtu_bytes, struct variables *variables)

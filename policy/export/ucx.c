@@ -6,7 +6,7 @@
 bool export_ucx_may_use(const struct export_inputs *inputs, size_t index)
 {
 	/* UCX skips iWARP devices, so naming one would leave it without a network. */
-	return (inputs->group->consumers & BIT(CONSUMER_UCX)) && export_has_port(inputs, index) &&
+	return (inputs->group->consumers & BIT(CONSUMER_UCX)) && (export_has_port(inputs, index) || keeps_its_place(inputs, index, RAILS_APART)) &&
 	       !inputs->facts->ports[index].device.is_iwarp;
 }
 
@@ -17,6 +17,37 @@ static bool is_exported(const struct export_inputs *inputs, size_t index)
 	return export_ucx_may_use(inputs, index) && trial != PROBE_FAILED && trial != PROBE_UNSUPPORTED;
 }
 
+/* Where no port is left to give, UCX may still find one that is only slow or flaps. */
+static bool may_carry(const struct export_inputs *inputs, size_t index)
+{
+	const struct port_facts *port = &inputs->facts->ports[index];
+
+	return is_exported(inputs, index) ||
+	       (!export_next_port(inputs, NULL) && is_faulty_but_moves_bytes(inputs, index) && !port->device.is_iwarp &&
+		port->ucx.outcome != PROBE_FAILED && !adapter_of(&port->device)->is_foreign_to_ucx);
+}
+
+bool ucx_may_have_rdma(const struct export_inputs *inputs)
+{
+	for (size_t i = 0; i < inputs->facts->port_count; i++)
+		if (may_carry(inputs, i))
+			return true;
+	return !export_next_port(inputs, NULL) && has_unanswered_port(inputs);
+}
+
+/* All or none: of nodes that each ran out of time for other ports, two might be left without a rail in common. */
+static bool names_devices(const struct export_inputs *inputs)
+{
+	bool is_any = false;
+
+	for (size_t i = 0; i < inputs->facts->port_count; i++) {
+		if (is_exported(inputs, i) && inputs->facts->ports[i].ucx.outcome > PROBE_FAILED)
+			return false;
+		is_any |= is_exported(inputs, i);
+	}
+	return is_any && !inputs->facts->is_ucx_untried;
+}
+
 /* Also where the probe did not answer: the job's other nodes may be held to this MTU, and it can do no harm. */
 static bool needs_path_mtu(const struct export_inputs *inputs)
 {
@@ -24,7 +55,7 @@ static bool needs_path_mtu(const struct export_inputs *inputs)
 	bool needed = agreement->mtus_differ || has_unanswered_port(inputs);
 
 	for (size_t i = 0; i < inputs->facts->port_count; i++) {
-		int own_bytes = is_exported(inputs, i) ? port_mtu_bytes(&inputs->facts->ports[i]) : NOT_KNOWN;
+		int own_bytes = may_carry(inputs, i) ? port_mtu_bytes(&inputs->facts->ports[i]) : NOT_KNOWN;
 
 		/* A port whose rule gives no MTU may carry less, and UCX would not clamp it. */
 		if (own_bytes != NOT_KNOWN && own_bytes < agreement->mtu_bytes)
@@ -63,7 +94,7 @@ static void group_pkey(struct group_value *value)
 	for (size_t i = 0; i < value->group->rules.count; i++) {
 		const struct port_rule *rule = &value->group->rules.items[i];
 
-		if (rule->use != USE_JOB || rule->pkey == NOT_KNOWN)
+		if (!rule_serves_jobs(rule) || rule->pkey == NOT_KNOWN)
 			continue;
 		if (partition != NOT_KNOWN && partition != (rule->pkey & PKEY_PARTITION))
 			return;
@@ -73,12 +104,17 @@ static void group_pkey(struct group_value *value)
 		TEXT_FORMAT(value->text, "0x%x", (unsigned)partition);
 }
 
-static bool all_infiniband_ports_have_a_pkey_rule(const struct export_inputs *inputs)
+/* UCX drops a port that is not in the partition, as where a changed policy names a wrong one. */
+static bool all_infiniband_ports_have_their_pkey(const struct export_inputs *inputs)
 {
-	for (size_t i = 0; i < inputs->facts->port_count; i++)
-		if (is_exported(inputs, i) && inputs->facts->ports[i].link_layer == LINK_LAYER_INFINIBAND &&
-		    inputs->judgement->ports[i].rule->pkey == NOT_KNOWN)
+	for (size_t i = 0; i < inputs->facts->port_count; i++) {
+		const struct port_facts *port = &inputs->facts->ports[i];
+
+		if (may_carry(inputs, i) && port->link_layer == LINK_LAYER_INFINIBAND &&
+		    (inputs->judgement->ports[i].rule->pkey == NOT_KNOWN ||
+		     (port->link.pkey.table_known && port->link.pkey.index == NOT_KNOWN)))
 			return false;
+	}
 	return true;
 }
 
@@ -97,21 +133,40 @@ static void export_group_value(const struct export_inputs *inputs, struct variab
 	mark_unless_alike_in_all_groups(inputs, variables, name, fill);
 }
 
+/* Two nodes that have lost different rails may share none. UCX then has TCP, as it would without us. */
+static void allow_tcp(const struct export_inputs *inputs, struct variables *variables)
+{
+	unsigned tcp = transport_find("tcp")->network;
+
+	variables_extend(variables, "UCX_NET_DEVICES", inputs->facts->tcp_interface);
+	if (!variables_get(variables, "UCX_TLS") || (inputs->agreement->transports & tcp))
+		return;
+	variables_extend(variables, "UCX_TLS", "tcp");
+	variables_mark_per_node(variables, "UCX_TLS");
+}
+
 static void plan(const struct export_inputs *inputs, struct variables *variables)
 {
-	for (size_t i = 0; i < inputs->facts->port_count; i++)
+	bool has_devices = names_devices(inputs), has_job_ports = group_has_job_ports(inputs->group);
+
+	/* Ports that UCX can't use: RDMA settings would only break it. */
+	if (has_job_ports && !ucx_may_have_rdma(inputs))
+		return;
+	for (size_t i = 0; i < inputs->facts->port_count && has_devices; i++)
 		if (is_exported(inputs, i))
 			variables_extend(variables, "UCX_NET_DEVICES", inputs->facts->ports[i].label);
-	/* Working ports that UCX can't use: RDMA settings would only break it. */
-	if (export_next_port(inputs, NULL) && !variables_get(variables, "UCX_NET_DEVICES"))
-		return;
 	mark_device_list(inputs, variables, "UCX_NET_DEVICES");
-	export_group_value(inputs, variables, "UCX_TLS", group_transports);
+	/* A node without it offers every transport, and so agrees with the others. */
+	if (has_devices || !has_job_ports)
+		export_group_value(inputs, variables, "UCX_TLS", group_transports);
+	if (has_devices && export_needs_tcp(inputs) && inputs->facts->tcp_interface[0])
+		allow_tcp(inputs, variables);
 	/* The RC spelling, because UCX up to 1.8 has no other, and later ones put it first. */
 	if (needs_path_mtu(inputs))
 		variables_format(variables, "UCX_RC_PATH_MTU", "%d", inputs->agreement->mtu_bytes);
-	export_gid_index(inputs, variables);
-	if (all_infiniband_ports_have_a_pkey_rule(inputs))
+	if (has_devices)
+		export_gid_index(inputs, variables);
+	if (all_infiniband_ports_have_their_pkey(inputs))
 		export_group_value(inputs, variables, "UCX_IB_PKEY", group_pkey);
 }
 

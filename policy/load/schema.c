@@ -243,6 +243,9 @@ static void read_rules(struct reader *reader, yaml_node_t *node, void *out)
 	yaml_node_t **items = reader_bounded_items(reader, node, MOST_RULES, &rules->count);
 
 	reader_spend(reader, node, rules->count * sizeof(*rules->items));
+	/* An empty list is not the same as none. */
+	if (rules->count == 0)
+		reader_hash(reader, "", 0);
 	rules->items = arena_new(reader->arena, rules->count, sizeof(*rules->items));
 	for (size_t i = 0; i < rules->count; i++) {
 		rules->items[i] = default_rule;
@@ -278,7 +281,11 @@ static void read_groups(struct reader *reader, yaml_node_t *node, void *out)
 	struct policy *policy = out;
 	struct groups *groups = &policy->groups;
 	yaml_node_t **items = reader_bounded_items(reader, node, MOST_GROUPS, &groups->count);
+	struct port_rule *implied = arena_new(reader->arena, 1, sizeof(*implied));
 
+	*implied = default_rule;
+	implied->use = USE_HEALTH;
+	implied->is_implied = true;
 	groups->items = arena_new(reader->arena, groups->count, sizeof(*groups->items));
 	for (size_t i = 0; i < groups->count; i++) {
 		char name[32];
@@ -286,6 +293,7 @@ static void read_groups(struct reader *reader, yaml_node_t *node, void *out)
 		TEXT_FORMAT(name, "groups[%zu]", i);
 		groups->items[i] = (struct group){.name = arena_text(reader->arena, name),
 						  .settings = policy->settings,
+.rules = {implied, 1},
 						  .drain.budget = {NOT_KNOWN, NOT_KNOWN},
 						  .consumers = BIT(CONSUMER_UCX)};
 		read_item(reader, items[i], i, group_keys, &groups->items[i]);

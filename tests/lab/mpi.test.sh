@@ -67,3 +67,31 @@ END
 	assert_matches "$output" $'\n''64k +4 +=4 '
 	(($(fabric_bytes_to n2 1) - before >= 4 * 65536)) || fail "libfabric's bytes did not cross rail 1"
 }
+
+test_nodes_that_have_lost_rails_still_reach_each_other() {
+	local before rank='printenv UCX_NET_DEVICES; exec pingpong'
+
+	edit_policy nodes '1i mode: export'
+	lab break n1 port-down 0
+	before=$(fabric_bytes_to n2 1)
+	run_job "srun -w n1,n2 --mpi=pmix sh -c '$rank'"
+	assert_line "$output" rxe1:1,mgmt
+	assert_line "$output" rxe0:1,rxe1:1
+	assert_line "$output" "1048576 ok"
+	(($(fabric_bytes_to n2 1) - before >= 1048576)) || fail "with one node short of a rail, no bytes crossed the other"
+
+	lab break n2 port-down 0
+	before=$(fabric_bytes_to n2 1)
+	run_job "srun -w n1,n2 --mpi=pmix pingpong"
+	assert_line "$output" "1048576 ok"
+	(($(fabric_bytes_to n2 1) - before >= 1048576)) || fail "with both short of one rail, no bytes crossed the other"
+
+	# Now they share no rail, and their working ports alone would not do.
+	lab mend n2 port-down
+	lab break n2 port-down 1
+	run_job "srun -w n1,n2 --mpi=pmix sh -c '$rank'"
+	assert_line "$output" rxe0:1,mgmt
+	assert_line "$output" "1048576 ok"
+	capture lab user "srun -w n1,n2 -K --mpi=pmix sh -c 'UCX_NET_DEVICES=\${UCX_NET_DEVICES%,mgmt} exec pingpong'"
+	assert_lacks "$output" "1048576 ok"
+}

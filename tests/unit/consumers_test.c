@@ -52,7 +52,7 @@ static void each_consumer_gets_its_row(NO_STATE)
 		{"ports: [{match: {name: mlx5_0}, pkey: 0x8001}, {pkey: 0xffff}]", "pkey-8001 ok", BOTH},
 		{"ports: [{match: {name: mlx5_0}, pkey: 0x8001}, {}]", "pkey-8001 ok", BOTH},
 		{ANY, "ok ucx-fails", FIRST},
-		{ANY, "ok ucx-hung", BOTH},
+		{ANY ", ucx: {tls: rc}", "ok ucx-hung", ""},
 		{ANY ", severity: {ucx: warn}", "ok ucx-fails", FIRST},
 		{ANY ", ucx: {tls: rc}, export: [ucx, openmpi]", "ucx-foreign", OPENIB},
 

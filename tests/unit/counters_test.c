@@ -1,4 +1,6 @@
 /* Growth over time, on a made-up clock. */
+#include <sys/param.h>
+
 #include "policy/counters.h"
 #include "tests/unit/support.h"
 
@@ -46,13 +48,34 @@ static void only_growth_within_the_period_counts(NO_STATE)
 		{"none allowed", 0, "0=5 1=5 90000=6", ".-!"},
 		{"a reset", 120, "0=5000 1=3 2=100 3=200", "..-!"},
 		{"the clock went back", 120, "50=0 1=500", ".."},
-		{"a fault stands a while", 120, "0=0 1=500 600=500 601=500 602=500", ".!!.-"},
-		{"and longer while it grows", 120, "0=0 1=500 500=501 900=501", ".!!!"},
-		{"the repair is not counted", 3, "0=0 1=9 1800=15 1801=15", ".!.-"},
+		{"a fault stands for its period", 120, "0=0 1=500 600=500 3600=500 3601=500", ".!!!-"},
 	};
 
 	foreach (rows)
 		expect_text(row->name, trends_of(row->per_hour, row->samples), row->trends);
+}
+
+/* The health check looks every five minutes. */
+static void a_link_that_keeps_dropping_stays_out_until_it_has_held_for_a_period(NO_STATE)
+{
+	static const int64_t rows[] = {15, 17, 19};
+
+	foreach (rows) {
+		struct counter_history history = {0};
+		int64_t last_drop = 40 * *row, failed_at = 0, passed_at = 0;
+
+		for (int64_t minute = 0; !passed_at && minute < 2000; minute += 5) {
+			struct counter_facts counter = {.reading = {READING_GOOD, 1, MIN(minute, last_drop) / *row}};
+
+			counter_advance(&history, &(struct counter_limit){FLAP_COUNTER, 3, HOUR_MS}, (minute + 1) * 60 * SECOND_MS, &counter);
+			if (counter.trend == TREND_TOO_FAST && !failed_at)
+				failed_at = minute;
+			else if (counter.trend != TREND_TOO_FAST && failed_at)
+				passed_at = minute;
+		}
+		assert_in_range(failed_at, 60, 300);
+		assert_in_range(passed_at, last_drop + 60, last_drop + 65);
+	}
 }
 
 static void a_full_history_still_tells_a_rate_just_under_from_one_just_over(NO_STATE)
@@ -101,6 +124,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		TEST(only_growth_within_the_period_counts),
+		TEST(a_link_that_keeps_dropping_stays_out_until_it_has_held_for_a_period),
 		TEST(a_full_history_still_tells_a_rate_just_under_from_one_just_over),
 		TEST(a_damaged_history_starts_anew),
 		TEST(growth_needs_two_readings_of_one_counter),

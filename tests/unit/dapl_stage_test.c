@@ -69,13 +69,13 @@ static void a_job_across_groups_prefers_the_provider_that_all_have(NO_STATE)
 	expect_text("two groups", live_node_check(request).dapl.names, "scm,ucm");
 }
 
-static void only_a_sure_pass_of_the_same_entries_is_reused(NO_STATE)
+static void only_a_sure_result_of_the_same_entries_is_reused(NO_STATE)
 {
 	static const char *const rows[][3] = {
 		{ENTRY("a"), ENTRY("a"), ""},
 		{ENTRY("broken") ENTRY("a"), ENTRY("broken") ENTRY("a"), ""},
 		{ENTRY("a"), ENTRY("b"), "b"},
-		{ENTRY("broken"), ENTRY("broken"), "broken"},
+		{ENTRY("broken"), ENTRY("broken"), ""},
 		{ENTRY("starved") ENTRY("a"), ENTRY("starved") ENTRY("a"), "starved; a"},
 	};
 
@@ -130,7 +130,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		TEST(the_job_gets_only_entries_that_opened),
 		TEST(a_job_across_groups_prefers_the_provider_that_all_have),
-		TEST(only_a_sure_pass_of_the_same_entries_is_reused),
+		TEST(only_a_sure_result_of_the_same_entries_is_reused),
 		TEST(only_a_users_check_follows_dat_override),
 		TEST(root_opens_no_provider_that_others_can_change),
 	};

@@ -143,7 +143,7 @@ static void fills_in_the_defaults(NO_STATE)
 	assert_string_equal(checks_text(&group->settings.checks),
 			    "from -1, 1048576 B, deadlines 3000 10000 20000, reuse 60000, grace 300000, stuck "
 			    "120000, ports 6830-6861");
-	assert_string_equal(drain_text(&policy->drain), "5%, 3 requeues, hold, 3 passes, 600000 ms");
+	assert_string_equal(drain_text(&policy->drain), "5%, 3 requeues, auto, 3 passes, 600000 ms");
 	assert_int_equal(group->consumers, BIT(CONSUMER_UCX));
 	assert_int_equal(group->rules.items[0].use, USE_JOB);
 	assert_null(group->nodes);

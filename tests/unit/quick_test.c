@@ -1,5 +1,6 @@
 /* The second look of the quick check, and what it does without slurm.conf. */
 #include <errno.h>
+#include <sys/param.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -8,11 +9,12 @@
 #include "tests/doubles/verbs.h"
 #include "tests/unit/live_node.h"
 #include "tests/unit/support.h"
+#include "util/clock.h"
 
 #define STATE "sys/class/infiniband/mlx5_0/ports/1/state"
 #define PORT_IS_DOWN "fail port-down mlx5_0:1"
 
-static void (*between_looks)(void);
+static void (*between_looks)(void), (*after_each_look)(void);
 static int looks;
 static int64_t longest_ms;
 static struct slurm_setup slurm_setup;
@@ -28,6 +30,8 @@ void watched_collect(const struct collection *collection, struct node_facts *fac
 	real_collect(collection, facts);
 	if (looks++ == 0 && between_looks)
 		between_looks();
+	if (after_each_look)
+		after_each_look();
 }
 
 struct slurm_setup given_setup(const struct state *state)
@@ -42,6 +46,7 @@ static void start(const char *state, void (*change)(void), const char *deadline)
 	live_node_policy(formatted("export: nccl, checks: {deadline: {quick: %s}}", deadline));
 	scratch_write(STATE, state);
 	between_looks = change;
+	after_each_look = NULL;
 	looks = 0;
 }
 
@@ -134,6 +139,89 @@ static void a_device_must_fail_to_open_twice(NO_STATE)
 	}
 }
 
+static void only_a_job_reuses_a_second_look_and_a_port_that_is_back_is_seen_at_once(NO_STATE)
+{
+	start("1: DOWN", NULL, "60s");
+
+	struct quick_request health = live_node_request(), fresh = health;
+
+	health.job_nodes = NULL;
+	fresh.retries_middleware = true;
+	findings_now();
+	expect_text("the second job", findings_now(), PORT_IS_DOWN);
+	expect_number("two jobs", looks, 3);
+	live_node_check(health);
+	live_node_check(fresh);
+	expect_number("and two fresh checks", looks, 7);
+	come_up();
+	expect_text("back", findings_now(), "");
+}
+
+static void a_failed_probe_serves_jobs_for_a_while(NO_STATE)
+{
+	enum { NOTHING, HEALTH_CHECK, LINK_BOUNCES, TIME_PASSES, NODE_BOOTS };
+
+	for (int event = NOTHING; event <= NODE_BOOTS; event++) {
+		start("4: ACTIVE", NULL, "60s");
+		live_node_policy(event == TIME_PASSES ? "export: nccl, checks: {reuse: 1ms}" : "export: nccl");
+		scratch_write("proc/uptime", event == NODE_BOOTS ? "20" : "9000");
+		verbs->has_provider = false;
+		findings_now();
+		verbs->has_provider = true;
+		if (event == HEALTH_CHECK)
+			live_node_check((struct quick_request){.node = "cn1", .state = live_node_request().state});
+		if (event == LINK_BOUNCES)
+			scratch_write("sys/class/infiniband/mlx5_0/ports/1/counters/link_downed", "1");
+		expect_text(formatted("event %d", event), findings_now(), event == NOTHING ? "fail verbs-open mlx5_0:1" : "");
+	}
+}
+
+static void what_the_callers_end_cuts_short_is_unknown(NO_STATE)
+{
+	static const struct {
+		const char *state;
+		int64_t left_ms;
+	} rows[] = {{NULL, 300}, {"1: DOWN", 200}, {"1: DOWN", -1000}};
+
+	foreach (rows) {
+		start(row->state ? row->state : "", NULL, "60s");
+		if (!row->state)
+			hang_port();
+
+		struct quick_request request = live_node_request();
+
+		request.end_ms = clock_now_ms() + row->left_ms;
+		expect_part("findings", formatted("%.21s", live_node_check(request).findings), "unknown probe-timeout");
+		assert_true(longest_ms <= MAX(row->left_ms, 0));
+	}
+}
+
+static void come_up_late(void)
+{
+	if (looks == 4)
+		come_up();
+}
+
+static void only_a_node_that_boots_waits_for_its_link_and_only_if_asked(NO_STATE)
+{
+	static const struct {
+		const char *uptime;
+		bool may_await;
+		const char *findings;
+	} rows[] = {{"20", true, ""}, {"20", false, "fail port-init mlx5_0:1"}, {"9000", true, "fail port-init mlx5_0:1"}};
+
+	foreach (rows) {
+		start("2: INIT", NULL, "60s");
+		after_each_look = come_up_late;
+		scratch_write("proc/uptime", row->uptime);
+
+		struct quick_request request = live_node_request();
+
+		request.may_await_link = row->may_await;
+		expect_text(row->uptime, live_node_check(request).findings, row->findings);
+	}
+}
+
 static void an_unread_slurm_conf_is_unknown_only_where_it_matters(NO_STATE)
 {
 	static const struct {
@@ -168,6 +256,10 @@ int main(void)
 		TEST(a_device_that_hangs_leaves_time_for_a_second_look_at_another),
 		TEST(a_capture_is_looked_at_once_unless_a_hook_acts_on_it),
 		TEST(a_device_must_fail_to_open_twice),
+		TEST(only_a_job_reuses_a_second_look_and_a_port_that_is_back_is_seen_at_once),
+		TEST(a_failed_probe_serves_jobs_for_a_while),
+		TEST(what_the_callers_end_cuts_short_is_unknown),
+		TEST(only_a_node_that_boots_waits_for_its_link_and_only_if_asked),
 		TEST(an_unread_slurm_conf_is_unknown_only_where_it_matters),
 	};
 

@@ -4,8 +4,9 @@
 
 #include "check/quick.h"
 #include "policy/counters.h"
-#include "record/probe_cache.h"
+#include "record/samples.h"
 #include "tests/unit/support.h"
+#include "util/clock.h"
 
 #define DEVICE "sys/class/infiniband/mlx5_0/"
 #define PORT DEVICE "ports/1/"
@@ -142,40 +143,74 @@ static void a_link_that_is_active_at_every_look_but_keeps_dropping_flaps(NO_STAT
 	assert_string_equal(job_after(PORT "state", "1: DOWN"), "fail port-down mlx5_0:1");
 }
 
-/* Stands for the time that a drained node waits for its admin. */
-static void let_faults_lapse(void)
+static void only_another_card_or_a_repair_clears_the_flaps(NO_STATE)
 {
-	struct state state = {STATE_WRITE, scratch_folder(), "cn1"};
-	struct probe_cache cache = {"mlx5_0:1", "counters", 1};
-	struct counter_history history;
-	int64_t stored_ms;
+	enum { CLEARED, RELOADED, NEW_LIST, NEW_CARD, REPAIRED };
 
-	assert_true(probe_cache_load(&state, &cache, &history, sizeof(history), &stored_ms));
-	if (history.faulted_ms)
-		history.faulted_ms -= COUNTER_FAULT_STANDS_MS;
-	probe_cache_store(&state, &cache, &history, sizeof(history));
-}
-
-static void the_bounces_of_a_repair_are_no_flaps(NO_STATE)
-{
-	static const char *const rows[][2] = {{"1: DOWN", ""}, {"4: ACTIVE", FLAPS}};
-
-	foreach (rows) {
+	for (int event = CLEARED; event <= REPAIRED; event++) {
 		start_node("");
-		job_after(DOWNS, "0");
-		job_after(PORT "state", (*row)[0]);
-		let_faults_lapse();
-		scratch_write(PORT "state", "4: ACTIVE");
-		expect_text((*row)[0], job_after(DOWNS, "6"), (*row)[1]);
+		job_after(DOWNS, "10");
+		assert_string_equal(job_after(DOWNS, "14"), FLAPS);
+		if (event == RELOADED) {
+			assert_int_equal(rename(scratch_path("sys/class/infiniband/mlx5_0"), scratch_path("unloaded")), 0);
+			scratch_path(DEVICE);
+			assert_int_equal(rename(scratch_path("unloaded/ports"), scratch_path(DEVICE "ports")), 0);
+		}
+		if (event == NEW_LIST) {
+			scratch_write(SYMBOLS, "0");
+			scratch_write("policy.yaml", "{version: 1, groups: [{ports: [{}], " LIMIT "}]}");
+		}
+		if (event == NEW_CARD)
+			scratch_write(DEVICE "node_guid", "0c42:a103:0000:0002");
+		if (event == REPAIRED)
+			samples_forget(&(struct state){STATE_WRITE, scratch_folder(), "cn1"});
+		expect_text(formatted("event %d", event), job_after(DOWNS, event <= RELOADED ? "0" : "14"),
+			    event >= NEW_CARD ? "" : FLAPS);
 	}
 }
 
-static void the_default_for_flaps_needs_no_counter_and_yields_to_the_policy(NO_STATE)
+static bool has_dropped_since(int64_t since_ms)
 {
+	struct quick_check check;
+
+	clock_sleep_ms(2);
+	quick_prepare(&check, scratch_path("policy.yaml"), "cn1");
+	quick_look(&check, &(struct quick_request){.node = "cn1", .sysroot = scratch_folder(), .state = {STATE_WRITE, scratch_folder(), "cn1"}});
+
+	bool has_dropped = facts_link_dropped_since(&check.facts, since_ms);
+
+	quick_free(&check);
+	return has_dropped;
+}
+
+static void one_drop_shows_to_later_checks_too(NO_STATE)
+{
+	int64_t before_ms = clock_now_ms();
+
 	start_node("");
-	assert_string_equal(job_after(DOWNS, "N/A (no PMA)"), "");
-	job_after(DOWNS, "255");
-	assert_string_equal(job_after(DOWNS, "255"), "");
+	scratch_write(DOWNS, "7");
+	assert_false(has_dropped_since(before_ms));
+	scratch_write(DOWNS, "8");
+	assert_true(has_dropped_since(before_ms));
+	assert_true(has_dropped_since(before_ms));
+	assert_false(has_dropped_since(clock_now_ms()));
+}
+
+static void the_default_for_flaps_is_the_same_when_written_out(NO_STATE)
+{
+	static const char *const rows[] = {"", "counters: {link_downed: 3/h}", "counters: {Link_Downed: 3/60m}"};
+
+	foreach (rows) {
+		start_node(*row);
+		expect_text(*row, check_as("cn1", STATE_WRITE), "");
+		expect_text(*row, job_after(DOWNS, "N/A (no PMA)"), "");
+		job_after(DOWNS, "255");
+		expect_text(*row, job_after(DOWNS, "255"), "unknown link-flap mlx5_0:1");
+	}
+}
+
+static void another_limit_for_flaps_needs_the_counter(NO_STATE)
+{
 	start_node("counters: {link_downed: 10/h}");
 	assert_string_equal(check_as("cn1", STATE_WRITE), "unknown link-flap mlx5_0:1");
 	job_after(DOWNS, "0");
@@ -204,6 +239,7 @@ static void on_ethernet_a_flap_is_two_changes_of_carrier(NO_STATE)
 	assert_string_equal(job_after("sys/class/net/eth0/carrier_changes", "9"), FLAPS);
 
 	/* Soft-RoCE counts for itself, and its carrier may never change. */
+	samples_forget(&(struct state){STATE_WRITE, scratch_folder(), "cn1"});
 	assert_string_equal(job_after(PORT "hw_counters/link_downed", "0"), "");
 	assert_string_equal(job_after(PORT "hw_counters/link_downed", "5"), FLAPS);
 }
@@ -241,8 +277,10 @@ int main(void)
 		TEST(another_card_or_a_reloaded_driver_starts_anew),
 		TEST(only_the_prolog_stores_samples_and_only_for_its_node),
 		TEST(a_link_that_is_active_at_every_look_but_keeps_dropping_flaps),
-		TEST(the_bounces_of_a_repair_are_no_flaps),
-		TEST(the_default_for_flaps_needs_no_counter_and_yields_to_the_policy),
+		TEST(only_another_card_or_a_repair_clears_the_flaps),
+		TEST(one_drop_shows_to_later_checks_too),
+		TEST(the_default_for_flaps_is_the_same_when_written_out),
+		TEST(another_limit_for_flaps_needs_the_counter),
 		TEST(a_link_that_settles_during_boot_does_not_flap),
 		TEST(on_ethernet_a_flap_is_two_changes_of_carrier),
 		TEST(only_watched_counters_are_read_and_a_hang_is_a_timeout),

@@ -42,7 +42,7 @@ static void each_fault_is_told_in_ucxs_own_words(NO_STATE)
 		{"pass", "60s", "", "", true},
 		{"old-release", "60s", "", "", true},
 		{"other-port", "60s", UCX_FAILS, "no RDMA lane on mlx5_0:1", false},
-		{"no-lanes", "60s", "unknown internal mlx5_0:1", "could not tell whether UCX has a lane", true},
+		{"no-lanes", "60s", "unknown internal mlx5_0:1", "could not tell whether UCX has a lane", false},
 		{"wrong-stack", "60s", UCX_FAILS, "ibv_query_device(mlx5_0) returned 38: Protocol not supported",
 		 false},
 		{"tcp-only", "60s", UCX_FAILS, "no RDMA lane on mlx5_0:1", false},
@@ -50,8 +50,8 @@ static void each_fault_is_told_in_ucxs_own_words(NO_STATE)
 		{"stall", "9s", UCX_FAILS, "8 bytes saw no completion", false},
 		{"abort", "60s", UCX_FAILS, "Assertion `max_inline", false},
 		{"never-installed", "60s", UCX_FAILS, "No such file", false},
-		{"no-memory", "60s", "unknown internal mlx5_0:1", "Cannot allocate memory", true},
-		{"hang", "1s", "unknown probe-timeout mlx5_0:1", "ucx-hang", true},
+		{"no-memory", "60s", "unknown internal mlx5_0:1", "Cannot allocate memory", false},
+		{"hang", "1s", "unknown probe-timeout mlx5_0:1", "ucx-hang", false},
 	};
 
 	foreach (rows) {
@@ -67,7 +67,7 @@ static void each_fault_is_told_in_ucxs_own_words(NO_STATE)
 	}
 }
 
-static void every_build_is_opened_and_only_the_bad_one_again(NO_STATE)
+static void every_build_is_opened_and_the_health_check_opens_the_bad_one_again(NO_STATE)
 {
 	live_node_start();
 	use_builds(formatted("%s, %s, %s", build("no-memory"), build("wrong-stack"), build("pass")), "");
@@ -78,6 +78,8 @@ static void every_build_is_opened_and_only_the_bad_one_again(NO_STATE)
 	expect_part("message", checked.message, build("wrong-stack"));
 	expect_part("first", take_log(), ONE_TRIAL);
 	assert_string_equal(check().findings, UCX_FAILS);
+	assert_null(strstr(take_log(), "wrong-stack"));
+	assert_string_equal(live_node_check((struct quick_request){.node = "cn1", .state = live_node_request().state}).findings, UCX_FAILS);
 
 	const char *log = take_log();
 
@@ -204,12 +206,32 @@ static void ucx_is_blamed_only_where_it_should_work(NO_STATE)
 
 	verbs->has_provider = true;
 	scratch_link(DEVICE "/device/driver", "../ib_qib");
+	use_builds(build("abort"), "checks: {reuse: 0s}");
 
 	struct checked checked = check();
 
 	expect_text("qib", checked.findings, "");
 	expect_number("qib", checked.ucx.outcome, PROBE_UNSUPPORTED);
 	assert_null(strstr(checked.settings, "UCX_"));
+}
+
+static void a_fault_on_another_port_skips_no_trial_and_a_hang_leaves_no_untried_device(NO_STATE)
+{
+#define OTHER "sys/class/infiniband/mlx5_1/ports/1/"
+	for (int hangs = 0; hangs <= 1; hangs++) {
+		live_node_start();
+		use_builds(build("pass"), hangs ? "checks: {deadline: {quick: 2s}}" : "");
+		scratch_write(OTHER "link_layer", "InfiniBand");
+		if (hangs)
+			assert_int_equal(mkfifo(scratch_path(OTHER "state"), 0600), 0);
+		else
+			scratch_write(OTHER "state", "1: DOWN");
+
+		struct checked checked = check();
+
+		expect_text("trials", take_log(), hangs ? "" : ONE_TRIAL);
+		expect_number(checked.settings, strstr(checked.settings, " UCX_NET_DEVICES=mlx5_0:1 ") != NULL, !hangs);
+	}
 }
 
 static void root_loads_no_build_that_others_can_change(NO_STATE)
@@ -255,13 +277,14 @@ int main(int argc, char **argv)
 {
 	const struct CMUnitTest tests[] = {
 		TEST(each_fault_is_told_in_ucxs_own_words),
-		TEST(every_build_is_opened_and_only_the_bad_one_again),
+		TEST(every_build_is_opened_and_the_health_check_opens_the_bad_one_again),
 		TEST(a_pass_holds_until_what_it_rests_on_changes),
 		TEST(the_command_line_uses_a_jobs_pass_and_stores_none),
 		TEST(only_a_users_check_sees_the_callers_environment),
 		TEST(checks_that_overlap_share_one_trial),
 		TEST(a_site_without_ucx_needs_none),
 		TEST(ucx_is_blamed_only_where_it_should_work),
+		TEST(a_fault_on_another_port_skips_no_trial_and_a_hang_leaves_no_untried_device),
 		TEST(root_loads_no_build_that_others_can_change),
 	};
 

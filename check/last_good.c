@@ -1,0 +1,113 @@
+/* The three uses of the last policy under which the node passed: to keep it, to fall back on it, and to compare. */
+#include "record/last_good.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/param.h>
+#include <syslog.h>
+
+#include "check/stages.h"
+
+/* A rule that can't be judged on this hardware is no bar, but a probe without an answer is. */
+static bool has_passed(const struct quick_check *check)
+{
+	const struct findings *findings = &check->judgement.findings;
+
+	for (size_t i = 0; i < findings->count; i++)
+		if (findings->items[i].severity >= SEVERITY_DRAIN ||
+		    code_table[findings->items[i].code].severity == SEVERITY_UNKNOWN)
+			return false;
+	return check->group && check->facts.survey.outcome == PROBE_PASSED && !check->agreement.mismatch;
+}
+
+void quick_remember_pass(const struct quick_check *check, const struct state *state)
+{
+	struct error error;
+
+	if (state->access != STATE_WRITE || !check->file.text || !has_passed(check) ||
+	    last_good_store(state, check->policy->hash, check->file.text, check->file.size, &error))
+		return;
+	fprintf(stderr, "the last good policy was not kept: %s\n", error.text);
+	syslog(LOG_DAEMON | LOG_WARNING, "the last good policy was not kept: %s", error.text);
+}
+
+/* Gives the check that policy, and the node's group in it. */
+static bool load(struct quick_check *check, const char *node, int64_t deadline_ms)
+{
+	struct error ignored;
+	size_t size;
+	char *text = last_good_load(node, deadline_ms, &size);
+	struct policy *policy = text ? policy_parse("the last good policy", text, size, &ignored) : NULL;
+	const struct group *group = policy ? policy_group_of(policy, node) : NULL;
+
+	free(text);
+	if (!group) {
+		policy_free(policy);
+		return false;
+	}
+	check->policy = policy;
+	check->group = group;
+	check->settings = &group->settings;
+	return true;
+}
+
+void last_good_fall_back(struct quick_check *check, const char *node)
+{
+	if (!load(check, node, INT64_MAX))
+		return;
+
+	struct policy *policy = check->policy;
+	struct finding *finding = check->judgement.findings.items;
+
+	/* The admin may have meant to loosen the very rule that a node now breaks. */
+	policy->settings.mode = MIN(policy->settings.mode, MODE_EXPORT);
+	for (size_t i = 0; i < policy->groups.count; i++)
+		policy->groups.items[i].settings.mode = MIN(policy->groups.items[i].settings.mode, MODE_EXPORT);
+	check->is_on_last_good_policy = true;
+	TEXT_APPEND(finding->message, "; the last good policy serves, and drains nothing");
+	check->file.fault = *finding;
+}
+
+static struct quick_check *seek_last_good(const struct quick_run *run)
+{
+	const struct quick_check *check = run->check;
+
+	if (!check->consults_last_good || last_good_is(&run->request->state, check->policy->hash))
+		return NULL;
+
+	struct quick_check *earlier = memory_new(1, sizeof(*earlier));
+
+	if (load(earlier, run->request->node, run->end_ms) && earlier->policy->hash != check->policy->hash)
+		return earlier;
+	quick_free(earlier);
+	free(earlier);
+	return NULL;
+}
+
+/* The facts are collected anew, since each policy reads only what its own rules need. */
+void run_compare(struct quick_run *run)
+{
+	struct quick_check *check = run->check;
+
+	if (run->current || findings_severity(&check->judgement.findings) < SEVERITY_DRAIN)
+		return;
+
+	bool is_first = !run->has_sought_last_good;
+
+	run->has_sought_last_good = true;
+	if (is_first)
+		check->last_good = seek_last_good(run);
+	if (!check->last_good)
+		return;
+
+	struct quick_check *earlier = check->last_good;
+	struct quick_run comparison = {earlier, run->request, run->started_ms, run->end_ms, .current = check};
+
+	if (is_first)
+		run_look(&comparison);
+	if (middleware_failed(&check->facts)) {
+		agreement_for_job(earlier->policy, earlier->group, NULL, &earlier->agreement);
+		run_middleware(&comparison);
+	}
+	run_judge(run);
+}
