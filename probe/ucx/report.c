@@ -85,22 +85,17 @@ static bool is_its_own_crash(const struct child *child)
 
 struct probe_result ucx_report_read(const struct child *child)
 {
-	char *text = memory_new(child->length + 1, 1), *detail = "";
+	char *text = memory_check(strndup(child->length ? child->output : "", child->length)), *detail = "";
 	struct probe_result result = {0};
-
-	if (child->length)
-		memcpy(text, child->output, child->length);
-
 	struct transcript said = read_transcript(text);
 	const char *quote = said.error ? said.error : said.warning;
 
 	if (said.ending) {
 		long outcome = strtol(said.ending, &detail, 10);
 
-		result.outcome = outcome == PROBE_PASSED || outcome == PROBE_ABSENT ||
-						 outcome == PROBE_INCONCLUSIVE || outcome == PROBE_REFUSED
-					 ? (enum probe_outcome)outcome
-					 : PROBE_FAILED;
+		/* An ending that UCX's own output has garbled says nothing of the node. */
+		result.outcome = outcome > PROBE_NOT_RUN && outcome <= PROBE_REFUSED ? (enum probe_outcome)outcome
+										     : PROBE_INCONCLUSIVE;
 	} else if (said.started && (is_its_own_crash(child) || (child->end == CHILD_EXITED && said.error))) {
 		result.outcome = PROBE_FAILED;
 		detail = child->cause ? strsignal(child->cause) : "it ended early";

@@ -88,6 +88,8 @@ static void only_a_fault_of_ucxs_own_is_a_failure(NO_STATE)
 		 "shmget: No space left on device (no lane)"},
 		{STARTED ERROR("e") ERROR("Cannot allocate memory"), CHILD_CRASHED, SIGSEGV, PROBE_INCONCLUSIVE,
 		 "e (Segmentation fault)"},
+		{STARTED "\nfabric-check trial ended [1.2] noise\n", CHILD_EXITED, 0, PROBE_INCONCLUSIVE,
+		 "[1.2] noise"},
 		/* The OOM killer, a full /dev/shm, the deadline, and a crash before UCX was loaded. */
 		{STARTED, CHILD_CRASHED, SIGKILL, PROBE_NOT_RUN, ""},
 		{STARTED, CHILD_CRASHED, SIGBUS, PROBE_NOT_RUN, ""},
