@@ -14,18 +14,16 @@
 /* Loaded on demand, as the quick check has no use for it. */
 static struct {
 	MUNGE_FUNCTIONS(LIBRARY_MEMBER)
-	bool is_loaded;
 } munge;
 
 static munge_ctx_t open_context(const char *socket, struct error *error)
 {
-	if (!munge.is_loaded) {
-		void *library = dlopen("libmunge.so.2", RTLD_NOW);
+	void *library = dlopen("libmunge.so.2", RTLD_NOW);
 
 #define FIND(name) &&library_find(library, #name, &munge.name)
-		munge.is_loaded = (library MUNGE_FUNCTIONS(FIND)) || error_set(error, "%s", dlerror());
-		if (!munge.is_loaded)
-			return NULL;
+	if (!(library MUNGE_FUNCTIONS(FIND))) {
+		error_set(error, "%s", dlerror());
+		return NULL;
 	}
 
 	munge_ctx_t context = memory_check(munge.munge_ctx_create());

@@ -12,7 +12,7 @@ enum { MOST_PARTS = 8, MOST_BOUNDS = 8, MOST_DIGITS = 9, LONGEST_RULE = 128 };
 enum { BELOW = 1 << 0, SAME = 1 << 1, ABOVE = 1 << 2 };
 
 struct version {
-	long parts[MOST_PARTS];
+	long parts[MOST_PARTS]; /* zero past `count` */
 	size_t count;
 };
 
@@ -27,7 +27,7 @@ struct range {
 /* Returns where the numbers end, or NULL if there are none. */
 static const char *parse_version(const char *text, struct version *version)
 {
-	version->count = 0;
+	*version = (struct version){0};
 	for (;;) {
 		size_t digits = strspn(text, "0123456789");
 
@@ -71,12 +71,9 @@ static bool parse_range(const char *text, struct range *range)
 
 static unsigned compare(const struct version *observed, const struct version *bound)
 {
-	for (size_t i = 0; i < bound->count; i++) {
-		long part = i < observed->count ? observed->parts[i] : 0;
-
-		if (part != bound->parts[i])
-			return part < bound->parts[i] ? BELOW : ABOVE;
-	}
+	for (size_t i = 0; i < bound->count; i++)
+		if (observed->parts[i] != bound->parts[i])
+			return observed->parts[i] < bound->parts[i] ? BELOW : ABOVE;
 	return SAME;
 }
 

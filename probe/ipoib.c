@@ -1,6 +1,5 @@
 #include <ifaddrs.h>
 #include <net/if.h>
-#include <netinet/in.h>
 #include <string.h>
 
 #include "policy/address.h"
@@ -20,44 +19,48 @@ static bool last_digits(const char *text, char guid[GUID_DIGITS + 1])
 	return missing == 0;
 }
 
-/* An IPv6 link-local address comes by itself, so it shows no configuration. In doubt, say yes. */
-static bool has_address(const char *netdev, struct link_facts *link)
+bool netdev_address(const char *netdev, bool takes_aliases, struct sockaddr_in6 *address)
 {
 	struct ifaddrs *all;
-	bool found = false;
 
+	*address = (struct sockaddr_in6){.sin6_family = AF_UNSPEC};
 	if (getifaddrs(&all) < 0)
-		return true;
-	for (const struct ifaddrs *one = all; one; one = one->ifa_next) {
-		const struct sockaddr_in6 *six = (const void *)one->ifa_addr;
-		bool is_ours = strcspn(one->ifa_name, ":") == strlen(netdev) && text_starts(one->ifa_name, netdev);
+		return false;
+	for (const struct ifaddrs *one = all; one && address->sin6_family != AF_INET; one = one->ifa_next) {
+		const struct sockaddr_in6 *found = (const void *)one->ifa_addr;
+		const char *alias = text_after_prefix(one->ifa_name, netdev);
 
-		if (is_ours && six && six->sin6_family == AF_INET && !link->ipv4_known) {
-			memcpy(link->ipv4, &((const struct sockaddr_in *)(const void *)six)->sin_addr,
-			       sizeof(link->ipv4));
-			link->ipv4_known = true;
-		}
-		found |= is_ours && six &&
-			 (six->sin6_family == AF_INET ||
-			  (six->sin6_family == AF_INET6 && !IN6_IS_ADDR_LINKLOCAL(&six->sin6_addr)));
+		if (!found || !alias || (alias[0] && !(takes_aliases && alias[0] == ':')))
+			continue;
+		if (found->sin6_family == AF_INET)
+			memcpy(address, found, sizeof(struct sockaddr_in));
+		/* An IPv6 link-local address comes by itself, so it shows no configuration. */
+		else if (found->sin6_family == AF_INET6 && !IN6_IS_ADDR_LINKLOCAL(&found->sin6_addr))
+			*address = *found;
 	}
 	freeifaddrs(all);
-	return found;
+	return true;
 }
 
 static enum ipoib_state state_of(struct sysfs *sysfs, const char *netdev, struct link_facts *link)
 {
 	int64_t flags = sysfs_number(sysfs, 16, NETDEV_PATH "/flags", netdev);
+	struct sockaddr_in6 address;
 	char operstate[32];
 
 	sysfs_text(sysfs, operstate, sizeof(operstate), NETDEV_PATH "/operstate", netdev);
 	if (text_equal(operstate, "down") || text_equal(operstate, "lowerlayerdown") ||
 	    (flags != NOT_KNOWN && !(flags & IFF_UP)))
 		return IPOIB_DOWN;
-	/* A bond's members have no address of their own, and a capture shows none at all. */
-	if (!sysfs->is_live || sysfs_exists(sysfs, NETDEV_PATH "/master", netdev) || has_address(netdev, link))
+	/* A bond's members have no address of their own, and a capture shows none at all. In doubt, say ready. */
+	if (!sysfs->is_live || sysfs_exists(sysfs, NETDEV_PATH "/master", netdev) ||
+	    !netdev_address(netdev, true, &address))
 		return IPOIB_READY;
-	return IPOIB_NO_ADDRESS;
+	if (address.sin6_family == AF_INET && !link->ipv4_known) {
+		memcpy(link->ipv4, (char *)&address + offsetof(struct sockaddr_in, sin_addr), sizeof(link->ipv4));
+		link->ipv4_known = true;
+	}
+	return address.sin6_family == AF_UNSPEC ? IPOIB_NO_ADDRESS : IPOIB_READY;
 }
 
 void ipoib_read(struct sysfs *sysfs, const struct port_rule *rule, struct port_facts *port)

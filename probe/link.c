@@ -25,14 +25,6 @@ static int as_int(int64_t number)
 	return number > INT32_MAX ? NOT_KNOWN : (int)number;
 }
 
-static void read_physical_state(struct sysfs *sysfs, struct port_facts *port)
-{
-	char text[48];
-
-	sysfs_text(sysfs, text, sizeof(text), OF_PORT("phys_state"));
-	TEXT_COPY(port->link.physical_state, text + strspn(text, "0123456789: "));
-}
-
 /* "200 Gb/sec (4X HDR)", "2.5 Gb/sec (1X)" */
 static void read_rate(struct sysfs *sysfs, struct port_facts *port)
 {
@@ -175,7 +167,10 @@ void link_read(struct sysfs *sysfs, const struct port_rule *rule, struct port_fa
 	};
 	port->link_known = true;
 	if (!port_is_active(port)) {
-		read_physical_state(sysfs, port);
+		char text[48];
+
+		sysfs_text(sysfs, text, sizeof(text), OF_PORT("phys_state"));
+		TEXT_COPY(port->link.physical_state, text + strspn(text, "0123456789: "));
 		return;
 	}
 	read_rate(sysfs, port);

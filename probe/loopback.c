@@ -21,6 +21,7 @@ struct loop {
 	const struct loopback_plan *plan;
 	struct probe_result result;
 	enum loopback_step step;
+	struct rc_address address;
 	int mtu_bytes;
 	size_t most_bytes, half_bytes;
 	char *source, *target; /* the two halves of one registered buffer */
@@ -90,14 +91,11 @@ static void release(struct loop *loop)
 		munmap(loop->source, 2 * loop->half_bytes);
 }
 
-static bool connect_pair(struct loop *loop, const struct rc_address *address)
+static bool connect_qp(struct loop *loop, struct ibv_qp *qp, const struct ibv_qp *to)
 {
-	int failed = rc_connect(loop->active, address, address, loop->passive->qp_num, loop->mtu_bytes, retries);
+	int failed = rc_connect(qp, &loop->address, &loop->address, to->qp_num, loop->mtu_bytes, retries);
 
 	loop->step = LOOPBACK_TRANSFER;
-	if (!failed)
-		failed =
-			rc_connect(loop->passive, address, address, loop->active->qp_num, loop->mtu_bytes, retries);
 	return !failed || call_failed(loop, "ibv_modify_qp", failed);
 }
 
@@ -143,7 +141,7 @@ static bool transfer(struct loop *loop, enum ibv_wr_opcode opcode, size_t bytes)
 		return conclude(loop, PROBE_FAILED, "%s of %zu bytes: %s", name, bytes, problem);
 
 	/* A WRITE's completion tells the sender that it was acknowledged, not that it has reached memory. */
-	struct poll_timer timer = poll_timer_start(loop->plan->timeout_ms / 10);
+	struct poll_timer timer = {.left_ms = loop->plan->timeout_ms / 10};
 	size_t offset;
 
 	while ((offset = pattern_first_difference(loop->source, loop->target, bytes)) < bytes)
@@ -188,8 +186,7 @@ static bool is_possible(struct loop *loop, const struct ibv_context *context, co
 	return true;
 }
 
-static bool find_address(struct loop *loop, struct ibv_context *context, const struct port_facts *port,
-			 struct rc_address *address)
+static bool find_address(struct loop *loop, struct ibv_context *context, const struct port_facts *port)
 {
 	struct ibv_port_attr attributes = {0};
 	int failed = rc_errno(ibv_query_port(context, (uint8_t)port->number, &attributes));
@@ -201,7 +198,7 @@ static bool find_address(struct loop *loop, struct ibv_context *context, const s
 		loop->most_bytes = MIN(loop->most_bytes, attributes.max_msg_sz);
 	if (!is_possible(loop, context, port))
 		return false;
-	failed = rc_address_of(context, port, &attributes, address);
+	failed = rc_address_of(context, port, &attributes, &loop->address);
 	return !failed || call_failed(loop, "ibv_query_gid", failed);
 }
 
@@ -211,10 +208,10 @@ static struct probe_result try_once(struct ibv_context *context, const struct lo
 	struct loop loop = {.plan = plan,
 			    .most_bytes = plan->max_message_bytes,
 			    .half_bytes = roundup(plan->max_message_bytes, (size_t)PAGE_BYTES)};
-	struct rc_address address;
 
-	if (find_address(&loop, context, port, &address) && allocate(&loop, context) &&
-	    connect_pair(&loop, &address) && transfer_all(&loop))
+	if (find_address(&loop, context, port) && allocate(&loop, context) &&
+	    connect_qp(&loop, loop.active, loop.passive) && connect_qp(&loop, loop.passive, loop.active) &&
+	    transfer_all(&loop))
 		loop.result.outcome = PROBE_PASSED;
 	release(&loop);
 	loop.result.step = loop.step;

@@ -7,15 +7,10 @@
 
 enum { LONGEST_LIVE_GAP_MS = 20, SPIN_MS = 3, NAP_US = 500 };
 
-struct poll_timer poll_timer_start(int64_t duration_ms)
-{
-	int64_t now_ms = clock_now_ms();
-
-	return (struct poll_timer){duration_ms, now_ms, now_ms};
-}
-
 bool poll_timer_remains(struct poll_timer *timer)
 {
+	if (!timer->started_ms)
+		timer->started_ms = timer->last_ms = clock_now_ms();
 	/* A software device may need this very core to make progress. */
 	if (timer->last_ms - timer->started_ms < SPIN_MS)
 		sched_yield();

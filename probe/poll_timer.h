@@ -7,11 +7,10 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+/* Starts as {.left_ms = ...}. */
 struct poll_timer {
 	int64_t left_ms, started_ms, last_ms;
 };
-
-struct poll_timer poll_timer_start(int64_t duration_ms);
 
 /* Call between polls. */
 bool poll_timer_remains(struct poll_timer *timer);

@@ -49,7 +49,7 @@ struct ibv_context *rc_open(const char *device, struct probe_result *why)
 
 const char *rc_await(struct ibv_cq *cq, int64_t timeout_ms)
 {
-	struct poll_timer timer = poll_timer_start(timeout_ms);
+	struct poll_timer timer = {.left_ms = timeout_ms};
 	struct ibv_wc completion;
 	int polled;
 

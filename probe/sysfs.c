@@ -3,6 +3,7 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <libgen.h> /* its basename ignores slashes at the end */
 #include <limits.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -50,18 +51,10 @@ bool sysfs_raw_text(struct sysfs *sysfs, char *buffer, size_t size, const char *
 	return length >= 0 || note_failure(sysfs);
 }
 
-static bool read_text(struct sysfs *sysfs, const char *path, char *buffer, size_t size)
-{
-	bool was_read = sysfs_raw_text(sysfs, buffer, size, path);
-
-	text_trim(buffer);
-	return was_read;
-}
-
 bool sysfs_text(struct sysfs *sysfs, char *buffer, size_t size, const char *path, ...)
 {
 	FORMATTED_PATH(file, path);
-	return read_text(sysfs, file, buffer, size);
+	return sysfs_raw_text(sysfs, buffer, size, file) && text_trim(buffer);
 }
 
 int64_t sysfs_number(struct sysfs *sysfs, int base, const char *path, ...)
@@ -69,7 +62,7 @@ int64_t sysfs_number(struct sysfs *sysfs, int base, const char *path, ...)
 	char text[32], *end;
 
 	FORMATTED_PATH(file, path);
-	read_text(sysfs, file, text, sizeof(text));
+	sysfs_raw_text(sysfs, text, sizeof(text), file);
 
 	long long number = strtoll(text, &end, base);
 
@@ -78,19 +71,13 @@ int64_t sysfs_number(struct sysfs *sysfs, int base, const char *path, ...)
 
 bool sysfs_link(struct sysfs *sysfs, char *buffer, size_t size, const char *path, ...)
 {
-	char target[PATH_MAX];
+	char target[PATH_MAX] = "";
 
 	FORMATTED_PATH(link, path);
-
-	ssize_t length = readlinkat(sysfs->root, link, target, sizeof(target) - 1);
-
 	buffer[0] = '\0';
-	if (length < 0)
+	if (readlinkat(sysfs->root, link, target, sizeof(target) - 1) < 0)
 		return note_failure(sysfs);
-	while (length > 0 && target[length - 1] == '/')
-		length--;
-	target[length] = '\0';
-	text_format(buffer, size, "%s", basename(target));
+	text_copy(buffer, size, basename(target));
 	return true;
 }
 

@@ -1,8 +1,8 @@
 #include "record/probe_lock.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <glob.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -19,25 +19,19 @@ struct holder {
 /* Any of its threads may be the one, and the others are gone. */
 static bool is_blocked_in_kernel(pid_t pid)
 {
-	char path[NAME_MAX + 8];
+	char pattern[64];
+	glob_t threads = {0};
 	bool is_blocked = false;
 
-	TEXT_FORMAT(path, "/proc/%d/task", pid);
-
-	DIR *threads = opendir(path);
-
-	for (const struct dirent *thread; threads && !is_blocked && (thread = readdir(threads));) {
+	TEXT_FORMAT(pattern, "/proc/%d/task/*/stat", pid);
+	glob(pattern, GLOB_NOSORT, NULL, &threads);
+	for (size_t i = 0; i < threads.gl_pathc && !is_blocked; i++) {
 		char status[512] = "";
 
-		TEXT_FORMAT(path, "%s/stat", thread->d_name);
-		file_read_start(dirfd(threads), path, status, sizeof(status) - 1);
-
-		const char *name_end = strrchr(status, ')');
-
-		is_blocked = name_end && text_starts(name_end, ") D");
+		file_read_start(AT_FDCWD, threads.gl_pathv[i], status, sizeof(status) - 1);
+		is_blocked = strchr(status, ')') && text_starts(strrchr(status, ')'), ") D");
 	}
-	if (threads)
-		closedir(threads);
+	globfree(&threads);
 	return is_blocked;
 }
 

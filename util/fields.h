@@ -21,45 +21,25 @@ struct field {
 	size_t count_offset; /* of a list's uint32_t count; SIZE_MAX if it is always full */
 };
 
-#define FIELD_AT(kind, owner, member) .type = (kind), offsetof(owner, member), sizeof(((owner *)0)->member)
+#define FIELD_ROW(kind, owner, member, ...)                                                                        \
+	{                                                                                                          \
+		.type = (kind), offsetof(owner, member), sizeof(((owner *)0)->member), __VA_ARGS__                 \
+	}
 // NOLINTBEGIN(bugprone-macro-parentheses): offsetof takes no parentheses around a member
-#define FIELD_ITEMS(owner, member) FIELD_AT(FIELD_LIST, owner, member[0]), .most = COUNT_OF(((owner *)0)->member)
+#define FIELD_ITEMS(owner, member, table, count_offset)                                                            \
+	FIELD_ROW(FIELD_LIST, owner, member[0], 0, COUNT_OF(((owner *)0)->member), NULL, table, count_offset)
 // NOLINTEND(bugprone-macro-parentheses)
 
-#define WIRE_NUMBER(owner, member, low, high)                                                                      \
-	{                                                                                                          \
-		FIELD_AT(FIELD_NUMBER, owner, member), low, high                                                   \
-	}
+#define WIRE_NUMBER(owner, member, low, high) FIELD_ROW(FIELD_NUMBER, owner, member, low, high)
 #define WIRE_FLAG(owner, member) WIRE_NUMBER(owner, member, 0, 1)
-#define WIRE_TEXT(owner, member)                                                                                   \
-	{                                                                                                          \
-		FIELD_AT(FIELD_TEXT, owner, member)                                                                \
-	}
-#define WIRE_BYTES(owner, member)                                                                                  \
-	{                                                                                                          \
-		FIELD_AT(FIELD_BYTES, owner, member)                                                               \
-	}
+#define WIRE_TEXT(owner, member) FIELD_ROW(FIELD_TEXT, owner, member, 0)
+#define WIRE_BYTES(owner, member) FIELD_ROW(FIELD_BYTES, owner, member, 0)
 /* An unknown name is read as `count`, and left out of a set of bits. */
-#define WIRE_NAME(owner, member, count, names)                                                                     \
-	{                                                                                                          \
-		FIELD_AT(FIELD_NAME, owner, member), 0, count, names                                               \
-	}
-#define WIRE_NAME_SET(owner, member, count, names)                                                                 \
-	{                                                                                                          \
-		FIELD_AT(FIELD_NAME_SET, owner, member), 0, count, names                                           \
-	}
-#define WIRE_STRUCT(owner, member, table)                                                                          \
-	{                                                                                                          \
-		FIELD_AT(FIELD_LIST, owner, member), 0, 1, NULL, table, SIZE_MAX                                   \
-	}
-#define WIRE_ARRAY(owner, member, table)                                                                           \
-	{                                                                                                          \
-		FIELD_ITEMS(owner, member), NULL, table, SIZE_MAX                                                  \
-	}
-#define WIRE_LIST(owner, member, count, table)                                                                     \
-	{                                                                                                          \
-		FIELD_ITEMS(owner, member), NULL, table, offsetof(owner, count)                                    \
-	}
+#define WIRE_NAME(owner, member, count, names) FIELD_ROW(FIELD_NAME, owner, member, 0, count, names)
+#define WIRE_NAME_SET(owner, member, count, names) FIELD_ROW(FIELD_NAME_SET, owner, member, 0, count, names)
+#define WIRE_STRUCT(owner, member, table) FIELD_ROW(FIELD_LIST, owner, member, 0, 1, NULL, table, SIZE_MAX)
+#define WIRE_ARRAY(owner, member, table) FIELD_ITEMS(owner, member, table, SIZE_MAX)
+#define WIRE_LIST(owner, member, count, table) FIELD_ITEMS(owner, member, table, offsetof(owner, count))
 
 /* Returns the number of bytes, or 0 if they don't fit. */
 size_t fields_write(const struct field *fields, const void *structure, void *bytes, size_t room);

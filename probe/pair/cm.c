@@ -1,10 +1,10 @@
 /* Connects an endpoint through rdma_cm. librdmacm is loaded only here, so that other sites need not have it. */
 #include <errno.h>
-#include <ifaddrs.h>
 #include <poll.h>
 #include <rdma/rdma_cma.h>
 #include <string.h>
 
+#include "probe/link.h"
 #include "probe/pair/endpoint.h"
 #include "probe/pair/partner.h"
 #include "probe/rc.h"
@@ -43,32 +43,11 @@ static bool load(struct cm *cm, struct error *error)
 	return (library CM_FUNCTIONS(FIND)) || error_set(error, "%s", dlerror());
 }
 
-/* IPv4 if the interface has it. */
-static bool find_address(const char *netdev, struct sockaddr_in6 *address)
-{
-	struct ifaddrs *all;
-
-	if (getifaddrs(&all) < 0)
-		return false;
-	for (const struct ifaddrs *one = all; one && address->sin6_family != AF_INET; one = one->ifa_next) {
-		const struct sockaddr_in6 *found = (const void *)one->ifa_addr;
-
-		if (!found || !text_equal(one->ifa_name, netdev))
-			continue;
-		if (found->sin6_family == AF_INET)
-			memcpy(address, found, sizeof(struct sockaddr_in));
-		else if (found->sin6_family == AF_INET6 && !IN6_IS_ADDR_LINKLOCAL(&found->sin6_addr))
-			*address = *found;
-	}
-	freeifaddrs(all);
-	return address->sin6_family != AF_UNSPEC;
-}
-
 static bool start_listening(struct cm *cm, struct connection_info *own, struct error *error)
 {
 	const struct port_facts *port = cm->endpoint->plan->port;
 
-	if (!find_address(port->link.netdev, &own->address))
+	if (!netdev_address(port->link.netdev, false, &own->address) || own->address.sin6_family == AF_UNSPEC)
 		return error_set(error, "%s has no IP address for rdma_cm", port->label);
 	if (!(cm->channel = cm->rdma_create_event_channel()) ||
 	    cm->rdma_create_id(cm->channel, &cm->listener, NULL, RDMA_PS_TCP) ||

@@ -41,3 +41,9 @@ bool endpoint_register(struct endpoint *endpoint, struct ibv_context *context, s
 /* `count` RDMA WRITEs of the source's start to one offset of the partner's target. NULL, or what went wrong. */
 const char *endpoint_write(struct endpoint *endpoint, size_t offset, size_t bytes, size_t count,
 			   int64_t timeout_ms);
+
+/*
+ * Fills in latency and bandwidth. `ns_per_byte` is a first guess. Below the wanted rate it tries for longer, since
+ * a passing stall looks like a slow link. Returns NULL, or what went wrong.
+ */
+const char *speed_measure(struct endpoint *endpoint, double ns_per_byte, struct direction *direction);

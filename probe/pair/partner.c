@@ -1,7 +1,6 @@
 #include "probe/pair/partner.h"
 
 #include <errno.h>
-#include <poll.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
@@ -15,11 +14,6 @@ size_t partner_receive(int line, void *message, size_t size)
 	ssize_t got = TEMP_FAILURE_RETRY(recv(line, message, size, MSG_TRUNC));
 
 	return got < 0 || (size_t)got > size ? 0 : (size_t)got;
-}
-
-bool partner_has_message(int line)
-{
-	return poll(&(struct pollfd){.fd = line, .events = POLLIN}, 1, 0) > 0;
 }
 
 bool partner_swap_fields(int line, const struct field *fields, const void *mine, void *theirs)

@@ -12,7 +12,6 @@ bool partner_send(int line, const void *message, size_t size);
 
 /* Waits for a message. Returns its size, or 0 if the partner has left. */
 size_t partner_receive(int line, void *message, size_t size);
-bool partner_has_message(int line);
 
 /* Both ends send a structure and wait for the other's, which keeps them in step. False also if it is malformed. */
 bool partner_swap_fields(int line, const struct field *fields, const void *mine, void *theirs);

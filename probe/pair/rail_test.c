@@ -7,7 +7,6 @@
 
 #include "probe/pair/endpoint.h"
 #include "probe/pair/partner.h"
-#include "probe/pair/speed.h"
 #include "probe/pattern.h"
 #include "util/clock.h"
 

@@ -1,7 +1,7 @@
-#include "probe/pair/speed.h"
-
+/* Latency and bandwidth of an endpoint's outbound direction. Coarse by design: it tells half rate from full. */
 #include <sys/param.h>
 
+#include "probe/pair/endpoint.h"
 #include "util/clock.h"
 
 enum { PINGS = 8, LEAST_WINDOWS = 3, MOST_WINDOWS = 10 };

@@ -3,20 +3,13 @@
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/param.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "probe/pair/partner.h"
-#include "probe/pattern.h"
 #include "probe/trust.h"
 #include "probe/ucx/report.h"
-#include "probe/ucx/session.h"
 #include "util/array.h"
 #include "util/hash.h"
-#include "util/memory.h"
-
-enum { ARGUMENT_COUNT = 6, NAP_US = 500 };
 
 /* The job's, narrowed to the port. */
 static void set_environment(const struct ucx_trial *trial)
@@ -64,91 +57,6 @@ void ucx_trial_become(const struct ucx_trial *trial, int out)
 	execl("/proc/self/exe", "fabric-check", UCX_TRIAL_COMMAND, library, trial->port, bytes, timeout_ms,
 	      trial->has_partner ? "pair" : "alone", NULL);
 	_exit(1);
-}
-
-static enum probe_outcome move_bytes(struct ucx *ucx, const void *address, const char *port,
-				     struct ucx_exchange exchange, struct error *error)
-{
-	enum probe_outcome connected = ucx_connect(ucx, ucx->workers[0], address, port, &exchange.endpoint, error);
-	size_t most_bytes = exchange.bytes;
-	/* Inline, through a bounce buffer, and by rendezvous. */
-	size_t sizes[] = {MIN(most_bytes, 8), MIN(most_bytes, 6000), most_bytes};
-	/* Static, and never freed: a request that did not complete may still use them. */
-	static uint64_t *out, *in;
-
-	if (connected != PROBE_PASSED)
-		return connected;
-	exchange.receiver = ucx->workers[ucx->worker_count - 1];
-	exchange.out = out = memory_new(most_bytes / 8 + 1, 8);
-	exchange.in = in = memory_new(most_bytes / 8 + 1, 8);
-	for (size_t i = 0; i < COUNT_OF(sizes); i++) {
-		exchange.bytes = sizes[i];
-		pattern_fill(out, sizes[i], (i + 1) << 32);
-		if (!ucx_exchange(ucx, &exchange, error))
-			return PROBE_FAILED;
-		if (memcmp(out, in, sizes[i]) != 0) {
-			error_set(error, "a message of %zu bytes arrived with wrong data", sizes[i]);
-			return PROBE_FAILED;
-		}
-	}
-	return PROBE_PASSED;
-}
-
-static enum probe_outcome try_alone(struct ucx *ucx, const char *port, struct ucx_exchange exchange,
-				    struct error *error)
-{
-	size_t size;
-	void *address;
-
-	if (!ucx_start(ucx, 2, error) || !ucx_network_address(ucx, ucx->workers[1], &address, &size, error))
-		return PROBE_FAILED;
-	return move_bytes(ucx, address, port, exchange, error);
-}
-
-/* The trial alone has passed here, so only what fails on the way to a partner that is still there is a failure. */
-static enum probe_outcome try_with_partner(struct ucx *ucx, const char *port, struct ucx_exchange exchange,
-					   struct error *error)
-{
-	static char theirs[PARTNER_MOST_BYTES];
-	size_t size;
-	void *address;
-	char token = 0;
-
-	if (!ucx_start(ucx, 1, error) || !ucx_network_address(ucx, ucx->workers[0], &address, &size, error) ||
-	    size > sizeof(theirs) || !partner_send(CHILD_EXTRA_FD, address, size) ||
-	    !partner_receive(CHILD_EXTRA_FD, theirs, sizeof(theirs)))
-		return PROBE_INCONCLUSIVE;
-
-	enum probe_outcome outcome = move_bytes(ucx, theirs, port, exchange, error);
-
-	/* The partner may still need our acknowledgements. */
-	partner_send(CHILD_EXTRA_FD, &token, 1);
-	while (outcome == PROBE_PASSED && !partner_has_message(CHILD_EXTRA_FD))
-		if (!ucx->api.worker_progress(ucx->workers[0]))
-			usleep(NAP_US);
-	return partner_receive(CHILD_EXTRA_FD, &token, 1) ? outcome : PROBE_INCONCLUSIVE;
-}
-
-int ucx_trial_main(int argc, char **argv)
-{
-	int64_t bytes, timeout_ms;
-	struct error error = {""};
-	struct ucx ucx;
-
-	if (argc != ARGUMENT_COUNT || !text_to_number(argv[3], 10, INT32_MAX, &bytes) ||
-	    !text_to_number(argv[4], 10, INT32_MAX, &timeout_ms))
-		return 1;
-	ucx_report_start();
-	if (!ucx_load(&ucx, argv[1], &error))
-		ucx_report_end(text_starts(error.text, UCX_LIBRARY ": cannot open shared object file: No such")
-				       ? PROBE_ABSENT
-				       : PROBE_FAILED,
-			       error.text);
-
-	struct ucx_exchange largest = {.bytes = (size_t)bytes, .timeout_ms = timeout_ms};
-
-	ucx_report_end((text_equal(argv[5], "pair") ? try_with_partner : try_alone)(&ucx, argv[2], largest, &error),
-		       error.text);
 }
 
 static uint64_t hash_file(uint64_t hash, const char *folder, const char *name)

@@ -8,6 +8,7 @@
 
 #include "policy/facts.h"
 #include "policy/variables.h"
+#include "probe/ucx/session.h"
 #include "util/child.h"
 
 #define UCX_TRIAL_COMMAND "ucx-trial"
@@ -24,9 +25,6 @@ struct ucx_trial {
 
 /* In a child. All that the trial and UCX say goes to `out`. */
 _Noreturn void ucx_trial_become(const struct ucx_trial *trial, int out);
-
-/* The main function of UCX_TRIAL_COMMAND. */
-int ucx_trial_main(int argc, char **argv);
 
 /* A hash of the build's files as they are on disk. Can block if `folder` is on a network file system. */
 uint64_t ucx_build_identity(const char *folder);
