@@ -3,6 +3,7 @@
 #include <ctype.h>
 #include <string.h>
 
+#include "policy/counters.h"
 #include "policy/load/values.h"
 #include "policy/policy.h"
 #include "policy/transports.h"
@@ -57,6 +58,15 @@ void read_codes(struct reader *reader, yaml_node_t *node, void *out)
 	}
 }
 
+/* What holds for a counter that the policy does not name. */
+static struct counter_limit default_limit(const char *name)
+{
+	struct counter_watch watch;
+
+	counter_watch_plan(&default_settings, &watch);
+	return strcasecmp(name, FLAP_COUNTER) == 0 ? watch.items[FLAP_INDEX] : (struct counter_limit){0};
+}
+
 void read_counters(struct reader *reader, yaml_node_t *node, void *out)
 {
 	struct counter_limits *limits = out, inherited = *limits;
@@ -75,7 +85,8 @@ void read_counters(struct reader *reader, yaml_node_t *node, void *out)
 			reader_fail(reader, entries[i].key, "is no counter's name, like symbol_error");
 		while (slot < limits->count && strcasecmp(limits->items[slot].name, entries[i].name) != 0)
 			slot++;
-		limits->count += slot == limits->count;
+		if (slot == limits->count)
+			limits->items[limits->count++] = default_limit(entries[i].name);
 		limits->items[slot].name = entries[i].name;
 		read_growth(reader, entries[i].value, &limits->items[slot]);
 		reader_leave(reader, mark);
