@@ -1,6 +1,5 @@
 # A site whose Intel MPI runs over DAPL, on ConnectX-3. Jobs get an entry of dat.conf that was seen to open.
-version: 1
-mode: observe              # only logs; change to enforce once healthy nodes pass
+mode: observe              # only logs; the manual's rollout.md says when to change that
 
 groups:
   - name: compute          # with no `nodes`, every node
@@ -14,3 +13,6 @@ groups:
     export: [dapl]
     # Intel MPI from 2019 on warns about these. Where it is installed too, drop them:
     # env: {I_MPI_DAPL_PROVIDER: null, I_MPI_FABRICS: null, I_MPI_FALLBACK: null}
+
+# Keep this last, so that a copy that is cut short does not load.
+version: 1

@@ -1,6 +1,5 @@
 # Elastic Fabric Adapters. They show no firmware and one rate whatever their speed, so only their number is asked.
-version: 1
-mode: observe              # only logs; change to enforce once healthy nodes pass
+mode: observe              # only logs; the manual's rollout.md says when to change that
 
 groups:
   - name: efa              # with no `nodes`, every node
@@ -8,3 +7,6 @@ groups:
       - match: {driver: efa}
         count: 4           # as many as the instances are launched with
     export: [libfabric]
+
+# Keep this last, so that a copy that is cut short does not load.
+version: 1

@@ -1,6 +1,5 @@
 # Three generations of InfiniBand on one fabric. A job that spans groups gets the smallest mtu among them.
-version: 1
-mode: observe              # only logs; change to enforce once healthy nodes pass
+mode: observe              # only logs; the manual's rollout.md says when to change that
 
 groups:
   - name: ndr
@@ -37,3 +36,6 @@ groups:
 # While a rack waits for its update:
 # exceptions:
 #   - {nodes: "cn[001-064]", codes: [firmware], until: 2027-03-01}
+
+# Keep this last, so that a copy that is cut short does not load.
+version: 1

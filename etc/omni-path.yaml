@@ -1,6 +1,5 @@
 # Omni-Path. Its ports call themselves InfiniBand, so the rule goes by the driver.
-version: 1
-mode: observe              # only logs; change to enforce once healthy nodes pass
+mode: observe              # only logs; the manual's rollout.md says when to change that
 
 groups:
   - name: compute          # with no `nodes`, every node
@@ -11,3 +10,6 @@ groups:
         width: 4x
         firmware: ">=1.27"
     export: [libfabric]    # MPI reaches Omni-Path through libfabric, not UCX
+
+# Keep this last, so that a copy that is cut short does not load.
+version: 1

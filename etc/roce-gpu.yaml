@@ -1,6 +1,5 @@
 # GPU nodes with eight RoCE rails, and a bond for storage.
-version: 1
-mode: observe              # only logs; change to enforce once healthy nodes pass
+mode: observe              # only logs; the manual's rollout.md says when to change that
 
 groups:
   - name: gpu
@@ -18,3 +17,6 @@ groups:
     env:                               # the traffic class that the switches keep lossless
       UCX_IB_TRAFFIC_CLASS: "106"
       NCCL_IB_TC: "106"
+
+# Keep this last, so that a copy that is cut short does not load.
+version: 1

@@ -1,4 +1,3 @@
-version: 1
 checks:
   boot_grace: 0s # the guests have always just booted
   deadline: {quick: 10s, ucx: 30s, full: 90s} # five emulated machines share a few cores
@@ -24,3 +23,4 @@ groups:
       # Open MPI then fails where it would fall back to TCP.
       OMPI_MCA_pml: ucx
       OMPI_MCA_btl: self
+version: 1
