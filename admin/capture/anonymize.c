@@ -195,38 +195,6 @@ static void rewrite_registry(struct anonymizer *anonymizer, const char *text, FI
 	}
 }
 
-/* The rest of the script lists where its packages were built. */
-static void keep_ofed_versions(struct anonymizer *anonymizer, const char *text, FILE *out)
-{
-	(void)anonymizer;
-	for (const char *at = text; (at = strstr(at, "OFED")); at++) {
-		const char *start = at - text >= 5 && text_starts(at - 5, "MLNX_") ? at - 5 : at;
-		size_t name = strspn(at, "OFED_LINUX-internal"), version = strspn(at + name, "0123456789.-");
-
-		if (version)
-			fprintf(out, "%.*s\n", (int)(at + name + version - start), start);
-	}
-}
-
-/* Only whether these are set matters, and their values can be networks. */
-static void keep_openib_keys(struct anonymizer *anonymizer, const char *text, FILE *out)
-{
-	(void)anonymizer;
-	for (; *text; text += strcspn(text, "\n")) {
-		text += strspn(text, " \t\r\n");
-		if (text_starts(text, "btl_openib_"))
-			fprintf(out, "%.*s =\n", (int)strcspn(text, " \t\r\n="), text);
-	}
-}
-
-/* Most drivers put the host's name here. Soft-iWARP is known by its own words. */
-static void rewrite_description(struct anonymizer *anonymizer, const char *text, FILE *out)
-{
-	static const char software[] = "Software iWARP stack";
-
-	fprintf(out, "%s\n", text_starts(text, software) ? software : anonymizer->alias);
-}
-
 typedef void rewriter(struct anonymizer *anonymizer, const char *text, FILE *out);
 
 static rewriter *rewriter_for(const struct tree_entry *entry)
@@ -237,11 +205,8 @@ static rewriter *rewriter_for(const struct tree_entry *entry)
 	} table[] = {
 		{"*/gids/*", rewrite_gid},
 		{"*_guid", rewrite_hex},
-		{"*/node_desc", rewrite_description},
 		{"*/address", rewrite_hex},
 		{"*/dat.conf", rewrite_registry},
-		{"*/ofed_info", keep_ofed_versions},
-		{"*/openmpi-mca-params.conf", keep_openib_keys},
 	};
 
 	for (size_t i = 0; S_ISREG(entry->mode) && i < COUNT_OF(table); i++)

@@ -75,6 +75,8 @@ static bool pack_entry(struct archive *archive, const char *node, const struct t
 char *tree_pack(const struct tree *tree, const char *node, const char *manifest, size_t *size, struct error *error)
 {
 	struct tree_entry first = {CAPTURE_MANIFEST, (char *)manifest, strlen(manifest), .mode = S_IFREG | 0644};
+	/* So that it is private when unpacked, too. */
+	struct tree_entry folder = {"", .mode = S_IFDIR | 0700};
 	char *bytes = NULL;
 
 	if (!libarchive_load(error))
@@ -86,7 +88,7 @@ char *tree_pack(const struct tree *tree, const char *node, const char *manifest,
 		      libarchive.write_add_filter_gzip(archive) == ARCHIVE_OK &&
 		      libarchive.write_set_bytes_in_last_block(archive, 1) == ARCHIVE_OK &&
 		      libarchive.write_open_FILE(archive, stream) == ARCHIVE_OK &&
-		      pack_entry(archive, node, &first);
+		      pack_entry(archive, node, &first) && pack_entry(archive, node, &folder);
 
 	for (size_t i = 0; packed && i < tree->count; i++)
 		packed = pack_entry(archive, node, &tree->entries[i]);
@@ -214,7 +216,7 @@ static bool unpack_entry(struct unpacking *work, struct archive_entry *entry, st
 	return true;
 }
 
-static bool read_through(const char *path, const char *folder, struct error *error)
+static bool read_through(const char *path, const char *folder, bool only_first_entry, struct error *error)
 {
 	struct unpacking work = {.archive = memory_check(libarchive.read_new()), .path = path, .folder = folder};
 	struct archive_entry *entry;
@@ -228,17 +230,21 @@ static bool read_through(const char *path, const char *folder, struct error *err
 	int status = libarchive.read_open_filename(work.archive, path, BLOCK_BYTES);
 
 	/* A name that is not in the locale's character set is only a warning. */
-	while (good && status != ARCHIVE_FATAL &&
+	while (good && status != ARCHIVE_FATAL && status != ARCHIVE_EOF &&
 	       ((status = libarchive.read_next_header(work.archive, &entry)) == ARCHIVE_OK ||
-		status == ARCHIVE_WARN))
+		status == ARCHIVE_WARN)) {
 		good = unpack_entry(&work, entry, error);
+		if (only_first_entry)
+			status = ARCHIVE_EOF;
+	}
 	good = good && (status == ARCHIVE_EOF || libarchive_fail(work.archive, path, error));
 	libarchive.read_free(work.archive);
 	return good;
 }
 
 /* A look first, so that a refusal is quick and fills no disk. */
-bool tree_unpack(const char *path, const char *folder, struct error *error)
+bool tree_unpack(const char *path, const char *folder, bool only_first_entry, struct error *error)
 {
-	return libarchive_load(error) && read_through(path, NULL, error) && read_through(path, folder, error);
+	return libarchive_load(error) && (only_first_entry || read_through(path, NULL, false, error)) &&
+	       read_through(path, folder, only_first_entry, error);
 }

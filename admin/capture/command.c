@@ -11,6 +11,7 @@
 #include "admin/cli/commands.h"
 #include "admin/cli/complain.h"
 #include "util/file.h"
+#include "util/new_file.h"
 
 enum { DEFAULT_DEADLINE_SECONDS = 20, MOST_DEADLINE_SECONDS = 600, EXIT_INCOMPLETE = 1 };
 
@@ -24,10 +25,12 @@ static void make_alias(char *alias, size_t size)
 	text_format(alias, size, "node-%08x", number);
 }
 
-static size_t report_unanswered(const struct tree *tree)
+static size_t report_unread(const struct tree *tree)
 {
-	size_t count = 0;
+	size_t count = tree->denied.count;
 
+	for (size_t i = 0; i < tree->denied.count; i++)
+		complain("/%s is not known, as only root may read it; run this as root", tree->denied.items[i]);
 	for (size_t i = 0; i < tree->count; i++) {
 		if (S_ISFIFO(tree->entries[i].mode)) {
 			complain("/%s gave no answer, so the capture lacks what would have been read after it",
@@ -38,10 +41,15 @@ static size_t report_unanswered(const struct tree *tree)
 	return count;
 }
 
-static bool deliver(const char *path, const char *bytes, size_t size, struct error *error)
+/* Only a file that --output names is replaced. */
+static bool deliver(const char *path, const char *node, const char *bytes, size_t size, struct error *error)
 {
+	char default_path[PATH_MAX];
 	struct stat status;
 
+	TEXT_FORMAT(default_path, "%s.tar.gz", node);
+	if (!path)
+		return file_create(default_path, bytes, size, 0600, error) && puts(default_path) >= 0;
 	if (text_equal(path, "-"))
 		return isatty(STDOUT_FILENO)
 			       ? error_set(error, "an archive is not for a terminal; redirect it")
@@ -50,28 +58,25 @@ static bool deliver(const char *path, const char *bytes, size_t size, struct err
 	if (lstat(path, &status) == 0 && !S_ISREG(status.st_mode))
 		return error_set(error, "%s: not a regular file; --output takes a file's name, or - for a pipe",
 				 path);
-	return file_replace(path, bytes, size, 0644, error) && puts(path) >= 0;
+	return file_replace(path, bytes, size, 0600, error) && puts(path) >= 0;
 }
 
 static int write_archive(const struct options *options, const struct tree *tree, const char *node)
 {
-	char manifest[512], default_path[PATH_MAX], date[32];
-	bool is_complete = report_unanswered(tree) == 0;
+	char manifest[512], date[32];
+	bool is_complete = report_unread(tree) == 0;
 	struct error error = {""};
 	time_t now = time(NULL);
 	struct tm parts;
 	size_t size;
 
-	strftime(date, sizeof(date), "%Y-%m-%dT%H:%M:%SZ", gmtime_r(&now, &parts));
+	strftime(date, sizeof(date), CAPTURE_TIME, gmtime_r(&now, &parts));
 	TEXT_FORMAT(manifest, "format=%d\nnode=%s\nprogram=" VERSION "\ntime=%s\nanonymized=%s\ncomplete=%s\n",
 		    CAPTURE_FORMAT, node, date, options->value[OPTION_ANONYMIZE] ? "yes" : "no",
 		    is_complete ? "yes" : "no");
-	TEXT_FORMAT(default_path, "%s.tar.gz", node);
 
 	char *bytes = tree_pack(tree, node, manifest, &size, &error);
-	bool written =
-		bytes && deliver(options->value[OPTION_OUTPUT] ? options->value[OPTION_OUTPUT] : default_path,
-				 bytes, size, &error);
+	bool written = bytes && deliver(options->value[OPTION_OUTPUT], node, bytes, size, &error);
 
 	free(bytes);
 	return !written ? complain("%s", error.text) : is_complete ? 0 : EXIT_INCOMPLETE;
@@ -91,10 +96,9 @@ int command_capture(const struct options *options)
 		return complain("--deadline: '%s' is no number of seconds from 1 to %d", deadline,
 				MOST_DEADLINE_SECONDS);
 	if (options->value[OPTION_SYSROOT] && !options->value[OPTION_NODE]) {
-		if (!source_open(&source, options->value[OPTION_SYSROOT], &error))
+		if (!source_identify(&source, options->value[OPTION_SYSROOT], &error))
 			return complain("%s", error.text);
 		node = source.node;
-		source_close(&source);
 	}
 	if (!node_name_is_valid(node))
 		return complain("'%s' is no node's name; give one with --node", node);

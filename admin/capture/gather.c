@@ -1,4 +1,5 @@
 /* What a capture holds. A file that probe/ starts to read needs a row here, or its tests in tests/cli fail. */
+#include <ctype.h>
 #include <errno.h>
 #include <fnmatch.h>
 #include <stdlib.h>
@@ -6,6 +7,9 @@
 #include <sys/param.h>
 #include <sys/stat.h>
 
+#include "admin/capture/excerpt.h"
+#include "admin/capture/mounts.h"
+#include "admin/capture/routes.h"
 #include "admin/capture/tree.h"
 #include "admin/capture/walk.h"
 #include "policy/adapter.h"
@@ -37,14 +41,13 @@ static const struct wanted of_node[] = {
 	{"dev/infiniband", TAKE_MODE},
 	{"proc/uptime", TAKE_CONTENT},
 	{"proc/sys/kernel/osrelease", TAKE_CONTENT},
-	{"lib/modules/*/modules.builtin", TAKE_CONTENT},
 	{"usr/bin/ofed_info", TAKE_CONTENT},
 	{"etc/dat.conf|openmpi-mca-params.conf", TAKE_CONTENT},
 	{"etc/rdma/dat.conf", TAKE_CONTENT},
 	{"etc/openmpi*/openmpi-mca-params.conf", TAKE_CONTENT},
 	{"usr/local/etc/openmpi-mca-params.conf", TAKE_CONTENT},
-	{"sys/class/net/*/master", TAKE_NAME},
-	{"sys/class/net/*/address|flags|operstate|mtu|pkey|carrier_changes", TAKE_IF_READABLE},
+	{"sys/class/net/*/master|device", TAKE_LINK_NAME},
+	{"sys/class/net/*/address|flags|operstate|type|mtu|pkey|carrier_changes", TAKE_IF_READABLE},
 	{"sys/class/net/*/speed", TAKE_IF_READABLE},
 };
 
@@ -72,17 +75,23 @@ static void take_all(struct walk *walk, const char *folder, const struct wanted 
 static void take_node(struct walk *walk)
 {
 	static const char *const folders[] = {SYSTEM_LIBRARY_FOLDERS};
-	char pattern[128];
+	char pattern[128], release[80];
 
 	for (size_t i = 0; i < COUNT_OF(folders); i++) {
 		TEXT_FORMAT(pattern, "%s/libibverbs.so.1|libpsm2.so.2", folders[i]);
-		walk_take(walk, "", pattern, TAKE_NAME);
+		walk_take(walk, "", pattern, TAKE_LINK_NAME);
 	}
 	for (const struct adapter *adapter = adapters; adapter->family; adapter++) {
 		TEXT_FORMAT(pattern, "sys/module/%s/" MODULE_FILES,
 			    adapter->modules ? adapter->modules : adapter->family);
 		walk_take(walk, "", pattern, TAKE_CONTENT);
 	}
+	if (sysfs_text(&walk->sysfs, release, sizeof(release), "proc/sys/kernel/osrelease") &&
+	    isalnum((unsigned char)release[0]) && !strchr(release, '/')) {
+		TEXT_FORMAT(pattern, "lib/modules/%s/modules.builtin", release);
+		walk_take(walk, "", pattern, TAKE_CONTENT);
+	}
+	walk_make(walk, ROUTES_FILE, routes_write_excerpt);
 	take_all(walk, "", of_node, COUNT_OF(of_node));
 }
 
@@ -97,7 +106,10 @@ static void take_pcie_hops(struct walk *walk, const char *card)
 			  TAKE_CONTENT);
 }
 
-/* Product data is slow to read, so as in a check, only a slot with more than two functions is asked. */
+/*
+ * Whether the card may manage NVSwitches. Product data is slow to read, so as in a check, only a slot with more
+ * than two functions is asked.
+ */
 static bool take_switch_marks(struct walk *walk, const char *card)
 {
 	char function[PATH_MAX];
@@ -108,12 +120,12 @@ static bool take_switch_marks(struct walk *walk, const char *card)
 	    !(sysfs_exists(&walk->sysfs, "%.*s2", (int)strlen(card) - 1, card) ||
 	      sysfs_exists(&walk->sysfs, "%.*s3", (int)strlen(card) - 1, card)))
 		return false;
-	walk_take(walk, card, "vpd", TAKE_SWITCH_MARK);
+	walk_take(walk, card, "vpd", TAKE_IF_OFFERED);
 	for (char *digit = function + strlen(card) - 1, number = '0'; number <= '7' && !manages; number++) {
 		*digit = number;
 		manages = sysfs_contains(&walk->sysfs, SWITCH_MARK, "%s/vpd", function);
 	}
-	return manages;
+	return manages || walk->was_denied;
 }
 
 static void take_device(struct walk *walk, const char *name)
@@ -142,6 +154,7 @@ static void take_device(struct walk *walk, const char *name)
 struct part {
 	const char *sysroot;
 	const char *device; /* NULL for the rest of the node */
+	bool is_mounts;
 };
 
 /* Ends with a record that has no path, and holds an errno or 0 as its mode. */
@@ -154,6 +167,8 @@ static void gather_in_child(void *context, int out)
 		walk.sysfs.trouble = errno;
 	else if (part->device)
 		take_device(&walk, part->device);
+	else if (part->is_mounts)
+		walk_make(&walk, MOUNTS_FILE, mounts_write);
 	else
 		take_node(&walk);
 	file_write_all(out, &(struct walk_record){.mode = (mode_t)walk.sysfs.trouble}, sizeof(struct walk_record));
@@ -177,6 +192,10 @@ static bool take_answer(struct tree *tree, const struct part *part, const struct
 			       error_set(error, "could not read %s/sys: %s", root, strerror((int)record.mode));
 		if (record.path_size + record.content_size > child->length - at)
 			break;
+		if (record.is_denied) {
+			names_add(&tree->denied, kept(tree, child->output + at, record.path_size));
+			continue;
+		}
 		tree->entries = memory_grow(tree->entries, tree->count, sizeof(*tree->entries));
 		tree->entries[tree->count] =
 			(struct tree_entry){kept(tree, child->output + at, record.path_size),
@@ -236,15 +255,16 @@ static void keep_last_of_each_path(struct tree *tree)
 /* A child for each device, so that one that hangs costs no other its place in the capture. */
 bool tree_gather(struct tree *tree, const char *sysroot, int64_t allowed_ms, struct error *error)
 {
-	if (!gather_parts(tree, &(struct part){sysroot, NULL}, 1, allowed_ms, error))
+	if (!gather_parts(tree, &(struct part){.sysroot = sysroot}, 1, allowed_ms, error))
 		return false;
 
-	struct part *parts = memory_new(tree->count, sizeof(*parts));
+	struct part *parts = memory_new(tree->count + 1, sizeof(*parts));
 	size_t count = 0;
 
+	parts[count++] = (struct part){sysroot, .is_mounts = true};
 	for (size_t i = 0; i < tree->count; i++)
 		if (fnmatch(DEVICES "/*", tree->entries[i].path, FNM_PATHNAME) == 0)
-			parts[count++] = (struct part){sysroot, basename(tree->entries[i].path)};
+			parts[count++] = (struct part){sysroot, .device = basename(tree->entries[i].path)};
 
 	bool good = gather_parts(tree, parts, count, allowed_ms, error);
 
@@ -256,6 +276,7 @@ bool tree_gather(struct tree *tree, const char *sysroot, int64_t allowed_ms, str
 void tree_free(struct tree *tree)
 {
 	free(tree->entries);
+	names_free(&tree->denied);
 	arena_free(&tree->arena);
 	*tree = (struct tree){0};
 }

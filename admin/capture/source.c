@@ -3,23 +3,20 @@
 #include <ctype.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <fnmatch.h>
 #include <ftw.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "admin/capture/tree.h"
 #include "admin/cli/complain.h"
-#include "policy/names.h"
 #include "probe/sysfs.h"
 #include "util/file.h"
 
 enum { MOST_MANIFEST_BYTES = 1024 * 1024, OPEN_FOLDERS = 16 };
-
-#define ARCHIVE_NAMES "*.@(tar|tgz|tar.gz|tar.bz2|tar.xz)"
 
 bool node_name_is_valid(const char *name)
 {
@@ -36,14 +33,9 @@ static bool holds(const char *folder, const char *name)
 	return TEXT_FORMAT(path, "%s/%s", folder, name) && access(path, F_OK) == 0;
 }
 
-static bool is_tree(const char *folder)
+bool source_is_tree(const char *folder)
 {
 	return holds(folder, "sys/.") || holds(folder, CAPTURE_MANIFEST);
-}
-
-static struct listing list_folder(const char *folder)
-{
-	return sysfs_list(&(struct sysfs){.root = AT_FDCWD}, "%s", folder);
 }
 
 static bool read_manifest(struct source *source, const char *shown, struct error *error)
@@ -64,11 +56,14 @@ static bool read_manifest(struct source *source, const char *shown, struct error
 	source->node[0] = '\0';
 	for (char *line = strtok_r(text, "\r\n", &rest); line; line = strtok_r(NULL, "\r\n", &rest)) {
 		const char *key = strsep(&line, "=");
+		struct tm taken = {0};
 
 		if (line && text_equal(key, "format"))
 			text_to_number(line, 10, INT32_MAX, &format);
 		else if (line && text_equal(key, "node") && node_name_is_valid(line))
 			TEXT_COPY(source->node, line);
+		else if (line && text_equal(key, "time") && strptime(line, CAPTURE_TIME, &taken))
+			source->taken_s = timegm(&taken);
 	}
 	free(text);
 	if (format > CAPTURE_FORMAT)
@@ -103,20 +98,20 @@ static bool make_scratch(struct source *source, struct error *error)
 /* The tree is the archive's only folder, or else the archive itself, which then gives its name. */
 static bool find_unpacked(struct source *source, const char *path, struct error *error)
 {
-	struct listing names = list_folder(source->scratch);
+	struct listing names = sysfs_list(&(struct sysfs){.root = AT_FDCWD}, "%s", source->scratch);
 
 	TEXT_COPY(source->root, source->scratch);
 	TEXT_FORMAT(source->node, "%.*s", (int)strcspn(basename(path), "."), basename(path));
-	if (names.count == 1 && !is_tree(source->root)) {
+	if (names.count == 1 && !source_is_tree(source->root)) {
 		TEXT_APPEND(source->root, "/%s", listing_name(&names, 0));
 		TEXT_COPY(source->node, listing_name(&names, 0));
 	}
 	listing_free(&names);
-	return is_tree(source->root) ||
+	return source_is_tree(source->root) ||
 	       error_set(error, "%s: no capture, as it holds neither sys nor NODE/sys", path);
 }
 
-static bool find_root(struct source *source, const char *path, struct error *error)
+static bool find_root(struct source *source, const char *path, bool only_manifest, struct error *error)
 {
 	char real[PATH_MAX];
 	struct stat status;
@@ -124,9 +119,9 @@ static bool find_root(struct source *source, const char *path, struct error *err
 	if (stat(path, &status) < 0)
 		return error_set(error, "%s: %s", path, strerror(errno));
 	if (S_ISREG(status.st_mode))
-		return make_scratch(source, error) && tree_unpack(path, source->scratch, error) &&
+		return make_scratch(source, error) && tree_unpack(path, source->scratch, only_manifest, error) &&
 		       find_unpacked(source, path, error);
-	if (!is_tree(path))
+	if (!source_is_tree(path))
 		return error_set(error, "%s: no capture, as it is neither an archive nor a folder that holds sys",
 				 path);
 	TEXT_COPY(source->root, path);
@@ -136,13 +131,28 @@ static bool find_root(struct source *source, const char *path, struct error *err
 	return true;
 }
 
-bool source_open(struct source *source, const char *path, struct error *error)
+static bool open_source(struct source *source, const char *path, bool only_manifest, struct error *error)
 {
 	*source = (struct source){0};
-	if (find_root(source, path, error) && read_manifest(source, path, error))
+	if (find_root(source, path, only_manifest, error) && read_manifest(source, path, error))
 		return true;
 	source_close(source);
 	return false;
+}
+
+bool source_open(struct source *source, const char *path, struct error *error)
+{
+	return open_source(source, path, false, error);
+}
+
+bool source_identify(struct source *source, const char *path, struct error *error)
+{
+	bool is_known = open_source(source, path, true, error) && source->has_manifest;
+
+	source_close(source);
+	is_known = is_known || source_open(source, path, error);
+	source_close(source);
+	return is_known;
 }
 
 static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *place)
@@ -161,13 +171,28 @@ void source_close(struct source *source)
 	sigprocmask(SIG_SETMASK, &source->former_signals, NULL);
 }
 
+/* Whether `output` is there already, and is `input` itself or lies within that folder. */
+static bool would_replace(const char *output, const char *input)
+{
+	char real_output[PATH_MAX], real_input[PATH_MAX];
+
+	if (!output || !input || text_equal(output, "-") || !realpath(output, real_output) ||
+	    !realpath(input, real_input))
+		return false;
+	TEXT_APPEND(real_output, "/");
+	TEXT_APPEND(real_input, "/");
+	return text_starts(real_output, real_input);
+}
+
 int source_run_command(const struct command *command, struct options *options)
 {
-	const char *path = options->value[OPTION_SYSROOT];
+	const char *path = options->value[OPTION_SYSROOT], *output = options->value[OPTION_OUTPUT];
 	struct source source;
 	struct stat status;
 	struct error error;
 
+	if (would_replace(output, path) || would_replace(output, options->value[OPTION_POLICY]))
+		return complain("%s is this command's own input; give --output another name", output);
 	/* A bare tree names no node, and what is wrong with one is a finding. */
 	if (!path || stat(path, &status) < 0 || (!S_ISREG(status.st_mode) && !holds(path, CAPTURE_MANIFEST)))
 		return command->run(options);
@@ -184,47 +209,4 @@ int source_run_command(const struct command *command, struct options *options)
 
 	source_close(&source);
 	return result;
-}
-
-static bool visit_one(const char *path, source_visitor *visit, void *context, struct names *seen)
-{
-	struct source source;
-	struct error error;
-	bool is_read = source_open(&source, path, &error) &&
-		       (node_name_is_valid(source.node) ||
-			error_set(&error, "%s: '%s' is no node's name; rename the folder", path, source.node));
-	char name[LONGEST_NODE_NAME];
-
-	TEXT_COPY(name, source.node);
-	if (!is_read)
-		complain("left out %s", error.text);
-	else if (names_add(seen, text_lower(name)))
-		visit(context, &source);
-	else
-		complain("left out %s: a second capture of %s", path, source.node);
-	source_close(&source);
-	return is_read;
-}
-
-size_t sources_visit(const char *path, source_visitor *visit, void *context)
-{
-	bool is_one = is_tree(path) || !holds(path, ".");
-	struct listing names = is_one ? (struct listing){0} : list_folder(path);
-	struct names seen = {0};
-	size_t unread = is_one && !visit_one(path, visit, context, &seen);
-
-	for (size_t i = 0; i < names.count; i++) {
-		char inner[PATH_MAX];
-
-		TEXT_FORMAT(inner, "%s/%s", path, listing_name(&names, i));
-		if (holds(inner, ".") || fnmatch(ARCHIVE_NAMES, inner, FNM_EXTMATCH | FNM_CASEFOLD) == 0)
-			unread += !visit_one(inner, visit, context, &seen);
-	}
-	if (seen.count == 0) {
-		complain("%s holds no capture that can be read", path);
-		unread += !unread;
-	}
-	listing_free(&names);
-	names_free(&seen);
-	return unread;
 }

@@ -3,9 +3,11 @@
 
 #include <sys/types.h>
 
+#include "policy/names.h"
 #include "policy/policy.h"
 
 #define CAPTURE_MANIFEST "fabric-check-capture"
+#define CAPTURE_TIME "%Y-%m-%dT%H:%M:%SZ"
 
 enum { CAPTURE_FORMAT = 1 };
 
@@ -25,6 +27,7 @@ struct tree_entry {
 struct tree {
 	struct tree_entry *entries;
 	size_t count;
+	struct names denied; /* paths that root could have read */
 	struct arena arena;
 };
 
@@ -39,9 +42,9 @@ char *tree_pack(const struct tree *tree, const char *node, const char *manifest,
 
 /*
  * Unpacks an archive from anyone: only folders, files, FIFOs, and links that stay inside, within limits.
- * `folder` is empty, ours alone, and its path leads through no link.
+ * `folder` is empty, ours alone, and its path leads through no link. The manifest is the first entry of our own.
  */
-bool tree_unpack(const char *path, const char *folder, struct error *error);
+bool tree_unpack(const char *path, const char *folder, bool only_first_entry, struct error *error);
 
 /*
  * Whether a link at this relative path only climbs, no higher than the root, and then only descends.

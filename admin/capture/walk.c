@@ -1,5 +1,6 @@
 #include "admin/capture/walk.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <fnmatch.h>
 #include <stdlib.h>
@@ -8,19 +9,40 @@
 #include <sys/xattr.h>
 #include <unistd.h>
 
+#include "admin/capture/excerpt.h"
 #include "admin/capture/tree.h"
 #include "util/file.h"
 #include "util/memory.h"
 
-enum { MOST_LINK_DEPTH = 8, MOST_CONTENT_BYTES = 1024 * 1024 + 1, PRODUCT_DATA_BYTES = 4096, SOME_GROUP = 65534 };
+enum { MOST_LINK_DEPTH = 8, MOST_CONTENT_BYTES = 1024 * 1024 + 1, SOME_GROUP = 65534 };
 
 static void send_entry(struct walk *walk, const char *path, mode_t mode, gid_t group, const char *content,
 		       size_t size)
 {
-	struct walk_record record = {strlen(path), size, mode, group};
+	struct walk_record record = {strlen(path), size, mode, group, false};
 
 	if (file_write_all(walk->out, &record, sizeof(record)) && file_write_all(walk->out, path, record.path_size))
 		file_write_all(walk->out, content, size);
+}
+
+/* After a call that failed. Sysfs refuses some reads to root too, and those are no loss. */
+static void send_if_denied(struct walk *walk, const char *path)
+{
+	struct walk_record record = {.path_size = strlen(path), .is_denied = true};
+
+	if ((errno != EACCES && errno != EPERM) || geteuid() == 0)
+		return;
+	walk->was_denied = true;
+	if (file_write_all(walk->out, &record, sizeof(record)))
+		file_write_all(walk->out, path, record.path_size);
+}
+
+static bool look_at(struct walk *walk, const char *path, struct stat *status)
+{
+	if (fstatat(walk->sysfs.root, path, status, AT_SYMLINK_NOFOLLOW) == 0)
+		return true;
+	send_if_denied(walk, path);
+	return false;
 }
 
 static bool descend(char path[PATH_MAX], const char *name)
@@ -72,7 +94,7 @@ static bool enter(struct walk *walk, char path[PATH_MAX], const char *name, int 
 	char place[PATH_MAX], part[NAME_MAX + 1];
 	struct stat status;
 
-	if (!descend(path, name) || fstatat(walk->sysfs.root, path, &status, AT_SYMLINK_NOFOLLOW) < 0)
+	if (!descend(path, name) || !look_at(walk, path, &status))
 		return false;
 	if (S_ISDIR(status.st_mode))
 		send_entry(walk, path, S_IFDIR | 0755, 0, "", 0);
@@ -106,44 +128,71 @@ static void send_mode(struct walk *walk, const char *path, const struct stat *st
 		   is_shared ? SOME_GROUP : 0, "", 0);
 }
 
-static void send_content(struct walk *walk, const char *path, enum walk_take take)
+static void send_content(struct walk *walk, const char *path, const struct excerpt *excerpt, enum walk_take take)
 {
-	static char content[MOST_CONTENT_BYTES];
+	static char content[MOST_CONTENT_BYTES + 1];
 
 	send_entry(walk, path, S_IFIFO | 0644, 0, "", 0);
 
 	ssize_t size = file_read_start(walk->sysfs.root, path, content,
-				       take == TAKE_SWITCH_MARK ? PRODUCT_DATA_BYTES : sizeof(content));
+				       excerpt ? excerpt->bytes_read : MOST_CONTENT_BYTES);
+	char *text = content;
+	size_t length = (size_t)size;
 
-	if (size >= 0 && take == TAKE_SWITCH_MARK) {
-		bool is_marked = memmem(content, (size_t)size, SWITCH_MARK, strlen(SWITCH_MARK)) != NULL;
+	if (size < 0) {
+		bool is_left_out = take == TAKE_IF_READABLE ||
+				   (take == TAKE_IF_OFFERED && (errno == EINVAL || errno == ENODEV));
 
-		size = stpcpy(content, is_marked ? "SMDL=" SWITCH_MARK "\n" : "") - content;
+		send_if_denied(walk, path);
+		send_entry(walk, path, is_left_out ? 0 : S_IFDIR | 0755, 0, "", 0);
+		return;
 	}
-	if (size >= 0)
-		send_entry(walk, path, S_IFREG | 0644, 0, content, (size_t)size);
-	else
-		send_entry(walk, path, take == TAKE_IF_READABLE ? 0 : S_IFDIR | 0755, 0, "", 0);
+	content[size] = '\0';
+	if (excerpt) {
+		FILE *out = memory_check(open_memstream(&text, &length));
+
+		excerpt->write(content, (size_t)size, out);
+		fclose(out);
+	}
+	send_entry(walk, path, S_IFREG | 0644, 0, text, length);
+	if (excerpt)
+		free(text);
+}
+
+void walk_make(struct walk *walk, const char *path, void (*write)(struct sysfs *sysfs, FILE *out))
+{
+	char *text;
+	size_t size;
+	FILE *out = memory_check(open_memstream(&text, &size));
+
+	send_entry(walk, path, S_IFIFO | 0644, 0, "", 0);
+	write(&walk->sysfs, out);
+	fclose(out);
+	send_entry(walk, path, size ? S_IFREG | 0644 : 0, 0, text, size);
+	free(text);
 }
 
 static void take_entry(struct walk *walk, char path[PATH_MAX], const char *name, enum walk_take take)
 {
+	bool is_only_named = take == TAKE_NAME || take == TAKE_LINK_NAME;
 	char place[PATH_MAX];
 	struct stat status;
 
-	if (!(take == TAKE_NAME ? descend(path, name) : walk_enter(walk, path, name)) ||
-	    fstatat(walk->sysfs.root, path, &status, AT_SYMLINK_NOFOLLOW) < 0)
+	if (!(is_only_named ? descend(path, name) : walk_enter(walk, path, name)) || !look_at(walk, path, &status))
 		return;
-	if (S_ISLNK(status.st_mode))
+	if (take == TAKE_LINK_NAME && sysfs_link(&walk->sysfs, place, sizeof(place), "%s", path) &&
+	    link_stays_inside(path, place))
+		send_entry(walk, path, S_IFLNK | 0777, 0, place, strlen(place));
+	else if (S_ISLNK(status.st_mode))
 		send_link(walk, path, place);
 	else if (take == TAKE_MODE)
 		send_mode(walk, path, &status);
 	else if (S_ISDIR(status.st_mode))
 		send_entry(walk, path, S_IFDIR | 0755, 0, "", 0);
-	else if (take == TAKE_NAME || !(S_ISREG(status.st_mode) || S_ISFIFO(status.st_mode)))
+	else if (is_only_named || !(S_ISREG(status.st_mode) || S_ISFIFO(status.st_mode)))
 		send_entry(walk, path, S_IFREG | 0644, 0, "", 0);
 	else
-		send_content(walk, path, take);
+		send_content(walk, path, excerpt_for(name), take);
 }
 
 static void take_below(struct walk *walk, const char *folder, const char *name, const char *rest,

@@ -1,5 +1,5 @@
 /* Writes a fleet's kinds as groups. The outliers are found by judging each node under what was written. */
-#include "admin/policy/fleet.h"
+#include "admin/policy/storage.h"
 #include "policy/address.h"
 #include "policy/judge.h"
 
@@ -8,6 +8,7 @@ struct port_summary {
 	struct names all;
 	struct names slower, idle_infiniband, link_local;
 	bool has_routable, has_spares, has_side_ethernet, mtu_was_seen;
+	struct storage storage;
 };
 
 static void look_at_port(const struct member *member, const struct port_facts *port, struct port_summary *summary)
@@ -20,7 +21,8 @@ static void look_at_port(const struct member *member, const struct port_facts *p
 		if (gid_is_link_local(gid->address))
 			names_add(&summary->link_local, member->name);
 	}
-	if (port->device.kind == DEVICE_MANAGEMENT || profile_takes(&member->profile, port))
+	if (port->device.kind == DEVICE_MANAGEMENT || profile_takes(&member->profile, port) ||
+	    storage_has_port(&summary->storage, port))
 		return;
 	if (port->link_layer == member->profile.link_layer && port_is_active(port) &&
 	    !(is_roce && gid->index == NOT_KNOWN))
@@ -82,20 +84,51 @@ static void describe_mtu(const struct fleet *fleet, const struct profile *profil
 			  profile->mtu_bytes);
 }
 
-static void describe_rules(const struct fleet *fleet, size_t kind, const struct port_summary *summary,
-			   struct draft *draft)
+static void describe_use(const char *use, const struct mounted *mounted, struct draft *draft)
+{
+	char comment[96];
+
+	TEXT_FORMAT(comment, "carries %s, which every job needs", mounted->names);
+	draft_key(draft, comment, "use: %s", use);
+}
+
+static void describe_job_ports(const struct fleet *fleet, size_t kind, const struct port_summary *summary,
+			       bool is_first, struct draft *draft)
 {
 	const struct profile *profile = &fleet->kinds[kind].profile;
 
-	fprintf(draft->out, "    ports:\n      - match: {link_layer: %s}\n", link_layer_name(profile->link_layer));
-	draft_key(draft, summary->has_spares ? "the other ports may be down" : NULL, "count: %d",
-		  profile->count ? profile->count : 1);
 	if (profile->rate_mbps != NOT_KNOWN)
 		draft_key(draft, "Gb/s, at least", "rate: %g", profile->rate_mbps / 1000.0);
 	if (profile->lanes != NOT_KNOWN)
 		draft_key(draft, NULL, "width: %dx", profile->lanes);
 	describe_mtu(fleet, profile, summary->mtu_was_seen, draft);
-	firmware_describe(fleet, kind, draft);
+	firmware_describe(fleet, kind, is_first, draft);
+}
+
+static void describe_rules(const struct fleet *fleet, size_t kind, const struct port_summary *summary,
+			   struct draft *draft)
+{
+	const struct profile *profile = &fleet->kinds[kind].profile;
+	const struct storage *storage = &summary->storage;
+	int written = 0;
+
+	fputs("    ports:\n", draft->out);
+	for (const struct storage_port *at = storage->ports; at < storage->ports + storage->count; at++) {
+		fputs("      - match: {name: ", draft->out);
+		draft_literal(draft, at->port->device.name);
+		fprintf(draft->out, ", port: %d}\n", at->port->number);
+		describe_use(at->is_for_jobs ? "both" : "health", &at->mounted, draft);
+		if (at->is_for_jobs)
+			describe_job_ports(fleet, kind, summary, written++ == 0, draft);
+	}
+	if (written == 0 || written < profile->count) {
+		fprintf(draft->out, "      - match: {link_layer: %s}\n", link_layer_name(profile->link_layer));
+		if (storage->over_all.names[0])
+			describe_use("both", &storage->over_all, draft);
+		draft_key(draft, summary->has_spares ? "the other ports may be down" : NULL, "count: %d",
+			  profile->count ? profile->count - written : 1);
+		describe_job_ports(fleet, kind, summary, written == 0, draft);
+	}
 	if (summary->has_side_ethernet) {
 		fputs("      - match: {link_layer: ethernet}\n", draft->out);
 		draft_key(draft, "not for jobs; with health instead, they must work", "use: ignore");
@@ -115,7 +148,7 @@ static void point_out(struct fleet *fleet, struct names *names, const char *doub
 static void describe_kind(struct fleet *fleet, size_t kind, bool names_nodes, struct draft *draft)
 {
 	bool has_ports = fleet->kinds[kind].profile.has_ports;
-	struct port_summary summary = {0};
+	struct port_summary summary = {.storage = storage_plan(fleet, kind)};
 	char name[64];
 
 	summarize_ports(fleet, kind, &summary);
@@ -128,10 +161,16 @@ static void describe_kind(struct fleet *fleet, size_t kind, bool names_nodes, st
 		  summary.has_routable ? "a port has only a link-local address; a subnet rule would catch that"
 				       : NULL,
 		  draft);
+	point_out(fleet, &summary.storage.unplaced,
+		  has_ports ? "can't tell which rule's ports a file system uses; give that rule use: both or use: "
+			      "health"
+			    : NULL,
+		  draft);
 	if (has_ports)
 		describe_rules(fleet, kind, &summary, draft);
 	else
 		fputs("    ports: []\n", draft->out);
+	storage_free(&summary.storage);
 }
 
 /* NULL if the node passes. */

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "admin/cli/complain.h"
+#include "util/new_file.h"
 
 void draft_open(struct draft *draft, const char *origin)
 {
@@ -13,37 +14,67 @@ void draft_open(struct draft *draft, const char *origin)
 	fprintf(draft->out,
 		"# Written by fabric-check policy init, from %s.\n"
 		"# Read it, then copy it to " DEFAULT_POLICY_PATH " on every node.\n"
-		"version: %d\n"
-		"mode: observe              # only logs; change to enforce once healthy nodes pass\n"
+		"mode: observe              # only logs; the manual's rollout.md says when to change that\n"
 		"\n"
 		"groups:\n",
-		origin, POLICY_FORMAT);
+		origin);
+}
+
+/* What has been written so far, and the last lines. The caller frees it. */
+static char *whole_text(struct draft *draft)
+{
+	static const char last_lines[] = "\n# Keep this last, so that a copy that is cut short does not load.\n"
+					 "version: 1\n";
+
+	fflush(draft->out);
+
+	char *text = memory_new(draft->size + sizeof(last_lines), 1);
+
+	memcpy(mempcpy(text, draft->text, draft->size), last_lines, sizeof(last_lines));
+	return text;
 }
 
 struct policy *draft_load(struct draft *draft)
 {
+	char *text = whole_text(draft);
 	struct policy *policy = NULL;
 	struct error error;
 
 	error_set(&error, "it is larger than the limit of %d MiB", POLICY_MOST_MIB);
-	if (fflush(draft->out) == 0 && draft->size <= POLICY_MOST_BYTES)
-		policy = policy_parse("the draft", draft->text, draft->size, &error);
+	if (!ferror(draft->out) && strlen(text) <= POLICY_MOST_BYTES)
+		policy = policy_parse("the draft", text, strlen(text), &error);
 	if (!policy)
 		complain("these nodes make no policy that loads: %s", error.text);
+	free(text);
 	return policy;
 }
 
-bool draft_close(struct draft *draft, bool is_wanted)
+bool draft_write(struct draft *draft, const char *path)
 {
-	struct policy *policy = is_wanted ? draft_load(draft) : NULL;
-	bool loads = policy != NULL;
+	struct policy *policy = draft_load(draft);
+	struct error error;
 
-	if (loads)
-		fputs(draft->text, stdout);
+	if (!policy)
+		return false;
 	policy_free(policy);
+
+	char *text = whole_text(draft);
+	bool is_written = true;
+
+	if (!path || text_equal(path, "-"))
+		fputs(text, stdout);
+	else
+		is_written = file_create(path, text, strlen(text), 0644, &error);
+	if (!is_written)
+		complain("%s", error.text);
+	free(text);
+	return is_written;
+}
+
+void draft_free(struct draft *draft)
+{
 	fclose(draft->out);
 	free(draft->text);
-	return loads;
 }
 
 void draft_group(struct draft *draft, const char *name, const char *nodes)

@@ -21,8 +21,9 @@ void draft_open(struct draft *draft, const char *origin);
 /* Loads what has been written so far. NULL, with a message on standard error, if that fails. */
 struct policy *draft_load(struct draft *draft);
 
-/* Prints it, if it is wanted and loads. */
-bool draft_close(struct draft *draft, bool is_wanted);
+/* If it loads: to a new file, or to standard output where `path` is NULL or "-". Otherwise it says why not. */
+bool draft_write(struct draft *draft, const char *path);
+void draft_free(struct draft *draft);
 
 /* `nodes` is NULL for every other node. */
 void draft_group(struct draft *draft, const char *name, const char *nodes);

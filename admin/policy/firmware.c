@@ -112,7 +112,7 @@ static void compare_with_fleet(const struct fleet *fleet, const struct inventory
 	free(all.items);
 }
 
-void firmware_describe(const struct fleet *fleet, size_t kind, struct draft *draft)
+void firmware_describe(const struct fleet *fleet, size_t kind, bool may_remark, struct draft *draft)
 {
 	struct inventory inventory = take_inventory(fleet, kind);
 	bool all_show_one = true;
@@ -123,7 +123,8 @@ void firmware_describe(const struct fleet *fleet, size_t kind, struct draft *dra
 	for (size_t first = 0; first < inventory.count; first = end_of_board(&inventory, first))
 		all_show_one &= inventory.items[first].version[0] != '\0';
 	if (all_show_one) {
-		compare_with_fleet(fleet, &inventory, draft);
+		if (may_remark)
+			compare_with_fleet(fleet, &inventory, draft);
 		draft_key(draft, "by board, exactly; '>=VERSION' would let newer cards in", "firmware:");
 		for (size_t first = 0; first < inventory.count; first = end_of_board(&inventory, first))
 			describe_board(inventory.items + first, end_of_board(&inventory, first) - first, draft);

@@ -18,6 +18,7 @@ struct member {
 	const char *stem;  /* the name without its digits */
 	const char *model; /* of its best card, whether that is up or not */
 	const char *board;
+	const char *mounts; /* see admin/capture/mounts.h */
 	struct node_facts facts;
 	struct profile profile;
 	bool mtu_was_seen;
@@ -37,8 +38,8 @@ struct fleet {
 	struct arena arena;
 };
 
-/* Takes over the facts' ports. */
-void fleet_add(struct fleet *fleet, const char *name, const struct node_facts *facts);
+/* Takes over the facts' ports. The mounts must outlast the fleet. */
+void fleet_add(struct fleet *fleet, const char *name, const struct node_facts *facts, const char *mounts);
 
 /* Gives each member the kind that it ought to be, which for an outlier is not what it is. */
 void fleet_classify(struct fleet *fleet);
@@ -47,7 +48,7 @@ void fleet_classify(struct fleet *fleet);
 void fleet_describe(struct fleet *fleet, bool names_nodes, struct draft *draft);
 
 /* The `firmware` key of a kind's rule: for each board, the version that most of its cards have. */
-void firmware_describe(const struct fleet *fleet, size_t kind, struct draft *draft);
+void firmware_describe(const struct fleet *fleet, size_t kind, bool may_remark, struct draft *draft);
 
 void fleet_free(struct fleet *fleet);
 

@@ -1,7 +1,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "admin/capture/source.h"
+#include "admin/capture/folder.h"
+#include "admin/capture/mounts.h"
 #include "admin/cli/commands.h"
 #include "admin/cli/complain.h"
 #include "admin/policy/fleet.h"
@@ -17,12 +18,18 @@ struct inspection {
 	size_t unread;
 };
 
-static const struct probe_result *unanswered_part(const struct node_facts *facts)
+/* Completes "it ...". NULL if all is known that a policy needs. */
+static const char *why_unknown(const struct node_facts *facts)
 {
-	for (size_t i = 0; i < facts->port_count; i++)
-		if (facts->ports[i].attempt.outcome > PROBE_PASSED)
-			return &facts->ports[i].attempt;
-	return facts->survey.outcome == PROBE_PASSED ? NULL : &facts->survey;
+	for (const struct port_facts *port = facts->ports; port < facts->ports + facts->port_count; port++) {
+		if (port->device.is_kind_unknown)
+			return "has ports that may only manage NVSwitches, and the product data that would tell "
+			       "could "
+			       "not be read; run this, or capture, as root";
+		if (port->attempt.outcome > PROBE_PASSED)
+			return port->attempt.detail;
+	}
+	return facts->survey.outcome == PROBE_PASSED ? NULL : facts->survey.detail;
 }
 
 static void inspect(struct inspection *inspection, const char *node, const char *sysroot)
@@ -37,11 +44,15 @@ static void inspect(struct inspection *inspection, const char *node, const char 
 	struct node_facts facts;
 
 	collect_facts(&collection, &facts);
-	if (!unanswered_part(&facts)) {
-		fleet_add(&inspection->fleet, node, &facts);
+
+	const char *mounts = why_unknown(&facts) ? NULL : mounts_find(sysroot, &inspection->fleet.arena);
+
+	if (mounts) {
+		fleet_add(&inspection->fleet, node, &facts, mounts);
 		return;
 	}
-	complain("left out %s: it %s", node, unanswered_part(&facts)->detail);
+	complain("left out %s: it %s", node,
+		 why_unknown(&facts) ? why_unknown(&facts) : "gave no answer about its file systems");
 	inspection->unread++;
 	free(facts.ports);
 }
@@ -51,7 +62,15 @@ static void inspect_capture(void *context, const struct source *source)
 	inspect(context, source->node, source->root);
 }
 
-static int describe(struct fleet *fleet, bool is_from_captures)
+static bool has_any_port(const struct fleet *fleet)
+{
+	for (size_t i = 0; i < fleet->count; i++)
+		if (fleet->members[i].profile.has_ports)
+			return true;
+	return false;
+}
+
+static int describe(struct fleet *fleet, bool is_from_captures, const char *path)
 {
 	struct draft draft;
 	char origin[LONGEST_NODE_NAME + 16];
@@ -60,10 +79,18 @@ static int describe(struct fleet *fleet, bool is_from_captures)
 		TEXT_FORMAT(origin, "%zu capture%s", fleet->count, plural(fleet->count));
 	else
 		TEXT_FORMAT(origin, "the node %s", fleet->members[0].name);
+	if (!has_any_port(fleet))
+		return complain("found no RDMA port for jobs in %s, so a policy would check nothing; run this on a "
+				"healthy compute node, or give --captures a folder of such nodes' captures",
+				origin);
 	fleet_classify(fleet);
 	draft_open(&draft, text_clean(origin));
 	fleet_describe(fleet, is_from_captures, &draft);
-	return draft_close(&draft, true) ? 0 : EXIT_USAGE;
+
+	bool is_written = draft_write(&draft, path);
+
+	draft_free(&draft);
+	return is_written ? 0 : EXIT_USAGE;
 }
 
 static int init_from_hardware(const struct options *options)
@@ -76,11 +103,13 @@ static int init_from_hardware(const struct options *options)
 	size_t unopened = 0;
 
 	if (captures)
-		unopened = sources_visit(captures, inspect_capture, &inspection);
+		unopened = captures_visit(captures, inspect_capture, &inspection);
 	else
 		inspect(&inspection, options_node(options), options->value[OPTION_SYSROOT]);
 
-	int status = inspection.fleet.count ? describe(&inspection.fleet, captures != NULL) : EXIT_USAGE;
+	int status = inspection.fleet.count
+			     ? describe(&inspection.fleet, captures != NULL, options->value[OPTION_OUTPUT])
+			     : EXIT_USAGE;
 
 	fleet_free(&inspection.fleet);
 	policy_free(policy);
@@ -98,7 +127,7 @@ static int init_from_nhc(const struct options *options)
 {
 	const char *captures = options->value[OPTION_CAPTURES], *nodes = options->value[OPTION_NODES];
 	struct nhc nhc = {.knows_all_nodes = captures || nodes};
-	size_t unopened = captures ? sources_visit(captures, note_name, &nhc) : 0;
+	size_t unopened = captures ? captures_visit(captures, note_name, &nhc) : 0;
 	struct error error;
 	int status;
 
@@ -109,7 +138,9 @@ static int init_from_nhc(const struct options *options)
 	else if (!nhc_read(&nhc, options->value[OPTION_FROM_NHC], &error))
 		status = complain("%s", error.text);
 	else
-		status = !nhc_print_policy(&nhc) ? EXIT_USAGE : unopened ? EXIT_SOME_LEFT_OUT : 0;
+		status = !nhc_write_policy(&nhc, options->value[OPTION_OUTPUT]) ? EXIT_USAGE
+			 : unopened						? EXIT_SOME_LEFT_OUT
+										: 0;
 	nhc_free(&nhc);
 	return status;
 }

@@ -2,7 +2,8 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
-#include "admin/capture/source.h"
+#include "admin/capture/folder.h"
+#include "admin/capture/mounts.h"
 #include "admin/cli/commands.h"
 #include "admin/cli/json.h"
 #include "admin/policy/problems.h"
@@ -20,32 +21,57 @@ struct lint {
 	struct names drained;
 	struct rule_use {
 		size_t group, rule, line;
-		bool owned_a_port;
-	} * optional_rules; /* those whose miss fails no node */
-	size_t optional_count;
+		bool is_missed; /* it needs no port, and so fails no node for having none, and has had none */
+		struct mounted
+			unguarded; /* over its ports, though their faults concern only jobs on several nodes */
+	} * rules;
+	size_t rule_count;
 };
 
-static void note_optional_rules(struct lint *lint, const struct quick_check *check)
+static struct rule_use *use_of(struct lint *lint, const struct quick_check *check, size_t index)
 {
 	size_t group = (size_t)(check->group - check->policy->groups.items);
+	const struct port_rule *rule = &check->group->rules.items[index];
+
+	for (struct rule_use *use = lint->rules; use < lint->rules + lint->rule_count; use++)
+		if (use->group == group && use->rule == index)
+			return use;
+	lint->rules = memory_grow(lint->rules, lint->rule_count, sizeof(*lint->rules));
+	lint->rules[lint->rule_count] =
+		(struct rule_use){group, index, rule->line, .is_missed = !rule_needs_a_port(rule)};
+	return &lint->rules[lint->rule_count++];
+}
+
+static void note_rules(struct lint *lint, const struct quick_check *check, const char *sysroot)
+{
+	const char *mounts = mounts_find(sysroot, &check->policy->arena);
 
 	for (size_t i = 0; i < check->group->rules.count; i++) {
 		const struct port_rule *rule = &check->group->rules.items[i];
-		size_t slot = 0;
+		struct rule_use *use = use_of(lint, check, i);
 
-		if (rule_needs_a_port(rule))
-			continue;
-		while (slot < lint->optional_count &&
-		       (lint->optional_rules[slot].group != group || lint->optional_rules[slot].rule != i))
-			slot++;
-		if (slot == lint->optional_count) {
-			lint->optional_rules =
-				memory_grow(lint->optional_rules, slot, sizeof(*lint->optional_rules));
-			lint->optional_rules[lint->optional_count++] =
-				(struct rule_use){group, i, rule->line, false};
+		for (size_t j = 0; j < check->facts.port_count; j++) {
+			if (check->judgement.ports[j].rule != rule)
+				continue;
+			use->is_missed = false;
+			if (mounts && rule->use == USE_JOB && !use->unguarded.names[0])
+				use->unguarded = mounts_over(mounts, check->facts.ports[j].label);
 		}
-		for (size_t j = 0; j < check->facts.port_count; j++)
-			lint->optional_rules[slot].owned_a_port |= check->judgement.ports[j].rule == rule;
+	}
+}
+
+static void add_problems_of_rules(struct lint *lint)
+{
+	for (const struct rule_use *use = lint->rules; use < lint->rules + lint->rule_count; use++) {
+		if (use->is_missed)
+			problems_add(&lint->problems, false, "unused-rule", use->line,
+				     "this rule matches no port in the captures of its group");
+		if (use->unguarded.names[0])
+			problems_add(
+				&lint->problems, false, "storage-port", use->line,
+				"a port of this rule carries %s; without use: both, jobs on one node still start "
+				"when it is down",
+				use->unguarded.names);
 	}
 }
 
@@ -79,7 +105,7 @@ static void try_capture(void *context, const struct source *source)
 			code_table[at->code].name, at->message);
 	}
 	if (check.group)
-		note_optional_rules(lint, &check);
+		note_rules(lint, &check, source->root);
 	if (would_drain)
 		names_add(&lint->drained, source->node);
 	lint->enforced += would_drain && check.settings->mode == MODE_ENFORCE;
@@ -150,11 +176,8 @@ int command_policy_lint(const struct options *options)
 			    .worst = SEVERITY_IGNORE};
 
 	if (problems_find(lint.path, &lint.problems) && captures)
-		lint.unread = sources_visit(captures, try_capture, &lint);
-	for (size_t i = 0; i < lint.optional_count; i++)
-		if (!lint.optional_rules[i].owned_a_port)
-			problems_add(&lint.problems, false, "unused-rule", lint.optional_rules[i].line,
-				     "this rule matches no port in the captures of its group");
+		lint.unread = captures_visit(captures, try_capture, &lint);
+	add_problems_of_rules(&lint);
 	fclose(lint.findings);
 	if (options->value[OPTION_JSON])
 		print_json(&lint, names_fold(&lint.drained, &arena));
@@ -165,7 +188,7 @@ int command_policy_lint(const struct options *options)
 
 	json_object_put(lint.nodes);
 	names_free(&lint.drained);
-	free(lint.optional_rules);
+	free(lint.rules);
 	free(lint.problems.items);
 	free(findings);
 	arena_free(&arena);

@@ -20,8 +20,9 @@ struct nhc_line {
 	const char *device; /* NULL: any */
 	int port, rate_mbps;
 	const char *firmware; /* in a line that checks nothing else */
+	bool is_mount;	      /* of a file system over RDMA, in such a line too */
 	const char *why_left; /* NULL if it can be carried over */
-	bool has_nodes, is_carried;
+	bool has_nodes, is_carried, has_several_rules;
 };
 
 /* Starts as {.knows_all_nodes = ...}. */
@@ -40,5 +41,6 @@ bool nhc_read(struct nhc *nhc, const char *path, struct error *error);
 /* `node` is NULL for one that no line names. */
 bool nhc_line_applies(const struct nhc_line *line, const char *node);
 
-bool nhc_print_policy(struct nhc *nhc);
+/* `path` is as for draft_write. */
+bool nhc_write_policy(struct nhc *nhc, const char *path);
 void nhc_free(struct nhc *nhc);

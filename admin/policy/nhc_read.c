@@ -187,6 +187,16 @@ static const char *read_firmware_check(char *path, const char *version, struct n
 	return NULL;
 }
 
+/* A Lustre NID, or NFS's option. A comment does not count. */
+static bool names_rdma(const char *check)
+{
+	const char *comment = strstr(check, " #");
+	size_t length = comment ? (size_t)(comment - check) : strlen(check);
+
+	return memmem(check, length, "@o2ib", strlen("@o2ib")) ||
+	       memmem(check, length, "proto=rdma", strlen("proto=rdma"));
+}
+
 static const char *read_check(struct nhc *nhc, const char *check, struct nhc_line *line)
 {
 	char *words[MOST_WORDS];
@@ -197,6 +207,9 @@ static const char *read_check(struct nhc *nhc, const char *check, struct nhc_lin
 	if (is_simple && text_equal(words[0], "check_file_contents") &&
 	    fnmatch(FIRMWARE_FOLDER "*/fw_ver", words[1], FNM_PATHNAME) == 0)
 		return read_firmware_check(words[1], words[2], line);
+	line->is_mount = text_starts(words[0], "check_fs_mount") && names_rdma(check);
+	if (line->is_mount)
+		return NULL;
 	if (text_equal(words[0], "check_hw_eth"))
 		return "ipoib: true is the nearest rule, but it also wants the interface up, with an address";
 	return "no rule does just this; keep it in NHC";
@@ -209,7 +222,8 @@ static bool is_about_the_fabric(const char *check)
 					    "*mlx*",	 "*rdma*",
 					    "*ofed*",	 "*hfi1*",
 					    "*[ /]opa*", "*opensm*",
-					    "*openib*",	 "*roce[ p]*"};
+					    "*openib*",	 "*roce[ p]*",
+					    "*@o2ib*"};
 
 	for (size_t i = 0; i < COUNT_OF(globs); i++)
 		if (fnmatch(globs[i], check, FNM_CASEFOLD) == 0)

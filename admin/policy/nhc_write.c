@@ -17,6 +17,11 @@ struct line_sets {
 	size_t count;
 };
 
+static bool is_link(const struct nhc_line *line)
+{
+	return !line->firmware && !line->is_mount;
+}
+
 static void place_node(struct nhc *nhc, struct line_sets *sets, const char *node)
 {
 	bool *holds = memory_new(nhc->count, sizeof(bool)), has_links = false;
@@ -25,7 +30,7 @@ static void place_node(struct nhc *nhc, struct line_sets *sets, const char *node
 	for (size_t i = 0; i < nhc->count; i++) {
 		holds[i] = nhc_line_applies(&nhc->lines[i], node);
 		nhc->lines[i].has_nodes |= holds[i];
-		has_links |= holds[i] && !nhc->lines[i].firmware;
+		has_links |= holds[i] && is_link(&nhc->lines[i]);
 	}
 	for (size_t i = 0; i < nhc->count; i++)
 		holds[i] &= has_links;
@@ -59,10 +64,10 @@ static bool needs_a_rule(struct nhc *nhc, const struct line_set *set, size_t ind
 {
 	struct nhc_line *line = &nhc->lines[index];
 
-	if (!set->holds[index] || line->firmware)
+	if (!set->holds[index] || !is_link(line))
 		return false;
 	for (size_t i = 0; i < nhc->count; i++) {
-		if (set->holds[i] && !nhc->lines[i].firmware && is_covered_by(line, &nhc->lines[i])) {
+		if (set->holds[i] && is_link(&nhc->lines[i]) && is_covered_by(line, &nhc->lines[i])) {
 			line->is_carried |=
 				line->rate_mbps == nhc->lines[i].rate_mbps || line->rate_mbps == NOT_KNOWN;
 			return false;
@@ -83,6 +88,21 @@ static void write_firmware(struct nhc *nhc, const struct line_set *set, const ch
 	}
 }
 
+/* A mount does not say which port it uses, so only a group with one rule leaves no doubt. */
+static void write_use(struct nhc *nhc, const struct line_set *set, struct draft *draft)
+{
+	size_t rules = 0, mounts = 0;
+
+	for (size_t i = 0; i < nhc->count; i++)
+		mounts += set->holds[i] && nhc->lines[i].is_mount;
+	for (size_t i = 0; i < nhc->count && mounts && rules < 2; i++)
+		rules += needs_a_rule(nhc, set, i);
+	for (size_t i = 0; i < nhc->count; i++)
+		nhc->lines[i].has_several_rules |= set->holds[i] && rules > 1;
+	if (rules == 1)
+		draft_key(draft, "NHC also wants a file system over RDMA", "use: both");
+}
+
 static void write_rule(struct nhc *nhc, const struct line_set *set, struct nhc_line *line, bool needs_mtu,
 		       struct draft *draft)
 {
@@ -95,6 +115,7 @@ static void write_rule(struct nhc *nhc, const struct line_set *set, struct nhc_l
 		fprintf(draft->out, ", port: %d", line->port);
 	fprintf(draft->out, "}   # line %zu%s\n", line->number,
 		line->device ? "" : "; any port, as in NHC: add link_layer to keep side ports from jobs");
+	write_use(nhc, set, draft);
 	draft_key(draft, NULL, "count: 1");
 	if (line->rate_mbps != NOT_KNOWN)
 		draft_key(draft, "Gb/s, at least; NHC wanted exactly this", "rate: %g", line->rate_mbps / 1000.0);
@@ -126,6 +147,9 @@ static const char *why_left(const struct nhc_line *line)
 		return line->why_left;
 	if (!line->has_nodes)
 		return "its target matches none of the nodes";
+	if (line->is_mount)
+		return line->has_several_rules ? "keep it in NHC, and give use: both to the rule whose port it uses"
+					       : "keep it in NHC, since we check ports and not mounts";
 	return line->firmware ? "no check_hw_ib line names that device, or it has a version already"
 			      : "another line's rule may own the same port";
 }
@@ -149,7 +173,7 @@ static void report_left(const struct nhc *nhc, struct draft *draft)
 			     plural(nhc->other_lines));
 }
 
-bool nhc_print_policy(struct nhc *nhc)
+bool nhc_write_policy(struct nhc *nhc, const char *path)
 {
 	struct line_sets sets = {0};
 	size_t with_links = 0, written = 0;
@@ -175,5 +199,9 @@ bool nhc_print_policy(struct nhc *nhc)
 	free(sets.items);
 	if (!with_links)
 		complain("no check_hw_ib line could be carried over, so there is no policy to write");
-	return draft_close(&draft, with_links > 0);
+
+	bool is_written = with_links && draft_write(&draft, path);
+
+	draft_free(&draft);
+	return is_written;
 }

@@ -129,7 +129,7 @@ static const char *stem_of(struct arena *arena, const char *name)
 	return stem;
 }
 
-void fleet_add(struct fleet *fleet, const char *name, const struct node_facts *facts)
+void fleet_add(struct fleet *fleet, const char *name, const struct node_facts *facts, const char *mounts)
 {
 	const struct port_facts *card = best_port(facts, false);
 	char model[160] = "";
@@ -144,6 +144,7 @@ void fleet_add(struct fleet *fleet, const char *name, const struct node_facts *f
 	*member = (struct member){.name = text_lower(arena_text(&fleet->arena, name)),
 				  .model = arena_text(&fleet->arena, model),
 				  .board = card ? card->device.board_id : "",
+				  .mounts = mounts,
 				  .facts = *facts};
 	member->stem = stem_of(&fleet->arena, member->name);
 	find_profile(member);

@@ -1,0 +1,1 @@
+$(SANITIZED)/tests/unit/cut_short_test: | $(BUILD)/fabric-check
