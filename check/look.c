@@ -163,7 +163,7 @@ void run_look(const struct quick_run *run)
 		await_link(run, &collection);
 	if (lacks_a_link(check) || has_fault(check, CODE_VERBS_OPEN))
 		confirm(run, &collection, is_booting);
-	if (seen_ports_update(&check->facts, &check->judgement, !request->opens_no_device))
+	if (seen_ports_update(&check->facts, check->group, &check->judgement, !request->opens_no_device))
 		samples_store_ports(&request->state, &check->facts);
 	/* No rule needs a spare, so its drops keep no node out of service. */
 	for (size_t i = 0; i < check->facts.port_count; i++)

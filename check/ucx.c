@@ -63,7 +63,7 @@ static void plan(struct probe_task task, struct probe_tasks *tasks)
 			task.result = probe_result_of(PROBE_TIMED_OUT,
 						      "%s, whose files could not be looked at in time", task.name);
 		/* Jobs across other groups get other settings, and should not evict each other's passes. */
-		TEXT_FORMAT(task.cache_kind, "ucx%zu-%02x", build, (unsigned)(environment >> 56));
+		TEXT_FORMAT(task.cache_kind, "ucx%zu-%04x", build, (unsigned)(environment >> 48));
 		for (size_t i = 0; i < check->facts.port_count; i++) {
 			if (!export_ucx_may_use(&inputs, i) || check->facts.ports[i].ucx.outcome == PROBE_FAILED)
 				continue;

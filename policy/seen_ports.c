@@ -67,9 +67,32 @@ static struct seen_port *entry_of(struct node_facts *facts, size_t index)
 	return &facts->seen_ports[facts->seen_count++];
 }
 
-bool seen_ports_update(struct node_facts *facts, const struct judgement *judgement, bool were_opened)
+static const struct port_rule *owner_of(const struct group *group, const struct seen_port *seen)
 {
-	bool is_news = false;
+	return match_owner(group, &(struct port_facts){seen->device, seen->number, .link_layer = seen->link_layer});
+}
+
+/* A `count` that is met without it has let the port go, and a later policy must not miss it. */
+static bool forget_spares(struct node_facts *facts, const struct group *group, const struct findings *findings)
+{
+	size_t kept = 0, before = facts->seen_count;
+
+	for (size_t i = 0; i < findings->count; i++)
+		if (findings->items[i].code == CODE_PORT_MISSING)
+			return false;
+	for (size_t i = 0; i < before; i++) {
+		const struct port_rule *rule = facts->seen_ports[i].is_gone ? owner_of(group, &facts->seen_ports[i]) : NULL;
+
+		if (!rule || rule->count == NOT_KNOWN)
+			facts->seen_ports[kept++] = facts->seen_ports[i];
+	}
+	facts->seen_count = kept;
+	return kept < before;
+}
+
+bool seen_ports_update(struct node_facts *facts, const struct group *group, const struct judgement *judgement, bool were_opened)
+{
+	bool is_news = facts->survey.outcome == PROBE_PASSED && forget_spares(facts, group, &judgement->findings);
 
 	for (size_t i = 0; i < facts->port_count; i++) {
 		const struct port_facts *port = &facts->ports[i];
@@ -100,10 +123,7 @@ size_t seen_ports_gone(const struct node_facts *facts, const struct group *group
 
 		if (!seen->is_gone || (rule->is_implied && !seen->has_worked))
 			continue;
-
-		struct port_facts port = {seen->device, seen->number, .link_layer = seen->link_layer};
-
-		if (match_owner(group, &port) == rule && count++ == 0)
+		if (owner_of(group, seen) == rule && count++ == 0)
 			text_format(first, size, "%s:%d", seen->device.name, seen->number);
 	}
 	return count;

@@ -98,6 +98,15 @@ static void the_current_policy_says_whether_it_is_needed(NO_STATE)
 	}
 }
 
+static void a_spare_that_went_is_not_missed_by_a_later_policy(NO_STATE)
+{
+	start_with_cards(2);
+	check_under("ports: [{count: 1}]");
+	move("mlx5_1", "gone");
+	assert_string_equal(check_under("ports: [{count: 1}]"), "");
+	assert_string_equal(check_under("ports: [{}]"), "");
+}
+
 static void a_rename_or_a_bond_loses_no_port(NO_STATE)
 {
 	start_with_cards(2);
@@ -172,6 +181,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		TEST(a_port_that_a_rule_owned_and_is_gone_is_missing),
 		TEST(the_current_policy_says_whether_it_is_needed),
+		TEST(a_spare_that_went_is_not_missed_by_a_later_policy),
 		TEST(a_rename_or_a_bond_loses_no_port),
 		TEST(a_name_that_passes_to_another_card_hides_no_loss),
 		TEST(without_ports_every_port_that_has_worked_still_must),

@@ -234,6 +234,23 @@ static void a_fault_on_another_port_skips_no_trial_and_a_hang_leaves_no_untried_
 	}
 }
 
+static void what_is_left_when_a_port_fails_is_tried_again_and_then_reused(NO_STATE)
+{
+	live_node_start();
+	verbs->port_count = 2;
+	scratch_write(DEVICE "/ports/2/link_layer", "InfiniBand");
+	scratch_write(DEVICE "/ports/2/state", "4: ACTIVE");
+	live_node_policy(formatted("ucx: {libraries: [%s]}, env: {LIBUCP_DOUBLE_LOG: %s, LIBUCP_DOUBLE_BAD_PORT: 'mlx5_0:2'}", build("pass"), scratch_path("log")));
+	for (int job = 0; job < 2; job++) {
+		struct checked checked = check();
+		const char *log = take_log();
+
+		expect_text("findings", checked.findings, "fail ucx mlx5_0:2");
+		expect_part("settings", checked.settings, " UCX_NET_DEVICES=mlx5_0:1 ");
+		expect_number(log, (int64_t)strlen(log), job ? 0 : (int64_t)strlen(ONE_TRIAL "; " ONE_TRIAL "; " ONE_TRIAL));
+	}
+}
+
 static void root_loads_no_build_that_others_can_change(NO_STATE)
 {
 	static const struct {
@@ -285,6 +302,7 @@ int main(int argc, char **argv)
 		TEST(a_site_without_ucx_needs_none),
 		TEST(ucx_is_blamed_only_where_it_should_work),
 		TEST(a_fault_on_another_port_skips_no_trial_and_a_hang_leaves_no_untried_device),
+		TEST(what_is_left_when_a_port_fails_is_tried_again_and_then_reused),
 		TEST(root_loads_no_build_that_others_can_change),
 	};
 

@@ -10,6 +10,7 @@
  *   corrupt, stall deliver wrong data; never complete a receive
  *   abort, hang, no-memory    end so in ucp_init
  *
+ * The port that LIBUCP_DOUBLE_BAD_PORT names is as other-port in every variant.
  * Each ucp_init adds "VARIANT PORT MTU" to the file that LIBUCP_DOUBLE_LOG names, if it is set.
  */
 #include <stdbool.h>
@@ -126,7 +127,7 @@ void ucp_ep_print_info(ucp_ep_h ep UNUSED, FILE *stream)
 		fprintf(stream,
 			"#                 lane[0]:  3:%s/%s%s.0 md[1]     -> md[1]/%s/sysdev[255] rma_bw#0 am "
 			"am_bw#0 wireup\n",
-			transport, device, is("other-port") ? "2" : "", component);
+			transport, device, is("other-port") || !strcmp(device, setting("LIBUCP_DOUBLE_BAD_PORT")) ? "2" : "", component);
 	fputs("#\n#                tag_send: 0..<egr/short>..116..<egr/bcopy>..8248..<rndv>..(inf)\n"
 	      "#            tag_send_nbr: 0..<egr/short>..116..<egr/bcopy>..262144..<rndv>..(inf)\n"
 	      "#           tag_send_sync: 0..<egr/short>..116..<egr/bcopy>..8248..<rndv>..(inf)\n"
