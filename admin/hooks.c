@@ -6,6 +6,7 @@
 
 #include "admin/cli/commands.h"
 #include "admin/cli/complain.h"
+#include "controller/own_node.h"
 #include "prolog/health.h"
 #include "prolog/hook.h"
 #include "prolog/prolog.h"
@@ -50,13 +51,17 @@ static int run_health(const struct options *options, bool is_by_admin)
 	const char *sysroot = options->value[OPTION_SYSROOT];
 	char line[1400], resolved[PATH_MAX];
 	struct health_request request = {options_node(options), options_policy(options),
-					 sysroot && realpath(sysroot, resolved) ? resolved : sysroot, is_by_admin};
+					 sysroot && realpath(sysroot, resolved) ? resolved : sysroot, is_by_admin,
+					 options->value[OPTION_REPAIRED] != NULL};
+	struct error error;
 
 	if (geteuid() != 0)
 		return complain("run this as root, on the node itself; fabric-check check is for any user");
 	/* It becomes part of the paths that are written. */
 	if (strchr(request.node, '/'))
 		return complain("'%s' is no node's name", request.node);
+	if (!node_is_this_machine(request.node, &error))
+		return complain("%s", error.text);
 	if (!program_is_trusted(&(struct job){0}))
 		return VERDICT_UNKNOWN;
 

@@ -4,6 +4,7 @@
 #include "admin/capture/source.h"
 #include "admin/cli/commands.h"
 #include "admin/cli/complain.h"
+#include "controller/own_node.h"
 #include "probe/ucx/trial.h"
 #include "util/array.h"
 #include "util/log.h"
@@ -32,8 +33,8 @@ static const struct command commands[] = {
 	{"policy lint", command_policy_lint, BIT(OPTION_POLICY) | BIT(OPTION_CAPTURES) | BIT(OPTION_JSON),
 	 "Find a policy's mistakes, and the nodes it would drain. Exits 0, 1, 2 or 3 as check does."},
 	{"health", command_health, ON_A_NODE | BIT(OPTION_VERBOSE) | BIT(OPTION_NODE),
-	 "For HealthCheckProgram or NHC: check this node if it is idle, and resume it by the policy's rule."},
-	{"resume", command_resume, ON_A_NODE | BIT(OPTION_VERBOSE) | BIT(OPTION_NODE),
+	 "For HealthCheckProgram or NHC: check this node, and undo what we did once it is mended."},
+	{"resume", command_resume, ON_A_NODE | BIT(OPTION_REPAIRED) | BIT(OPTION_VERBOSE) | BIT(OPTION_NODE),
 	 "Check this node again and, if it passes, lift our drain."},
 	{"explain", command_explain, TAKES_CODE,
 	 "Say what a finding's code means, what causes it and what to try. Without a code, list them."},
@@ -76,6 +77,14 @@ static int words_of_name(const struct command *command, int argc, char **argv)
 	return argc > 1 && TEXT_FORMAT(both, "%s %s", argv[0], argv[1]) && text_equal(both, command->name) ? 2 : 0;
 }
 
+/* Whether --node would put a name to this machine's own ports. */
+static bool names_this_machine(const struct command *command, const struct options *options)
+{
+	return options->value[OPTION_NODE] && (command->accepted_options & BIT(OPTION_SYSROOT)) &&
+	       !options->value[OPTION_SYSROOT] && !options->value[OPTION_CAPTURES] &&
+	       !options->value[OPTION_FROM_NHC];
+}
+
 static int run(int argc, char **argv)
 {
 	struct suggestion suggestion = {.word = argv[0]};
@@ -96,8 +105,12 @@ static int run(int argc, char **argv)
 		if (words) {
 			struct options options;
 			int status = options_parse(&commands[i], argc - words + 1, argv + words - 1, &options);
+			struct error error;
 
 			log_set_verbose(options.value[OPTION_VERBOSE] != NULL);
+			if (status < 0 && names_this_machine(&commands[i], &options) &&
+			    !node_is_this_machine(options.value[OPTION_NODE], &error))
+				return complain("%s", error.text);
 			/* The hooks that slurmd runs take no --node, and never unpack an archive. */
 			if (status < 0 && (commands[i].accepted_options & BIT(OPTION_NODE)))
 				return source_run_command(&commands[i], &options);

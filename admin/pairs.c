@@ -11,6 +11,7 @@
 #include "admin/own_environment.h"
 #include "admin/pairs_view.h"
 #include "controller/config.h"
+#include "controller/own_node.h"
 #include "peer/full.h"
 #include "policy/pairs/node_findings.h"
 #include "prolog/hook.h"

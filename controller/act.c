@@ -1,11 +1,10 @@
 #include "controller/act.h"
 
-#include <fcntl.h>
 #include <slurm/slurm.h>
 #include <stdlib.h>
-#include <sys/file.h>
 #include <sys/param.h>
 
+#include "controller/config.h"
 #include "controller/drain.h"
 #include "controller/exclude.h"
 #include "controller/stop.h"
@@ -13,116 +12,123 @@
 #include "util/clock.h"
 #include "util/file.h"
 
-/* While slurmctld or munged restarts, calls are made again, until this little of the deadline is left. */
-enum { LEFT_FOR_LIFTING_MS = 15000, LEFT_FOR_LAST_CALLS_MS = 10000 };
-enum { MOST_EXCLUSIONS = 32 };
+enum { MOST_EXCLUSIONS = 32, START_TIME_MS = 3000, LEAST_MS = 200 };
 
-static int64_t hook_ends_ms = INT64_MAX;
-
-void act_end_by(int64_t end_ms)
-{
-	hook_ends_ms = end_ms;
-}
-
-/* Another job's prolog on this node must not rely on our drain while we may yet lift it. */
-static void lock_drains(const struct state *state)
-{
-	char path[PATH_MAX];
-
-	if (state->access != STATE_WRITE)
-		return;
-	state_path(state, "drain", "lock", path);
-
-	int fd = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
-
-	if (fd >= 0)
-		flock(fd, LOCK_EX);
-}
-
-struct action_context {
+struct task {
 	const struct actor *actor;
-	const struct action_request *action;
+	const struct action_request *request;
 	int64_t end_ms;
+	struct stop_result stop;
 };
 
-static bool is_out_of_service(const struct drain *drains, size_t count, const char *node)
+static void stop_in_child(void *context, int out)
 {
-	for (size_t i = 0; i < count; i++)
-		if (text_equal(drains[i].node, node) && drain_keeps_jobs_away(drains[i].state))
-			return true;
-	return false;
+	const struct task *task = context;
+
+	slurm_init(NULL);
+	stop_job(task->actor, task->request, task->end_ms, out);
 }
 
-static bool was_drained(const struct drain *drains, size_t count, const char *node)
+static enum drain_state state_of(const struct drain *drains, size_t count, const char *node)
 {
 	for (size_t i = 0; i < count; i++)
-		if (drains[i].node == node && drains[i].state == DRAIN_DONE)
-			return true;
-	return false;
+		if (text_equal(drains[i].node, node))
+			return drains[i].state;
+	return DRAIN_NOT_TRIED;
 }
 
-static bool exclude_the_rest(const struct action_context *task, const struct drain *drains, size_t drain_count)
+/* A request that names no reason to stop it may be for a job that an earlier one stopped. */
+static bool may_be_pending(const struct task *task)
 {
-	const struct action_request *action = task->action;
+	return !task->request->stop_why || stop_state_stops(task->stop.state);
+}
+
+static bool exclude_the_rest(const struct task *task, const struct drain *drains, size_t count)
+{
+	const struct action_request *request = task->request;
 	size_t tried = 0;
 	bool any = false;
 
-	for (size_t i = 0; i < action->bad_node_count && tried < MOST_EXCLUSIONS; i++) {
-		if (action->bad_nodes[i].is_avoided &&
-		    !is_out_of_service(drains, drain_count, action->bad_nodes[i].node)) {
-			any |= exclude_node(task->actor->job, action->bad_nodes[i].node);
+	for (size_t i = 0; i < request->bad_node_count && tried < MOST_EXCLUSIONS; i++) {
+		const struct bad_node *bad = &request->bad_nodes[i];
+
+		if (bad->is_avoided && !drain_keeps_jobs_away(state_of(drains, count, bad->node))) {
+			any |= exclude_node(task->actor->job, bad->node);
 			tried++;
 		}
 	}
 	return any;
 }
 
-static void act_in_child(void *context, int out)
+/* Answers after each stage, as it may be abandoned in the next. */
+static void drain_in_child(void *context, int out)
 {
-	const struct action_context *task = context;
-	const struct actor *actor = task->actor;
-	struct drain *drains = memory_new(task->action->bad_node_count + 1, sizeof(*drains));
-	size_t count = drain_list(task->action, actor->job->id, drains);
-	struct action_result result = {0};
+	const struct task *task = context;
+	const struct action_request *request = task->request;
+	struct drain *drains = memory_new(request->bad_node_count + 1, sizeof(*drains));
+	struct action_result result = {.stop = task->stop.state};
 
 	slurm_init(NULL);
-	if (count)
-		lock_drains(actor->state);
 
-	int64_t confirm_from_ms = drain_begin(actor->rules, drains, count, task->end_ms - LEFT_FOR_LIFTING_MS);
+	size_t count = drain_list(request, task->actor->job->id, config_current().jobs_are_private, drains);
+	int64_t confirm_from_ms = drains_begin(task->actor, drains, count, task->end_ms);
 
-	if (task->action->stop_why)
-		result.stop = stop_job(actor->job, actor->rules, task->action->stop_why,
-				       task->end_ms - LEFT_FOR_LAST_CALLS_MS);
 	result.drain = drains[0].state;
 	file_write_all(out, &result, sizeof(result));
-	drain_confirm(actor->rules, drains, count, confirm_from_ms);
+	drains_confirm(task->actor, drains, count, confirm_from_ms);
 	result.drain = drains[0].state;
-	for (size_t i = 0; i < task->action->bad_node_count && i < MOST_DRAINS_TOLD; i++)
-		result.was_drained[i] = was_drained(drains, count, task->action->bad_nodes[i].node);
-	result.excluded = exclude_the_rest(task, drains, count);
+	for (size_t i = 0; i < request->bad_node_count && i < MOST_DRAINS_TOLD; i++)
+		result.was_drained[i] = state_of(drains, count, request->bad_nodes[i].node) == DRAIN_DONE;
 	file_write_all(out, &result, sizeof(result));
-	if (result.stop == STOP_REQUEUED)
-		stop_delay_restart(actor->job);
+	result.excluded = may_be_pending(task) && exclude_the_rest(task, drains, count);
+	file_write_all(out, &result, sizeof(result));
 	free(drains);
 }
 
-struct action_result act(const struct actor *actor, const struct action_request *action)
+static void set_start_time_in_child(void *context, int out)
 {
-	struct action_context task = {actor, action, MIN(clock_now_ms() + ACT_DEADLINE_MS, hook_ends_ms)};
-	struct action_result result = {.stop = action->stop_why ? STOP_UNREACHABLE : STOP_NOT_TRIED};
+	const struct task *task = context;
 
-	for (size_t i = 0; i < action->bad_node_count; i++)
-		if (action->bad_nodes[i].drain_for)
+	(void)out;
+	slurm_init(NULL);
+	stop_set_start_time(task->actor->job, task->stop.delay_s);
+}
+
+static int64_t ms_until(int64_t end_ms)
+{
+	return MAX(end_ms - clock_now_ms(), LEAST_MS);
+}
+
+/* The job comes first: it must not wait behind a load of all nodes, and once it is stopped there is more time. */
+struct action_result act(const struct actor *actor, const struct action_request *request)
+{
+	int64_t latest_ms = MIN(clock_now_ms() + ACT_DEADLINE_MS, request->end_ms ? request->end_ms : INT64_MAX);
+	struct task task = {actor, request, MIN(actor->actions_end_ms, latest_ms), {STOP_NOT_TRIED, 0}};
+	struct action_result result = {0};
+
+	if (request->stop_why && actor->policy && job_is_spared(actor->job, &actor->policy->jobs)) {
+		task.stop.state = STOP_SPARED;
+	} else if (request->stop_why) {
+		task.stop.state = STOP_UNREACHABLE;
+		if (actor->policy)
+			child_ask(stop_in_child, &task, ms_until(task.end_ms), &task.stop, sizeof(task.stop));
+	}
+	result.stop = task.stop.state;
+	if (action_stopped_job(&result))
+		task.end_ms = MAX(task.end_ms, MIN(actor->whole_end_ms, latest_ms) - START_TIME_MS);
+	for (size_t i = 0; i < request->bad_node_count; i++)
+		if (request->bad_nodes[i].drain_for)
 			result.drain = DRAIN_UNREACHABLE;
-	if (actor->rules && (action->stop_why || action->bad_node_count))
-		child_ask(act_in_child, &task, task.end_ms - clock_now_ms(), &result, sizeof(result));
+	if (actor->policy && request->bad_node_count && (result.drain || may_be_pending(&task)))
+		child_ask(drain_in_child, &task, ms_until(task.end_ms), &result, sizeof(result));
+	if (task.stop.delay_s)
+		child_ask(set_start_time_in_child, &task, ms_until(task.end_ms + START_TIME_MS), NULL, 0);
 	return result;
 }
 
 bool action_stopped_job(const struct action_result *result)
 {
-	return result->stop != STOP_NOT_TRIED && result->stop != STOP_LET_RUN && result->stop != STOP_UNREACHABLE;
+	return stop_state_stops(result->stop);
 }
 
 void action_describe_result(const struct action_result *result, char *buffer, size_t size)

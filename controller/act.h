@@ -1,18 +1,11 @@
 /* Carries out a request. Every controller call runs in a child, since libslurm may block or end the process. */
 #pragma once
 
+#include "controller/actor.h"
 #include "policy/drain_plan.h"
 #include "policy/job_plan.h"
-#include "policy/time_limits.h"
-#include "record/state.h"
 
 enum { MOST_DRAINS_TOLD = 1024 };
-
-struct actor {
-	const struct job *job;
-	const struct state *state;
-	const struct drain_rules *rules;
-};
 
 struct action_result {
 	enum drain_state drain; /* of the first node that was to be drained */
@@ -20,9 +13,6 @@ struct action_result {
 	bool excluded;
 	bool was_drained[MOST_DRAINS_TOLD]; /* in the order of the bad nodes */
 };
-
-/* For this process and its later children: however often they act, all of it is over by then. */
-void act_end_by(int64_t end_ms);
 
 /* Makes no call where the action asks for nothing. */
 struct action_result act(const struct actor *actor, const struct action_request *action);

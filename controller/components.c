@@ -2,19 +2,20 @@
 
 #include <errno.h>
 #include <slurm/slurm_errno.h>
+#include <sys/param.h>
 
 #include "controller/job_record.h"
 #include "util/child.h"
 #include "util/clock.h"
 
-enum { LOOK_AGAIN_MS = 200 };
+enum { FIRST_WAIT_MS = 100, LONGEST_WAIT_MS = 2000 };
 
 static bool others_are_in_prolog(const struct job *job)
 {
 	struct job_record record;
 	bool found = false;
 
-	if (!job_record_load(&record, job->id))
+	if (!job_record_load(&record, job->id, NULL))
 		return errno != ESLURM_INVALID_JOB_ID;
 	/* The leader's id loads every component. */
 	for (uint32_t i = 0; i < record.message->record_count; i++) {
@@ -31,8 +32,9 @@ static void await_in_child(void *job, int out)
 {
 	(void)out;
 	slurm_init(NULL);
-	while (others_are_in_prolog(job))
-		clock_sleep_ms(LOOK_AGAIN_MS);
+	for (int64_t wait_ms = FIRST_WAIT_MS; others_are_in_prolog(job);
+	     wait_ms = MIN(2 * wait_ms, LONGEST_WAIT_MS))
+		clock_sleep_ms(wait_ms);
 }
 
 void components_await(const struct job *job, int64_t deadline_ms)

@@ -1,19 +1,15 @@
 #include "controller/config.h"
 
-#include <netdb.h>
 #include <slurm/slurm.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/socket.h>
-#include <unistd.h>
 
-#include "policy/hosts.h"
 #include "record/probe_cache.h"
 #include "util/child.h"
 #include "util/clock.h"
 #include "util/file.h"
 
-enum { DEADLINE_MS = 3000, ASK_NODE_MS = 10000, RECENT_MS = 60000, USUAL_CREDENTIAL_S = 120, USUAL_HEALTH_S = 60 };
+enum { DEADLINE_MS = 3000, RECENT_MS = 60000, USUAL_CREDENTIAL_S = 120, USUAL_HEALTH_S = 60 };
 
 static const struct slurm_setup usual_setup = {
 	.prologs_see_whole_job = true,
@@ -129,61 +125,4 @@ struct slurm_setup config_recent(const struct state *state)
 	    clock_now_ms() - stored_ms < RECENT_MS)
 		return setup;
 	return config_read(state);
-}
-
-static bool is_own_host_name(const char *name)
-{
-	char own[LONGEST_NODE_NAME] = "";
-	size_t length = name ? strcspn(name, ".") : 0;
-
-	gethostname(own, sizeof(own) - 1);
-	return length && length == strcspn(own, ".") && strncasecmp(name, own, length) == 0;
-}
-
-/* Only an address of this machine can be bound. */
-static bool is_own_address(const char *name)
-{
-	struct addrinfo *found = NULL;
-	bool is_own = false;
-
-	if (!name || getaddrinfo(name, NULL, &(struct addrinfo){.ai_socktype = SOCK_DGRAM}, &found) != 0)
-		return false;
-	for (const struct addrinfo *at = found; at && !is_own; at = at->ai_next) {
-		int fd = socket(at->ai_family, SOCK_DGRAM, 0);
-
-		is_own = fd >= 0 && bind(fd, at->ai_addr, at->ai_addrlen) == 0;
-		close(fd);
-	}
-	freeaddrinfo(found);
-	return is_own;
-}
-
-static void is_another_in_child(void *node, int out)
-{
-	node_info_msg_t *nodes = NULL;
-
-	slurm_init(NULL);
-	if (slurm_load_node_single(&nodes, node, SHOW_ALL) != SLURM_SUCCESS || nodes->record_count != 1)
-		return;
-
-	const node_info_t *info = nodes->node_array;
-	bool is_another = !is_own_host_name(info->node_hostname);
-
-	/* Said at once, since a name server may hang. */
-	file_write_all(out, &is_another, sizeof(is_another));
-	if (is_another && is_own_address(info->node_addr))
-		file_write_all(out, &(bool){false}, sizeof(bool));
-}
-
-bool node_is_this_machine(const char *node, struct error *error)
-{
-	const char *by_slurmd = getenv("SLURMD_NODENAME");
-	bool is_another = false;
-
-	if (!(by_slurmd && text_equal(by_slurmd, node)) && !is_own_host_name(node))
-		child_ask(is_another_in_child, node, ASK_NODE_MS, &is_another, sizeof(is_another));
-	return !is_another ||
-	       error_set(error,
-			 "%s is another machine, and only this one's ports can be checked here; run this on %s",
-			 node, node);
 }

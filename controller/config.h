@@ -15,6 +15,3 @@ struct slurm_setup config_recent(const struct state *state);
 
 /* Only after slurm_init. */
 struct slurm_setup config_current(void);
-
-/* False only if Slurm has that name for another machine. Asks the controller unless the name is plainly ours. */
-bool node_is_this_machine(const char *node, struct error *error);

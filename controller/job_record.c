@@ -1,32 +1,44 @@
 #include "controller/job_record.h"
 
 #include <errno.h>
-#include <stdlib.h>
 
-static struct slurm_job job_from_slurm(const slurm_job_info_t *info)
+#include "controller/call.h"
+
+static struct slurm_job job_from_slurm(const slurm_job_info_t *info, const char *node)
 {
 	uint32_t base = info->job_state & JOB_STATE_BASE;
-
-	return (struct slurm_job){
+	struct slurm_job job = {
 		.is_pending = base == JOB_PENDING,
 		.is_running = base == JOB_RUNNING,
 		.is_suspended = base == JOB_SUSPENDED,
 		.is_batch = info->batch_flag,
+		.is_in_prolog = info->state_reason == WAIT_PROLOG,
+		.script_is_here =
+			node && info->batch_flag && info->batch_host && text_equal(info->batch_host, node),
+		.may_requeue = info->requeue,
+		.is_cron = info->bitflags & CRON_JOB,
 		.restarts = info->restart_cnt,
+		.submit_time = info->submit_time,
+		.time_limit_s = info->time_limit >= NO_VAL ? 0 : info->time_limit * INT64_C(60),
 		.note = job_note_parse(info->admin_comment),
 	};
+
+#ifdef STEPMGR_ENABLED
+	job.has_step_manager = info->bitflags & STEPMGR_ENABLED;
+#endif
+	return job;
 }
 
-bool job_record_load(struct job_record *record, uint32_t id)
+bool job_record_load(struct job_record *record, uint32_t id, const char *node)
 {
 	*record = (struct job_record){0};
-	if (slurm_load_job(&record->message, id, SHOW_ALL | SHOW_LOCAL) != SLURM_SUCCESS)
+	if (!call_succeeded(slurm_load_job(&record->message, id, SHOW_ALL | SHOW_LOCAL), "load job %u", id))
 		return false;
 	for (uint32_t i = 0; i < record->message->record_count; i++)
 		if (record->message->job_array[i].job_id == id)
 			record->info = &record->message->job_array[i];
 	if (record->info) {
-		record->job = job_from_slurm(record->info);
+		record->job = job_from_slurm(record->info, node);
 		return true;
 	}
 	job_record_free(record);
@@ -44,7 +56,7 @@ bool job_may_be_running(uint32_t id)
 {
 	struct job_record record;
 
-	if (!job_record_load(&record, id))
+	if (!job_record_load(&record, id, NULL))
 		return errno != ESLURM_INVALID_JOB_ID;
 	job_record_free(&record);
 	return job_has_nodes(&record.job);
@@ -60,18 +72,29 @@ void job_update_begin(job_desc_msg_t *update, uint32_t id)
 #endif
 }
 
-bool job_note_write(const struct job_record *record, const char *action, const char *why, int requeues)
+bool job_note_write(const struct job_record *record, struct job_note note, const char *action, const char *why)
 {
-	char text[sizeof(record->job.note.text)];
+	char comment[JOB_NOTE_BYTES];
 	job_desc_msg_t update;
 
-	TEXT_FORMAT(text, "%s: %s", action, why);
+	if (record->job.note.is_the_sites)
+		return false;
+	if (action)
+		TEXT_FORMAT(note.text, "%s: %s", action, why);
+	job_note_format(&note, comment);
 	job_update_begin(&update, record->info->job_id);
-	update.admin_comment =
-		job_note_replace(record->info->admin_comment, text, record->job.restarts + 1, requeues);
+	update.admin_comment = comment;
+	if (note.was_forced || record->job.note.was_forced)
+		update.requeue = note.was_forced;
+	return call_succeeded(slurm_update_job(&update), "write our note on job %u", record->info->job_id);
+}
 
-	bool written = slurm_update_job(&update) == SLURM_SUCCESS;
+bool host_list_holds(const char *list, const char *name)
+{
+	struct error ignored;
+	struct hosts *hosts = list ? hosts_parse(list, &ignored) : NULL;
+	bool holds = hosts && hosts_find(hosts, name) >= 0;
 
-	free(update.admin_comment);
-	return written;
+	hosts_free(hosts);
+	return holds;
 }

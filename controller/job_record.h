@@ -6,13 +6,16 @@
 #include "policy/job_plan.h"
 
 struct job_record {
-	job_info_msg_t *message;
+	job_info_msg_t *message; /* for a heterogeneous job's leader, of every component */
 	const slurm_job_info_t *info;
 	struct slurm_job job; /* outlasts job_record_free */
 };
 
-/* Of this one job, though an array's last task has the id of the whole array. Sets errno on failure. */
-bool job_record_load(struct job_record *record, uint32_t id);
+/*
+ * Of this one job, though an array's last task has the id of the whole array. `node` is the caller's, or NULL. Sets
+ * errno on failure.
+ */
+bool job_record_load(struct job_record *record, uint32_t id, const char *node);
 void job_record_free(struct job_record *record);
 
 /* False only if the controller says so. */
@@ -21,5 +24,11 @@ bool job_may_be_running(uint32_t id);
 /* An update of this one job that so far changes nothing. */
 void job_update_begin(job_desc_msg_t *update, uint32_t id);
 
-/* "ACTION: WHY". Keeps the site's text that the record has. */
-bool job_note_write(const struct job_record *record, const char *action, const char *why, int requeues);
+/*
+ * Sets the note's text to "ACTION: WHY" unless `action` is NULL. Where the job's Requeue flag is ours to set or to
+ * clear, that goes into the same update, so that no node takes our value for the owner's.
+ */
+bool job_note_write(const struct job_record *record, struct job_note note, const char *action, const char *why);
+
+/* `list` is a host list, or NULL. */
+bool host_list_holds(const char *list, const char *name);

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "controller/call.h"
 #include "util/child.h"
 #include "util/clock.h"
 #include "util/file.h"
@@ -14,34 +15,59 @@ enum { ONE_NODE_MS = 15000, ALL_NODES_MS = 20000 };
 struct slurm_node node_from_slurm(const node_info_t *info)
 {
 	uint32_t base = info->node_state & NODE_STATE_BASE;
+	struct reason reason = reason_parse(info->reason);
 	struct slurm_node node = {
 		.reason_time = info->reason_time,
+		.has_our_reason = reason.is_ours,
+		.has_admins_text = reason.has_admins_text,
 		.is_future = !info->name || base == NODE_STATE_FUTURE,
 		.is_busy = base == NODE_STATE_ALLOCATED || base == NODE_STATE_MIXED ||
 			   (info->node_state & NODE_STATE_COMPLETING),
 		.is_drained = info->node_state & NODE_STATE_DRAIN,
-		.is_down = base == NODE_STATE_DOWN || (info->node_state & NODE_STATE_FAIL),
+		.is_down = base == NODE_STATE_DOWN,
+		.is_failing = info->node_state & (NODE_STATE_FAIL | NODE_STATE_INVALID_REG),
+		.is_unanswering = info->node_state & NODE_STATE_NO_RESPOND,
 		.is_rebooting = info->node_state & (NODE_STATE_REBOOT_REQUESTED | NODE_STATE_REBOOT_ISSUED),
+		.is_powered_down = info->node_state & (NODE_STATE_POWERED_DOWN | NODE_STATE_POWERING_DOWN),
+		.is_in_maintenance = info->node_state & NODE_STATE_MAINT,
+		.is_reserved = info->node_state & NODE_STATE_RES,
 	};
 
 	TEXT_COPY(node.name, info->name ? info->name : "");
-	node.has_our_reason =
-		TEXT_COPY(node.reason, info->reason ? info->reason : "") && reason_is_ours(node.reason);
+	TEXT_COPY(node.reason, info->reason ? info->reason : "");
 	text_clean(node.name);
 	text_clean(node.reason);
 	return node;
 }
 
-struct slurm_nodes nodes_load(const char *only, const char *partition)
+node_info_msg_t *node_load_info(const char *name)
 {
 	node_info_msg_t *message = NULL;
-	partition_info_msg_t *partitions = NULL;
+
+	call_succeeded(slurm_load_node_single(&message, (char *)name, SHOW_ALL), "load node %s", name);
+	return message;
+}
+
+partition_info_msg_t *partitions_load(void)
+{
+	partition_info_msg_t *message = NULL;
+
+	call_succeeded(slurm_load_partitions(0, &message, SHOW_ALL | SHOW_LOCAL), "load the partitions");
+	return message;
+}
+
+struct slurm_nodes nodes_load(const char *only, const char *partition)
+{
+	node_info_msg_t *message = only ? node_load_info(only) : NULL;
 	struct slurm_nodes nodes = {0};
 
-	if ((only ? slurm_load_node_single(&message, (char *)only, SHOW_ALL)
-		  : slurm_load_node(0, &message, SHOW_ALL | SHOW_LOCAL)) == SLURM_SUCCESS &&
-	    (!partition || slurm_load_partitions(0, &partitions, SHOW_ALL | SHOW_LOCAL) == SLURM_SUCCESS))
-		nodes.items = memory_new(message->record_count, sizeof(*nodes.items));
+	if (!only)
+		call_succeeded(slurm_load_node(0, &message, SHOW_ALL | SHOW_LOCAL), "load all nodes");
+
+	partition_info_msg_t *partitions = message && partition ? partitions_load() : NULL;
+
+	if (message && (!partition || partitions))
+		nodes.items = memory_new(message->record_count + 1, sizeof(*nodes.items));
 	if (partitions)
 		slurm_populate_node_partitions(message, partitions);
 	for (uint32_t i = 0; nodes.items && i < message->record_count; i++) {
@@ -66,7 +92,7 @@ static bool update(const char *name, uint32_t state, const char *reason)
 	message.node_names = (char *)name;
 	message.node_state = state;
 	message.reason = (char *)reason;
-	return slurm_update_node(&message) == SLURM_SUCCESS;
+	return call_succeeded(slurm_update_node(&message), "%s node %s", reason ? "drain" : "resume", name);
 }
 
 bool node_drain(const char *name, const char *reason)
@@ -74,10 +100,10 @@ bool node_drain(const char *name, const char *reason)
 	return update(name, NODE_STATE_DRAIN, reason);
 }
 
-/* Not RESUME, which would also bring back a node that is down for another cause. */
-bool node_undrain(const char *name)
+/* RESUME only where it is needed: it would also bring back a node that has gone down since it was seen. */
+bool node_undrain(const struct slurm_node *seen)
 {
-	return update(name, NODE_STATE_UNDRAIN, NULL);
+	return update(seen->name, seen->is_down ? NODE_RESUME : NODE_STATE_UNDRAIN, NULL);
 }
 
 struct question {
@@ -148,7 +174,7 @@ static void lift_in_child(void *context, int out)
 	struct slurm_nodes now = nodes_load(seen->name, NULL);
 	bool is_lifted = now.count == 1 && node_drain_is_ours_to_lift(now.items) &&
 			 now.items->reason_time == seen->reason_time &&
-			 text_equal(now.items->reason, seen->reason) && node_undrain(seen->name);
+			 text_equal(now.items->reason, seen->reason) && node_undrain(now.items);
 
 	file_write_all(out, &is_lifted, sizeof(is_lifted));
 	free(now.items);

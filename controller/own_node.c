@@ -1,17 +1,19 @@
 #include "controller/own_node.h"
 
+#include <netdb.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/socket.h>
 #include <unistd.h>
 
-#include "policy/hosts.h"
+#include "controller/nodes.h"
 #include "record/journal.h"
 #include "record/state.h"
 #include "util/child.h"
 #include "util/contract.h"
 #include "util/file.h"
 
-enum { DEADLINE_MS = 3000 };
+enum { DEADLINE_MS = 3000, ASK_NODE_MS = 15000 };
 
 #define CONFIGLESS_COPY "/run/slurm/conf/slurm.conf"
 
@@ -61,4 +63,64 @@ bool own_node_name(char *name, size_t size)
 
 	text_copy(name, size, is_known ? found : host);
 	return is_known;
+}
+
+static bool is_own_host_name(const char *name)
+{
+	char own[LONGEST_NODE_NAME] = "";
+	size_t length = name ? strcspn(name, ".") : 0;
+
+	gethostname(own, sizeof(own) - 1);
+	return length && length == strcspn(own, ".") && strncasecmp(name, own, length) == 0;
+}
+
+/* Only an address of this machine can be bound. */
+static bool is_own_address(const char *name)
+{
+	struct addrinfo *found = NULL;
+	bool is_own = false;
+
+	if (!name || getaddrinfo(name, NULL, &(struct addrinfo){.ai_socktype = SOCK_DGRAM}, &found) != 0)
+		return false;
+	for (const struct addrinfo *at = found; at && !is_own; at = at->ai_next) {
+		int fd = socket(at->ai_family, SOCK_DGRAM, 0);
+
+		is_own = fd >= 0 && bind(fd, at->ai_addr, at->ai_addrlen) == 0;
+		close(fd);
+	}
+	freeaddrinfo(found);
+	return is_own;
+}
+
+static void is_another_in_child(void *node, int out)
+{
+	if (!has_slurm_conf())
+		return;
+	slurm_init(NULL);
+
+	node_info_msg_t *nodes = node_load_info(node);
+
+	if (!nodes || nodes->record_count != 1)
+		return;
+
+	const node_info_t *info = nodes->node_array;
+	bool is_another = !is_own_host_name(info->node_hostname);
+
+	/* Said at once, since a name server may hang. */
+	file_write_all(out, &is_another, sizeof(is_another));
+	if (is_another && is_own_address(info->node_addr))
+		file_write_all(out, &(bool){false}, sizeof(bool));
+}
+
+bool node_is_this_machine(const char *node, struct error *error)
+{
+	const char *by_slurmd = getenv("SLURMD_NODENAME");
+	bool is_another = false;
+
+	if (!(by_slurmd && text_equal(by_slurmd, node)) && !is_own_host_name(node))
+		child_ask(is_another_in_child, node, ASK_NODE_MS, &is_another, sizeof(is_another));
+	return !is_another ||
+	       error_set(error,
+			 "%s is another machine, and only this one's ports can be checked here; run this on %s",
+			 node, node);
 }

@@ -1,14 +1,19 @@
 /*
  * Keeps a job from starting, from inside its prolog. Failing the prolog instead would let a batch script start
- * for a moment, and can make slurmd drain the node again every 15 seconds.
+ * for a moment, and can make slurmd drain the node again every 15 seconds. Use a child.
  */
 #pragma once
 
+#include "controller/actor.h"
 #include "policy/job_plan.h"
 
-/* `why` is one line, like "cn007: port-down mlx5_0:1 is Down/Polling, want Active". Tries at least once. */
-enum stop_state stop_job(const struct job *job, const struct drain_rules *rules, const char *why,
-			 int64_t give_up_ms);
+struct stop_result {
+	enum stop_state state;
+	int delay_s; /* for stop_set_start_time; 0 where Slurm's own will do */
+};
+
+/* Tries at least once. Writes a struct stop_result to `out`, and again if it changes. */
+void stop_job(const struct actor *actor, const struct action_request *request, int64_t end_ms, int out);
 
 /* For a job that has just been requeued, as late in the prolog as can be. */
-void stop_delay_restart(const struct job *job);
+void stop_set_start_time(const struct job *job, int delay_s);

@@ -6,4 +6,4 @@
 
 #include "policy/job.h"
 
-bool warn_once_claim(const struct job *job, const char *why);
+bool warn_once_claim(const struct job *job, const char *why, int64_t end_ms);

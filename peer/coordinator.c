@@ -44,7 +44,7 @@ static void carry_out(struct coordinator *self, const struct actions *actions)
 		return;
 	roster_broadcast(&self->roster, (struct header){MESSAGE_WAIT, .number = ACT_DEADLINE_MS}, NULL);
 	if (self->roster.limit.actions_end_ms)
-		act_end_by(self->roster.limit.actions_end_ms - ANNOUNCE_MS);
+		request.end_ms = self->roster.limit.actions_end_ms - ANNOUNCE_MS;
 
 	struct action_result result = self->plan->act(self->plan->context, &request);
 

@@ -1,8 +1,6 @@
 #include "policy/drain_plan.h"
 
-#include <string.h>
-
-size_t drain_list(const struct action_request *request, uint32_t job_id, struct drain *drains)
+size_t drain_list(const struct action_request *request, uint32_t job_id, bool hides_job, struct drain *drains)
 {
 	size_t count = 0;
 
@@ -13,46 +11,18 @@ size_t drain_list(const struct action_request *request, uint32_t job_id, struct 
 			if (!bad->drain_for || bad->drain_for->severity != severity)
 				continue;
 			drains[count] = (struct drain){.node = bad->node, .severity = severity};
-			reason_format(bad->drain_for, job_id, drains[count++].reason, REASON_BYTES);
+			reason_format(bad->drain_for, job_id, hides_job, drains[count++].reason, REASON_BYTES);
 		}
 	}
 	return count;
 }
 
-size_t drain_limit(const struct drain_rules *rules, enum severity severity, size_t cluster_nodes)
-{
-	size_t budget = (size_t)rules->budget.amount;
-
-	if (rules->budget.amount == NOT_KNOWN) {
-		budget = (size_t)((double)cluster_nodes * rules->budget.percent / 100 + 1e-6);
-		if (budget == 0)
-			budget = 1;
-	}
-	/* Nodes that are merely out of policy leave room for those that are broken. */
-	return severity == SEVERITY_FAIL ? budget : (budget + 1) / 2;
-}
-
-static const struct slurm_node *find_node(const struct slurm_nodes *nodes, const char *name)
+static struct slurm_node *find_node(const struct slurm_nodes *nodes, const char *name)
 {
 	for (size_t i = 0; i < nodes->count; i++)
 		if (text_equal(nodes->items[i].name, name))
 			return &nodes->items[i];
 	return NULL;
-}
-
-/* Our drains that rank before `own`, or all of them if it is NULL. */
-static size_t drains_before(const struct slurm_nodes *cluster, const struct slurm_node *own)
-{
-	size_t count = 0;
-
-	for (size_t i = 0; i < cluster->count; i++) {
-		const struct slurm_node *node = &cluster->items[i];
-
-		count += node_is_drained_by_us(node) &&
-			 (!own || node->reason_time < own->reason_time ||
-			  (node->reason_time == own->reason_time && strcmp(node->name, own->name) < 0));
-	}
-	return count;
 }
 
 enum drain_state drain_obstacle(const struct slurm_nodes *nodes, const char *name)
@@ -61,36 +31,35 @@ enum drain_state drain_obstacle(const struct slurm_nodes *nodes, const char *nam
 
 	if (!node)
 		return DRAIN_UNREACHABLE;
-	if (node->is_drained || node->is_down)
+	if (!node_is_in_service(node))
 		return DRAIN_ALREADY_OUT;
-	return node->reason[0] && !node->has_our_reason ? DRAIN_FOREIGN_REASON : DRAIN_PROVISIONAL;
+	if (node->reason[0] && (!node->has_our_reason || node->has_admins_text))
+		return DRAIN_FOREIGN_REASON;
+	return node->is_in_maintenance ? DRAIN_IN_MAINTENANCE : DRAIN_PROVISIONAL;
 }
 
-void drain_plan(const struct drain_rules *rules, const struct slurm_nodes *cluster, struct drain *drains,
-		size_t count)
+enum drain_state drain_plan(struct fleet *fleet, const struct drain *drain, struct spent_budget *spent)
 {
-	size_t spent = drains_before(cluster, NULL);
+	struct slurm_node *node = find_node(&fleet->nodes, drain->node);
+	enum drain_state obstacle = drain_obstacle(&fleet->nodes, drain->node);
 
-	for (struct drain *drain = drains; drain < drains + count; drain++) {
-		drain->state = drain_obstacle(cluster, drain->node);
-		if (drain->state == DRAIN_PROVISIONAL &&
-		    spent >= drain_limit(rules, drain->severity, cluster->count))
-			drain->state = DRAIN_OVER_BUDGET;
-		spent += drain->state == DRAIN_PROVISIONAL;
-	}
+	if (obstacle != DRAIN_PROVISIONAL)
+		return obstacle;
+	if (!budget_has_room(fleet, node, drain->severity, spent))
+		return DRAIN_OVER_BUDGET;
+	node->is_drained = node->has_our_reason = true;
+	node->reason_time = INT64_MAX;
+	return DRAIN_PROVISIONAL;
 }
 
-enum drain_state drain_rank(const struct drain_rules *rules, const struct slurm_nodes *cluster,
-			    const struct drain *drain)
+enum drain_state drain_rank(const struct fleet *fleet, const struct drain *drain, struct spent_budget *spent)
 {
-	const struct slurm_node *own = find_node(cluster, drain->node);
-	enum drain_state obstacle = drain_obstacle(cluster, drain->node);
+	const struct slurm_node *node = find_node(&fleet->nodes, drain->node);
+	enum drain_state obstacle = drain_obstacle(&fleet->nodes, drain->node);
 
-	if (!own || !node_is_drained_by_us(own))
+	if (!node || !node_is_drained_by_us(node))
 		return obstacle == DRAIN_PROVISIONAL ? DRAIN_UNREACHABLE : obstacle;
-	return drains_before(cluster, own) < drain_limit(rules, drain->severity, cluster->count)
-		       ? DRAIN_DONE
-		       : DRAIN_OVER_BUDGET;
+	return budget_has_room(fleet, node, drain->severity, spent) ? DRAIN_DONE : DRAIN_OVER_BUDGET;
 }
 
 bool drain_keeps_jobs_away(enum drain_state state)
@@ -106,6 +75,8 @@ const char *drain_state_text(enum drain_state state)
 		[DRAIN_DONE] = "drained",
 		[DRAIN_ALREADY_OUT] = "already out of service",
 		[DRAIN_FOREIGN_REASON] = "not drained, as it has a reason that is not ours",
+		[DRAIN_IN_MAINTENANCE] = "not drained, as it is in a maintenance reservation",
+		[DRAIN_LEFT_TO_ANOTHER] = "left to another check, which may drain it",
 		[DRAIN_OVER_BUDGET] = "not drained, as the drain budget is spent",
 		[DRAIN_UNREACHABLE] = "not known to be drained, as the controller did not confirm it",
 	};

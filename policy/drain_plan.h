@@ -1,14 +1,14 @@
 /*
- * Which nodes are drained, within the budget. A reason that is not ours is never replaced or lifted, and nothing is
- * written unless the node's state was read first.
+ * Which nodes are drained, within the budgets. A reason that is not ours is never replaced or lifted, and nothing
+ * is written unless the node's state was read first.
  *
  * Slurm has no atomic update. So a node drains itself, waits until the controller's clock has moved on, reads all
- * nodes again, ranks our drains by time and name, and resumes itself if it is past the budget.
+ * nodes again, ranks our drains by time and name, and resumes itself if it is past a budget.
  */
 #pragma once
 
+#include "policy/budget.h"
 #include "policy/response.h"
-#include "policy/slurm_node.h"
 
 enum drain_state {
 	DRAIN_NOT_TRIED,
@@ -16,7 +16,9 @@ enum drain_state {
 	DRAIN_DONE,
 	DRAIN_ALREADY_OUT,
 	DRAIN_FOREIGN_REASON,
+	DRAIN_IN_MAINTENANCE,
 	DRAIN_OVER_BUDGET,
+	DRAIN_LEFT_TO_ANOTHER, /* check on this node, which is at it */
 	DRAIN_UNREACHABLE,
 };
 
@@ -25,24 +27,21 @@ struct drain {
 	enum severity severity;
 	char reason[REASON_BYTES];
 	enum drain_state state;
+	bool is_written; /* for certain */
 };
 
 /* Broken nodes come before those that are merely out of policy. Needs room for each bad node; returns the count. */
-size_t drain_list(const struct action_request *request, uint32_t job_id, struct drain *drains);
-
-/* How many nodes may be drained by us, this one included, for a finding of this severity. */
-size_t drain_limit(const struct drain_rules *rules, enum severity severity, size_t cluster_nodes);
+size_t drain_list(const struct action_request *request, uint32_t job_id, bool hides_job, struct drain *drains);
 
 /* DRAIN_PROVISIONAL if nothing in the node's own state is against a drain. */
 enum drain_state drain_obstacle(const struct slurm_nodes *nodes, const char *name);
 
-/* Sets each state. */
-void drain_plan(const struct drain_rules *rules, const struct slurm_nodes *cluster, struct drain *drains,
-		size_t count);
+/* Marks the node in the fleet as drained if it is to be, for the next plan. Fills `spent` with DRAIN_OVER_BUDGET.
+ */
+enum drain_state drain_plan(struct fleet *fleet, const struct drain *drain, struct spent_budget *spent);
 
-/* What became of a provisional drain. With DRAIN_OVER_BUDGET it must be lifted. */
-enum drain_state drain_rank(const struct drain_rules *rules, const struct slurm_nodes *cluster,
-			    const struct drain *drain);
+/* What became of a provisional drain. With DRAIN_OVER_BUDGET it must be lifted, and `spent` is filled. */
+enum drain_state drain_rank(const struct fleet *fleet, const struct drain *drain, struct spent_budget *spent);
 
 bool drain_keeps_jobs_away(enum drain_state state);
 const char *drain_state_text(enum drain_state state);

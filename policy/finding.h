@@ -49,8 +49,9 @@ struct finding {
 	char observed[256];
 	char expected[128];
 	char message[512];
-	bool concerns_every_job; /* its rule has use: health or both; otherwise only jobs on several nodes */
-	bool is_known;		 /* the node has met it before */
+	bool concerns_every_job;  /* its rule has use: health or both; otherwise only jobs on several nodes */
+	bool is_of_storage_alone; /* use: health */
+	bool is_known;		  /* the node has met it before */
 };
 
 struct findings {

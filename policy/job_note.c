@@ -3,9 +3,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "util/memory.h"
-
 #define NOTE_PREFIX "fabric-check: "
+#define NOTE_SINCE " {since="
+#define NOTE_FORCED " {requeue=0}"
 #define NOTE_START " [start "
 #define NOTE_REQUEUES ", requeues "
 
@@ -16,44 +16,64 @@ static int small_number(const char *text, char **end)
 	return number < 0 || number > UINT16_MAX ? 0 : (int)number;
 }
 
-static const char *find_last(const char *text, const char *part, const char *before)
+/* Cuts the text off at the last `part`, and returns what followed that. */
+static char *cut_at_last(char *text, const char *part)
 {
-	const char *last = NULL;
+	char *last = NULL;
 
-	for (; text && (text = strstr(text, part)) && (!before || text + strlen(part) <= before); text++)
+	for (; (text = strstr(text, part)); text++)
 		last = text;
-	return last;
+	if (last)
+		*last = '\0';
+	return last ? last + strlen(part) : NULL;
 }
 
 struct job_note job_note_parse(const char *comment)
 {
-	const char *counts = find_last(comment, NOTE_START, NULL), *ours = find_last(comment, NOTE_PREFIX, counts);
-	struct job_note note = {.site_length = comment ? strlen(comment) : 0};
-	char *end;
+	struct job_note note = {0}, the_sites = {.is_the_sites = comment && comment[0]};
+	char copy[JOB_NOTE_BYTES], *rest;
 
-	if (!counts || !ours)
-		return note;
-
-	const char *text = ours + strlen(NOTE_PREFIX);
-	int start = small_number(counts + strlen(NOTE_START), &end);
-
-	if (!text_starts(end, NOTE_REQUEUES))
-		return note;
-	note.start = start;
-	note.requeues = small_number(end + strlen(NOTE_REQUEUES), &end);
-	TEXT_FORMAT(note.text, "%.*s", (int)(counts - text), text);
-	/* What the site added after our note is its own, so then the next note goes after all of it. */
-	if (text_equal(end, "]"))
-		note.site_length = (size_t)(ours - comment);
+	if (!comment || !text_starts(comment, NOTE_PREFIX) || !TEXT_COPY(copy, comment) ||
+	    !(rest = cut_at_last(copy, NOTE_START)))
+		return the_sites;
+	note.start = small_number(rest, &rest);
+	if (!text_starts(rest, NOTE_REQUEUES))
+		return the_sites;
+	note.requeues = small_number(rest + strlen(NOTE_REQUEUES), &rest);
+	if (!text_equal(rest, "]"))
+		return the_sites;
+	note.was_forced = cut_at_last(copy, NOTE_FORCED);
+	if ((rest = cut_at_last(copy, NOTE_SINCE)))
+		note.since = strtoll(rest, NULL, 10);
+	TEXT_COPY(note.text, strlen(copy) > strlen(NOTE_PREFIX) ? copy + strlen(NOTE_PREFIX) : "");
+	text_clean(note.text);
 	return note;
 }
 
-char *job_note_replace(const char *comment, const char *text, int start, int requeues)
+void job_note_format(const struct job_note *note, char buffer[JOB_NOTE_BYTES])
 {
-	size_t kept = job_note_parse(comment).site_length, size = kept + strlen(text) + 128;
-	char *replaced = memory_new(size, 1);
+	text_format(buffer, JOB_NOTE_BYTES, NOTE_PREFIX "%s", note->text);
+	/* A device's text must not pass for one of ours. */
+	for (char *brace = buffer; (brace = strchr(brace, '{'));)
+		*brace = '(';
+	if (note->since)
+		text_append(buffer, JOB_NOTE_BYTES, NOTE_SINCE "%lld}", (long long)note->since);
+	text_append(buffer, JOB_NOTE_BYTES, "%s" NOTE_START "%d" NOTE_REQUEUES "%d]",
+		    note->was_forced ? NOTE_FORCED : "", note->start, note->requeues);
+}
 
-	text_format(replaced, size, "%.*s%s" NOTE_PREFIX "%s" NOTE_START "%d" NOTE_REQUEUES "%d]", (int)kept,
-		    kept ? comment : "", kept && comment[kept - 1] != ' ' ? " " : "", text, start, requeues);
-	return replaced;
+void job_note_explain(const struct job_note *note, int restarts, char *buffer, size_t size)
+{
+	const char *why = strstr(note->text, ": ");
+	bool was_held = text_starts(note->text, "held: ");
+
+	buffer[0] = '\0';
+	if (note->start != restarts || !(was_held || text_starts(note->text, "requeued: ")))
+		return;
+	if (was_held || note->requeues <= 1)
+		text_format(buffer, size, "this job was %s before it began, for %s", was_held ? "held" : "requeued",
+			    why + 2);
+	else
+		text_format(buffer, size, "this job was requeued %d times before it began, last for %s",
+			    note->requeues, why + 2);
 }

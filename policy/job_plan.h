@@ -1,13 +1,26 @@
-/* What to do to a job: whether and how it is stopped, who warns it, and whether it can do without a node. */
+/*
+ * What a job gets when a fault concerns it. A job that would complete without us completes with us: unless the
+ * policy says `exhausted: hold` or `cancel`, a batch job is at worst delayed, for a bounded time.
+ */
 #pragma once
 
 #include "policy/job.h"
 #include "policy/job_note.h"
+#include "policy/response.h"
+#include "policy/slurm_setup.h"
 
-/* A job as slurmctld sees it. */
+/* A job as slurmctld sees it. Of a heterogeneous job, the leader, with the demands of all its components. */
 struct slurm_job {
 	bool is_pending, is_running, is_suspended, is_batch;
+	bool is_in_prolog;   /* so that its script has not begun */
+	bool script_is_here; /* this node is its batch host */
+	bool may_requeue, is_cron, has_deadline, has_step_manager;
+	bool names_bad_node;  /* in its -w */
+	bool refuses_updates; /* as a site's job_submit filter may */
 	int restarts;
+	int64_t submit_time;	 /* a requeue resets it */
+	int64_t time_limit_s;	 /* 0 for none */
+	int64_t reservation_end; /* 0 for none */
 	struct job_note note;
 };
 
@@ -15,22 +28,47 @@ bool job_has_nodes(const struct slurm_job *seen);
 
 enum stop_state {
 	STOP_NOT_TRIED,
+
 	STOP_REQUEUED,
+	STOP_DELAYED, /* requeued, with a later start time */
 	STOP_HELD,
 	STOP_CANCELLED,
 	STOP_ALREADY_STOPPED, /* by another of its nodes, or by its owner */
-	STOP_LET_RUN,	      /* its requeues are used up, and the policy says run */
+
+	/* With these it runs. */
+	STOP_SPARED,
+	STOP_INTERACTIVE,
+	STOP_MAY_HAVE_BEGUN,
+	STOP_NOT_REQUEUEABLE,
+	STOP_ASKED_FOR_NODE,
+	STOP_CANNOT_WAIT,
+	STOP_REQUEUES_USED_UP,
+	STOP_WAIT_USED_UP,
+	STOP_REQUEUE_IGNORED,
 	STOP_UNREACHABLE,
+};
+
+bool stop_state_stops(enum stop_state state);
+const char *stop_state_text(enum stop_state state);
+
+bool job_is_spared(const struct job *job, const struct job_rules *rules);
+
+struct stop_case {
+	const struct job *job;
+	const struct slurm_job *seen;
+	struct fault fault;
+	const struct policy *policy;
+	const struct slurm_setup *setup;
+	int64_t now;
 };
 
 struct stop_plan {
 	enum stop_state step;
-	int requeues; /* ours, before this step */
+	int delay_s;	      /* with STOP_DELAYED */
+	struct job_note note; /* to be written before that step, but for its text */
 };
 
-/* For a job that a fault should keep from starting. `seen` is its leader. */
-struct stop_plan stop_plan(const struct job *job, const struct slurm_job *seen, const struct drain_rules *rules);
-const char *stop_state_text(enum stop_state state);
+struct stop_plan stop_plan(const struct stop_case *of);
 
 /* A cause that a thousand nodes share should make one line. A node that does not print at once prints if its note
  * stays. */
@@ -38,13 +76,4 @@ struct warning_plan {
 	bool writes_note, prints_anyway, prints_without_note;
 };
 
-struct warning_plan warning_plan(const struct job *job, const struct slurm_job *seen);
-
-struct node_resources {
-	uint64_t cpus, memory_mb;
-	const char *features, *gres;
-};
-
-/* Slurm won't test a job that is still completing. So a node counts if it surely serves where `own` did. */
-bool node_can_stand_in(const struct node_resources *other, const struct node_resources *own,
-		       const struct node_resources *needed);
+struct warning_plan warning_plan(const struct slurm_job *seen);

@@ -2,11 +2,11 @@
 
 #include <stdlib.h>
 
+#include "policy/checks.h"
 #include "policy/counters.h"
 #include "policy/match.h"
 #include "policy/policy_change.h"
 #include "policy/seen_ports.h"
-#include "policy/checks.h"
 
 /* How far a port is from meeting its rule. */
 enum distance {
@@ -75,8 +75,10 @@ static int compare_candidates(const void *left, const void *right)
 /* `rule` is NULL for findings about no port. Returns whether any is due to a change of the policy. */
 static bool weigh(const struct judge *judge, const struct port_rule *rule, struct findings *findings)
 {
-	for (size_t i = 0; i < findings->count; i++)
+	for (size_t i = 0; i < findings->count; i++) {
 		findings->items[i].concerns_every_job = rule && rule_concerns_every_job(rule);
+		findings->items[i].is_of_storage_alone = rule && rule->use == USE_HEALTH;
+	}
 	severities_apply(judge->severities, findings);
 	return policy_change_excuse(judge->change, findings);
 }
@@ -84,7 +86,9 @@ static bool weigh(const struct judge *judge, const struct port_rule *rule, struc
 static void check_count(const struct judge *judge, const struct port_rule *rule, size_t found)
 {
 	char observed[16], expected[16], match[160], first_gone[80], why[160];
-	size_t gone = rule->count == NOT_KNOWN ? seen_ports_gone(judge->facts, judge->group, rule, first_gone, sizeof(first_gone)) : 0;
+	size_t gone = rule->count == NOT_KNOWN
+			      ? seen_ports_gone(judge->facts, judge->group, rule, first_gone, sizeof(first_gone))
+			      : 0;
 	size_t without_count = found + gone == 0 && !rule->is_implied ? 1 : found + gone;
 	size_t needed = rule->count != NOT_KNOWN ? (size_t)rule->count : without_count;
 	struct findings missing = {0};
@@ -95,11 +99,13 @@ static void check_count(const struct judge *judge, const struct port_rule *rule,
 	TEXT_FORMAT(observed, "%zu", found);
 	TEXT_FORMAT(expected, ">=%zu", needed);
 	if (gone)
-		TEXT_FORMAT(why, "but %zu since the boot: %s%s is gone", needed, gone > 1 ? "among others, " : "", first_gone);
+		TEXT_FORMAT(why, "but %zu since the boot: %s%s is gone", needed, gone > 1 ? "among others, " : "",
+			    first_gone);
 	else
 		TEXT_FORMAT(why, "the policy wants %zu", needed);
 
-	struct finding *finding = findings_add(&missing, CODE_PORT_MISSING, NULL, observed, expected, "found %s, %s", match, why);
+	struct finding *finding =
+		findings_add(&missing, CODE_PORT_MISSING, NULL, observed, expected, "found %s, %s", match, why);
 
 	for (size_t i = 0; i < judge->facts->port_count; i++)
 		if (!judge->judgement->ports[i].rule &&
@@ -128,7 +134,8 @@ static struct candidate examine(const struct judge *judge, const struct port_rul
 	return candidate;
 }
 
-static enum port_status status_of(const struct port_rule *rule, const struct port_facts *port, enum distance distance, bool is_needed)
+static enum port_status status_of(const struct port_rule *rule, const struct port_facts *port,
+				  enum distance distance, bool is_needed)
 {
 	if (!is_needed && distance > MAY_MEET)
 		return PORT_SPARE;
@@ -151,8 +158,10 @@ static void judge_rule(const struct judge *judge, const struct port_rule *rule)
 	for (size_t rank = 0; rank < found; rank++) {
 		struct candidate *candidate = &candidates[rank];
 		const struct port_facts *port = &facts->ports[candidate->index];
-		bool is_needed = rule->is_implied ? port->has_worked : rule->count == NOT_KNOWN || rank < (size_t)rule->count;
-		enum port_status status = status_of(rule, port, candidate->distance, is_needed || candidate->was_given);
+		bool is_needed = rule->is_implied ? port->has_worked
+						  : rule->count == NOT_KNOWN || rank < (size_t)rule->count;
+		enum port_status status =
+			status_of(rule, port, candidate->distance, is_needed || candidate->was_given);
 
 		judgement->ports[candidate->index].status = status;
 		judgement->lacks_job_port |= is_needed && rule_serves_jobs(rule) && status != PORT_WORKING;
@@ -171,7 +180,8 @@ static void check_link_layers(const struct judge *judge, struct findings *findin
 	for (size_t i = 0; i < judge->facts->port_count; i++) {
 		const struct port_facts *port = &judge->facts->ports[i];
 
-		if (judge->judgement->ports[i].status != PORT_WORKING || !rule_serves_jobs(judge->judgement->ports[i].rule))
+		if (judge->judgement->ports[i].status != PORT_WORKING ||
+		    !rule_serves_jobs(judge->judgement->ports[i].rule))
 			continue;
 		if (!first)
 			first = port;

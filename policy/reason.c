@@ -2,52 +2,91 @@
 
 #include <string.h>
 
+#include "util/array.h"
+
 #define REASON_PREFIX "fabric: "
 #define REASON_JOB " (job "
 #define REASON_HEALTH " (health check)"
 
 enum { LONGEST_MESSAGE_IN_REASON = 200, CODE_BYTES = 64 };
 
-void reason_format(const struct finding *finding, uint32_t job_id, char *buffer, size_t size)
+/* What follows an ending that starts at `at`, or NULL. */
+static const char *after_ending(const char *at)
+{
+	if (!text_starts(at, REASON_JOB))
+		return text_starts(at, REASON_HEALTH) ? at + strlen(REASON_HEALTH) : NULL;
+
+	const char *id = at + strlen(REASON_JOB);
+	size_t digits = strspn(id, "0123456789");
+
+	return digits > 0 && id[digits] == ')' ? id + digits + 1 : NULL;
+}
+
+void reason_format(const struct finding *finding, uint32_t job_id, bool hides_job, char *buffer, size_t size)
 {
 	text_format(buffer, size, REASON_PREFIX "%s %.*s", code_table[finding->code].name,
 		    LONGEST_MESSAGE_IN_REASON, finding->message);
-	text_append(buffer, size, job_id ? REASON_JOB "%u)" : REASON_HEALTH, job_id);
+	/* A device's text must not pass for our ending. */
+	for (char *at = buffer; *at; at++)
+		if (after_ending(at))
+			at[1] = '[';
+	if (strstr(finding->message, POLICY_CHANGED) && !strstr(buffer, POLICY_CHANGED))
+		text_append(buffer, size, "; " POLICY_CHANGED);
+	text_append(buffer, size, job_id ? REASON_JOB "%u)" : REASON_HEALTH, hides_job ? 0 : job_id);
 }
 
-static bool is_our_ending(const char *ending)
+/* From the callers of set_node_reason in slurmctld. "reboot complete" means that an admin wants the node down. */
+static const char *after_slurms_additions(const char *at)
 {
-	if (!text_starts(ending, REASON_JOB))
-		return text_equal(ending, REASON_HEALTH);
+	static const char *const additions[] = {" : Not responding", " : reboot issued", " : reboot timed out",
+						" : ResumeTimeout reached"};
 
-	const char *id = ending + strlen(REASON_JOB);
-	size_t digits = strspn(id, "0123456789");
-
-	return digits > 0 && text_equal(id + digits, ")");
+	for (size_t i = 0; i < COUNT_OF(additions);) {
+		if (text_starts(at, additions[i])) {
+			at += strlen(additions[i]);
+			i = 0;
+		} else {
+			i++;
+		}
+	}
+	return at;
 }
 
-static bool parse(const char *reason, char code[CODE_BYTES])
+struct reason reason_parse(const char *text)
 {
-	if (!reason || !text_starts(reason, REASON_PREFIX))
-		return false;
+	struct reason reason = {.code = CODE_COUNT};
+	char code[CODE_BYTES];
 
-	const char *name = reason + strlen(REASON_PREFIX), *bracket = strrchr(reason, '(');
+	if (!text || !text_starts(text, REASON_PREFIX))
+		return reason;
+
+	const char *name = text + strlen(REASON_PREFIX);
 	size_t length = strspn(name, "abcdefghijklmnopqrstuvwxyz0123456789-");
 
-	return length && name[length] == ' ' && bracket && bracket > name + length + 1 &&
-	       is_our_ending(bracket - 1) && text_format(code, CODE_BYTES, "%.*s", (int)length, name);
+	if (!length || name[length] != ' ' || !TEXT_FORMAT(code, "%.*s", (int)length, name))
+		return reason;
+
+	const char *message = name + length + 1, *ending = message;
+
+	while (*ending && !after_ending(ending))
+		ending++;
+	if (!*ending)
+		return reason;
+	reason.is_ours = true;
+	reason.has_admins_text = *after_slurms_additions(after_ending(ending));
+	reason.is_from_policy_change =
+		memmem(message, (size_t)(ending - message), POLICY_CHANGED, strlen(POLICY_CHANGED));
+	reason.code = code_named(code);
+	TEXT_FORMAT(reason.subject, "%.*s", (int)strcspn(message, " "), message);
+	return reason;
 }
 
-bool reason_is_ours(const char *reason)
+bool reason_is_ours(const char *text)
 {
-	char code[CODE_BYTES];
-
-	return parse(reason, code);
+	return reason_parse(text).is_ours;
 }
 
-enum code reason_code(const char *reason)
+enum code reason_code(const char *text)
 {
-	char code[CODE_BYTES];
-
-	return parse(reason, code) ? code_named(code) : CODE_COUNT;
+	return reason_parse(text).code;
 }

@@ -4,7 +4,8 @@
  *     fabric: port-down mlx5_0:1 is Down/Polling, want Active (job 4711)
  *
  * It is known again by its whole shape, since an admin may well begin a reason with "fabric:". The code need not be
- * one of this build's: during an upgrade, or after a rollback, another release wrote it.
+ * one of this build's: during an upgrade, or after a rollback, another release wrote it. Slurm appends to a reason
+ * when the node is rebooted or switched off, and an admin may add a ticket's number.
  */
 #pragma once
 
@@ -12,10 +13,18 @@
 
 enum { REASON_BYTES = 400 };
 
-/* Job 0 is the health check. */
-void reason_format(const struct finding *finding, uint32_t job_id, char *buffer, size_t size);
+/* Job 0 is the health check. With `hides_job`, the reason says "job 0", as every user can read it. */
+void reason_format(const struct finding *finding, uint32_t job_id, bool hides_job, char *buffer, size_t size);
 
-bool reason_is_ours(const char *reason);
+struct reason {
+	bool is_ours;
+	bool has_admins_text; /* after ours */
+	bool is_from_policy_change;
+	enum code code;	  /* CODE_COUNT unless the reason is ours, and this build knows its code */
+	char subject[80]; /* the message's first word, which for most codes is a port or a device */
+};
 
-/* CODE_COUNT unless the reason is ours, and this build knows its code. */
-enum code reason_code(const char *reason);
+/* `text` may be NULL. */
+struct reason reason_parse(const char *text);
+bool reason_is_ours(const char *text);
+enum code reason_code(const char *text);

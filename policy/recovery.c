@@ -1,13 +1,21 @@
 #include "policy/recovery.h"
 
-enum health_step health_step_for(const struct slurm_node *node, bool is_admins_word)
+#include <sys/param.h>
+
+enum health_step health_step_for(const struct slurm_node *node, bool is_admins_word, bool knows_fault)
 {
-	if ((node->is_down || node->is_drained) && !node_drain_is_ours_to_lift(node))
-		return HEALTH_NOT_OURS;
+	if (!node_is_in_service(node))
+		return node_drain_is_ours_to_lift(node) ? HEALTH_CHECK : HEALTH_NOT_OURS;
 	if (is_admins_word)
-		return node->is_drained ? HEALTH_CHECK : HEALTH_NOT_DRAINED;
-	/* Its jobs' prologs and epilogs look after it. */
-	return node->is_busy ? HEALTH_BUSY : HEALTH_CHECK;
+		return HEALTH_NOT_DRAINED;
+	/* Its jobs' prologs and epilogs look after it. But a failing node runs jobs too, and may never be idle. */
+	return node->is_busy && !knows_fault ? HEALTH_BUSY : HEALTH_CHECK;
+}
+
+bool recovery_needs_proof(const struct recovery_facts *facts)
+{
+	return facts->cause != CODE_COUNT && (code_table[facts->cause].traits & CODE_BETWEEN_NODES) &&
+	       !facts->is_proved;
 }
 
 enum recovery recovery_decide(const struct resume_rule *rule, const struct recovery_facts *facts)
@@ -16,8 +24,7 @@ enum recovery recovery_decide(const struct resume_rule *rule, const struct recov
 		return RECOVERY_NEVER;
 	if (facts->earlier_resumes >= MOST_RESUMES_IN_WINDOW)
 		return RECOVERY_KEEPS_RELAPSING;
-	if (facts->cause != CODE_COUNT && (code_table[facts->cause].traits & CODE_BETWEEN_NODES) &&
-	    !facts->is_proved)
+	if (recovery_needs_proof(facts))
 		return RECOVERY_NEEDS_PROOF;
 	return facts->passes >= rule->passes && facts->healthy_ms >= rule->hold_ms ? RECOVERY_NOW
 										   : RECOVERY_TOO_SOON;
@@ -25,10 +32,94 @@ enum recovery recovery_decide(const struct resume_rule *rule, const struct recov
 
 bool recovery_is_pass(const struct findings *findings, enum code cause)
 {
-	for (const struct finding *at = findings->items; at < findings->items + findings->count; at++)
+	for (const struct finding *at = findings->items; at < findings->items + findings->count; at++) {
+		bool must_be_judged = at->code == cause || (code_table[at->code].traits & CODE_NO_LINK);
+
 		if (at->severity >= SEVERITY_DRAIN || code_table[at->code].severity == SEVERITY_UNKNOWN ||
-		    at->code == CODE_PORT_DOWN || at->code == CODE_PORT_MISSING ||
-		    (at->code == cause && at->severity == SEVERITY_UNKNOWN))
+		    (must_be_judged && at->severity == SEVERITY_UNKNOWN))
 			return false;
+	}
 	return true;
+}
+
+/* Whether the policy still has the key that makes this finding. `rule` is NULL for the node as a whole. */
+static bool is_looked_for(enum code code, const struct recovery_check *check, const struct port_rule *rule)
+{
+	const struct group *group = check->group;
+
+	switch (code) {
+	case CODE_MODULE:
+		return group->stack.modules.count;
+	case CODE_OFED:
+		return group->stack.ofed.count;
+	case CODE_RDMA_CORE:
+		return group->stack.rdma_core.count;
+	case CODE_NO_GROUP:
+		return true;
+	case CODE_PORT_RATE:
+		return rule && rule->rate_mbps != NOT_KNOWN;
+	case CODE_PORT_WIDTH:
+		return rule && rule->lanes != NOT_KNOWN;
+	case CODE_PORT_MTU:
+		return rule && rule->mtu_bytes != NOT_KNOWN;
+	case CODE_PKEY:
+		return rule && rule->pkey != NOT_KNOWN;
+	case CODE_IPOIB:
+		return rule && rule->ipoib;
+	case CODE_FIRMWARE:
+		return rule && rule->firmware.count;
+	case CODE_LINK_ERRORS:
+		return rule && group->settings.counters.count;
+	case CODE_UCX:
+		return rule && (group->consumers & BIT(CONSUMER_UCX));
+	case CODE_DAPL:
+		return rule && (group->consumers & BIT(CONSUMER_DAPL));
+	default:
+		return rule;
+	}
+}
+
+static bool is_subject(const struct reason *cause, const struct port_facts *port)
+{
+	return text_equal(cause->subject, port->label) || text_equal(cause->subject, port->device.name);
+}
+
+static bool ports_show_it_gone(const struct reason *cause, const struct recovery_check *check)
+{
+	const struct port_facts *ports = check->facts->ports;
+	bool subject_is_here = false;
+	size_t judged_count = 0;
+
+	for (size_t i = 0; i < check->facts->port_count; i++) {
+		subject_is_here |= is_subject(cause, &ports[i]);
+		judged_count += check->judgement->ports[i].status != PORT_UNJUDGED;
+	}
+	/* A card that was replaced may have another name, so then any port speaks for it. */
+	for (size_t i = 0; i < check->facts->port_count; i++) {
+		const struct port_judgement *judged = &check->judgement->ports[i];
+
+		if (!judged->rule || (subject_is_here && !is_subject(cause, &ports[i])))
+			continue;
+		if (subject_is_here && judged->rule->use == USE_IGNORE)
+			return true;
+		if (cause->code == CODE_PORT_MISSING && judged->rule->count == NOT_KNOWN &&
+		    judged_count <= check->ports_at_drain)
+			continue;
+		if (judged->status == PORT_WORKING && is_looked_for(cause->code, check, judged->rule))
+			return true;
+	}
+	return false;
+}
+
+bool recovery_cause_is_cleared(const struct reason *cause, const struct recovery_check *check)
+{
+	const struct findings *findings = &check->judgement->findings;
+
+	if (cause->code == CODE_COUNT || cause->is_from_policy_change || check->policy_is_the_same ||
+	    check->severities->of[cause->code] < MIN(code_table[cause->code].severity, SEVERITY_DRAIN))
+		return true;
+	for (size_t i = 0; i < findings->count; i++)
+		if (findings->items[i].code == cause->code)
+			return false;
+	return is_looked_for(cause->code, check, NULL) || ports_show_it_gone(cause, check);
 }

@@ -1,12 +1,12 @@
 /* When a node that we drained may return by itself. */
 #pragma once
 
-#include "policy/policy.h"
+#include "policy/judge.h"
 #include "policy/slurm_node.h"
 
 /* Whether the health check, or an admin's `resume`, looks at a node in this state. */
 enum health_step { HEALTH_CHECK, HEALTH_NOT_OURS, HEALTH_NOT_DRAINED, HEALTH_BUSY };
-enum health_step health_step_for(const struct slurm_node *node, bool is_admins_word);
+enum health_step health_step_for(const struct slurm_node *node, bool is_admins_word, bool knows_fault);
 
 enum { RELAPSE_WINDOW_S = 24 * 3600, MOST_RESUMES_IN_WINDOW = 2 };
 
@@ -26,6 +26,8 @@ enum recovery {
 	RECOVERY_NEVER,
 };
 
+/* The node's own checks can't show that a fault between nodes is gone. */
+bool recovery_needs_proof(const struct recovery_facts *facts);
 enum recovery recovery_decide(const struct resume_rule *rule, const struct recovery_facts *facts);
 
 /*
@@ -33,3 +35,20 @@ enum recovery recovery_decide(const struct resume_rule *rule, const struct recov
  * unless it is the drain's cause: a counter that a bad cable drove to its maximum shows no repair.
  */
 bool recovery_is_pass(const struct findings *findings, enum code cause);
+
+/* A check that has passed, beside the drain that it may lift. */
+struct recovery_check {
+	const struct group *group;
+	const struct severities *severities;
+	const struct node_facts *facts;
+	const struct judgement *judgement;
+	bool policy_is_the_same; /* as at the drain */
+	size_t ports_at_drain;	 /* that a rule judged */
+};
+
+/*
+ * Whether the check looked at the drain's cause and found it gone, or the policy names it in `exceptions`,
+ * `severity` or `use: ignore`. A policy that has merely lost a rule, as when it was cut short, passes a node that
+ * is still broken.
+ */
+bool recovery_cause_is_cleared(const struct reason *cause, const struct recovery_check *check);

@@ -70,17 +70,6 @@ static void add_use(struct fault *fault, const struct finding *finding, struct u
 	fault->has_no_link |= use.with_link == 0 && fails_with(finding, CODE_NO_LINK);
 }
 
-/* A finding without a port can't say whose it is: a missing port for storage leaves a node's job ports as they are.
- */
-static bool is_of_job_port(const struct finding *finding, const struct node_facts *facts,
-			   const struct judgement *judgement)
-{
-	for (size_t i = 0; i < facts->port_count && finding->concerns_every_job; i++)
-		if (judgement->ports[i].rule && text_equal(facts->ports[i].label, finding->port))
-			return rule_serves_jobs(judgement->ports[i].rule);
-	return !finding->concerns_every_job;
-}
-
 struct response response_for_job(const struct settings *settings, const struct node_facts *facts,
 				 const struct judgement *judgement, bool job_is_on_one_node)
 {
@@ -101,7 +90,7 @@ struct response response_for_job(const struct settings *settings, const struct n
 			continue;
 		if (at->concerns_every_job)
 			add_use(&fault, at, for_storage);
-		if (is_of_job_port(at, facts, judgement)) {
+		if (!at->is_of_storage_alone) {
 			fault.moves_no_bytes = for_jobs.moving_bytes == 0 && fails_with(at, CODE_MOVES_NO_BYTES);
 			if (!job_is_on_one_node)
 				add_use(&fault, at, for_jobs);

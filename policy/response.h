@@ -44,4 +44,5 @@ struct action_request {
 	const struct bad_node *bad_nodes;
 	size_t bad_node_count;
 	struct fault fault;
+	int64_t end_ms; /* where other nodes wait for the outcome; or 0 */
 };

@@ -41,6 +41,7 @@ static struct record_port *compare(struct quick_check *check, const struct job *
 
 void epilog_run(const struct job *job, const char *policy_path, const char *sysroot)
 {
+	int64_t began_ms = clock_now_ms();
 	struct baseline baseline = {0};
 	struct error told_by_prolog;
 	bool has_baseline = state_may_read(STATE_DIRECTORY, &told_by_prolog) && baseline_load(job, &baseline);
@@ -57,15 +58,18 @@ void epilog_run(const struct job *job, const char *policy_path, const char *sysr
 	if (check.group && check.settings->mode != MODE_OFF) {
 		struct record_request to_record = {
 			.event = EVENT_EPILOG, .level = LEVEL_QUICK, .own_findings = SIZE_MAX};
+		struct actor actor = {.job = job, .state = &state, .policy = check.policy};
+		int64_t end_ms = hook_arm(&actor, HOOK_EPILOG, began_ms, check.settings->checks.deadline.quick_ms);
 
 		quick_look(&check, &(struct quick_request){.node = job->node,
 							   .sysroot = sysroot,
 							   .state = state,
 							   .opens_no_device = true,
-							   .reads_all_versions = true});
+							   .reads_all_versions = true,
+							   .end_ms = end_ms});
 		after_job_keep_findings(&check.judgement.findings);
 		to_record.growths = compare(&check, job, &baseline, &arena);
-		to_record.drained = hook_drain_if_due(job, &state, &check);
+		hook_drain_if_due(&actor, &check, &to_record);
 		hook_record(job, &state, &check, &to_record);
 	}
 	arena_free(&arena);

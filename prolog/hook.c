@@ -2,16 +2,17 @@
 
 #include <signal.h>
 #include <stdlib.h>
-#include <sys/param.h>
 #include <sys/stat.h>
 #include <syslog.h>
 #include <unistd.h>
 
 #include "check/stable_policy.h"
+#include "controller/config.h"
+#include "record/known_faults.h"
 #include "util/clock.h"
 #include "util/contract.h"
 
-enum { SLACK_SECONDS = 30 };
+enum { SLACK_SECONDS = 30, BETWEEN_PROBES_MS = 1000 };
 
 /* libibverbs and UCX take orders from the environment and from the working directory. */
 static void isolate(void)
@@ -31,16 +32,17 @@ static void isolate(void)
 	signal(SIGPIPE, SIG_IGN);
 }
 
-void hook_arm(const struct deadlines *own, const struct deadlines *first)
+int64_t hook_arm(struct actor *actor, enum hook hook, int64_t began_ms, int64_t wanted_probes_ms)
 {
-	int64_t ms = own->quick_ms + own->ucx_ms + ACT_DEADLINE_MS;
+	struct slurm_timeouts timeouts = config_recent(actor->state).timeouts;
+	/* Where Slurm allows it, waiting for the policy takes nothing from the probes. */
+	struct hook_limits limits =
+		hook_limits_ms(&timeouts, hook, clock_now_ms() - began_ms + wanted_probes_ms + BETWEEN_PROBES_MS);
 
-	/* Doctor holds Slurm's timeouts against this sum. The alarm comes well after it. */
-	act_end_by(clock_now_ms() +
-		   (first ? MAX(ms, first->quick_ms + first->ucx_ms + ACT_DEADLINE_MS) + first->full_ms : ms));
-	if (first)
-		ms += first->quick_ms + first->ucx_ms + first->full_ms + 2 * (int64_t)ACT_DEADLINE_MS;
-	alarm((unsigned)(ms / 1000) + SLACK_SECONDS);
+	actor->actions_end_ms = began_ms + limits.actions_ms;
+	actor->whole_end_ms = began_ms + limits.whole_ms;
+	alarm((unsigned)(limits.whole_ms / 1000) + SLACK_SECONDS);
+	return began_ms + limits.probes_ms;
 }
 
 static void obey_off_switch(struct quick_check *check)
@@ -61,7 +63,7 @@ void hook_begin(const struct job *job, const char *policy_path, struct quick_che
 	alarm(PROGRAM_START_SECONDS);
 	policy_load_stable(check, policy_path, job->node);
 	obey_off_switch(check);
-	hook_arm(&check->settings->checks.deadline, NULL);
+	alarm(PROGRAM_START_SECONDS);
 	isolate();
 	*state = (struct state){STATE_WRITE, STATE_DIRECTORY, job->node};
 	if (!state_prepare(state, &error)) {
@@ -88,21 +90,39 @@ void hook_describe(const struct job *job, const struct findings *findings, char 
 		text_append(buffer, size, " (and %zu more)", findings->count - 1);
 }
 
-bool hook_drain_if_due(const struct job *job, const struct state *state, const struct quick_check *check)
+void hook_foresee(const struct quick_check *check, const struct job *job, struct record_request *to_record)
 {
-	const struct findings *findings = &check->judgement.findings;
+	struct settings enforced = *check->settings;
+
+	if (!check->group || !check->judgement.ports)
+		return;
+	enforced.mode = MODE_ENFORCE;
+
+	struct response response =
+		response_for_job(&enforced, &check->facts, &check->judgement, job && job_is_on_one_node(job));
+
+	to_record->would_drain = response.drain_for;
+	to_record->would_stop_job = job && response.stop_for && !job_is_spared(job, &check->policy->jobs);
+}
+
+void hook_drain_if_due(const struct actor *actor, struct quick_check *check, struct record_request *to_record)
+{
+	struct findings *findings = &check->judgement.findings;
 	struct response response = response_decide(check->settings, findings, check->facts.stack.uptime_ms);
-	struct bad_node bad_node = {job->node, response.drain_for, false};
-	struct actor actor = {job, state, check->policy ? &check->policy->drain : NULL};
-	struct action_result result =
-		act(&actor, &(struct action_request){NULL, &bad_node, response.drain_for != NULL, {0}});
+	struct bad_node bad_node = {actor->job->node, response.drain_for, false};
 	char line[1024];
 
 	if (findings->count == 0)
-		return false;
-	hook_describe(job, findings, line, sizeof(line));
-	if (response.drain_for)
-		TEXT_APPEND(line, "; the node is %s", drain_state_text(result.drain));
-	hook_log(job, line);
-	return result.drain == DRAIN_DONE;
+		return;
+	known_faults_mark(actor->state, clock_now_ms(), findings);
+	hook_foresee(check, NULL, to_record);
+	hook_describe(actor->job, findings, line, sizeof(line));
+	if (response.drain_for) {
+		enum drain_state state =
+			act(actor, &(struct action_request){.bad_nodes = &bad_node, .bad_node_count = 1}).drain;
+
+		TEXT_APPEND(line, "; the node is %s", drain_state_text(state));
+		to_record->drained = state == DRAIN_DONE;
+	}
+	hook_log(actor->job, line);
 }

@@ -9,17 +9,17 @@
 /* Loads the policy, leaves the caller's environment behind, and readies the state folder, or sets no access. */
 void hook_begin(const struct job *job, const char *policy_path, struct quick_check *check, struct state *state);
 
-/* Behind each stage's own deadline stands an alarm, which ends the process. `first` is NULL but in a full check. */
-void hook_arm(const struct deadlines *own, const struct deadlines *first);
+/*
+ * Fits the policy's deadlines to Slurm's limits, sets the actor's, and returns when probing must end. Behind them
+ * all stands an alarm, which ends the process.
+ */
+int64_t hook_arm(struct actor *actor, enum hook hook, int64_t began_ms, int64_t wanted_probes_ms);
 
 /* To syslog, and to standard error, which the plugin passes on to slurmd's log. A job with id 0 is no job. */
 void hook_log(const struct job *job, const char *line);
 
 /* "NODE: CODE MESSAGE (and 2 more)" */
 void hook_describe(const struct job *job, const struct findings *findings, char *buffer, size_t size);
-
-/* Drains this node if its findings and the mode ask for it, touches no job, and logs. True if it did drain. */
-bool hook_drain_if_due(const struct job *job, const struct state *state, const struct quick_check *check);
 
 struct record_request {
 	enum event event;
@@ -30,6 +30,13 @@ struct record_request {
 	const struct peer_result *peer_result; /* may be NULL */
 	const struct record_port *growths;     /* NULL, or one for each port, with only its growths filled */
 };
+
+/* Notes in the record what `enforce` would do about this node's own findings. `job` is NULL after one, or without.
+ */
+void hook_foresee(const struct quick_check *check, const struct job *job, struct record_request *to_record);
+
+/* Remembers this node's faults, drains it if they and the mode ask for that, touches no job, and logs. */
+void hook_drain_if_due(const struct actor *actor, struct quick_check *check, struct record_request *to_record);
 
 /* Writes the check's record, in a child, as the disk may hang. Logs a failure. */
 bool hook_record(const struct job *job, const struct state *state, const struct quick_check *check,

@@ -1,9 +1,13 @@
 #include "prolog/prolog.h"
 
+#include <sys/param.h>
+
 #include "controller/components.h"
-#include "controller/warn_once.h"
+#include "controller/exclude.h"
+#include "controller/restarted.h"
 #include "prolog/stages.h"
 #include "record/baseline.h"
+#include "record/known_faults.h"
 #include "record/result.h"
 #include "util/clock.h"
 #include "util/job_files.h"
@@ -20,40 +24,15 @@ static void run_quick(struct prolog *prolog, const char *sysroot)
 									    : NODE_LIST_WHOLE_IF_ALLOC,
 		.state = prolog->state,
 		.may_reuse = job_is_on_one_node(job),
+		/* A job that woke this node would otherwise be requeued onto the next that wakes. */
+		.may_await_link = !job_is_on_one_node(job) && !known_faults_exist(&prolog->state),
+		.end_ms = prolog->probes_end_ms,
 	};
 
 	quick_run(&prolog->check, &request);
-}
-
-/* Acts on this node's findings, and notes what it has to tell the job, if anything. */
-static void respond(struct prolog *prolog)
-{
-	const struct job *job = prolog->job;
-	const struct findings *findings = &prolog->check.judgement.findings;
-	struct response response =
-		response_decide(prolog->check.settings, findings, prolog->check.facts.stack.uptime_ms);
-	struct bad_node bad_node = {job->node, response.drain_for, response.stop_for != NULL};
-	char why[DESCRIPTION_BYTES], done[200], line[LINE_BYTES];
-
-	finding_describe(job->node, findings_worst(findings), why, sizeof(why));
-
-	struct action_request action = {
-		response.stop_for ? why : NULL, &bad_node, response.drain_for || response.stop_for, {0}};
-	struct action_result result = act(&prolog->actor, &action);
-
-	prolog->to_record.drained = result.drain == DRAIN_DONE;
-	prolog->to_record.job_stopped = action_stopped_job(&result);
-	hook_describe(job, findings, line, sizeof(line));
-	if (response.stop_for && !response.drain_for)
-		TEXT_APPEND(line, "; the node has just booted, and stays in service");
-	action_describe_result(&result, done, sizeof(done));
-	TEXT_APPEND(line, "%s", done);
-	hook_log(job, line);
-
-	bool runs = result.stop == STOP_NOT_TRIED || result.stop == STOP_LET_RUN;
-
-	if (prolog->check.settings->mode >= MODE_EXPORT && (!runs || warn_once_claim(job, why)))
-		TEXT_COPY(prolog->warning, line);
+	known_faults_forget_absent(&prolog->state, &prolog->check.judgement.findings, false);
+	known_faults_mark(&prolog->state, prolog->began_ms, &prolog->check.judgement.findings);
+	hook_foresee(&prolog->check, job, &prolog->to_record);
 }
 
 static bool leads_a_later_group(const struct quick_check *check, const struct job *job)
@@ -94,22 +73,45 @@ static bool leave_result(const struct prolog *prolog)
 	return false;
 }
 
+/* In a full check, a node also waits for those of other groups. */
+static int64_t wanted_probes_ms(const struct prolog *prolog)
+{
+	const struct policy *policy = prolog->check.policy;
+	struct deadlines longest = prolog->check.settings->checks.deadline;
+
+	for (size_t i = 0; prolog->level == LEVEL_FULL && policy && i < policy->groups.count; i++) {
+		const struct deadlines *other = &policy->groups.items[i].settings.checks.deadline;
+
+		longest = (struct deadlines){MAX(longest.quick_ms, other->quick_ms),
+					     MAX(longest.ucx_ms, other->ucx_ms),
+					     MAX(longest.full_ms, other->full_ms)};
+	}
+	return longest.quick_ms + longest.ucx_ms + (prolog->level == LEVEL_FULL ? longest.full_ms : 0);
+}
+
 static void prepare(struct prolog *prolog, const char *policy_path)
 {
 	const struct job *job = prolog->job;
 
+	prolog->began_ms = clock_now_ms();
 	job_files_remove(job->node, job->id);
 	hook_begin(job, policy_path, &prolog->check, &prolog->state);
-	prolog->actor =
-		(struct actor){job, &prolog->state, prolog->check.policy ? &prolog->check.policy->drain : NULL};
 	prolog->level = level_choose(job, prolog->check.settings, &prolog->remark);
+	prolog->actor = (struct actor){.job = job, .state = &prolog->state, .policy = prolog->check.policy};
+	prolog->probes_end_ms = hook_arm(&prolog->actor, HOOK_PROLOG, prolog->began_ms, wanted_probes_ms(prolog));
+	prolog->actions_end_ms = prolog->actor.actions_end_ms;
+	/* Before another node's warning can replace the note. */
+	if (prolog->check.settings->mode >= MODE_EXPORT)
+		restarted_job_explain(&prolog->actor, prolog->last_start, sizeof(prolog->last_start));
 }
 
 /* Every node knows the remark, so the first can speak for all without asking the controller. */
-static void add_remark(struct prolog *prolog)
+static void add_remarks(struct prolog *prolog)
 {
 	if (prolog->remark && job_starts_here(prolog->job) && prolog->check.settings->mode >= MODE_EXPORT)
 		TEXT_JOIN(prolog->warning, "; ", prolog->remark);
+	if (prolog->last_start[0])
+		TEXT_JOIN(prolog->warning, "; ", prolog->last_start);
 }
 
 static void record(struct prolog *prolog)
@@ -118,6 +120,7 @@ static void record(struct prolog *prolog)
 
 	if (check->group && prolog->state.access == STATE_WRITE && !prolog->to_record.job_stopped)
 		baseline_store(prolog->job, &check->facts, &check->judgement);
+	quick_remember_pass(check, &prolog->state);
 	prolog->to_record.level = prolog->level;
 	hook_record(prolog->job, &prolog->state, check, &prolog->to_record);
 }
@@ -125,7 +128,6 @@ static void record(struct prolog *prolog)
 void prolog_run(const struct job *job, const char *policy_path, const char *sysroot)
 {
 	struct prolog prolog = {.job = job, .to_record = {.event = EVENT_PROLOG, .own_findings = SIZE_MAX}};
-	int64_t began_ms = clock_now_ms();
 
 	prepare(&prolog, policy_path);
 	if (prolog.level == LEVEL_FULL)
@@ -136,16 +138,18 @@ void prolog_run(const struct job *job, const char *policy_path, const char *sysr
 	bool was_acted_for = prolog.has_peers && peers_test(&prolog);
 
 	if (!was_acted_for && prolog.level != LEVEL_OFF && prolog.check.judgement.findings.count)
-		respond(&prolog);
-	add_remark(&prolog);
+		respond_alone(&prolog);
+	add_remarks(&prolog);
 	quick_conclude(&prolog.check, prolog.level);
 	leave_result(&prolog);
 	if (prolog.has_peers)
 		peers_leave(&prolog);
+	if (was_acted_for && prolog.to_record.job_stopped)
+		exclusion_expect(job);
 	if (prolog.level != LEVEL_OFF)
 		record(&prolog);
 	if (prolog.check.settings->mode == MODE_ENFORCE && !prolog.to_record.job_stopped)
-		components_await(job, began_ms + ACT_DEADLINE_MS);
+		components_await(job, prolog.probes_end_ms);
 	session_close(&prolog.full.session);
 	quick_free(&prolog.check);
 }

@@ -16,9 +16,13 @@ struct prolog {
 	const char *remark; /* why the level is not the one that was asked for */
 	bool has_peers;	    /* this node takes part in a full check */
 	struct full_check full;
-	char warning[LINE_BYTES];
+	char last_start[JOB_NOTE_BYTES]; /* why we stopped it; only on the batch host */
+	char warning[2 * LINE_BYTES];
 	struct record_request to_record;
 };
+
+/* Acts on this node's own findings, and notes what it has to tell the job, if anything. */
+void respond_alone(struct prolog *prolog);
 
 /* Before the quick check. Sets `has_peers`, or a remark if no full check can run. */
 void peers_begin(struct prolog *prolog);

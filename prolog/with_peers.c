@@ -66,7 +66,6 @@ void peers_begin(struct prolog *prolog)
 		.act = act_for_all,
 		.context = &prolog->actor,
 	};
-	hook_arm(&prolog->check.settings->checks.deadline, &full->session.checks->deadline);
 	full->session.limit = limit_of(prolog, &setup.timeouts);
 	/* Where Slurm needs munged too, it can only be restarting. */
 	prolog->has_peers = setup.uses_munge || join_is_possible(&full->session, &error);

@@ -40,6 +40,7 @@ static const struct {
 	[OPTION_CODE] = {"code", "CODE,...", "only drains, faults and jobs with these findings"},
 	[OPTION_HTML] = {"html", NULL, "print one self-contained page, with a map and plots"},
 	[OPTION_METRICS] = {"metrics", NULL, "print the drains and the budget for Prometheus"},
+	[OPTION_REPAIRED] = {"repaired", NULL, "forget the old flaps, errors and ports first, as for a new cable"},
 	[OPTION_RAW] = {"raw", NULL, "print the stored lines, for report --records"},
 	[OPTION_SLURM_CONF] = {"slurm-conf", NULL,
 			       "print only the lines to change in slurm.conf, merged with yours"},

@@ -9,7 +9,7 @@
 #include "admin/report/output.h"
 #include "admin/report/report.h"
 #include "controller/nodes.h"
-#include "policy/drain_plan.h"
+#include "policy/budget.h"
 
 static bool choose_codes(struct report_filter *filter, struct error *error)
 {
@@ -45,7 +45,7 @@ static bool read_filter(struct report *report, const struct options *options, st
 	       choose_codes(&report->filter, error);
 }
 
-static void find_budget(struct report *report, const char *policy_path)
+static void find_budget(struct report *report, const char *policy_path, const struct slurm_nodes *cluster)
 {
 	struct error error;
 	struct policy *policy = policy_load(policy_path, &error);
@@ -54,8 +54,12 @@ static void find_budget(struct report *report, const char *policy_path)
 		report->budget_problem = keep_clean(report, error.text);
 		return;
 	}
+
+	struct budget_use use = budget_use(policy, SEVERITY_FAIL, cluster);
+
 	report->has_budget = true;
-	report->budget = drain_limit(&policy->drain, SEVERITY_FAIL, report->cluster_size);
+	report->budget = use.limit;
+	report->budget_spent = use.spent;
 	policy_free(policy);
 }
 
@@ -73,15 +77,15 @@ static void ask_slurm(struct report *report, const char *policy_path)
 		const struct slurm_node *seen = &cluster.items[i];
 		struct report_node *node = report_add_node(report, seen->name);
 
-		node->is_out = seen->is_drained || seen->is_down;
+		node->is_out = !node_is_in_service(seen);
 		node->is_selected |= seen->is_in_partition;
 		if (node_is_drained_by_us(seen))
 			node->drain = (struct node_drain){MAX(seen->reason_time, 1), reason_code(seen->reason),
 							  keep_clean(report, seen->reason), seen->has_admins_text};
 	}
 	report->cluster_size = cluster.count;
+	find_budget(report, policy_path, &cluster);
 	free(cluster.items);
-	find_budget(report, policy_path);
 }
 
 static bool gather(struct report *report, const struct options *options, struct error *error)

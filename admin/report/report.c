@@ -75,7 +75,7 @@ bool report_wants_job_of(const struct report *report, const struct record *recor
 
 size_t report_budget_left(const struct report *report)
 {
-	return report->budget > report->drained ? report->budget - report->drained : 0;
+	return report->budget > report->budget_spent ? report->budget - report->budget_spent : 0;
 }
 
 size_t report_jobs_affected(const struct report *report)

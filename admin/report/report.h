@@ -130,9 +130,9 @@ struct report {
 	struct arena arena;
 
 	bool has_slurm, has_budget;
-	const char *slurm_problem;   /* why not; NULL if it was not asked */
-	const char *budget_problem;  /* with Slurm; NULL if the budget is known */
-	size_t cluster_size, budget; /* without Slurm, the size is that of the records */
+	const char *slurm_problem;		   /* why not; NULL if it was not asked */
+	const char *budget_problem;		   /* with Slurm; NULL if the budget is known */
+	size_t cluster_size, budget, budget_spent; /* without Slurm, the size is that of the records */
 
 	size_t drained, drained_shown; /* before the filters, and after */
 	size_t conditions[CONDITION_COUNT], selected;

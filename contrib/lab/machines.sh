@@ -88,7 +88,7 @@ is_running() {
 start_guests() {
 	local host tsc_khz
 
-	"${CC:-cc}" -o "$run/tsc-khz" "$here/tsc-khz.c"
+	${CC:-cc} -o "$run/tsc-khz" "$here/tsc-khz.c"
 	tsc_khz=$("$run/tsc-khz")
 	start_guest head
 	await head "its sockets" test -S "$run/net$RAIL_COUNT-${#NODES[@]}.socket"

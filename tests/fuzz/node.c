@@ -17,7 +17,7 @@ void finding_check(const struct finding *finding)
 	char reason[512];
 
 	REQUIRE(is_one_line(finding->port) && is_one_line(finding->observed) && is_one_line(finding->expected));
-	reason_format(finding, 4711, reason, sizeof(reason));
+	reason_format(finding, 4711, false, reason, sizeof(reason));
 	REQUIRE(is_one_line(reason) && reason_code(reason) == finding->code);
 }
 

@@ -63,7 +63,8 @@ set_slurm() {
 }
 
 # set_policy [LINE...]: these top-level lines, and defaults for the keys they lack.
-# The deadline is long so that a loaded machine never turns a verdict to unknown.
+# The deadline is long so that a loaded machine never turns a verdict to unknown,
+# and the port carries storage too, so that a job on one node can show what a fault does.
 set_policy() {
 	local default lines=$'\n'
 
@@ -73,13 +74,31 @@ set_policy() {
 		for default in \
 			'checks: {deadline: {quick: 30s}}' \
 			'drain: {budget: 4}' \
-			'groups: [{name: all, ports: [{match: {driver: mlx5_core}, firmware: ">=20.31.1014"}]}]'; do
+			'groups: [{name: all, ports: [{match: {driver: mlx5_core}, use: both, firmware: ">=20.31.1014"}]}]'; do
 			[[ $lines == *$'\n'"${default%%:*}:"* ]] || echo "$default"
 		done
 	} >"$POLICY.new"
 	# Checks wait for a policy that has only just been written.
 	touch -d '1 minute ago' "$POLICY.new"
 	mv "$POLICY.new" "$POLICY"
+}
+
+# The same, with ports for MPI alone.
+set_mpi_policy() {
+	set_policy "$@" 'groups: [{name: all, ports: [{match: {driver: mlx5_core}, firmware: ">=20.31.1014"}]}]'
+}
+
+# grow_cluster COUNT: to that many nodes.
+grow_cluster() {
+	local number
+
+	for ((number = ${#NODES[@]} + 1; number <= $1; number++)); do
+		NODES+=("n$number")
+		mkdir -p "$CLUSTER/n$number"/{run,spool}
+		fake_device "$CLUSTER/n$number/sysroot" "mlx5_$number"
+		sed -i "/^PartitionName=all/i NodeName=n$number NodeHostname=head NodeAddr=127.0.0.1 CPUs=2 Port=$((16800 + number)) Weight=$number" \
+			/etc/slurm/slurm.conf
+	done
 }
 
 set_mixed_mtu_policy() {
@@ -162,14 +181,14 @@ daemon_has_ended() {
 	! signal_daemon "$1" 0 2>/dev/null
 }
 
-# A slurmd that was told to stop first waits for its prologs.
+# start_daemon_again NAME [OPTION]...: a slurmd that was told to stop first waits for its prologs.
 start_daemon_again() {
 	wait_until daemon_has_ended "$1"
-	among_daemons /mnt/tests/slurm/daemons --one "$CLUSTER" "$1"
+	among_daemons /mnt/tests/slurm/daemons --one "$CLUSTER" "$@"
 }
 
 all_nodes_idle() {
-	[[ $(sinfo -h -o %T) == idle ]]
+	[[ $(sinfo -h -p all -o %T) == idle ]]
 }
 
 # The kernel ends a pid namespace with its first process; the ports close a moment later.
@@ -236,6 +255,20 @@ in_node() {
 # on_node NODE COMMAND [OPTION]...: runs that command of ours as root on the node; sets $output and $status.
 on_node() {
 	capture in_node "$1" "$PROGRAM" "${@:2}" --node "$1" --sysroot /srv/sysroot
+}
+
+# health_on NODE...: one after another.
+health_on() {
+	local node
+
+	for node; do
+		on_node "$node" health
+	done
+}
+
+# calls_of_type TYPE: how many the controller has served, by its own count. sinfo makes REQUEST_NODE_INFO too.
+calls_of_type() {
+	sdiag | awk -v type="$1" '$1 == type { sub(/.*count:/, ""); count = $1 } END { print count + 0 }'
 }
 
 # records_of NODE EVENT

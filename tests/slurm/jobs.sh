@@ -78,6 +78,15 @@ job_waits_after() {
 	[[ $(squeue -h -j "$1" -O State,RestartCnt | xargs) == "PENDING $2" ]]
 }
 
+# all_jobs FIELD: "COUNT VALUE" for each value that it has among all jobs and tasks.
+all_jobs() {
+	squeue -h -t all -r -O "$1:100" | sort | uniq -c | xargs
+}
+
+excluded_nodes() {
+	squeue -h -t all -j "$1" -o %x
+}
+
 queue_is_empty() {
 	[[ -z $(squeue -h) ]]
 }

@@ -2,56 +2,69 @@
 #include "tests/unit/support.h"
 
 /*
- * A letter a node, from n0 on: . is idle, a has an admin's drain, r only an admin's reason, x is down, and a digit
- * is the time of a drain of ours.
+ * A letter a node, from n0 on: . is idle, a has an admin's drain, r only an admin's reason, x is down, m in
+ * maintenance, z powered down, and Z that with a drain of ours. A digit is the time of a drain of ours.
  */
-static struct slurm_nodes cluster_from(const char *letters)
+static struct fleet fleet_from(const char *letters, const char *keys)
 {
-	static struct slurm_node nodes[10];
+	struct slurm_node *nodes = memory_new(strlen(letters) + 1, sizeof(*nodes));
 
 	for (size_t i = 0; letters[i]; i++) {
-		bool is_ours = letters[i] >= '0' && letters[i] <= '9';
+		bool is_ours = strchr("0123456789Z", letters[i]);
 
 		nodes[i] = (struct slurm_node){.reason_time = letters[i],
 					       .has_our_reason = is_ours,
 					       .is_drained = is_ours || letters[i] == 'a',
-					       .is_down = letters[i] == 'x'};
+					       .is_down = letters[i] == 'x',
+					       .is_in_maintenance = letters[i] == 'm',
+					       .is_powered_down = strchr("zZ", letters[i])};
 		TEXT_FORMAT(nodes[i].name, "n%zu", i);
-		TEXT_COPY(nodes[i].reason, letters[i] == '.' ? "" : "some reason");
+		TEXT_COPY(nodes[i].reason, strchr(".mz", letters[i]) ? "" : "some reason");
 	}
-	return (struct slurm_nodes){nodes, strlen(letters)};
+	return fleet_open(policy_from(formatted("{version: 1, %s}", keys)),
+			  (struct slurm_nodes){nodes, strlen(letters)});
 }
 
-static const struct drain_rules *budget_of(const char *budget)
-{
-	return &policy_from(formatted("{version: 1, groups: [], drain: {budget: %s}}", budget))->drain;
-}
+#define TWO "drain: {budget: 2}, groups: []"
+#define HALF "drain: {budget: 50%}, groups: []"
+#define ONE_OF_THREE "drain: {budget: 3}, groups: [{nodes: 'n[0-2]', drain: {budget: 1}}, {}]"
 
-static void plans_within_the_budget_and_around_others_reasons(NO_STATE)
+static void plans_within_the_budgets_and_around_others_reasons(NO_STATE)
 {
 	static const struct {
-		const char *cluster;
+		const char *cluster, *keys;
 		enum severity severity;
 		enum drain_state first, second;
 	} rows[] = {
-		{"....", SEVERITY_FAIL, DRAIN_PROVISIONAL, DRAIN_PROVISIONAL},
-		{"....", SEVERITY_DRAIN, DRAIN_PROVISIONAL, DRAIN_OVER_BUDGET},
-		{"..1.", SEVERITY_FAIL, DRAIN_PROVISIONAL, DRAIN_OVER_BUDGET},
-		{"..12", SEVERITY_FAIL, DRAIN_OVER_BUDGET, DRAIN_OVER_BUDGET},
-		{"..ax", SEVERITY_FAIL, DRAIN_PROVISIONAL, DRAIN_PROVISIONAL},
-		{"ax..", SEVERITY_FAIL, DRAIN_ALREADY_OUT, DRAIN_ALREADY_OUT},
-		{"r.1.", SEVERITY_FAIL, DRAIN_FOREIGN_REASON, DRAIN_PROVISIONAL},
-		{"", SEVERITY_FAIL, DRAIN_UNREACHABLE, DRAIN_UNREACHABLE},
+		{"....", TWO, SEVERITY_FAIL, DRAIN_PROVISIONAL, DRAIN_PROVISIONAL},
+		{"....", TWO, SEVERITY_DRAIN, DRAIN_PROVISIONAL, DRAIN_OVER_BUDGET},
+		{"..1.", TWO, SEVERITY_FAIL, DRAIN_PROVISIONAL, DRAIN_OVER_BUDGET},
+		{"..12", TWO, SEVERITY_FAIL, DRAIN_OVER_BUDGET, DRAIN_OVER_BUDGET},
+		{"..ax", TWO, SEVERITY_FAIL, DRAIN_PROVISIONAL, DRAIN_PROVISIONAL},
+		{"ax..", TWO, SEVERITY_FAIL, DRAIN_ALREADY_OUT, DRAIN_ALREADY_OUT},
+		{"r.1.", TWO, SEVERITY_FAIL, DRAIN_FOREIGN_REASON, DRAIN_PROVISIONAL},
+		{"m.1.", TWO, SEVERITY_FAIL, DRAIN_IN_MAINTENANCE, DRAIN_PROVISIONAL},
+		{"", TWO, SEVERITY_FAIL, DRAIN_UNREACHABLE, DRAIN_UNREACHABLE},
+		{"....", HALF, SEVERITY_FAIL, DRAIN_PROVISIONAL, DRAIN_PROVISIONAL},
+		{"..zzzz", HALF, SEVERITY_FAIL, DRAIN_PROVISIONAL, DRAIN_OVER_BUDGET},
+		{"..ZZ", TWO, SEVERITY_FAIL, DRAIN_PROVISIONAL, DRAIN_PROVISIONAL},
+		{"..ZZZ", TWO, SEVERITY_FAIL, DRAIN_PROVISIONAL, DRAIN_OVER_BUDGET},
+		{"...1..", ONE_OF_THREE, SEVERITY_FAIL, DRAIN_PROVISIONAL, DRAIN_OVER_BUDGET},
+		{"..1...", ONE_OF_THREE, SEVERITY_FAIL, DRAIN_OVER_BUDGET, DRAIN_OVER_BUDGET},
+		{"...123", ONE_OF_THREE, SEVERITY_FAIL, DRAIN_OVER_BUDGET, DRAIN_OVER_BUDGET},
 	};
+	static struct spent_budget spent;
 
 	foreach (rows) {
-		struct slurm_nodes cluster = cluster_from(row->cluster);
-		struct drain drains[] = {{.node = "n0", .severity = row->severity},
-					 {.node = "n1", .severity = row->severity}};
+		struct fleet fleet = fleet_from(row->cluster, row->keys);
 
-		drain_plan(budget_of("2"), &cluster, drains, COUNT_OF(drains));
-		expect_number(row->cluster, drains[0].state, row->first);
-		expect_number(row->cluster, drains[1].state, row->second);
+		expect_number(row->cluster,
+			      drain_plan(&fleet, &(struct drain){.node = "n0", .severity = row->severity}, &spent),
+			      row->first);
+		expect_number(row->cluster,
+			      drain_plan(&fleet, &(struct drain){.node = "n1", .severity = row->severity}, &spent),
+			      row->second);
+		fleet_close(&fleet);
 	}
 }
 
@@ -65,15 +78,38 @@ static void ranks_by_time_and_then_by_name(NO_STATE)
 		{"111.", DRAIN_OVER_BUDGET}, {"1.21", DRAIN_OVER_BUDGET}, {"..a.", DRAIN_ALREADY_OUT},
 		{"....", DRAIN_UNREACHABLE}, {"", DRAIN_UNREACHABLE},
 	};
+	static struct spent_budget spent;
 
 	foreach (rows) {
-		struct slurm_nodes cluster = cluster_from(row->cluster);
+		struct fleet fleet = fleet_from(row->cluster, TWO);
 
 		expect_number(row->cluster,
-			      drain_rank(budget_of("2"), &cluster,
-					 &(struct drain){.node = "n2", .severity = SEVERITY_FAIL}),
+			      drain_rank(&fleet, &(struct drain){.node = "n2", .severity = SEVERITY_FAIL}, &spent),
 			      row->of_n2);
+		fleet_close(&fleet);
 	}
+}
+
+/* Those that rank later are about to step back, and their going must not look like room. */
+static void a_spent_budget_is_remembered_by_its_first_holders(NO_STATE)
+{
+	struct fleet fleet = fleet_from(".4132", TWO);
+	static struct spent_budget spent;
+
+	assert_false(budget_has_room(&fleet, fleet.nodes.items, SEVERITY_FAIL, &spent));
+	assert_int_equal(spent.holder_count, 2);
+	expect_part("holders", "n2 n4 n2", formatted("%s %s", spent.holders[0].name, spent.holders[1].name));
+	assert_true(spent_budget_covers(&spent, fleet.policy, "n9", SEVERITY_DRAIN));
+	assert_false(budget_holder_has_changed(spent.holders, &fleet.nodes.items[2]));
+	assert_true(budget_holder_has_changed(spent.holders, &fleet.nodes.items[0]));
+	fleet_close(&fleet);
+
+	fleet = fleet_from(".1..", ONE_OF_THREE);
+	assert_false(budget_has_room(&fleet, fleet.nodes.items, SEVERITY_DRAIN, &spent));
+	assert_true(spent_budget_covers(&spent, fleet.policy, "n2", SEVERITY_DRAIN));
+	assert_false(spent_budget_covers(&spent, fleet.policy, "n2", SEVERITY_FAIL));
+	assert_false(spent_budget_covers(&spent, fleet.policy, "n3", SEVERITY_DRAIN));
+	fleet_close(&fleet);
 }
 
 static void broken_nodes_come_first(NO_STATE)
@@ -84,9 +120,9 @@ static void broken_nodes_come_first(NO_STATE)
 		{.node = "old", .drain_for = &old}, {.node = "avoided"}, {.node = "dead", .drain_for = &dead}};
 	struct drain drains[COUNT_OF(bad)];
 
-	assert_int_equal(
-		drain_list(&(struct action_request){.bad_nodes = bad, .bad_node_count = COUNT_OF(bad)}, 7, drains),
-		2);
+	assert_int_equal(drain_list(&(struct action_request){.bad_nodes = bad, .bad_node_count = COUNT_OF(bad)}, 7,
+				    false, drains),
+			 2);
 	expect_text(drains[0].node, drains[0].reason, "fabric: port-down is down (job 7)");
 	expect_text(drains[1].node, drains[1].reason, "fabric: firmware is old (job 7)");
 }
@@ -94,8 +130,9 @@ static void broken_nodes_come_first(NO_STATE)
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		TEST(plans_within_the_budget_and_around_others_reasons),
+		TEST(plans_within_the_budgets_and_around_others_reasons),
 		TEST(ranks_by_time_and_then_by_name),
+		TEST(a_spent_budget_is_remembered_by_its_first_holders),
 		TEST(broken_nodes_come_first),
 	};
 

@@ -39,13 +39,19 @@ int slurm_update_node(update_node_msg_t *message)
 
 static void none_begins_when_there_is_no_time_to_step_back(NO_STATE)
 {
-	const struct drain_rules *rules = &policy_from("{version: 1, groups: []}")->drain;
+	struct actor actor = {.job = &(struct job){.node = "cn1"},
+			      .state = &(struct state){STATE_WRITE, scratch_folder(), "cn2"},
+			      .policy = policy_from("{version: 1, groups: []}")};
 	struct drain drain = {.node = "cn1", .severity = SEVERITY_FAIL};
 
-	drain_begin(rules, &drain, 1, clock_now_ms() - 1);
+	drains_begin(&actor, &drain, 1, clock_now_ms() + 1000);
 	assert_int_equal(drain.state, DRAIN_UNREACHABLE);
 	assert_int_equal(updates, 0);
-	drain_begin(rules, &drain, 1, INT64_MAX);
+	/* The first attempt's lock lasts as long as its process. */
+	drains_begin(&actor, &drain, 1, INT64_MAX);
+	assert_int_equal(drain.state, DRAIN_LEFT_TO_ANOTHER);
+	scratch_empty();
+	drains_begin(&actor, &drain, 1, INT64_MAX);
 	assert_int_equal(drain.state, DRAIN_PROVISIONAL);
 	assert_int_equal(updates, 1);
 }

@@ -1,57 +1,81 @@
-/* Our note in a job's AdminComment, which the site may use too. */
+/* Our note in a job's AdminComment, which the site may use instead. */
 #include "policy/job_note.h"
 #include "tests/unit/support.h"
 
 #define NOTE "fabric-check: requeued: cn7: gid [start 2, requeues 1]"
-#define OLD_NOTE "fabric-check: old [start 1, requeues 0] "
 
-static void finds_our_last_note_and_keeps_the_sites_text(NO_STATE)
+static const char *fields_of(const char *comment)
+{
+	struct job_note note = job_note_parse(comment);
+
+	return formatted("%s'%s' %d %d %ld %d", note.is_the_sites ? "the site's " : "", note.text, note.start,
+			 note.requeues, note.since, note.was_forced);
+}
+
+static void our_note_is_read_back(NO_STATE)
 {
 	static const struct {
-		const char *comment, *kept, *text;
-		int start, requeues;
+		const char *comment, *fields;
 	} rows[] = {
-		{NOTE, "", "requeued: cn7: gid", 2, 1},
-		{"{\"site\": 1} " NOTE, "{\"site\": 1} ", "requeued: cn7: gid", 2, 1},
-		{NOTE " billed", NOTE " billed", "requeued: cn7: gid", 2, 1},
-		{OLD_NOTE "billed " NOTE, OLD_NOTE "billed ", "requeued: cn7: gid", 2, 1},
-		{"fabric-check: a [start 9, requeues 9] b [start 3, requeues 2]", "", "a [start 9, requeues 9] b",
-		 3, 2},
-		{"fabric-check: a [start -1, requeues 99999999999999999999]", "", "a", 0, 0},
-		/* The count of requeues must survive a message, or a site's remark, that names us. */
-		{"fabric-check: cn7: fabric-check: x [start 2, requeues 1]", "fabric-check: cn7: ", "x", 2, 1},
-		{NOTE " fabric-check: see ticket", NOTE " fabric-check: see ticket", "requeued: cn7: gid", 2, 1},
+		{NOTE, "'requeued: cn7: gid' 2 1 0 0"},
+		{"fabric-check: a {since=17} {requeue=0} [start 3, requeues 2]", "'a' 3 2 17 1"},
+		{"fabric-check: a [start 9, requeues 9] b [start 3, requeues 2]",
+		 "'a [start 9, requeues 9] b' 3 2 0 0"},
+		{"fabric-check: a [start -1, requeues 99999999999999999999]", "'a' 0 0 0 0"},
+		{"", "'' 0 0 0 0"},
 	};
+	char comment[JOB_NOTE_BYTES];
 
-	foreach (rows) {
-		struct job_note note = job_note_parse(row->comment);
-
-		expect_text(row->comment, formatted("%.*s", (int)note.site_length, row->comment), row->kept);
-		expect_text(row->comment, note.text, row->text);
-		expect_number(row->comment, note.start, row->start);
-		expect_number(row->comment, note.requeues, row->requeues);
-	}
+	foreach (rows)
+		expect_text(row->comment, fields_of(row->comment), row->fields);
+	expect_text("none", fields_of(NULL), "'' 0 0 0 0");
+	job_note_format(&(struct job_note){"requeued: cn7: gid", 2, 1, 0, false, false}, comment);
+	expect_text("the documented form", comment, NOTE);
+	job_note_format(&(struct job_note){"a {requeue=0}", 2, 1, 5, false, false}, comment);
+	expect_text("a device's text", fields_of(comment), "'a (requeue=0}' 2 1 5 0");
 }
 
 static void any_other_comment_is_the_sites(NO_STATE)
 {
-	static const char *const rows[] = {"", "billed", "fabric-check: ", "fabric-check: a [start 1",
-					   "a [start 1, requeues 1]"};
+	static const char *const rows[] = {"billed",
+					   "fabric-check: ",
+					   "fabric-check: a [start 1",
+					   "a [start 1, requeues 1]",
+					   ("{\"site\": 1} " NOTE),
+					   (NOTE " billed")};
+
+	foreach (rows)
+		expect_text(*row, fields_of(*row), "the site's '' 0 0 0 0");
+}
+
+static void the_owner_hears_only_of_the_last_start(NO_STATE)
+{
+	static const struct {
+		const char *comment, *line;
+	} rows[] = {
+		{NOTE, "this job was requeued before it began, for cn7: gid"},
+		{"fabric-check: requeued: x [start 2, requeues 2]",
+		 "this job was requeued 2 times before it began, last for x"},
+		{"fabric-check: held: x [start 2, requeues 1]", "this job was held before it began, for x"},
+		{"fabric-check: warned: x [start 2, requeues 1]", ""},
+		{"fabric-check: requeued: x [start 1, requeues 1]", ""},
+	};
+	char line[200];
 
 	foreach (rows) {
-		struct job_note note = job_note_parse(*row);
+		struct job_note note = job_note_parse(row->comment);
 
-		expect_number(*row, (int64_t)note.site_length, (int64_t)strlen(*row));
-		expect_text(*row, formatted("%d %d '%s'", note.start, note.requeues, note.text), "0 0 ''");
+		job_note_explain(&note, 2, line, sizeof(line));
+		expect_text(row->comment, line, row->line);
 	}
-	assert_int_equal(job_note_parse(NULL).site_length, 0);
 }
 
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		TEST(finds_our_last_note_and_keeps_the_sites_text),
+		TEST(our_note_is_read_back),
 		TEST(any_other_comment_is_the_sites),
+		TEST(the_owner_hears_only_of_the_last_start),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -64,10 +64,20 @@ static void health_looks_only_at_nodes_in_service_or_drained_by_us(NO_STATE)
 		{{.name = "busy", .is_busy = true}, HEALTH_BUSY, HEALTH_NOT_DRAINED},
 		{{.name = "ours", .is_drained = true, .has_our_reason = true}, HEALTH_CHECK, HEALTH_CHECK},
 		{{.name = "draining", .is_drained = true, .has_our_reason = true, .is_busy = true},
-		 HEALTH_BUSY,
+		 HEALTH_CHECK,
 		 HEALTH_CHECK},
 		{{.name = "an admin's", .is_drained = true}, HEALTH_NOT_OURS, HEALTH_NOT_OURS},
-		{{.name = "down", .is_drained = true, .has_our_reason = true, .is_down = true},
+		{{.name = "back", .is_drained = true, .has_our_reason = true, .is_down = true},
+		 HEALTH_CHECK,
+		 HEALTH_CHECK},
+		{{.name = "with a ticket", .is_drained = true, .has_our_reason = true, .has_admins_text = true},
+		 HEALTH_NOT_OURS,
+		 HEALTH_NOT_OURS},
+		{{.name = "off",
+		  .is_drained = true,
+		  .has_our_reason = true,
+		  .is_down = true,
+		  .is_unanswering = true},
 		 HEALTH_NOT_OURS,
 		 HEALTH_NOT_OURS},
 		{{.name = "rebooting", .is_drained = true, .has_our_reason = true, .is_rebooting = true},
@@ -76,8 +86,50 @@ static void health_looks_only_at_nodes_in_service_or_drained_by_us(NO_STATE)
 	};
 
 	foreach (rows) {
-		expect_number(row->node.name, health_step_for(&row->node, false), row->health);
-		expect_number(row->node.name, health_step_for(&row->node, true), row->resume);
+		expect_number(row->node.name, health_step_for(&row->node, false, false), row->health);
+		expect_number(row->node.name, health_step_for(&row->node, true, false), row->resume);
+	}
+	assert_int_equal(health_step_for(&(struct slurm_node){.is_busy = true}, false, true), HEALTH_CHECK);
+}
+
+static void a_cause_is_cleared_only_if_it_was_looked_at_or_is_excused(NO_STATE)
+{
+	static const struct {
+		const char *cause, *group, *ports;
+		bool is_cleared;
+	} rows[] = {
+		{"port-down mlx5_0:1", "ports: [{}]", "ok", true},
+		{"port-down mlx5_0:1", "ports: []", "down", false},
+		{"port-down mlx5_0:1", "ports: [{count: 1}]", "down ok", false},
+		{"port-down mlx5_0:1", "ports: [{match: {name: mlx5_1}}]", "down ok", false},
+		{"port-down mlx5_0:1", "ports: [{use: ignore}]", "down", true},
+		{"port-down mlx5_0:1", "ports: [{}], severity: {port-down: warn}", "down", true},
+		{"port-down renamed:1", "ports: [{}]", "ok", true},
+		{"port-rate mlx5_0:1", "ports: [{}]", "slow", false},
+		{"port-rate mlx5_0:1", "ports: [{rate: 10}]", "slow", true},
+		{"firmware mlx5_0", "ports: [{}]", "ok", false},
+		{"firmware mlx5_0 as " POLICY_CHANGED, "ports: [{}]", "ok", true},
+		{"ofed is", "ports: [{}]", "ok", false},
+		{"port-missing found", "ports: [{}]", "ok", false},
+		{"port-missing found", "ports: [{}]", "ok ok", true},
+		{"port-missing found", "ports: [{count: 1}]", "ok", true},
+		{"newer-code x", "ports: []", "", true},
+	};
+
+	foreach (rows) {
+		const struct policy *policy = policy_from(formatted("{version: 1, groups: [{%s}]}", row->group));
+		struct severities severities = policy_severities(policy, policy->groups.items, "n1", 0);
+		struct reason cause = reason_parse(formatted("fabric: %s x (job 1)", row->cause));
+		struct judgement judgement;
+		struct recovery_check check = {policy->groups.items, &severities, node_from(row->ports),
+					       &judgement,	     false,	  1};
+
+		judge_node(check.group, &severities, check.facts, &judgement);
+		expect_number(formatted("%s under %s", row->cause, row->group),
+			      recovery_cause_is_cleared(&cause, &check), row->is_cleared);
+		check.policy_is_the_same = true;
+		expect_number(row->cause, recovery_cause_is_cleared(&cause, &check), true);
+		judgement_free(&judgement);
 	}
 }
 
@@ -86,6 +138,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		TEST(a_node_returns_only_by_the_whole_rule),
 		TEST(health_looks_only_at_nodes_in_service_or_drained_by_us),
+		TEST(a_cause_is_cleared_only_if_it_was_looked_at_or_is_excused),
 		TEST(a_pass_needs_an_answer_about_the_cause),
 	};
 

@@ -1,5 +1,7 @@
 #include "policy/drain_plan.h"
+#include "record/known_faults.h"
 #include "tests/unit/support.h"
+#include "util/clock.h"
 
 enum { MINUTE_MS = 60000, DAY_MS = 1440 * MINUTE_MS };
 
@@ -63,70 +65,104 @@ static void the_budget_is_a_share_of_at_least_one_node_or_a_count(NO_STATE)
 			policy_from(formatted("{version: 1, groups: [], drain: {budget: %s}}", row->budget));
 		const char *label = formatted("%s of %zu", row->budget, row->nodes);
 
-		expect_number(label, (int64_t)drain_limit(&policy->drain, SEVERITY_FAIL, row->nodes),
+		expect_number(label, (int64_t)budget_limit(&policy->drain.budget, SEVERITY_FAIL, row->nodes),
 			      row->for_fail);
-		expect_number(label, (int64_t)drain_limit(&policy->drain, SEVERITY_DRAIN, row->nodes),
+		expect_number(label, (int64_t)budget_limit(&policy->drain.budget, SEVERITY_DRAIN, row->nodes),
 			      row->for_drain);
 	}
 }
 
-static void every_reason_that_we_write_is_one_line_that_we_know_again(NO_STATE)
+/* "runs", "is warned", or "is stopped:" with the fault's traits. */
+static const char *job_under(const char *rules, const char *ports, bool is_on_one_node, bool is_known)
 {
-	static const uint32_t jobs[] = {0, UINT32_MAX};
-	struct findings findings = {0};
-	char reason[320];
+	const struct policy *policy = policy_from(formatted("{version: 1, groups: [{%s}]}", rules));
+	struct severities severities = policy_severities(policy, policy->groups.items, "n1", 0);
+	struct node_facts *facts = node_from(ports);
+	struct judgement judgement;
 
-	for (enum code code = 0; code < CODE_COUNT; code++) {
-		const struct finding *finding =
-			findings_add(&findings, code, NULL, "", "", "a\nb (job 1) ( %400s", "d");
+	facts->stack.uptime_ms = DAY_MS;
+	judge_node(policy->groups.items, &severities, facts, &judgement);
+	for (size_t i = 0; i < judgement.findings.count; i++)
+		judgement.findings.items[i].is_known = is_known;
 
-		foreach (jobs) {
-			reason_format(finding, *row, reason, sizeof(reason));
-			expect_number(reason, reason_code(reason), code);
-			expect_number(reason, reason_is_ours(reason) && !strchr(reason, '\n'), true);
-		}
-	}
-	reason_format(
-		findings_add(&findings, CODE_PORT_DOWN, NULL, "", "", "mlx5_0:1 is Down/Polling, want Active"),
-		4711, reason, sizeof(reason));
-	expect_text("example", reason, "fabric: port-down mlx5_0:1 is Down/Polling, want Active (job 4711)");
-	findings_free(&findings);
+	struct response response = response_for_job(&policy->settings, facts, &judgement, is_on_one_node);
+	struct fault fault = response.fault;
+
+	assert_non_null(response.drain_for);
+	judgement_free(&judgement);
+	if (!response.stop_for)
+		return response.concerns_job ? "is warned" : "runs";
+	return formatted("is stopped:%s%s%s%s", fault.is_new ? " new" : "", fault.leaves_no_port ? " no-port" : "",
+			 fault.has_no_link ? " no-link" : "", fault.moves_no_bytes ? " no-bytes" : "");
 }
 
-static void an_admins_reason_is_never_ours(NO_STATE)
+#define STORAGE_FIRST "ports: [{match: {name: mlx5_0}, use: health}, {}]"
+
+static void a_fault_concerns_jobs_by_its_ports_use(NO_STATE)
 {
-	static const char *const rows[] = {
-		"",
-		"Not responding",
-		"fabric: ",
-		"fabric: (job 1)",
-		"fabric: recabling rack 4",
-		"fabric: recabling (job 1)",
-		"fabric: port-down see ticket",
-		"fabric: Recabling rack 4 (job 1)",
-		"fabric: cable/4 is bad (job 1)",
-		"fabric: port-down x (job )",
-		"fabric: port-down x (job 1) - keep out, RMA",
-		"RMA fabric: port-down x (job 1)",
-		"fabric: port (job 7)",
-		"fabric: (health check)",
-		"fabric: port-down x (health check) (ticket 9)",
+	static const struct {
+		const char *rules, *ports, *on_one, *on_several, *once_known;
+	} rows[] = {
+		{"ports: [{}]", "down", "runs", "is stopped: new no-port no-link no-bytes",
+		 "is stopped: no-port no-link"},
+		{"ports: [{}]", "down ok", "runs", "is stopped: new", "is warned"},
+		{"ports: [{rate: 200}]", "slow", "runs", "is stopped: new no-port", "is stopped: no-port"},
+		{"ports: [{rate: 200}]", "down slow", "runs", "is stopped: new no-port", "is stopped: no-port"},
+		{"ports: [{count: 2}]", "ok", "runs", "is stopped: new", "is warned"},
+		{"ports: [{count: 1}]", "", "runs", "is stopped: new no-port no-link no-bytes",
+		 "is stopped: no-port no-link"},
+		{"ports: [{use: both}]", "down", "is stopped: new no-port no-link no-bytes",
+		 "is stopped: new no-port no-link no-bytes", "is stopped: no-port no-link"},
+		{"ports: [{use: both}]", "down ok", "is stopped: new", "is stopped: new", "is warned"},
+		{"ports: [{use: both}]", "", "is stopped: new no-port no-link no-bytes",
+		 "is stopped: new no-port no-link no-bytes", "is stopped: no-port no-link"},
+		{STORAGE_FIRST, "down ok", "is stopped: new no-port no-link", "is stopped: new no-port no-link",
+		 "is stopped: no-port no-link"},
+		{STORAGE_FIRST, "ok down", "runs", "is stopped: new no-port no-link no-bytes",
+		 "is stopped: no-port no-link"},
+		{"ports: [{use: health}]", "down", "is stopped: new no-port no-link",
+		 "is stopped: new no-port no-link", "is stopped: no-port no-link"},
+		{"ports: [{use: health}]", "", "is stopped: new no-port no-link", "is stopped: new no-port no-link",
+		 "is stopped: no-port no-link"},
+		{"ports: [{use: both, firmware: '>=99'}]", "ok", "runs", "runs", "runs"},
 	};
 
-	foreach (rows)
-		expect_number(*row, reason_is_ours(*row), false);
-	assert_false(reason_is_ours(NULL));
+	foreach (rows) {
+		const char *label = formatted("%s on '%s'", row->rules, row->ports);
+
+		expect_text(label, job_under(row->rules, row->ports, true, false), row->on_one);
+		expect_text(label, job_under(row->rules, row->ports, false, false), row->on_several);
+		expect_text(label, job_under(row->rules, row->ports, false, true), row->once_known);
+	}
 }
 
-static void another_releases_code_is_ours_too(NO_STATE)
+static bool is_known(enum code code, const char *port, int64_t began_ms)
 {
-	static const char *const rows[] = {"fabric: port-downs x (job 1)",
-					   "fabric: gpudirect no peer memory (health check)"};
+	struct finding finding = {.code = code, .severity = SEVERITY_FAIL};
 
-	foreach (rows) {
-		expect_number(*row, reason_is_ours(*row), true);
-		expect_number(*row, reason_code(*row), CODE_COUNT);
-	}
+	TEXT_COPY(finding.port, port);
+	known_faults_mark(&(struct state){STATE_WRITE, scratch_folder(), "n1"}, began_ms,
+			  &(struct findings){&finding, 1});
+	return finding.is_known;
+}
+
+static void a_fault_is_known_to_later_checks_until_it_is_gone(NO_STATE)
+{
+	struct state state = {STATE_WRITE, scratch_folder(), "n1"};
+	struct finding timeout = {.code = CODE_PROBE_TIMEOUT};
+	int64_t began_ms = clock_now_ms();
+
+	assert_false(is_known(CODE_PORT_DOWN, "a:1", began_ms));
+	assert_false(is_known(CODE_PORT_DOWN, "a:1", began_ms));
+	assert_true(is_known(CODE_PORT_INIT, "a:1", INT64_MAX));
+	assert_false(is_known(CODE_PORT_DOWN, "b:1", INT64_MAX));
+	assert_false(is_known(CODE_PEER_TRANSFER, "a:1", INT64_MAX));
+	known_faults_forget_absent(&state, &(struct findings){&timeout, 1}, false);
+	assert_true(is_known(CODE_PORT_DOWN, "b:1", INT64_MAX));
+	known_faults_forget_absent(&state, &(struct findings){0}, false);
+	assert_true(known_faults_has_peer_fault(&state));
+	known_faults_forget_absent(&state, &(struct findings){0}, true);
+	assert_false(known_faults_exist(&state));
 }
 
 int main(void)
@@ -134,9 +170,8 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		TEST(drains_and_stops_by_severity_mode_and_uptime),
 		TEST(the_budget_is_a_share_of_at_least_one_node_or_a_count),
-		TEST(every_reason_that_we_write_is_one_line_that_we_know_again),
-		TEST(another_releases_code_is_ours_too),
-		TEST(an_admins_reason_is_never_ours),
+		TEST(a_fault_concerns_jobs_by_its_ports_use),
+		TEST(a_fault_is_known_to_later_checks_until_it_is_gone),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

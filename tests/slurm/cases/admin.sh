@@ -5,6 +5,7 @@
 
 # drain_during_the_check REASON: an admin drains n1 while it is failing its check.
 drain_during_the_check() {
+	set_policy 'drain: {budget: 4, exhausted: cancel}'
 	set_port down n1
 	hold_checks
 	start_cluster
@@ -28,7 +29,7 @@ test_a_drain_reason_that_looks_like_ours_is_not_replaced() {
 
 # Were these drains taken for ours, the node past the budget would step back.
 test_an_admins_drains_are_not_lifted_to_meet_the_budget() {
-	set_policy 'drain: {budget: 1}'
+	set_policy 'drain: {budget: 1, exhausted: cancel}'
 	set_port down "${NODES[@]}"
 	hold_checks
 	start_cluster
@@ -59,12 +60,12 @@ run_with_site_comment() {
 	wait_for_job "$job" COMPLETED
 }
 
-test_our_note_follows_the_sites_admin_comment() {
+test_requeues_leave_the_sites_admin_comment_alone() {
 	set_port down n1 n2
 	start_cluster
 	run_with_site_comment
-	assert_matches "$(job_field "$job" admin_comment)" \
-		'^\{"project": 7\}.{1,3}fabric-check: requeued: n2: port-down '
+	assert_eq "$(job_field "$job" admin_comment)" '{"project": 7}'
+	assert_eq "$(job_field "$job" RestartCnt) $(job_field "$job" NodeList)" '2 n3' 'its restarts and its node'
 }
 
 test_a_warning_leaves_the_sites_admin_comment_alone() {
@@ -74,4 +75,29 @@ test_a_warning_leaves_the_sites_admin_comment_alone() {
 	assert_eq "$(job_field "$job" admin_comment)" '{"project": 7}'
 	output=$(<"$job.out")
 	assert_one_line n1 firmware
+}
+
+test_text_after_our_reason_keeps_the_node_out_and_in_the_budget() {
+	set_policy 'drain: {budget: 1, resume: {passes: 1, hold: 0s}}'
+	set_port down n1 n2
+	start_cluster
+	health_on n1
+	scontrol update NodeName=n1 State=DRAIN Reason="$(node_reason n1) RMA-4711"
+	set_port active n1
+	health_on n1 n2
+	assert_contains "$output" 'the drain budget is spent'
+	assert_eq "$(drained_nodes)" n1
+	assert_contains "$(node_reason n1)" '(health check) RMA-4711'
+}
+
+test_a_reason_names_no_job_where_jobs_are_private() {
+	set_slurm PrivateData=jobs
+	set_policy 'drain: {budget: 4, resume: {passes: 1, hold: 0s}}'
+	set_port down n1
+	start_cluster
+	run_batch true
+	assert_eq "$(node_reason n1)" "$(port_down_reason n1 0)"
+	set_port active n1
+	health_on n1
+	assert_eq "$(drained_nodes)" ''
 }

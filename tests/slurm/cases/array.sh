@@ -64,6 +64,7 @@ test_requeueing_the_last_task_leaves_the_others() {
 }
 
 test_cancelling_the_last_task_leaves_the_others() {
+	set_policy 'drain: {budget: 4, exhausted: cancel}'
 	fail_task 2 --no-requeue
 	wait_for_job "${array}_2" CANCELLED
 	finish_array

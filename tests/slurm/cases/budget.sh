@@ -27,7 +27,7 @@ all_jobs_are_held() {
 }
 
 test_many_jobs_drain_no_more_than_the_budget_and_none_is_lost() {
-	set_policy 'drain: {budget: 25%, max_requeues: 1}'
+	set_policy 'drain: {budget: 25%, max_requeues: 1, exhausted: hold}'
 	set_port down "${NODES[@]}"
 	hold_checks
 	start_cluster
@@ -52,8 +52,44 @@ test_the_default_budget_is_at_least_one_node() {
 	set_policy 'drain: {max_requeues: 3}'
 	set_port down n1 n2
 	start_cluster
-	assert_fails as_user srun -w n1 sh -c "$RECORD_START"
-	assert_fails as_user srun -w n2 sh -c "$RECORD_START"
+	assert_fails as_user srun sh -c "$RECORD_START"
+	wait_until no_job_is_completing
+	assert_fails as_user srun sh -c "$RECORD_START"
 	assert_eq "$(drained_nodes)" n1
 	assert_eq "$(starts)" ''
+	assert_contains "$(logged_by n2)" 'the drain budget is spent'
+}
+
+test_a_groups_budget_and_the_clusters_must_both_hold() {
+	set_policy 'drain: {budget: 2}' 'groups: [{nodes: "n[1-2]", drain: {budget: 1}, ports: [{mtu: 4096}]},' \
+		'  {drain: {budget: 100%}, ports: [{mtu: 4096}]}]'
+	set_port down "${NODES[@]}"
+	start_cluster
+	health_on "${NODES[@]}"
+	assert_eq "$(drained_nodes)" 'n1 n3'
+}
+
+test_a_node_in_maintenance_is_recorded_but_not_drained() {
+	set_port down n1 n2
+	start_cluster
+	scontrol create reservation ReservationName=work StartTime=now Duration=60 Users=root Flags=MAINT Nodes=n1
+	wait_until eval 'scontrol show node n1 | grep -q MAINT'
+	on_node n1 health
+	assert_contains "$output" 'not drained, as it is in a maintenance reservation'
+	assert_contains "$(records_of n1 health)" '"code":"port-down"'
+	health_on n2
+	assert_eq "$(drained_nodes)" n2
+}
+
+test_a_drained_node_that_is_powered_down_leaves_room() {
+	set_slurm SuspendProgram=/bin/true ResumeProgram=/bin/true SuspendTime=3600 SuspendTimeout=600
+	set_policy 'drain: {budget: 1}'
+	set_port down n1 n2 n3
+	start_cluster
+	health_on n1 n2
+	assert_eq "$(drained_nodes)" n1
+	scontrol update NodeName=n1 State=POWER_DOWN
+	wait_until eval 'scontrol show node n1 | grep -q POWERING_DOWN'
+	health_on n2 n3
+	assert_eq "$(drained_nodes)" 'n1 n2'
 }

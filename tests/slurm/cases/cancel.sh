@@ -19,18 +19,44 @@ test_srun_is_told_why_and_cancelled() {
 	assert_turned_away_by_n2
 }
 
-# Without Alloc, an srun whose job is cancelled in the prolog, by anyone, lingers
-# for 32 s and exits 0. So this test ends it and does not judge its status.
-test_srun_is_told_why_without_prolog_flags() {
+# There an srun whose job is cancelled in the prolog, by anyone, lingers for 32 s and exits 0.
+test_srun_runs_with_a_warning_without_prolog_flags() {
 	set_slurm PrologFlags=
+	set_port down n1
+	start_cluster
+	run_step sh -c "$RECORD_START"
+	assert_one_line 'n1: port-down' 'the node is drained; the job runs all the same'
+	assert_eq "$(starts)" n1
+}
+
+# There it would hang.
+test_srun_is_not_cancelled_under_a_step_manager() {
+	slurm_is_at_least 24.05 || return 0
+	set_slurm SlurmctldParameters=enable_stepmgr PrologFlags=Contain,DeferBatch
 	set_port down n2
 	start_cluster
-	# shellcheck disable=SC2016
-	as_user sh -c 'echo $$ >srun.pid; exec "$@"' sh srun -w n2 sh -c "$RECORD_START" >srun.out 2>&1 &
-	wait_until grep -qs 'Job step aborted' srun.out
-	kill -KILL "$(<srun.pid)"
-	output=$(<srun.out)
-	assert_turned_away_by_n2
+	run_step -N2 true
+	assert_one_line 'n2: port-down' 'the job runs all the same'
+	assert_eq "$(drained_nodes)" n2
+}
+
+test_a_second_srun_runs_on_a_known_fault_and_is_told_how_to_avoid_it() {
+	set_mpi_policy 'drain: {budget: 0}'
+	set_port down n2
+	start_cluster
+	assert_fails as_user srun -N2 true
+	run_step -N2 sh -c "$RECORD_START"
+	assert_one_line 'n2: port-down' '--exclude=n2'
+	assert_eq "$(starts)" 'n[1-2] n[1-2]'
+}
+
+test_srun_runs_on_a_new_fault_while_bytes_still_move() {
+	fake_device "$CLUSTER/n2/sysroot" mlx5_9
+	set_port down n2
+	start_cluster
+	run_step -N2 sh -c "$(show UCX_NET_DEVICES)"
+	assert_one_line 'n2: port-down' 'the job runs all the same'
+	assert_contains "$(shown)" 'n2: mlx5_9:1'
 }
 
 test_salloc_is_told_why_and_cancelled() {
@@ -41,7 +67,8 @@ test_salloc_is_told_why_and_cancelled() {
 	assert_turned_away_by_n2
 }
 
-test_a_no_requeue_job_is_cancelled_with_the_reason() {
+test_a_no_requeue_job_is_cancelled_where_the_policy_says_cancel() {
+	set_policy 'drain: {budget: 4, exhausted: cancel}'
 	set_port down n2
 	start_cluster
 	job=$(submit "$RECORD_START" -N2 --no-requeue)

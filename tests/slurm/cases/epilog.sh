@@ -42,8 +42,8 @@ test_a_flap_or_a_dead_link_drains_but_two_drops_only_warn() {
 
 	# This job never starts, so its epilog has nothing to add to what its prolog said.
 	set_port down n4
-	job=$(submit true -w n4 --no-requeue)
-	wait_for_job "$job" CANCELLED
+	job=$(submit true -N2)
+	wait_until job_waits_after "$job" 1
 	assert_matches "$(records_of n4 prolog)" "\"fail\",\"job\":$job,.*\"job_stopped\":true"
 	assert_lacks "$(records_of n4 epilog)" "\"job\":$job,"
 	assert_eq "$(logged_by n4 | wc -l)" 1 "the number of lines in n4's log"

@@ -55,3 +55,19 @@ test_components_in_different_groups_agree_on_the_path_mtu() {
 	run_step -w n1 : -w n3 sh -c "$(show UCX_NET_DEVICES UCX_RC_PATH_MTU)"
 	assert_eq "$(shown)" 'n1: mlx5_1:1 2048; n3: mlx5_3:1 2048'
 }
+
+test_a_slow_component_holds_the_script_only_briefly_and_never_runs_it_twice() {
+	local calls
+
+	set_policy 'checks: {deadline: {quick: 6s, ucx: 1s}}'
+	set_port down n2
+	before_each_check <<<"until [[ \$SLURMD_NODENAME != n2 || -e /home/$CLUSTER_USER/starts ]]; do sleep 0.5; done"
+	start_cluster
+	job=$(submit "echo script >>starts; $BOTH_COMPONENTS" --exclusive -N1 : --exclusive -N1)
+	wait_until eval 'scontrol update PartitionName=all State=UP; test -e starts'
+	calls=$(calls_of_type REQUEST_JOB_INFO_SINGLE)
+	wait_for_job "$job" COMPLETED
+	assert_eq "$(starts)" 'n1 n2 script' 'what started'
+	assert_contains "$(logged_by n2)" 'as its script may have begun'
+	((calls <= 12)) || fail "the first node asked $calls times"
+}

@@ -7,7 +7,7 @@ test_a_failed_nodes_job_is_requeued_once_munged_is_back() {
 	set_port down n1
 	hold_checks
 	start_cluster
-	job=$(submit "$RECORD_START" -w n1)
+	job=$(submit "$RECORD_START")
 	wait_until checks_held 1
 	signal_daemon munged TERM
 	wait_until daemon_has_ended munged

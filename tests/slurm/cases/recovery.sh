@@ -143,3 +143,133 @@ test_records_that_hang_keep_no_health_check_waiting() {
 	assert_contains "$output" "stays out while its records can't be"
 	assert_eq "$(drained_nodes)" n1
 }
+
+n1_reason_ends_in() {
+	[[ $(node_reason n1) == *"$1" ]]
+}
+
+n1_is_resumed() {
+	on_node n1 health
+	[[ $output == *'passes, and is resumed'* ]]
+}
+
+test_a_node_that_was_switched_off_for_its_repair_returns() {
+	set_slurm SlurmdTimeout=6 ReturnToService=0
+	set_resume '{passes: 1, hold: 0s}'
+	start_cluster
+	drain_and_mend n1
+	signal_daemon n1 TERM
+	wait_until eval 'scontrol show node n1 | grep -q State=DOWN'
+	! slurm_is_at_least 23.02 || n1_reason_ends_in ' : Not responding'
+	on_node n1 health
+	assert_contains "$output" 'Slurm still awaits its slurmd'
+	capture "$PROGRAM" report
+	assert_contains "$output" '1 of 4 nodes drained'
+	start_daemon_again n1 -b
+	wait_until n1_is_resumed
+	run_step -w n1 true
+}
+
+test_a_node_that_was_rebooted_for_its_repair_returns() {
+	set_slurm RebootProgram=/bin/true
+	set_resume '{passes: 1, hold: 0s}'
+	start_cluster
+	drain_and_mend n1
+	scontrol reboot n1
+	wait_until n1_reason_ends_in ' : reboot issued'
+	assert_says n1 resume 3 'Slurm still awaits its reboot' n1
+	signal_daemon n1 TERM
+	sleep 1
+	start_daemon_again n1 -b
+	wait_until n1_is_resumed
+	assert_eq "$(drained_nodes)" ''
+}
+
+test_a_node_stays_out_under_a_policy_that_no_longer_looks_at_its_fault() {
+	local rule='drain: {budget: 4, resume: {passes: 1, hold: 0s}}' ports
+
+	fake_device "$CLUSTER/n1/sysroot" mlx5_9
+	set_port down n1
+	start_cluster
+	assert_says n1 health 0 'it is drained' n1
+	for ports in '' ', ports: []' ', ports: [{match: {name: mlx5_9}}]' ', ports: [{count: 1}]'; do
+		set_policy "$rule" "groups: [{name: all$ports}]"
+		assert_says n1 health 0 'stays drained' n1
+		on_node n1 resume
+		assert_eq "$(drained_nodes)" n1 "after '$output', the drained nodes"
+		assert_lacks "$output" passes
+	done
+	set_policy "$rule" 'groups: [{ports: [{match: {name: mlx5_1}, use: ignore}, {}]}]'
+	assert_says n1 health 0 'is resumed' ''
+
+	set_port down n2 n3
+	set_policy
+	health_on n2 n3
+	set_policy "$rule" 'exceptions: [{nodes: n2, codes: [port-down], until: 2999-01-01}]'
+	assert_says n2 health 0 'is resumed' n3
+	set_policy "$rule" 'severity: {port-down: warn}'
+	assert_says n3 health 0 'is resumed' ''
+}
+
+test_a_new_drop_starts_the_passes_again() {
+	set_resume '{passes: 3, hold: 0s}'
+	set_drops 0 n1
+	start_cluster
+	drain_and_mend n1
+	assert_says n1 health 0 'has passed 1 of 3 times' n1
+	assert_says n1 health 0 'has passed 2 of 3 times' n1
+	set_drops 1 n1
+	assert_says n1 health 0 'has passed 1 of 3 times' n1
+}
+
+test_a_new_cable_needs_the_word_repaired() {
+	set_policy 'counters: {link_downed: 1/h}'
+	set_drops 0 n1
+	start_cluster
+	health_on n1
+	set_drops 5 n1
+	assert_says n1 health 0 'link-flap' n1
+	assert_says n1 resume 2 'it stays drained' n1
+	on_node n1 resume --repaired
+	assert_eq "$status $(drained_nodes)" '0 ' "after '$output', the status and the drained nodes"
+	assert_says n1 health 0 'n1: passes' ''
+}
+
+test_resume_does_not_say_that_an_untested_fault_passes() {
+	start_cluster
+	scontrol update NodeName=n1 State=DRAIN Reason='fabric: peer-transfer mlx5_1:1 moved nothing (job 7)'
+	assert_says n1 resume 0 'its peer-transfer was not tested' ''
+	assert_lacks "$output" passes
+}
+
+test_no_command_judges_one_machine_in_anothers_name() {
+	local command
+
+	# Slurm sends nothing to a node that is powered down.
+	set_slurm SuspendProgram=/bin/true ResumeProgram=/bin/true SuspendTime=3600
+	sed -i '/^PartitionName=all/{s/ALL/n[1-4]/; i NodeName=far NodeHostname=elsewhere NodeAddr=192.0.2.1 State=CLOUD
+		}' /etc/slurm/slurm.conf
+	start_cluster
+	scontrol update NodeName=far State=DRAIN Reason='fabric: port-down mlx5_0:1 is Down (job 7)'
+	for command in 'resume --sysroot /srv/sysroot' 'health --sysroot /srv/sysroot' check env capture 'policy init'; do
+		# shellcheck disable=SC2086
+		capture in_node n3 "$PROGRAM" $command --node far
+		assert_contains "$output" 'far is another machine' "what $command said"
+	done
+	assert_contains "$(scontrol -o show node far)" DRAIN
+}
+
+test_a_busy_node_with_a_known_fault_is_drained_once_there_is_room() {
+	set_mpi_policy 'drain: {budget: 1, resume: {passes: 1, hold: 0s}}'
+	set_port down n1 n2
+	start_cluster
+	health_on n2
+	submit 'touch started; sleep 600' -w n1 >/dev/null
+	wait_until test -e started
+	assert_says n1 health 0 'the drain budget is spent' n2
+	set_port active n2
+	assert_says n2 health 0 'is resumed' ''
+	assert_says n1 health 0 'it is drained' n1
+	set_port active n1
+	assert_says n1 health 0 'is resumed' ''
+}

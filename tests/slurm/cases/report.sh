@@ -56,6 +56,18 @@ test_a_drain_with_a_newer_releases_code_counts_in_every_view() {
 	assert_contains "$output" $'\nfabric_check_drained_nodes{code="other"} 1\n'
 }
 
+test_an_admins_text_keeps_a_node_in_the_report() {
+	set_policy 'drain: {budget: 3}'
+	start_cluster
+	scontrol update NodeName=n1 State=DRAIN Reason='fabric: port-down mlx5_1:1 is Down (health check) ticket 4711'
+	scontrol update NodeName=n2 State=DRAIN Reason='fabric: port-down mlx5_2:1 is Down (health check)'
+	report
+	assert_contains "$output" '2 of 4 nodes drained by fabric-check. Budget: 1 of 3 left.'
+	assert_contains "$output" 'stays   n1: will not return by itself, as an admin added to the reason'
+	report --json
+	assert_matches "$output" 'ticket 4711","admins_text":true.*check\)","admins_text":false'
+}
+
 # The host is called head, and no command here is told a node.
 test_an_observing_node_is_found_and_reported_and_names_no_job_to_users() {
 	set_policy 'mode: observe'
@@ -67,13 +79,14 @@ test_an_observing_node_is_found_and_reported_and_names_no_job_to_users() {
 		as_user srun -N2 -w 'n[1-2]' true
 		wait_until grep -rqs "\"n2\",\"event\":\"epilog\".*\"job\":$job," "$RECORDS"
 	done
-	assert_matches "$(records_of n2 prolog)" '"mode":"observe","policy":"[0-9a-f]{16}"'
+	assert_matches "$(records_of n2 prolog)" '"mode":"observe","policy":"[0-9a-f]{16}","would_drain":true'
 	assert_eq "$(cat "$RECORDS"/n2.{events,failures}.jsonl | grep -c '"verdict":"pass"')" 1 'passes among the failures'
 
 	in_node n2 "$PROGRAM" history --raw >gathered
 	report --records gathered
 	assert_contains "$output" 'No records in the period, on 3 nodes: n[1,3-4]'
 	assert_contains "$output" '2 jobs affected: 0 stopped, 2 ran (0 hit by a new fault, 2 on a failing node'
+	assert_contains "$output" 'would have made 1 drain, for 0.0 node-hours, and stopped up to '
 	assert_matches "$output" 'port-down +fail +cleared .* n2'
 
 	# shellcheck disable=SC2016

@@ -45,7 +45,7 @@ test_the_other_half_of_the_budget_is_left_for_failures() {
 	run_step -w n2 true
 	assert_one_line n2 firmware
 	assert_eq "$(drained_nodes)" n1
-	assert_fails as_user srun -w n3 true
+	run_step -w n3 true
 	assert_eq "$(drained_nodes)" 'n1 n3'
 }
 

@@ -1,0 +1,139 @@
+#include "policy/budget.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
+
+#include "util/hash.h"
+
+size_t budget_limit(const struct portion *budget, enum severity severity, size_t powered_nodes)
+{
+	size_t whole = budget->amount != NOT_KNOWN
+			       ? (size_t)budget->amount
+			       : MAX((size_t)((double)powered_nodes * budget->percent / 100 + 1e-6), 1);
+
+	/* Nodes that are merely out of policy leave room for those that are broken. */
+	return severity == SEVERITY_FAIL ? whole : (whole + 1) / 2;
+}
+
+static bool has_budget(const struct group *group)
+{
+	return group && (group->drain.budget.amount != NOT_KNOWN || group->drain.budget.percent >= 0);
+}
+
+struct fleet fleet_open(const struct policy *policy, struct slurm_nodes nodes)
+{
+	struct fleet fleet = {policy, nodes, memory_new(nodes.count + 1, sizeof(const struct group *))};
+	bool any_has_budget = false;
+
+	for (size_t i = 0; i < policy->groups.count; i++)
+		any_has_budget |= has_budget(&policy->groups.items[i]);
+	for (size_t i = 0; any_has_budget && i < nodes.count; i++)
+		fleet.groups[i] = policy_group_of(policy, nodes.items[i].name);
+	return fleet;
+}
+
+void fleet_close(struct fleet *fleet)
+{
+	free(fleet->nodes.items);
+	free(fleet->groups);
+}
+
+static int by_rank(const void *left, const void *right)
+{
+	const struct slurm_node *a = *(const struct slurm_node *const *)left,
+				*b = *(const struct slurm_node *const *)right;
+
+	if (a->reason_time != b->reason_time)
+		return a->reason_time < b->reason_time ? -1 : 1;
+	return strcmp(a->name, b->name);
+}
+
+struct holders {
+	const struct slurm_node **items;
+	size_t count;
+};
+
+/* `group` is NULL for the cluster's budget; `own` and `holders` may be NULL. */
+static struct budget_use count_use(const struct fleet *fleet, const struct group *group, enum severity severity,
+				   const struct slurm_node *own, struct holders *holders)
+{
+	const struct portion *budget = group ? &group->drain.budget : &fleet->policy->drain.budget;
+	struct budget_use use = {0};
+	size_t powered_down = 0;
+
+	for (size_t i = 0; i < fleet->nodes.count; i++) {
+		const struct slurm_node *node = &fleet->nodes.items[i];
+
+		if (group && fleet->groups[i] != group)
+			continue;
+		use.powered_nodes += !node->is_powered_down;
+		if (!node_is_drained_by_us(node) ||
+		    (own && node_is_drained_by_us(own) && by_rank(&node, &own) >= 0))
+			continue;
+		use.spent++;
+		powered_down += node->is_powered_down;
+		if (holders)
+			holders->items[holders->count++] = node;
+	}
+	use.limit = budget_limit(budget, severity, use.powered_nodes);
+	use.spent -= MIN(powered_down, use.limit);
+	return use;
+}
+
+struct budget_use budget_use(const struct policy *policy, enum severity severity, const struct slurm_nodes *cluster)
+{
+	return count_use(&(struct fleet){policy, *cluster, NULL}, NULL, severity, NULL, NULL);
+}
+
+/* Where they are too many, each node watches others, so that together they watch all. */
+static void choose_holders(const struct holders *holders, size_t first_count, const char *chooser,
+			   struct spent_budget *spent)
+{
+	size_t start = (size_t)hash_add(HASH_START, chooser, strlen(chooser));
+
+	qsort(holders->items, holders->count, sizeof(const struct slurm_node *), by_rank);
+	spent->holder_count = MIN(first_count, MOST_HOLDERS);
+	for (size_t i = 0; i < spent->holder_count; i++) {
+		const struct slurm_node *node = holders->items[(start % first_count + i) % first_count];
+
+		TEXT_COPY(spent->holders[i].name, node->name);
+		spent->holders[i].is_powered_down = node->is_powered_down;
+	}
+}
+
+static bool has_room_in(const struct fleet *fleet, const struct group *group, const struct slurm_node *node,
+			enum severity severity, struct spent_budget *spent)
+{
+	struct holders holders = {memory_new(fleet->nodes.count, sizeof(const struct slurm_node *)), 0};
+	struct budget_use use = count_use(fleet, group, severity, node, &holders);
+
+	if (use.spent >= use.limit) {
+		spent->severity = severity;
+		spent->group = group ? (int)(group - fleet->policy->groups.items) : NOT_KNOWN;
+		choose_holders(&holders, holders.count - (use.spent - use.limit), node->name, spent);
+	}
+	free(holders.items);
+	return use.spent < use.limit;
+}
+
+bool budget_has_room(const struct fleet *fleet, const struct slurm_node *node, enum severity severity,
+		     struct spent_budget *spent)
+{
+	const struct group *group = fleet->groups[node - fleet->nodes.items];
+
+	return has_room_in(fleet, NULL, node, severity, spent) &&
+	       (!has_budget(group) || has_room_in(fleet, group, node, severity, spent));
+}
+
+bool spent_budget_covers(const struct spent_budget *spent, const struct policy *policy, const char *node,
+			 enum severity severity)
+{
+	return severity <= spent->severity &&
+	       (spent->group == NOT_KNOWN || policy_group_of(policy, node) == policy->groups.items + spent->group);
+}
+
+bool budget_holder_has_changed(const struct budget_holder *holder, const struct slurm_node *now)
+{
+	return !node_is_drained_by_us(now) || (now->is_powered_down && !holder->is_powered_down);
+}

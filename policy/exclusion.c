@@ -1,0 +1,26 @@
+#include "policy/exclusion.h"
+
+static bool is_alike_if_needed(const char *needed, const char *a, const char *b)
+{
+	return !needed || text_equal(a ? a : "", b ? b : "");
+}
+
+bool node_can_stand_in(const struct node_resources *other, const struct node_resources *own,
+		       const struct node_resources *needed)
+{
+	return (other->cpus >= own->cpus || other->cpus >= needed->cpus) &&
+	       (other->memory_mb >= own->memory_mb || other->memory_mb >= needed->memory_mb) &&
+	       is_alike_if_needed(needed->features, own->features, other->features) &&
+	       is_alike_if_needed(needed->gres, own->gres, other->gres);
+}
+
+bool node_is_up_for_job(const struct slurm_node *node, bool job_has_reservation)
+{
+	return node_is_in_service(node) && !node->is_future && !node->is_unanswering && !node->is_powered_down &&
+	       !node->is_rebooting && (job_has_reservation || !(node->is_reserved || node->is_in_maintenance));
+}
+
+int64_t exclusion_lifetime_s(const struct policy *policy, const struct settings *settings, bool node_has_fault)
+{
+	return policy && settings->mode == MODE_ENFORCE && node_has_fault ? policy->jobs.max_wait_ms / 1000 : 0;
+}

@@ -1,0 +1,123 @@
+# shellcheck shell=bash
+# Jobs that must not be requeued or delayed, and for how long the others are.
+
+. tests/slurm/jobs.sh
+
+# assert_runs_at_once WHY [SBATCH_OPTION]...: on n1, whose port is down.
+assert_runs_at_once() {
+	run_batch true "${@:2}"
+	assert_eq "$(job_field "$job" RestartCnt) $(job_field "$job" BatchHost)" '0 n1' 'its restarts and its node'
+	assert_one_line 'n1: port-down' "$1"
+}
+
+test_jobs_that_a_delay_would_harm_run_with_the_warning() {
+	echo 'PartitionName=debug Nodes=ALL' >>/etc/slurm/slurm.conf
+	set_policy 'drain: {budget: 0}' 'jobs: {spare: {partitions: [debug]}}'
+	set_port down n1
+	start_cluster
+	assert_runs_at_once 'it asked for this node' -w n1
+	assert_runs_at_once 'allows no delay' --deadline=now+1hour --time=5
+	assert_runs_at_once 'may not be requeued' --no-requeue
+	assert_runs_at_once 'spares its partition' --partition=debug
+	scontrol create reservation ReservationName=short StartTime=now Duration=10 Users="$CLUSTER_USER" Nodes='n[1-2]'
+	assert_runs_at_once 'allows no delay' --reservation=short --time=1
+}
+
+test_a_job_waits_in_growing_steps_and_then_runs() {
+	set_policy 'drain: {budget: 0, max_requeues: 1}' 'jobs: {max_wait: 40s}'
+	set_port down "${NODES[@]}"
+	start_cluster
+	job=$(submit "$RECORD_START" -N4)
+	wait_until job_waits_after "$job" 2
+	assert_matches "$(job_field "$job" admin_comment)" '^fabric-check: requeued: n.: port-down .*since=.*requeues 2]$'
+	assert_eq "$(($(SLURM_TIME_FORMAT=%s job_field "$job" EligibleTime) > \
+		$(SLURM_TIME_FORMAT=%s job_field "$job" SubmitTime) + 6))" 1 "whether it waits longer than Slurm's delay"
+	WAIT_SECONDS=120 wait_for_job "$job" COMPLETED
+	output=$(<"$job.out")
+	assert_one_line 'has waited for as long as the policy allows' 'this job was requeued'
+	assert_matches "$(job_field "$job" RestartCnt)" '^[2-4]$'
+	assert_eq "$(starts)" 'n[1-4]'
+}
+
+test_other_evidence_costs_only_max_requeues() {
+	set_policy 'drain: {budget: 0, max_requeues: 2}' 'groups: [{ports: [{rate: 800}]}]'
+	start_cluster
+	run_batch true -N4
+	assert_eq "$(job_field "$job" RestartCnt)" 2 'the restart count'
+	assert_one_line port-rate 'its requeues are used up'
+}
+
+test_a_forced_requeue_gives_the_job_its_own_flag_back() {
+	slurm_is_at_least 23.02 || return 0
+	set_slurm JobRequeue=0 PrologFlags=Alloc,DeferBatch,ForceRequeueOnFail
+	set_port down n1 n2
+	start_cluster
+	run_batch "$RECORD_START" -N2
+	assert_eq "$(starts)" 'n[3-4]'
+	assert_contains "$(scontrol -o show job "$job")" ' Requeue=0 Restarts=1 '
+	assert_one_line 'this job was requeued before it began, for n'
+}
+
+test_a_script_that_may_have_begun_is_not_requeued() {
+	set_slurm PrologFlags=Alloc
+	set_port down n2
+	before_each_check <<<"until [[ \$SLURMD_NODENAME != n2 || -e /home/$CLUSTER_USER/starts ]]; do sleep 0.2; done"
+	start_cluster
+	run_batch "$RECORD_START; srun true" -N2
+	assert_eq "$(starts)" 'n[1-2]'
+	assert_eq "$(drained_nodes)" n2
+	assert_one_line 'n2: port-down' 'its script may have begun'
+}
+
+test_requeues_end_where_a_filter_refuses_our_note() {
+	cat >/etc/slurm/job_submit.lua <<-'EOF'
+		function slurm_job_submit() return slurm.SUCCESS end
+		function slurm_job_modify() return slurm.ESLURM_INVALID_ACCOUNT end
+	EOF
+	set_slurm JobSubmitPlugins=lua
+	set_policy 'drain: {budget: 0, max_requeues: 1}'
+	set_port down "${NODES[@]}"
+	start_cluster
+	run_batch true
+	assert_eq "$(job_field "$job" RestartCnt)" 1 'the restart count'
+	assert_contains "$(logged_by n1)" "Slurm: write our note on job $job: Invalid account"
+}
+
+test_a_requeue_that_slurm_ignores_is_not_reported() {
+	before_each_check <<<'export LD_PRELOAD=/opt/build/slurm-tests/odd_controller.so'
+	set_port down n1
+	start_cluster
+	assert_runs_at_once 'Slurm did not carry out its requeue'
+	assert_lacks "$(job_field "$job" admin_comment)" requeued
+	assert_lacks "$(records_of n1 prolog)" job_stopped
+}
+
+test_the_warning_reaches_a_script_that_is_not_on_the_first_node() {
+	sed -i '/^NodeName=n2 /s/$/ Features=big/' /etc/slurm/slurm.conf
+	set_policy 'severity: {firmware: warn}'
+	set_old_firmware n1 n2
+	start_cluster
+	# shellcheck disable=SC2016
+	run_batch 'echo "$SLURMD_NODENAME:"' -w 'n[1-2]' --constraint='[big*1]' --batch=big
+	assert_eq "$(shown)" n2:
+	assert_one_line firmware
+}
+
+# Slurm ends a job as NODE_FAIL if its batch host registers 20 s after the start and the script has not begun.
+test_a_probe_that_hangs_ends_before_slurm_misses_the_script() {
+	local file=$CLUSTER/n1/sysroot/sys/class/infiniband/mlx5_1/ports/1/state
+
+	set_slurm BatchStartTimeout= MessageTimeout=10
+	set_policy 'checks: {deadline: {quick: 60s}}'
+	start_cluster
+	# Opening a file waits while another process has a lease on it.
+	perl -e '$SIG{IO} = "IGNORE"; open F, "+<", $ARGV[0]; fcntl F, 1024, 1 or die; open L, ">", "leased"; sleep 40' "$file" &
+	wait_until test -e leased
+	job=$(submit 'sleep 15' --no-requeue)
+	sleep 24
+	scontrol update NodeName=n1 State=DRAIN Reason='to make it register'
+	scontrol update NodeName=n1 State=UNDRAIN
+	wait_for_job "$job" COMPLETED
+	kill $! || true
+	assert_contains "$(<"$job.out")" probe-timeout
+}
