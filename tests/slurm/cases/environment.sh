@@ -84,3 +84,13 @@ test_the_result_file_lasts_as_long_as_the_job() {
 	wait_for_job "$job" COMPLETED
 	assert_eq "$(files_of_job "$job")" '' 'what is left under /run'
 }
+
+test_the_last_good_policys_values_serve_for_a_mistyped_one() {
+	set_policy 'groups: [{name: all, ports: [{match: {driver: mlx5_core}}], env: {UCX_IB_TRAFFIC_CLASS: "106"}}]'
+	start_cluster
+	run_step -w n1 true
+	wait_until test -s /var/lib/fabric-check/n1.last-good.yaml
+	set_policy 'drain: {budgte: 4}'
+	run_batch "$(show UCX_IB_TRAFFIC_CLASS UCX_NET_DEVICES)" -w n1
+	assert_eq "$output" 'n1: 106 mlx5_1:1'
+}
