@@ -140,6 +140,9 @@ void prolog_run(const struct job *job, const char *policy_path, const char *sysr
 	if (!was_acted_for && prolog.level != LEVEL_OFF && prolog.check.judgement.findings.count)
 		respond_alone(&prolog);
 	add_remarks(&prolog);
+	/* Under the off switch, that is. A group whose own mode is off gets nothing. */
+	if (prolog.check.settings->mode == MODE_OFF)
+		quick_site_env_only(&prolog.check);
 	quick_conclude(&prolog.check, prolog.level);
 	leave_result(&prolog);
 	if (prolog.has_peers)

@@ -131,6 +131,28 @@ test_the_off_switch_beats_every_group_and_a_broken_program() {
 	assert_eq "$(drained_nodes)" n1
 }
 
+test_under_the_off_switch_jobs_keep_the_last_good_policys_env() {
+	local seen group='groups: [{name: all, ports: [{}], env: {UCX_IB_TRAFFIC_CLASS: "106"}}]'
+
+	seen=$(show FABRIC_CHECK_LEVEL UCX_IB_TRAFFIC_CLASS UCX_NET_DEVICES)
+	set_policy "$group"
+	start_cluster
+	run_step -w n1 sh -c "$seen"
+	assert_eq "$output" 'n1: quick 106 mlx5_1:1'
+
+	touch /etc/fabric-check.off
+	set_port down n1
+	run_step -w n1 sh -c "$seen"
+	assert_eq "$output" 'n1: off 106 unset'
+	set_policy 'groups: ['
+	run_step -w n1 sh -c "$seen"
+	assert_eq "$output" 'n1: off 106 unset' 'with a broken policy, the output'
+	set_policy 'mode: off' "$group"
+	run_step -w n1 sh -c "$seen"
+	assert_eq "$output" 'n1: off unset unset'
+	assert_eq "$(drained_nodes)" ''
+}
+
 test_a_job_runs_though_the_look_for_the_off_switch_hangs() {
 	cc -shared -fPIC -o /srv/hang.so -xc - <<-'EOF'
 		#include <fcntl.h>

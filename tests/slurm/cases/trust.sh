@@ -158,6 +158,14 @@ test_a_jobs_files_and_a_private_policys_env_are_for_its_owner_and_root() {
 	as_uid 1001 sh -c "cat $state/job.$job/settings $state/job.$job/ucx.conf $state/n1.$job.result 2>/dev/null"
 	assert_eq "$output" ''
 
+	# What a user's `pairs` asks, lest it blame a link that another job keeps busy.
+	cc -D_GNU_SOURCE -I/mnt -o /srv/others /mnt/util/{job_files,text}.c -xc - <<-EOF
+		#include "util/job_files.h"
+		int main(void) { return 10 * job_files_of_others_exist("n1", 0) + job_files_of_others_exist("n1", $job); }
+	EOF
+	as_uid 1001 /srv/others
+	assert_eq "$status" 10 'whether others run, seen from outside the job and from inside,'
+
 	touch go
 	wait_for_job "$job" COMPLETED
 	wait_until no_job_is_completing
