@@ -12,15 +12,28 @@ enum { GRACE_MS = 1000 };
 /* A node whose quick check took all its time still calls once, or the others would wait for it. */
 enum { LEAST_JOIN_MS = 300 };
 
+/* While the last good policy serves, the broken file is the admin's news, and not each user's. */
+static const struct finding *worst_for_user(const struct quick_check *check)
+{
+	const struct findings *all = &check->judgement.findings;
+	const struct finding *worst = NULL;
+
+	for (const struct finding *at = all->items; at < all->items + all->count; at++)
+		if ((at->code != CODE_POLICY || !check->is_on_last_good_policy) &&
+		    (!worst || at->severity > worst->severity))
+			worst = at;
+	return worst;
+}
+
 static void write_hello(const struct agent *agent, struct hello *hello)
 {
 	const struct quick_check *check = agent->check;
-	const struct findings *findings = &check->judgement.findings;
+	const struct finding *worst = agent->response.stop_for ? agent->response.stop_for : worst_for_user(check);
 	struct export_inputs inputs = quick_inputs(check);
 
 	*hello = (struct hello){
 		.policy_hash = check->policy ? check->policy->hash : 0,
-		.has_finding = findings->count > 0,
+		.has_finding = worst != NULL,
 		.has_drain = agent->response.drain_for != NULL,
 		.stops_job = agent->response.stop_for != NULL,
 		.fault = agent->response.fault,
@@ -33,8 +46,8 @@ static void write_hello(const struct agent *agent, struct hello *hello)
 		hello->rails[i].kinds = kinds_of_port(&check->facts.ports[hello->rails[i].port_index]);
 	if (agent->state)
 		passed_rules_load(agent->state, hello->rails, hello->rail_count);
-	if (findings->count)
-		hello->worst = agent->response.stop_for ? *agent->response.stop_for : *findings_worst(findings);
+	if (worst)
+		hello->worst = *worst;
 	if (agent->response.drain_for)
 		hello->drain_for = *agent->response.drain_for;
 }

@@ -20,7 +20,7 @@ struct coordinator {
 	struct peer_result *peer_results;
 	struct end end;
 	bool has_latecomers;
-	char why[DESCRIPTION_BYTES], what_was_done[256]; /* of the action that settled the job's fate */
+	char why[DESCRIPTION_BYTES], what_was_done[400]; /* of the action that settled the job's fate */
 };
 
 static void note_drains(struct coordinator *self, const struct actions *actions, const struct action_result *result)
@@ -56,6 +56,8 @@ static void carry_out(struct coordinator *self, const struct actions *actions)
 		result.drain = DRAIN_NOT_TRIED;
 	TEXT_COPY(self->why, actions->why);
 	action_describe_result(&result, self->what_was_done, sizeof(self->what_was_done));
+	if (actions->failed_node && !self->end.job_is_stopped && !drain_keeps_jobs_away(result.drain))
+		TEXT_APPEND(self->what_was_done, "; to avoid the node, add --exclude=%s", actions->failed_node);
 }
 
 /* Acts on these, and on each quick result that has come in since the last time. Frees the actions. */

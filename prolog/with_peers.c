@@ -90,6 +90,22 @@ static void remember_peer_result(struct prolog *prolog)
 		known_faults_forget_absent(&prolog->state, &own, true);
 }
 
+static void foresee_blame(struct prolog *prolog)
+{
+	const struct quick_check *check = &prolog->check;
+	struct peer_result *result = &prolog->full.agent.peer_result;
+	struct settings enforced = *check->settings;
+
+	enforced.mode = MODE_ENFORCE;
+
+	struct response response = response_decide(
+		&enforced, &(struct findings){&result->finding, result->is_blamed}, check->facts.stack.uptime_ms);
+
+	prolog->to_record.would_drain |= response.drain_for != NULL;
+	prolog->to_record.would_stop_job |=
+		response.stop_for && check->policy && !job_is_spared(prolog->job, &check->policy->jobs);
+}
+
 bool peers_test(struct prolog *prolog)
 {
 	struct full_check *full = &prolog->full;
@@ -116,6 +132,7 @@ bool peers_test(struct prolog *prolog)
 	if (line[0])
 		hook_log(prolog->job, line);
 	remember_peer_result(prolog);
+	foresee_blame(prolog);
 	prolog->to_record.peer_result = full->agent.has_peer_result ? &full->agent.peer_result : NULL;
 	prolog->to_record.drained = full->agent.peer_result.was_drained;
 	prolog->to_record.job_stopped = full->end.job_is_stopped;

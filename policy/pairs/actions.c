@@ -24,8 +24,11 @@ static void add_response(struct actions *actions, const char *named, const char 
 	}
 	if (!is_reason)
 		return;
-	finding_describe(named, response->stop_for ? response->stop_for : response->drain_for, actions->why,
-			 sizeof(actions->why));
+
+	const struct finding *reason = response->stop_for ? response->stop_for : response->drain_for;
+
+	finding_describe(named, reason, actions->why, sizeof(actions->why));
+	actions->failed_node = reason->severity == SEVERITY_FAIL ? named : NULL;
 	actions->why_is_of_first_drain = bad_node.drain_for != NULL;
 	if (bad_node.drain_for) {
 		actions->bad_nodes[actions->bad_node_count - 1] = actions->bad_nodes[0];
@@ -76,7 +79,7 @@ bool mtu_can_reach_every_rank(const struct job *job, const struct member *member
 
 		if (!group ||
 		    (group_has_job_ports(group) && (!members[i].is_expected || group->settings.mode < MODE_EXPORT ||
-						    !(group->consumers & BIT(CONSUMER_UCX)))))
+						    !export_has_trait(group, TAKES_LOWER_MTU))))
 			return false;
 	}
 	return !job->is_heterogeneous && job->wants_settings;

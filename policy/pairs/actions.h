@@ -14,6 +14,7 @@ struct actions {
 	/* The first reason to stop the job, or else to drain. If that is about a node to drain, it is the first. */
 	char why[DESCRIPTION_BYTES];
 	bool why_is_of_first_drain;
+	const char *failed_node; /* that it is about, if it is a failure of one node; or NULL */
 };
 
 void actions_add_for_findings(struct actions *actions, const struct pair_check *pair_check);

@@ -8,10 +8,17 @@ use_small_messages() {
 	set_check nodes "max_message: 16KiB"
 }
 
+# assert_warned SRUN_OPTIONS PART PART: the job runs, as some rail still moves bytes or nobody is blamed.
+assert_warned() {
+	run_job "srun $1 true"
+	assert_told "$output" "$2" "$3"
+	assert_contains "$output" "the job runs"
+}
+
 test_full_check_drains_only_the_node_whose_second_rail_drops_jumbo_frames() {
 	use_small_messages
 	lab break n3 jumbo-drop 1
-	assert_refused "-N4 $FULL" n3 peer-transfer
+	assert_warned "-N4 $FULL" n3 peer-transfer
 	assert_drained n3 '^fabric: peer-transfer rxe1:1 fails with two healthy partners; from n[124], WRITE of 2048 bytes'
 }
 
@@ -20,7 +27,7 @@ test_full_check_blames_no_node_that_is_alone_in_its_group() {
 	use_only_rail nodes 0
 	edit_policy nodes 's/^  - name: lab/  - \&lab\n    nodes: n[1-2]/; $a\  - {<<: *lab, nodes: n3}'
 	lab break n3 jumbo-drop
-	assert_refused "-w n1,n2,n3 $FULL" peer-transfer "no other node of its group"
+	assert_warned "-w n1,n2,n3 $FULL" peer-transfer "no other node of its group"
 	assert_none_drained
 }
 
@@ -56,7 +63,7 @@ test_full_check_drains_the_node_behind_a_slow_link() {
 	use_small_messages
 	edit_policy nodes 's/^\( *\)count: 2/&\n\1bandwidth: 0.012/'
 	lab break n2 slow-link
-	assert_refused "-N4 $FULL" n2 peer-bandwidth
+	assert_warned "-N4 $FULL" n2 peer-bandwidth
 	assert_drained n2 '^fabric: peer-bandwidth rxe0:1 is slow with two healthy partners: 0\.0[01][0-9]* Gb/s from n[134]'
 }
 

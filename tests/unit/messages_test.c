@@ -265,7 +265,7 @@ static void the_bytes_hold_names_and_numbers_of_one_width(NO_STATE)
 	       &(union message){.end = {true,
 					NOT_KNOWN,
 					true,
-					{CODE_PEER_PATH, SEVERITY_WARN, "port", "seen", "wanted", "slow"},
+					{CODE_PEER_PATH, SEVERITY_WARN, "port", "seen", "wanted", .message = "slow"},
 					"line"}});
 	assert_int_equal(PROTOCOL_VERSION, 2);
 	assert_int_equal(encoded.length, sizeof(bytes));

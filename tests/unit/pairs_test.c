@@ -98,6 +98,7 @@ static void a_rail_keeps_its_position_and_takes_the_middlewares_mtu(NO_STATE)
 		{"", "ok mtu-1024", "2048", " mlx5_0:1 0 2048 -1 mlx5_1:1 1 1024 -1"},
 		{"", "connectx3+mlx4 no-rc", NULL, " mlx5_0:1 0 2048 -1"},
 		{", use: health", "ok", NULL, ""},
+		{", use: both", "ok ok", NULL, " mlx5_0:1 0 4096 -1 mlx5_1:1 1 4096 -1"},
 		{", count: 2", "ok", NULL, " mlx5_0:1 -1 4096 -1"},
 	};
 

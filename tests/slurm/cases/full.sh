@@ -41,7 +41,9 @@ test_one_failed_node_ends_it_for_all_and_a_late_one_is_drained_too() {
 
 	set_port active n2 n4
 	scontrol update NodeName=n2,n4 State=RESUME
-	assert_only_summary "$job"
+	wait_for_job "$job" COMPLETED
+	output=$(<"$job.out")
+	assert_one_line "fabric-check: $SUMMARY; this job was requeued before it began, for n2: port-down"
 	assert_eq "$(starts)" 'n[1-4]'
 }
 
