@@ -94,11 +94,11 @@ test_export_sets_and_warns_but_stops_nothing() {
 
 test_a_group_overrides_the_mode() {
 	set_policy 'mode: observe' 'groups:' \
-		'  - {name: pilot, nodes: n1, mode: enforce, ports: [{match: {driver: mlx5_core}, mtu: 4096}]}' \
+		'  - {name: pilot, nodes: n1, mode: enforce, ports: [{match: {driver: mlx5_core}, use: both, mtu: 4096}]}' \
 		'  - {name: rest, ports: [{match: {driver: mlx5_core}, mtu: 4096}]}'
 	set_port down n1 n2
 	start_cluster
-	assert_fails as_user srun -w n1 sh -c "$RECORD_START"
+	assert_fails as_user srun sh -c "$RECORD_START"
 	run_step -w n2 sh -c "$RECORD_START"
 	assert_eq "$(starts)" n2
 	assert_eq "$(drained_nodes)" n1

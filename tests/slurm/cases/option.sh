@@ -116,8 +116,9 @@ test_off_runs_quick_unless_the_policy_allows_it() {
 	assert_eq "$(shown)" 'n1: quick mlx5_1:1; n2: quick mlx5_2:1'
 	assert_one_line off quick
 
-	set_port down n3
-	capture as_user srun -w n3 --fabric-check=off sh -c "$RECORD_START"
-	assert_eq "$(drained_nodes)" n3
+	set_port down n1
+	wait_until no_job_is_completing
+	capture as_user srun --fabric-check=off sh -c "$RECORD_START"
+	assert_eq "$(drained_nodes)" n1
 	assert_eq "$(starts)" ''
 }
