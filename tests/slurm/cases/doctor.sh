@@ -148,7 +148,7 @@ ask_for_lines() {
 
 test_the_lines_for_slurm_conf_keep_all_that_is_the_sites() {
 	set_policy 'mode: observe' 'checks: {}'
-	set_slurm PrologFlags= ProctrackType=proctrack/cgroup
+	set_slurm PrologFlags= BatchStartTimeout= ProctrackType=proctrack/cgroup
 	: >"$STACK"
 	ask_for_lines
 	assert_eq "$output" "PrologFlags=Alloc,DeferBatch BatchStartTimeout=30 HealthCheckProgram=$HOOKS/health \
