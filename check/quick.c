@@ -3,11 +3,13 @@
 #include <stdlib.h>
 #include <sys/param.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "check/stages.h"
 #include "controller/config.h"
 #include "policy/checks.h"
 #include "policy/policy_change.h"
+#include "policy/stand_ins.h"
 #include "util/clock.h"
 #include "util/contract.h"
 #include "util/file.h"
@@ -115,6 +117,16 @@ void run_judge(const struct quick_run *run)
 		findings_add_copy(&check->judgement.findings, &check->file.fault);
 }
 
+static void follow_anonymized_capture(struct policy *policy, const char *sysroot)
+{
+	struct numbering words = {0};
+	char path[PATH_MAX];
+
+	if (policy && sysroot && TEXT_FORMAT(path, "%s/" STAND_INS_FILE, sysroot) && access(path, F_OK) == 0)
+		policy_take_stand_ins(policy, &words);
+	numbering_free(&words);
+}
+
 static struct quick_run look(struct quick_check *check, const struct quick_request *request)
 {
 	const struct deadlines *deadline = &check->settings->checks.deadline;
@@ -123,6 +135,7 @@ static struct quick_run look(struct quick_check *check, const struct quick_reque
 	run.end_ms = run.started_ms + deadline->quick_ms + deadline->ucx_ms;
 	if (request->end_ms)
 		run.end_ms = MIN(run.end_ms, request->end_ms);
+	follow_anonymized_capture(check->policy, request->sysroot);
 	if (check->group)
 		run_look(&run);
 	run_compare(&run);

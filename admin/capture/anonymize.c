@@ -1,218 +1,203 @@
-/*
- * Each address and GUID becomes a number in the order of first sight, so equal ones stay equal and nothing can be
- * worked back. What a check looks at is kept: an empty slot, a link-local address, IPv4 or IPv6.
- */
-#include <arpa/inet.h>
-#include <ctype.h>
+/* Goes through a capture's paths, links and files, and gives each name and address its stand-in. */
 #include <fnmatch.h>
-#include <stdio.h>
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 
+#include "admin/capture/addresses.h"
+#include "admin/capture/excerpt.h"
+#include "admin/capture/mounts.h"
+#include "admin/capture/node_place.h"
+#include "admin/capture/routes.h"
 #include "admin/capture/tree.h"
-#include "policy/address.h"
+#include "admin/cli/complain.h"
+#include "check/collect.h"
+#include "policy/match.h"
+#include "policy/stand_ins.h"
 #include "util/array.h"
-
-enum { MAC_BYTES = 6, GUID_BYTES = 8, GID_BYTES = 16, IPOIB_BYTES = 20, IPV4_AT = 12 };
-
-#define HEX_DIGITS "0123456789abcdefABCDEF"
+#include "util/clock.h"
 
 struct anonymizer {
-	const char *node, *alias;
-	const struct policy *policy;
-	uint64_t *seen;
-	size_t count;
+	struct addresses addresses;
+	struct names devices, interfaces;
+	struct numbering words, interface_numbers, entry_names;
+	const struct group *group; /* NULL without a policy, or if the node is in none */
+	struct node_facts facts;
+	const char *path; /* of the entry in hand, as it was */
 };
 
-/* Zero stays zero. */
-static uint64_t replacement(struct anonymizer *anonymizer, uint64_t value)
+static bool names_hold(const struct names *names, const char *name)
 {
-	size_t index = 0;
+	for (size_t i = 0; i < names->count; i++)
+		if (text_equal(names->items[i], name))
+			return true;
+	return false;
+}
 
-	if (value == 0)
-		return 0;
-	while (index < anonymizer->count && anonymizer->seen[index] != value)
-		index++;
-	if (index == anonymizer->count) {
-		anonymizer->seen = memory_grow(anonymizer->seen, anonymizer->count, sizeof(*anonymizer->seen));
-		anonymizer->seen[anonymizer->count++] = value;
+static void write_device(struct anonymizer *anonymizer, const char *name, FILE *out)
+{
+	char stand_in[NAME_MAX + 1];
+
+	stand_in_name(&anonymizer->words, name, stand_in, sizeof(stand_in));
+	fputs(stand_in, out);
+}
+
+static void write_interface(struct anonymizer *anonymizer, const char *name, FILE *out)
+{
+	fprintf(out, "net%zu", numbering_of(&anonymizer->interface_numbers, name, strlen(name)));
+}
+
+/* A site that builds its own kernel may sign it. */
+static void write_release(const char *release, FILE *out)
+{
+	fprintf(out, "%lu-0", strtoul(release, NULL, 10));
+}
+
+static void rewrite_path(struct anonymizer *anonymizer, const char *text, FILE *out)
+{
+	char part[NAME_MAX + 1], above[NAME_MAX + 1] = "..";
+
+	while (text_next_item(&text, '/', part, sizeof(part))) {
+		bool ends_a_climb = !*text && text_equal(above, "..");
+
+		if (text_equal(above, "net") || (ends_a_climb && names_hold(&anonymizer->interfaces, part)))
+			write_interface(anonymizer, part, out);
+		else if (text_equal(above, "infiniband"))
+			write_device(anonymizer, part, out);
+		else if (text_equal(above, "modules"))
+			write_release(part, out);
+		else
+			fputs(part, out);
+		fputs(*text ? "/" : "", out);
+		TEXT_COPY(above, part);
 	}
-	return index + 1;
-}
-
-static void replace_bytes(struct anonymizer *anonymizer, uint8_t *bytes, size_t count)
-{
-	uint64_t value = 0;
-
-	for (size_t i = 0; i < count; i++)
-		value = value << 8 | bytes[i];
-	for (value = replacement(anonymizer, value); count > 0; value >>= 8)
-		bytes[--count] = (uint8_t)value;
-}
-
-static uint8_t prefix_mask(int bits, int byte)
-{
-	int left = bits - 8 * byte;
-
-	return (uint8_t)(left >= 8 ? 0xff : left <= 0 ? 0 : 0xff << (8 - left));
-}
-
-/* The length of the narrowest subnet of the policy that holds the address, or 0. */
-static int named_prefix_bits(const struct policy *policy, const uint8_t *address)
-{
-	int longest = 0;
-
-	for (size_t i = 0; policy && i < policy->groups.count; i++) {
-		for (size_t j = 0; j < policy->groups.items[i].rules.count; j++) {
-			const struct subnet *subnet = &policy->groups.items[i].rules.items[j].subnet;
-
-			if (subnet->prefix_bits > longest && gid_is_in_subnet(address, subnet))
-				longest = subnet->prefix_bits;
-		}
-	}
-	return longest;
-}
-
-/* Routable addresses move to the ranges set aside for benchmarks and for documentation. */
-static void replace_address(struct anonymizer *anonymizer, uint8_t *address)
-{
-	static const uint8_t link_local[GUID_BYTES] = {0xfe, 0x80}, zero[GUID_BYTES];
-	int kept_bits = named_prefix_bits(anonymizer->policy, address);
-	bool is_link_local = gid_is_link_local(address);
-	uint8_t original[GID_BYTES], *ipv4 = address + IPV4_AT;
-
-	memcpy(original, address, GID_BYTES);
-	if (gid_is_ipv4(address)) {
-		replace_bytes(anonymizer, ipv4, 4);
-		memcpy(ipv4, is_link_local ? (uint8_t[]){169, 254} : (uint8_t[]){198, 18}, 2);
-	} else {
-		if (memcmp(address, link_local, GUID_BYTES) != 0 && memcmp(address, zero, GUID_BYTES) != 0) {
-			replace_bytes(anonymizer, address, GUID_BYTES);
-			memcpy(address, is_link_local ? link_local : (const uint8_t[]){0x20, 0x01, 0x0d, 0xb8}, 4);
-		}
-		replace_bytes(anonymizer, address + GUID_BYTES, GUID_BYTES);
-	}
-	for (int byte = 0; byte < GID_BYTES; byte++)
-		address[byte] ^= (address[byte] ^ original[byte]) & prefix_mask(kept_bits, byte);
 }
 
 static void rewrite_gid(struct anonymizer *anonymizer, const char *text, FILE *out)
 {
-	uint8_t address[GID_BYTES];
-	char trimmed[64];
+	const struct port_rule *rule = NULL;
+	char folder[NAME_MAX + 32];
 
-	TEXT_COPY(trimmed, text);
-	if (inet_pton(AF_INET6, text_trim(trimmed), address) != 1)
-		return;
-	replace_address(anonymizer, address);
-	for (size_t i = 0; i < GID_BYTES; i += 2)
-		fprintf(out, "%02x%02x%c", address[i], address[i + 1], i + 2 < GID_BYTES ? ':' : '\n');
+	for (size_t i = 0; i < anonymizer->facts.port_count && !rule; i++) {
+		const struct port_facts *port = &anonymizer->facts.ports[i];
+
+		TEXT_FORMAT(folder, "/%s/ports/%d/gids/", port->device.name, port->number);
+		if (strstr(anonymizer->path, folder))
+			rule = match_owner(anonymizer->group, port);
+	}
+	addresses_write_gid(&anonymizer->addresses, text, rule ? &rule->subnet : NULL, out);
 }
 
-/* A GUID or a hardware address, told apart by length, and spelled as it was. */
 static void rewrite_hex(struct anonymizer *anonymizer, const char *text, FILE *out)
 {
-	uint8_t bytes[IPOIB_BYTES] = {0};
-	size_t digits = 0;
+	addresses_write_hex(&anonymizer->addresses, text, out);
+}
 
-	if (text[strspn(text, HEX_DIGITS ": \r\n")])
-		return;
-	for (const char *at = text; *at; at++)
-		if (isxdigit((unsigned char)*at) && digits++ < 2 * sizeof(bytes))
-			bytes[(digits - 1) / 2] =
-				(uint8_t)(bytes[(digits - 1) / 2] << 4 | strtol((char[]){*at, 0}, NULL, 16));
-	if (digits / 2 == GID_BYTES || digits / 2 == IPOIB_BYTES)
-		replace_address(anonymizer, bytes + digits / 2 - GID_BYTES);
-	else if (digits / 2 == GUID_BYTES || digits / 2 == MAC_BYTES)
-		replace_bytes(anonymizer, bytes, digits / 2);
+static const char *trimmed(char name[NAME_MAX + 1], const char *text)
+{
+	text_copy(name, NAME_MAX + 1, text);
+	return text_trim(name);
+}
+
+static void rewrite_device(struct anonymizer *anonymizer, const char *text, FILE *out)
+{
+	write_device(anonymizer, trimmed((char[NAME_MAX + 1]){0}, text), out);
+}
+
+static void rewrite_interface(struct anonymizer *anonymizer, const char *text, FILE *out)
+{
+	if (text[strspn(text, " \t\r\n")])
+		write_interface(anonymizer, trimmed((char[NAME_MAX + 1]){0}, text), out);
+}
+
+static void rewrite_release(struct anonymizer *anonymizer, const char *text, FILE *out)
+{
+	(void)anonymizer;
+	write_release(text, out);
+}
+
+static void rewrite_routes(struct anonymizer *anonymizer, const char *text, FILE *out)
+{
+	for (char line[NAME_MAX + 1], *rest; text_next_item(&text, '\n', rest = line, sizeof(line));) {
+		write_interface(anonymizer, strsep(&rest, " "), out);
+		fprintf(out, " %s\n", rest ? rest : "");
+	}
+}
+
+/* Only that an interface has a card matters, and a virtual machine's is named by a GUID. */
+static void rewrite_card(struct anonymizer *anonymizer, const char *text, FILE *out)
+{
+	(void)anonymizer, (void)text;
+	fputs("card", out);
+}
+
+/* Each line starts with a port, or with a word that has no colon. */
+static void rewrite_mounts(struct anonymizer *anonymizer, const char *text, FILE *out)
+{
+	for (char line[NAME_MAX + 1]; text_next_item(&text, '\n', line, sizeof(line));) {
+		char *colon = strrchr(line, ':');
+
+		if (colon) {
+			*colon = '\0';
+			write_device(anonymizer, line, out);
+		}
+		fprintf(out, "%s%s\n", colon ? ":" : "", colon ? colon + 1 : line);
+	}
+}
+
+/* Of the provider, only its kind matters. A host's name becomes an interface that is absent, as a check takes it.
+ */
+static void write_dat_entry(void *context, const struct dat_entry *entry, FILE *out)
+{
+	struct anonymizer *anonymizer = context;
+	bool uses_rdma_cm = dat_entry_uses_rdma_cm(entry);
+	const char *kind = strstr(entry->library, "libdaploscm") ? "oscm" : "oucm";
+
+	fprintf(out, "entry%zu u%u.%u %sthreadsafe default libdapl%s.so.2 dapl.2.0 \"",
+		numbering_of(&anonymizer->entry_names, entry->name, strlen(entry->name)), entry->major,
+		entry->minor, entry->is_thread_safe ? "" : "non", uses_rdma_cm ? "ofa" : kind);
+	if (uses_rdma_cm && !addresses_write_ipv4(&anonymizer->addresses, entry->device, out))
+		write_interface(anonymizer, entry->device, out);
+	if (!uses_rdma_cm)
+		write_device(anonymizer, names_hold(&anonymizer->devices, entry->device) ? entry->device : "absent",
+			     out);
+	fprintf(out, " %d\" \"\"", entry->port);
+}
+
+/* One that is past the limit has been blanked already, and must stay so large. */
+static void rewrite_dat_conf(struct anonymizer *anonymizer, const char *text, FILE *out)
+{
+	if (text[strspn(text, " ")])
+		excerpt_dat_conf(text, write_dat_entry, anonymizer, out);
 	else
-		memset(bytes, 0, sizeof(bytes));
-	for (size_t digit = 0; *text; text++) {
-		if (!isxdigit((unsigned char)*text)) {
-			fputc(*text, out);
-			continue;
-		}
-		fprintf(out, "%x", bytes[digit / 2 % sizeof(bytes)] >> (digit % 2 ? 0 : 4) & 0xf);
-		digit++;
-	}
-}
-
-/* udev may name an interface or a device after its address: enx0c42a1000001, rocex0c42a10300000001. */
-static void rewrite_names(struct anonymizer *anonymizer, const char *text, FILE *out)
-{
-	for (const char *at = text; *at;) {
-		bool follows_prefix = at > text && *at == 'x' && isalpha((unsigned char)at[-1]);
-		int digits = follows_prefix ? (int)strspn(at + 1, HEX_DIGITS) : 0;
-
-		fputc(*at++, out);
-		if (digits == 2 * MAC_BYTES || digits == 2 * GUID_BYTES) {
-			fprintf(out, "%0*llx", digits,
-				(unsigned long long)replacement(anonymizer, strtoull(at, NULL, 16)));
-			at += digits;
-		}
-	}
-}
-
-static bool names_the_node(const struct anonymizer *anonymizer, const char *word)
-{
-	size_t length = strcspn(anonymizer->node, ".");
-
-	return strncasecmp(word, anonymizer->node, length) == 0 && !isalnum((unsigned char)word[length]);
-}
-
-static void rewrite_registry_word(struct anonymizer *anonymizer, const char *word, FILE *out)
-{
-	uint8_t address[GID_BYTES] = {[IPV4_AT - 2] = 0xff, 0xff};
-	char text[INET6_ADDRSTRLEN];
-
-	if (inet_pton(AF_INET, word, address + IPV4_AT) == 1) {
-		replace_address(anonymizer, address);
-		fputs(inet_ntop(AF_INET, address + IPV4_AT, text, sizeof(text)), out);
-	} else if (inet_pton(AF_INET6, word, address) == 1) {
-		replace_address(anonymizer, address);
-		fputs(inet_ntop(AF_INET6, address, text, sizeof(text)), out);
-	} else if (names_the_node(anonymizer, word)) {
-		fputs(anonymizer->alias, out);
-	} else {
-		rewrite_names(anonymizer, word, out);
-	}
-}
-
-/* An entry may give an address or a host name for its interface. Comments go, and lines keep their numbers. */
-static void rewrite_registry(struct anonymizer *anonymizer, const char *text, FILE *out)
-{
-	while (*text) {
-		size_t length = strcspn(text, " \t\r\n\"#/");
-		char *word = memory_check(strndup(text, length));
-
-		rewrite_registry_word(anonymizer, word, out);
-		free(word);
-		text += length;
-		if (*text)
-			fputc(*text, out);
-		text += *text == '#' ? strcspn(text, "\r\n") : *text != '\0';
-	}
+		fputs(text, out);
 }
 
 typedef void rewriter(struct anonymizer *anonymizer, const char *text, FILE *out);
 
+/* NULL for a file that holds neither a name nor an address. */
 static rewriter *rewriter_for(const struct tree_entry *entry)
 {
 	static const struct {
 		const char *glob;
 		rewriter *rewrite;
 	} table[] = {
-		{"*/gids/*", rewrite_gid},
-		{"*_guid", rewrite_hex},
-		{"*/address", rewrite_hex},
-		{"*/dat.conf", rewrite_registry},
+		{"*/gids/*", rewrite_gid},	  {"*_guid", rewrite_hex},	    {"*/address", rewrite_hex},
+		{"*/ibdev", rewrite_device},	  {"*/ndevs/*", rewrite_interface}, {"*/parent", rewrite_interface},
+		{"*/osrelease", rewrite_release}, {"*/dat.conf", rewrite_dat_conf}, {ROUTES_FILE, rewrite_routes},
+		{MOUNTS_FILE, rewrite_mounts},
 	};
 
+	if (S_ISLNK(entry->mode) && fnmatch("*/net/+([!/])/device", entry->path, FNM_EXTMATCH) == 0 &&
+	    !strchr(entry->content, '/'))
+		return rewrite_card;
+	if (S_ISLNK(entry->mode))
+		return text_equal(basename(entry->path), "master") ? rewrite_interface : rewrite_path;
 	for (size_t i = 0; S_ISREG(entry->mode) && i < COUNT_OF(table); i++)
 		if (fnmatch(table[i].glob, entry->path, 0) == 0)
 			return table[i].rewrite;
-	return rewrite_names;
+	return NULL;
 }
 
 static char *rewritten(struct tree *tree, struct anonymizer *anonymizer, rewriter *rewrite, const char *text)
@@ -230,14 +215,105 @@ static char *rewritten(struct tree *tree, struct anonymizer *anonymizer, rewrite
 	return kept;
 }
 
-void tree_anonymize(struct tree *tree, const char *node, const char *alias, const struct policy *policy)
+/* Interfaces keep their order, since a check takes the first of several that would do. */
+static void list_names(const struct tree *tree, struct anonymizer *anonymizer)
 {
-	struct anonymizer anonymizer = {.node = node, .alias = alias, .policy = policy};
-
-	for (struct tree_entry *entry = tree->entries; entry < tree->entries + tree->count; entry++) {
-		entry->content = rewritten(tree, &anonymizer, rewriter_for(entry), entry->content);
-		entry->size = strlen(entry->content);
-		entry->path = rewritten(tree, &anonymizer, rewrite_names, entry->path);
+	for (const struct tree_entry *entry = tree->entries; entry < tree->entries + tree->count; entry++) {
+		if (fnmatch("sys/class/infiniband/*", entry->path, FNM_PATHNAME) == 0)
+			names_add(&anonymizer->devices, basename(entry->path));
+		if (fnmatch("sys/class/net/*", entry->path, FNM_PATHNAME) == 0)
+			names_add(&anonymizer->interfaces, basename(entry->path));
 	}
-	free(anonymizer.seen);
+	for (size_t i = 0; i < anonymizer->interfaces.count; i++)
+		numbering_of(&anonymizer->interface_numbers, anonymizer->interfaces.items[i],
+			     strlen(anonymizer->interfaces.items[i]));
+}
+
+/* The rules as they are now, which policy_take_stand_ins leaves alone, and the ports that they may own. */
+static void learn_owners(struct anonymizer *anonymizer, const struct group *group, const char *sysroot,
+			 struct arena *arena)
+{
+	struct group *copy = memcpy(arena_new(arena, 1, sizeof(*group)), group, sizeof(*group));
+	struct collection collection = {.group = copy,
+					.sysroot = sysroot,
+					.state.access = STATE_NONE,
+					.started_ms = clock_now_ms(),
+					.deadline_ms = clock_now_ms() + group->settings.checks.deadline.quick_ms,
+					.opens_no_device = true};
+
+	copy->rules.items = arena_new(arena, group->rules.count, sizeof(*group->rules.items));
+	for (size_t i = 0; i < group->rules.count; i++)
+		copy->rules.items[i] = group->rules.items[i];
+	anonymizer->group = copy;
+	collect_facts(&collection, &anonymizer->facts);
+}
+
+/* A glob that cuts into one of the site's words, like r?il0, has no stand-in that matches the same. */
+static bool globs_match_as_before(struct anonymizer *anonymizer, const struct group *changed)
+{
+	char name[NAME_MAX + 1];
+
+	for (size_t i = 0; i < anonymizer->devices.count; i++) {
+		const char *device = anonymizer->devices.items[i];
+
+		stand_in_name(&anonymizer->words, device, name, sizeof(name));
+		for (size_t j = 0; j < changed->rules.count; j++) {
+			const char *glob = anonymizer->group->rules.items[j].match.name;
+
+			if (glob_matches(glob, device) == glob_matches(changed->rules.items[j].match.name, name))
+				continue;
+			complain("'%s' tells %s by parts of a word, and so will judge this capture otherwise", glob,
+				 device);
+			return false;
+		}
+	}
+	return true;
+}
+
+static void rewrite_entries(struct tree *tree, struct anonymizer *anonymizer)
+{
+	/* Backwards, so that the GIDs in sys come before etc/dat.conf, which may repeat them. */
+	for (size_t i = tree->count; i-- > 0;) {
+		struct tree_entry *entry = &tree->entries[i];
+		rewriter *rewrite = rewriter_for(entry);
+
+		anonymizer->path = entry->path;
+		if (rewrite) {
+			entry->content = rewritten(tree, anonymizer, rewrite, entry->content);
+			entry->size = strlen(entry->content);
+		}
+		if (!text_equal(entry->path, ROUTES_FILE))
+			entry->path = rewritten(tree, anonymizer, rewrite_path, entry->path);
+	}
+}
+
+bool tree_anonymize(struct tree *tree, const char *sysroot, const char *node, struct policy *policy)
+{
+	const struct group *group = policy ? policy_group_of(policy, node) : NULL;
+	const char *place = policy ? node_place_of(policy, node, &tree->arena) : "";
+	struct anonymizer anonymizer = {0};
+
+	for (size_t i = 0; i < tree->count; i++)
+		if (text_equal(tree->entries[i].path, STAND_INS_FILE))
+			return true;
+	list_names(tree, &anonymizer);
+	if (group)
+		learn_owners(&anonymizer, group, sysroot, &tree->arena);
+	if (policy)
+		policy_take_stand_ins(policy, &anonymizer.words);
+
+	bool is_faithful = !group || globs_match_as_before(&anonymizer, group);
+
+	rewrite_entries(tree, &anonymizer);
+	tree->entries = memory_grow(tree->entries, tree->count, sizeof(*tree->entries));
+	tree->entries[tree->count++] =
+		(struct tree_entry){STAND_INS_FILE, (char *)place, strlen(place), .mode = S_IFREG | 0644};
+	free(anonymizer.addresses.seen);
+	free(anonymizer.facts.ports);
+	names_free(&anonymizer.devices);
+	names_free(&anonymizer.interfaces);
+	numbering_free(&anonymizer.words);
+	numbering_free(&anonymizer.interface_numbers);
+	numbering_free(&anonymizer.entry_names);
+	return is_faithful;
 }

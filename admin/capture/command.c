@@ -61,10 +61,10 @@ static bool deliver(const char *path, const char *node, const char *bytes, size_
 	return file_replace(path, bytes, size, 0600, error) && puts(path) >= 0;
 }
 
-static int write_archive(const struct options *options, const struct tree *tree, const char *node)
+static int write_archive(const struct options *options, const struct tree *tree, const char *node, bool is_faithful)
 {
 	char manifest[512], date[32];
-	bool is_complete = report_unread(tree) == 0;
+	bool is_complete = report_unread(tree) == 0 && is_faithful;
 	struct error error = {""};
 	time_t now = time(NULL);
 	struct tm parts;
@@ -102,18 +102,21 @@ int command_capture(const struct options *options)
 	}
 	if (!node_name_is_valid(node))
 		return complain("'%s' is no node's name; give one with --node", node);
-	if (options->value[OPTION_POLICY] && !(policy = policy_load(options->value[OPTION_POLICY], &error)))
+	/* A node whose own policy is missing or broken is worth a capture too. */
+	if (options->value[OPTION_ANONYMIZE] && !(policy = policy_load(options_policy(options), &error)) &&
+	    options->value[OPTION_POLICY])
 		return complain("%s", error.text);
 
 	bool is_gathered = tree_gather(&tree, options->value[OPTION_SYSROOT], seconds * 1000, &error);
+	bool is_faithful = true;
 
 	if (is_gathered && options->value[OPTION_ANONYMIZE]) {
+		is_faithful = tree_anonymize(&tree, options->value[OPTION_SYSROOT], node, policy);
 		make_alias(alias, sizeof(alias));
-		tree_anonymize(&tree, node, alias, policy);
 		node = alias;
 	}
 
-	int status = is_gathered ? write_archive(options, &tree, node) : complain("%s", error.text);
+	int status = is_gathered ? write_archive(options, &tree, node, is_faithful) : complain("%s", error.text);
 
 	tree_free(&tree);
 	policy_free(policy);

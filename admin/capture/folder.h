@@ -3,7 +3,7 @@
 
 #include "admin/capture/source.h"
 
-typedef void capture_visitor(void *context, const struct source *source);
+typedef void capture_visitor(void *context, struct source *source);
 
 /*
  * Visits each node's capture, or the one that `path` is itself. Returns how many can't be read, and names them on

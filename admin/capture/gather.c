@@ -13,6 +13,7 @@
 #include "admin/capture/tree.h"
 #include "admin/capture/walk.h"
 #include "policy/adapter.h"
+#include "policy/stand_ins.h"
 #include "util/array.h"
 #include "util/child.h"
 #include "util/clock.h"
@@ -39,6 +40,7 @@ static const struct wanted of_node[] = {
 	{"sys/module/ib_*/" MODULE_FILES, TAKE_CONTENT},
 	{"dev/infiniband/uverbs*", TAKE_MODE},
 	{"dev/infiniband", TAKE_MODE},
+	{STAND_INS_FILE, TAKE_CONTENT},
 	{"proc/uptime", TAKE_CONTENT},
 	{"proc/sys/kernel/osrelease", TAKE_CONTENT},
 	{"usr/bin/ofed_info", TAKE_CONTENT},

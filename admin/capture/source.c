@@ -11,6 +11,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "admin/capture/node_place.h"
 #include "admin/capture/tree.h"
 #include "admin/cli/complain.h"
 #include "probe/sysfs.h"
@@ -201,6 +202,9 @@ int source_run_command(const struct command *command, struct options *options)
 
 	struct options opened = *options;
 
+	/* A capture of it must not get the name back. */
+	if ((command->accepted_options & (BIT(OPTION_POLICY) | BIT(OPTION_ANONYMIZE))) == BIT(OPTION_POLICY))
+		node_place_follow(&source, options_policy(options));
 	opened.value[OPTION_SYSROOT] = source.root;
 	if (!opened.value[OPTION_NODE])
 		opened.value[OPTION_NODE] = source.node;

@@ -34,8 +34,11 @@ struct tree {
 /* Reads all that a check could. `sysroot` is NULL for this node. The entries come sorted by path. */
 bool tree_gather(struct tree *tree, const char *sysroot, int64_t allowed_ms, struct error *error);
 
-/* An address within a subnet that `policy` names stays within it. The policy may be NULL. */
-void tree_anonymize(struct tree *tree, const char *node, const char *alias, const struct policy *policy);
+/*
+ * Leaves no name or address of the site's, and keeps what the policy makes of them. The policy may be NULL, and is
+ * used up. False, with a message, if a device's stand-in would fall under other rules than its name does.
+ */
+bool tree_anonymize(struct tree *tree, const char *sysroot, const char *node, struct policy *policy);
 
 /* A gzipped tar archive of one folder, named after the node. The caller frees it. NULL on failure. */
 char *tree_pack(const struct tree *tree, const char *node, const char *manifest, size_t *size, struct error *error);

@@ -57,7 +57,7 @@ static void inspect(struct inspection *inspection, const char *node, const char 
 	free(facts.ports);
 }
 
-static void inspect_capture(void *context, const struct source *source)
+static void inspect_capture(void *context, struct source *source)
 {
 	inspect(context, source->node, source->root);
 }
@@ -116,7 +116,7 @@ static int init_from_hardware(const struct options *options)
 	return status == 0 && unopened + inspection.unread ? EXIT_SOME_LEFT_OUT : status;
 }
 
-static void note_name(void *context, const struct source *source)
+static void note_name(void *context, struct source *source)
 {
 	struct nhc *nhc = context;
 

@@ -4,6 +4,7 @@
 
 #include "admin/capture/folder.h"
 #include "admin/capture/mounts.h"
+#include "admin/capture/node_place.h"
 #include "admin/cli/commands.h"
 #include "admin/cli/json.h"
 #include "admin/policy/problems.h"
@@ -75,9 +76,12 @@ static void add_problems_of_rules(struct lint *lint)
 	}
 }
 
-static void try_capture(void *context, const struct source *source)
+static void try_capture(void *context, struct source *source)
 {
 	struct lint *lint = context;
+
+	node_place_follow(source, lint->path);
+
 	struct quick_request request = {.node = source->node,
 					.sysroot = source->root,
 					.state = {.access = STATE_NONE, .node = source->node}};
