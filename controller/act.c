@@ -82,6 +82,8 @@ static void drain_in_child(void *context, int out)
 	file_write_all(out, &result, sizeof(result));
 	result.excluded = may_be_pending(task) && exclude_the_rest(task, drains, count);
 	file_write_all(out, &result, sizeof(result));
+	if (task->actor->has_waiting_job && !action_stopped_job(&result))
+		drains_await_registration(drains, count);
 	free(drains);
 }
 

@@ -16,7 +16,7 @@
 /* A reason's time is in whole seconds. After this long, every drain that ranks before ours has been written. */
 enum { CONFIRM_AFTER_MS = 1050 };
 enum { LEAST_FOR_CONFIRMING_MS = 1500, MOST_FOR_CONFIRMING_MS = 15000 };
-enum { LIFT_TRIES = 3, LIFT_RETRY_MS = 200, OUTAGE_RETRY_MS = 1000 };
+enum { LIFT_TRIES = 3, LIFT_RETRY_MS = 200, OUTAGE_RETRY_MS = 1000, REGISTRATION_LOOKS = 12 };
 /* A call that timed out may wait this long in a stalled controller, and still be carried out. */
 enum { LONGEST_STALL_S = 600 };
 
@@ -168,6 +168,23 @@ void drains_confirm(const struct actor *actor, struct drain *drains, size_t coun
 		if (drains[i].state == DRAIN_PROVISIONAL)
 			rank(actor, &fleet, &drains[i]);
 	fleet_close(&fleet);
+}
+
+void drains_await_registration(const struct drain *drains, size_t count)
+{
+	int looks = 0;
+
+	for (const struct drain *drain = drains; drain < drains + count; drain++) {
+		for (bool is_silent = drain->is_written && !drain_keeps_jobs_away(drain->state);
+		     is_silent && looks < REGISTRATION_LOOKS;) {
+			struct slurm_nodes own = nodes_load(drain->node, NULL);
+
+			is_silent = own.count && own.items->is_unanswering;
+			free(own.items);
+			if (is_silent)
+				clock_sleep_ms(LIFT_RETRY_MS << (looks++ / 4));
+		}
+	}
 }
 
 struct settling {

@@ -97,7 +97,7 @@ static void prepare(struct prolog *prolog, const char *policy_path)
 	job_files_remove(job->node, job->id);
 	hook_begin(job, policy_path, &prolog->check, &prolog->state);
 	prolog->level = level_choose(job, prolog->check.settings, &prolog->remark);
-	prolog->actor = (struct actor){.job = job, .state = &prolog->state, .policy = prolog->check.policy};
+	prolog->actor = (struct actor){.job = job, .state = &prolog->state, .policy = prolog->check.policy, .has_waiting_job = true};
 	prolog->probes_end_ms = hook_arm(&prolog->actor, HOOK_PROLOG, prolog->began_ms, wanted_probes_ms(prolog));
 	prolog->actions_end_ms = prolog->actor.actions_end_ms;
 	/* Before another node's warning can replace the note. */

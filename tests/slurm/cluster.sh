@@ -154,6 +154,11 @@ release_checks() {
 	printf '%100s' '' | tr ' ' x 1<>"$CLUSTER/gate"
 }
 
+# all_nodes_are_at FOLDER: of odd_controller.c.
+all_nodes_are_at() {
+	(($(find "$CLUSTER/$1" -name 'n*' | wc -l) == ${#NODES[@]}))
+}
+
 start_cluster() {
 	install -o slurm -m 644 /dev/null "$CLUSTER/slurmctld.log"
 	unshare --pid --fork --kill-child --mount-proc \

@@ -88,7 +88,7 @@ static const char *job_under(const char *rules, const char *ports, bool is_on_on
 	struct response response = response_for_job(&policy->settings, facts, &judgement, is_on_one_node);
 	struct fault fault = response.fault;
 
-	assert_non_null(response.drain_for);
+	expect_number(formatted("whether %s drains", rules), response.drain_for != NULL, true);
 	judgement_free(&judgement);
 	if (!response.stop_for)
 		return response.concerns_job ? "is warned" : "runs";

@@ -60,6 +60,20 @@ test_the_default_budget_is_at_least_one_node() {
 	assert_contains "$(logged_by n2)" 'the drain budget is spent'
 }
 
+test_a_node_that_resumes_itself_does_not_keep_the_first_step_waiting() {
+	set_policy 'drain: {budget: 1}'
+	set_old_firmware "${NODES[@]}"
+	mkdir "$CLUSTER"/{before,after}-drain
+	touch "$CLUSTER/after-drain/go"
+	before_each_check <<<'export LD_PRELOAD=/opt/build/slurm-tests/odd_controller.so'
+	start_cluster
+	job=$(submit 'srun --immediate=1 true' -N4)
+	wait_until all_nodes_are_at before-drain
+	touch "$CLUSTER/before-drain/go"
+	wait_for_job "$job" COMPLETED
+	assert_eq "$(drained_count)" 1 'the number of drained nodes'
+}
+
 test_a_groups_budget_and_the_clusters_must_both_hold() {
 	set_policy 'drain: {budget: 2}' 'groups: [{nodes: "n[1-2]", drain: {budget: 1}, ports: [{mtu: 4096}]},' \
 		'  {drain: {budget: 100%}, ports: [{mtu: 4096}]}]'
@@ -91,5 +105,5 @@ test_a_drained_node_that_is_powered_down_leaves_room() {
 	scontrol update NodeName=n1 State=POWER_DOWN
 	wait_until eval 'scontrol show node n1 | grep -q POWERING_DOWN'
 	health_on n2 n3
-	assert_eq "$(drained_nodes)" 'n1 n2'
+	assert_eq "$(node_reason n1 | cut -d' ' -f2) $(node_reason n2 | cut -d' ' -f2) $(node_reason n3)" 'port-down port-down none'
 }

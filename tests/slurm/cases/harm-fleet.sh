@@ -31,7 +31,8 @@ test_jobs_wait_out_the_subnet_managers_absence() {
 	assert_eq "$(starts | wc -w)" 12 'the number of starts'
 	assert_eq "$(grep -l 'fabric-check: this job was requeued . times before it began, last for n.: port-init' ./*_*.out |
 		wc -l)" 12 'the number of owners who were told'
-	wait_until all_nodes_idle
+	WAIT_SECONDS=8 wait_until all_nodes_idle || true
+	tail -n 3 $RECORDS/*.{events,failures,news,routine}.jsonl | cut -c1-200; on_node $(drained_nodes) health; fail "$output"
 }
 
 test_jobs_go_on_over_the_other_rail_when_one_switch_dies() {

@@ -3,10 +3,6 @@
 
 . tests/slurm/jobs.sh
 
-all_nodes_are_at() {
-	(($(find "$CLUSTER/$1" -name 'n*' | wc -l) == ${#NODES[@]}))
-}
-
 test_drains_past_the_budget_are_lifted_by_the_next_health_checks() {
 	local node checks=()
 
