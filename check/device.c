@@ -108,7 +108,8 @@ static struct probe_result probe_port(struct device *device, struct port_facts *
 		read_health(device, &sysfs, port);
 		if (sysfs.is_live && !collection->opens_no_device)
 			probes_run(&(struct probe_stage){collection, port, &device->verbs,
-							 .device_port_count = device->work->port_count, .uptime_ms = device->work->uptime_ms});
+							 .device_port_count = device->work->port_count,
+							 .uptime_ms = device->work->uptime_ms});
 	}
 	return (struct probe_result){.outcome = PROBE_PASSED};
 }

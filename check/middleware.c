@@ -133,3 +133,16 @@ void run_middleware(struct quick_run *run)
 	run_compare(run);
 	plan(run);
 }
+
+void quick_allow_tcp(struct quick_check *check, const char *sysroot)
+{
+	struct export_inputs inputs = quick_inputs(check);
+
+	if (!check->group)
+		return;
+	check->judgement.lacks_job_port = true;
+	plan(&(struct quick_run){
+		.check = check, .request = &(struct quick_request){.sysroot = sysroot}, .end_ms = INT64_MAX});
+	if (check->expectations.count)
+		export_expectations(&inputs, &check->expectations);
+}

@@ -76,6 +76,9 @@ void quick_site_env_only(struct quick_check *check);
 /* If the node has passed, keeps its policy as the last good one. Touches the disk only if that is another. */
 void quick_remember_pass(const struct quick_check *check, const struct state *state);
 
+/* After quick_run, where another of the job's nodes may have no port left. UCX still prefers RDMA. */
+void quick_allow_tcp(struct quick_check *check, const char *sysroot);
+
 /* To what the full check showed to work. */
 void quick_lower_mtu(struct quick_check *check, int mtu_bytes);
 

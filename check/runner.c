@@ -68,7 +68,8 @@ bool probe_task_reuse(const struct probe_task *task, struct probe_result *answer
 	const struct checks *checks = &collection->group->settings.checks;
 	bool is_recent = collection->started_ms - stored_ms < checks->reuse_ms;
 	/* A library changes only with its key, but an adapter can break at any time. */
-	bool pass_holds = collection->may_reuse && (is_of_device ? answer->outcome == PROBE_PASSED && is_recent : answer->outcome < PROBE_FAILED);
+	bool pass_holds = collection->may_reuse && (is_of_device ? answer->outcome == PROBE_PASSED && is_recent
+								 : answer->outcome < PROBE_FAILED);
 	bool failure_holds = collection->may_reuse_failure && answer->outcome == PROBE_FAILED && is_recent &&
 			     !checks_take_as_booting(checks, task->stage->uptime_ms);
 
@@ -80,7 +81,8 @@ void probe_task_store(const struct probe_task *task, const struct probe_result *
 {
 	struct probe_cache cache = cache_of(task);
 
-	if (task->key && answer->outcome <= PROBE_FAILED && !(task->stage->collection->is_comparison && task->stage->port))
+	if (task->key && answer->outcome <= PROBE_FAILED &&
+	    !(task->stage->collection->is_comparison && task->stage->port))
 		probe_cache_store(&task->stage->collection->state, &cache, answer, size);
 }
 

@@ -15,8 +15,8 @@ int64_t drains_begin(const struct actor *actor, struct drain *drains, size_t cou
 void drains_confirm(const struct actor *actor, struct drain *drains, size_t count, int64_t from_ms);
 
 /*
- * For a job that is about to run. Slurm takes a resumed node for silent until it has registered, and meanwhile refuses
- * the job's first step, which asks again only after a minute. Use a child.
+ * For a job that is about to run. Slurm takes a resumed node for silent until it has registered, and meanwhile
+ * refuses the job's first step, which asks again only after a minute. Use a child.
  */
 void drains_await_registration(const struct drain *drains, size_t count);
 

@@ -1,7 +1,9 @@
 #include "controller/restarted.h"
 
 #include <sys/param.h>
+#include <time.h>
 
+#include "controller/config.h"
 #include "controller/job_record.h"
 #include "util/child.h"
 #include "util/clock.h"
@@ -11,33 +13,40 @@ enum { DEADLINE_MS = 3000 };
 
 static void read_in_child(void *context, int out)
 {
-	const struct job *job = context;
+	const struct actor *actor = context;
+	const struct job *job = actor->job;
 	struct job_record record;
-	char line[JOB_NOTE_BYTES];
 
 	slurm_init(NULL);
-	if (!job_record_load(&record, job->id, job->node) || !record.job.script_is_here)
+	if (!job_record_load(&record, job->leader_id, job->node))
 		return;
 
+	struct slurm_setup setup = config_current();
 	struct job_note note = record.job.note;
+	struct restart restart = {.has_used_up_its_wait =
+					  job_has_used_up_its_wait(&(struct stop_case){.job = job,
+										       .seen = &record.job,
+										       .policy = actor->policy,
+										       .setup = &setup,
+										       .now = time(NULL)})};
 
-	job_note_explain(&note, record.job.restarts, line, sizeof(line));
-	file_write_all(out, line, sizeof(line));
+	if (record.job.script_is_here)
+		job_note_explain(&note, record.job.restarts, restart.line, sizeof(restart.line));
+	file_write_all(out, &restart, sizeof(restart));
 	/* One of this very start is another node's, which is at work. */
-	if (note.was_forced && note.start <= record.job.restarts) {
+	if (record.job.script_is_here && note.was_forced && note.start <= record.job.restarts) {
 		note.was_forced = false;
 		job_note_write(&record, note, NULL, NULL);
 	}
 	job_record_free(&record);
 }
 
-void restarted_job_explain(const struct actor *actor, char *line, size_t size)
+struct restart restart_read(const struct actor *actor)
 {
-	const struct job *job = actor->job;
-	char answer[JOB_NOTE_BYTES] = "";
+	struct restart restart = {0};
 
-	if (job->restarts > 0 && job->id == job->leader_id)
-		child_ask(read_in_child, job, MIN(DEADLINE_MS, (actor->actions_end_ms - clock_now_ms()) / 4),
-			  answer, sizeof(answer));
-	text_copy(line, size, answer);
+	if (actor->job->restarts > 0 && actor->policy)
+		child_ask(read_in_child, actor, MIN(DEADLINE_MS, (actor->actions_end_ms - clock_now_ms()) / 4),
+			  &restart, sizeof(restart));
+	return restart;
 }

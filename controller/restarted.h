@@ -2,9 +2,13 @@
 #pragma once
 
 #include "controller/actor.h"
+#include "policy/job_note.h"
 
-/*
- * On its batch host, fills `line` with what its owner should read, and clears a Requeue flag that a prolog of ours
- * set and could not clear. Otherwise `line` is empty. Makes no call for a job's first start.
+struct restart {
+	char line[JOB_NOTE_BYTES]; /* what its owner should read; only on its batch host */
+	bool has_used_up_its_wait; /* so it runs even if one of its nodes has no link */
+};
+
+/* Also clears a Requeue flag that a prolog of ours set and could not clear. Makes no call for a job's first start.
  */
-void restarted_job_explain(const struct actor *actor, char *line, size_t size);
+struct restart restart_read(const struct actor *actor);

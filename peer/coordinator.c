@@ -132,6 +132,8 @@ static void write_end(struct coordinator *self)
 	char text[DESCRIPTION_BYTES];
 
 	end->lowered_mtu_bytes = end->job_is_stopped ? NOT_KNOWN : pair_check->lowered_mtu_bytes;
+	for (size_t i = 0; i < pair_check->member_count; i++)
+		end->a_node_has_no_port |= pair_check->members[i].quick.fault.leaves_no_port;
 	end->has_finding = worst != NULL;
 	if (worst)
 		end->finding = worst->finding;

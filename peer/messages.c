@@ -103,9 +103,13 @@ static const struct field peer_result_fields[] = {
 };
 
 static const struct field end_fields[] = {
-	WIRE_FLAG(struct end, job_is_stopped), WIRE_NUMBER(struct end, lowered_mtu_bytes, NOT_KNOWN, INT32_MAX),
-	WIRE_FLAG(struct end, has_finding),    WIRE_STRUCT(struct end, finding, finding_fields),
-	WIRE_TEXT(struct end, line),	       {0},
+	WIRE_FLAG(struct end, job_is_stopped),
+	WIRE_NUMBER(struct end, lowered_mtu_bytes, NOT_KNOWN, INT32_MAX),
+	WIRE_FLAG(struct end, has_finding),
+	WIRE_STRUCT(struct end, finding, finding_fields),
+	WIRE_TEXT(struct end, line),
+	WIRE_FLAG(struct end, a_node_has_no_port),
+	{0},
 };
 
 /* NULL for a type without a structure. */

@@ -73,6 +73,7 @@ struct report {
 
 struct end {
 	bool job_is_stopped;
+	bool a_node_has_no_port;
 	int32_t lowered_mtu_bytes; /* may be NOT_KNOWN */
 	bool has_finding;
 	struct finding finding; /* the worst of the full check's own */

@@ -9,7 +9,7 @@
 struct agreement {
 	const struct group **groups; /* in the policy's order */
 	size_t group_count;
-	bool spans_nodes; /* or may */
+	bool spans_nodes;     /* or may */
 	bool whole_fabric;    /* the node list was partial, so every group on the fabric counts */
 	const char *mismatch; /* what the nodes have none of in common, or NULL */
 	int mtu_bytes;	      /* the smallest; NOT_KNOWN where no rule gives one */

@@ -5,7 +5,8 @@
 
 CODE(CODE_PORT_MISSING, "port-missing", SEVERITY_FAIL,
      CODE_NORMAL_AT_BOOT | CODE_AFTER_JOB | CODE_NO_LINK | CODE_MOVES_NO_BYTES,
-     "Fewer ports match a rule than it needs, or one that it owned [since the boot](hardware.md#ports-that-vanish) is gone.",
+     "Fewer ports match a rule than it needs, or one that it owned [since the boot](hardware.md#ports-that-vanish) "
+     "is gone.",
      "The card fell off the bus, its driver did not load, or the rule does not fit this node.",
      "Check that the card is on the bus (lspci) and that its driver loaded (dmesg).",
      {"lspci | grep -i -E 'mellanox|infiniband|ethernet'", "ls /sys/class/infiniband",

@@ -20,7 +20,8 @@ void counter_watch_plan(const struct settings *settings, struct counter_watch *w
 
 		if (strcasecmp(limit->name, FLAP_COUNTER) == 0) {
 			watch->items[FLAP_INDEX] = *limit;
-			watch->flap_is_named = limit->growth != default_flap_limit.growth || limit->period_ms != default_flap_limit.period_ms;
+			watch->flap_is_named = limit->growth != default_flap_limit.growth ||
+					       limit->period_ms != default_flap_limit.period_ms;
 		} else if (watch->count == MOST_COUNTERS) {
 			watch->is_cut_short = true;
 		} else if (settings->severity[CODE_LINK_ERRORS] != SEVERITY_IGNORE) {
@@ -107,7 +108,8 @@ void counter_advance(struct counter_history *history, const struct counter_limit
 	counter->trend = TREND_NONE_YET;
 	if (reading->state < READING_GOOD)
 		return;
-	if (!has_samples(history) || !counts_on(history, reading) || history->samples[history->count - 1].last_seen_ms > now_ms) {
+	if (!has_samples(history) || !counts_on(history, reading) ||
+	    history->samples[history->count - 1].last_seen_ms > now_ms) {
 		*history = (struct counter_history){.source = reading->source};
 		add_sample(history, reading->value, now_ms);
 		return;

@@ -24,7 +24,7 @@ struct counter_watch {
 /* The last values of one counter, oldest first. It starts as zeros, and is stored as it is. */
 struct counter_history {
 	uint64_t source, count;
-	int64_t grew_ms; /* when it was last seen to grow, or 0 */
+	int64_t grew_ms;		       /* when it was last seen to grow, or 0 */
 	int64_t excess_growth, excess_span_ms; /* what last broke the limit */
 	struct counter_sample {
 		int64_t value, first_seen_ms, last_seen_ms;

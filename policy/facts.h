@@ -113,7 +113,7 @@ struct counter_facts {
 	struct counter_reading reading;
 	enum trend trend;
 	int64_t growth, span_ms; /* where it is too fast */
-	int64_t grew_ms; /* when a check last saw it grow, or 0 */
+	int64_t grew_ms;	 /* when a check last saw it grow, or 0 */
 };
 
 #define KIND_RESULT(kind, name, ...) struct probe_result name;
@@ -161,9 +161,9 @@ struct dapl_facts {
 	bool is_present, has_windows_form;
 	size_t first_bad_line, stale_count;
 	char first_stale[64];
-	char provider[256];	    /* the first entry that passed */
-	char names[2048];	    /* all that did, between commas */
-	char registry[8192];	    /* their lines */
+	char provider[256];  /* the first entry that passed */
+	char names[2048];    /* all that did, between commas */
+	char registry[8192]; /* their lines */
 };
 
 /* A port that a rule has owned since the boot. */

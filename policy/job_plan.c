@@ -150,6 +150,20 @@ struct stop_plan stop_plan(const struct stop_case *of)
 	return plan;
 }
 
+bool job_has_used_up_its_wait(const struct stop_case *of)
+{
+	struct stop_case dead = *of;
+
+	dead.fault = (struct fault){.leaves_no_port = true, .has_no_link = true};
+	/* The job's other nodes decide a little later. */
+	dead.now += of->setup->requeue_delay_s / 4;
+
+	int requeues = requeues_so_far(of->seen);
+
+	return requeues > 0 && of->seen->is_batch &&
+	       !stop_state_stops(choose_for_batch_job(&dead, requeues, false));
+}
+
 bool stop_state_stops(enum stop_state state)
 {
 	return state >= STOP_REQUEUED && state <= STOP_ALREADY_STOPPED;

@@ -70,6 +70,9 @@ struct stop_plan {
 
 struct stop_plan stop_plan(const struct stop_case *of);
 
+/* Whether a job that we requeued before would now run on a node without a link. The fault in `of` is not read. */
+bool job_has_used_up_its_wait(const struct stop_case *of);
+
 /* A cause that a thousand nodes share should make one line. A node that does not print at once prints if its note
  * stays. */
 struct warning_plan {

@@ -77,7 +77,7 @@ static bool weigh(const struct judge *judge, const struct port_rule *rule, struc
 {
 	for (size_t i = 0; i < findings->count; i++) {
 		findings->items[i].concerns_every_job = rule && rule_concerns_every_job(rule);
-		findings->items[i].is_of_storage_alone = rule && rule->use == USE_HEALTH;
+		findings->items[i].is_of_storage_alone = rule && rule->use == USE_HEALTH && !rule->is_implied;
 	}
 	severities_apply(judge->severities, findings);
 	return policy_change_excuse(judge->change, findings);

@@ -25,7 +25,7 @@ struct port_judgement {
 struct judgement {
 	struct findings findings;
 	struct port_judgement *ports; /* one for each of the facts' ports */
-	bool lacks_job_port; /* one that a rule needs is gone, or can't be given to jobs */
+	bool lacks_job_port;	      /* one that a rule needs is gone, or can't be given to jobs */
 };
 
 void judge_node(const struct group *group, const struct severities *severities, const struct node_facts *facts,

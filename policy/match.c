@@ -90,7 +90,10 @@ bool match_may_judge(const struct group *group, const struct port_facts *port)
 
 void match_describe(const struct match *match, size_t count, char *buffer, size_t size)
 {
-	const char *layer = !match->link_layer ? "" : !strcasecmp(match->link_layer, "ethernet") ? "Ethernet " : !strcasecmp(match->link_layer, "infiniband") ? "InfiniBand " : "";
+	const char *layer = !match->link_layer				   ? ""
+			    : !strcasecmp(match->link_layer, "ethernet")   ? "Ethernet "
+			    : !strcasecmp(match->link_layer, "infiniband") ? "InfiniBand "
+									   : "";
 	const char *joint = " with ";
 	char port[16];
 

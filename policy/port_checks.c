@@ -1,7 +1,7 @@
 #include "policy/adapter.h"
 #include "policy/address.h"
-#include "policy/match.h"
 #include "policy/checks.h"
+#include "policy/match.h"
 
 void version_check(enum code code, const char *port, const char *fact, const struct texts *rule,
 		   const char *version, bool major_is_family, struct findings *findings)

@@ -45,6 +45,12 @@ struct use_count {
 	size_t working, with_link, moving_bytes;
 };
 
+/* Where the policy names no ports, the libraries choose among all. */
+static bool carries_jobs_traffic(const struct port_rule *rule)
+{
+	return rule_serves_jobs(rule) || rule->is_implied;
+}
+
 static struct use_count count_ports(const struct node_facts *facts, const struct judgement *judgement,
 				    bool (*serves)(const struct port_rule *))
 {
@@ -79,7 +85,7 @@ struct response response_for_job(const struct settings *settings, const struct n
 	if (!response.stop_for)
 		return response;
 
-	struct use_count for_jobs = count_ports(facts, judgement, rule_serves_jobs),
+	struct use_count for_jobs = count_ports(facts, judgement, carries_jobs_traffic),
 			 for_storage = count_ports(facts, judgement, rule_concerns_every_job);
 
 	response.stop_for = NULL;

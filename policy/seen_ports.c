@@ -81,7 +81,8 @@ static bool forget_spares(struct node_facts *facts, const struct group *group, c
 		if (findings->items[i].code == CODE_PORT_MISSING)
 			return false;
 	for (size_t i = 0; i < before; i++) {
-		const struct port_rule *rule = facts->seen_ports[i].is_gone ? owner_of(group, &facts->seen_ports[i]) : NULL;
+		const struct port_rule *rule =
+			facts->seen_ports[i].is_gone ? owner_of(group, &facts->seen_ports[i]) : NULL;
 
 		if (!rule || rule->count == NOT_KNOWN)
 			facts->seen_ports[kept++] = facts->seen_ports[i];
@@ -90,7 +91,8 @@ static bool forget_spares(struct node_facts *facts, const struct group *group, c
 	return kept < before;
 }
 
-bool seen_ports_update(struct node_facts *facts, const struct group *group, const struct judgement *judgement, bool were_opened)
+bool seen_ports_update(struct node_facts *facts, const struct group *group, const struct judgement *judgement,
+		       bool were_opened)
 {
 	bool is_news = facts->survey.outcome == PROBE_PASSED && forget_spares(facts, group, &judgement->findings);
 

@@ -124,7 +124,8 @@ void counters_read(struct sysfs *sysfs, const struct counter_watch *watch, struc
 	if (port->device.kind == DEVICE_MANAGEMENT)
 		return;
 
-	uint64_t card = hash_term(hash_add(HASH_START, port->device.guid, strlen(port->device.guid)), port->device.incarnation);
+	uint64_t card = hash_term(hash_add(HASH_START, port->device.guid, strlen(port->device.guid)),
+				  port->device.incarnation);
 
 	for (size_t i = 0; i < watch->count; i++)
 		if (watch->items[i].name)

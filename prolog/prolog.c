@@ -4,7 +4,6 @@
 
 #include "controller/components.h"
 #include "controller/exclude.h"
-#include "controller/restarted.h"
 #include "prolog/stages.h"
 #include "record/baseline.h"
 #include "record/known_faults.h"
@@ -12,12 +11,12 @@
 #include "util/clock.h"
 #include "util/job_files.h"
 
-static void run_quick(struct prolog *prolog, const char *sysroot)
+static void run_quick(struct prolog *prolog)
 {
 	const struct job *job = prolog->job;
 	struct quick_request request = {
 		.node = job->node,
-		.sysroot = sysroot,
+		.sysroot = prolog->sysroot,
 		.job_nodes = job->nodes,
 		.node_list = job->list_is_partial			    ? NODE_LIST_PARTIAL
 			     : job_is_on_one_node(job) || prolog->has_peers ? NODE_LIST_WHOLE
@@ -30,6 +29,8 @@ static void run_quick(struct prolog *prolog, const char *sysroot)
 	};
 
 	quick_run(&prolog->check, &request);
+	if (prolog->restart.has_used_up_its_wait)
+		quick_allow_tcp(&prolog->check, prolog->sysroot);
 	known_faults_forget_absent(&prolog->state, &prolog->check.judgement.findings, false);
 	known_faults_mark(&prolog->state, prolog->began_ms, &prolog->check.judgement.findings);
 	hook_foresee(&prolog->check, job, &prolog->to_record);
@@ -97,12 +98,13 @@ static void prepare(struct prolog *prolog, const char *policy_path)
 	job_files_remove(job->node, job->id);
 	hook_begin(job, policy_path, &prolog->check, &prolog->state);
 	prolog->level = level_choose(job, prolog->check.settings, &prolog->remark);
-	prolog->actor = (struct actor){.job = job, .state = &prolog->state, .policy = prolog->check.policy, .has_waiting_job = true};
+	prolog->actor = (struct actor){
+		.job = job, .state = &prolog->state, .policy = prolog->check.policy, .has_waiting_job = true};
 	prolog->probes_end_ms = hook_arm(&prolog->actor, HOOK_PROLOG, prolog->began_ms, wanted_probes_ms(prolog));
 	prolog->actions_end_ms = prolog->actor.actions_end_ms;
 	/* Before another node's warning can replace the note. */
 	if (prolog->check.settings->mode >= MODE_EXPORT)
-		restarted_job_explain(&prolog->actor, prolog->last_start, sizeof(prolog->last_start));
+		prolog->restart = restart_read(&prolog->actor);
 }
 
 /* Every node knows the remark, so the first can speak for all without asking the controller. */
@@ -110,8 +112,8 @@ static void add_remarks(struct prolog *prolog)
 {
 	if (prolog->remark && job_starts_here(prolog->job) && prolog->check.settings->mode >= MODE_EXPORT)
 		TEXT_JOIN(prolog->warning, "; ", prolog->remark);
-	if (prolog->last_start[0])
-		TEXT_JOIN(prolog->warning, "; ", prolog->last_start);
+	if (prolog->restart.line[0])
+		TEXT_JOIN(prolog->warning, "; ", prolog->restart.line);
 }
 
 static void record(struct prolog *prolog)
@@ -127,13 +129,14 @@ static void record(struct prolog *prolog)
 
 void prolog_run(const struct job *job, const char *policy_path, const char *sysroot)
 {
-	struct prolog prolog = {.job = job, .to_record = {.event = EVENT_PROLOG, .own_findings = SIZE_MAX}};
+	struct prolog prolog = {
+		.job = job, .sysroot = sysroot, .to_record = {.event = EVENT_PROLOG, .own_findings = SIZE_MAX}};
 
 	prepare(&prolog, policy_path);
 	if (prolog.level == LEVEL_FULL)
 		peers_begin(&prolog);
 	if (prolog.level != LEVEL_OFF)
-		run_quick(&prolog, sysroot);
+		run_quick(&prolog);
 
 	bool was_acted_for = prolog.has_peers && peers_test(&prolog);
 

@@ -1,6 +1,7 @@
 /* What the prolog's stages share, and the stages that only a full check has. */
 #pragma once
 
+#include "controller/restarted.h"
 #include "peer/full.h"
 #include "prolog/hook.h"
 
@@ -16,7 +17,8 @@ struct prolog {
 	const char *remark; /* why the level is not the one that was asked for */
 	bool has_peers;	    /* this node takes part in a full check */
 	struct full_check full;
-	char last_start[JOB_NOTE_BYTES]; /* why we stopped it; only on the batch host */
+	struct restart restart;
+	const char *sysroot;
 	char warning[2 * LINE_BYTES];
 	struct record_request to_record;
 };

@@ -136,6 +136,8 @@ bool peers_test(struct prolog *prolog)
 	prolog->to_record.peer_result = full->agent.has_peer_result ? &full->agent.peer_result : NULL;
 	prolog->to_record.drained = full->agent.peer_result.was_drained;
 	prolog->to_record.job_stopped = full->end.job_is_stopped;
+	if (full->end.a_node_has_no_port)
+		quick_allow_tcp(&prolog->check, prolog->sysroot);
 	if (full->end.lowered_mtu_bytes != NOT_KNOWN)
 		quick_lower_mtu(&prolog->check, full->end.lowered_mtu_bytes);
 	if (full_is_coordinated_here(full)) {

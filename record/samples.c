@@ -64,8 +64,8 @@ void samples_recall_ports(const struct state *state, struct node_facts *facts)
 {
 	int64_t stored_ms;
 
-	facts->seen_ports =
-		probe_cache_load_list(state, &seen_ports, sizeof(*facts->seen_ports), &facts->seen_count, &stored_ms);
+	facts->seen_ports = probe_cache_load_list(state, &seen_ports, sizeof(*facts->seen_ports),
+						  &facts->seen_count, &stored_ms);
 }
 
 void samples_store_ports(const struct state *state, const struct node_facts *facts)

@@ -2,6 +2,7 @@
 
 #include <endian.h>
 #include <errno.h>
+#include <fnmatch.h>
 #include <fts.h>
 #include <stdlib.h>
 #include <string.h>
@@ -22,6 +23,13 @@ static bool visit_file(const char *path, journal_file_visitor *visit, void *cont
 	if (stream != stdin)
 		fclose(stream);
 	return is_read;
+}
+
+/* What else a node keeps beside its records. */
+static bool is_no_record(const FTSENT *entry)
+{
+	return fnmatch("*.last-good.yaml", entry->fts_name, 0) == 0 ||
+	       fnmatch("*.excluded", entry->fts_name, 0) == 0;
 }
 
 /* Of a node's own folder, a user may read neither the empty lock nor the files that have a public copy. */
@@ -69,8 +77,10 @@ bool record_files_visit(const char *path, const char *node, journal_file_visitor
 
 	FTS *tree = memory_check(fts_open((char *[]){(char *)path, NULL}, FTS_LOGICAL, NULL));
 
-	for (const FTSENT *entry; is_read && (entry = fts_read(tree));) {
-		if (entry->fts_info == FTS_F && !can_be_left_out(entry))
+	for (FTSENT *entry; is_read && (entry = fts_read(tree));) {
+		if (entry->fts_level > 0 && is_no_record(entry))
+			fts_set(tree, entry, FTS_SKIP);
+		else if (entry->fts_info == FTS_F && !can_be_left_out(entry))
 			is_read = visit_file(entry->fts_path, visit, context, error);
 		else if (entry->fts_info == FTS_DNR || entry->fts_info == FTS_ERR || entry->fts_info == FTS_NS)
 			is_read = error_set(error, "%s: %s", entry->fts_path, strerror(entry->fts_errno));

@@ -7,7 +7,8 @@ static void plan(const struct export_inputs *inputs, struct variables *variables
 
 	if (!export_next_port(inputs, NULL) && !has_unanswered_port(inputs))
 		return;
-	if (!dapl->provider[0] && inputs->facts->probes[KIND_DAPL].outcome <= PROBE_FAILED && !has_unanswered_port(inputs))
+	if (!dapl->provider[0] && inputs->facts->probes[KIND_DAPL].outcome <= PROBE_FAILED &&
+	    !has_unanswered_port(inputs))
 		return;
 	variables_set(variables, "I_MPI_DAPL_PROVIDER", dapl->provider);
 	variables_mark_per_node(variables, "I_MPI_DAPL_PROVIDER");

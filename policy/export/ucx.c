@@ -6,7 +6,8 @@
 bool export_ucx_may_use(const struct export_inputs *inputs, size_t index)
 {
 	/* UCX skips iWARP devices, so naming one would leave it without a network. */
-	return (inputs->group->consumers & BIT(CONSUMER_UCX)) && (export_has_port(inputs, index) || keeps_its_place(inputs, index, RAILS_APART)) &&
+	return (inputs->group->consumers & BIT(CONSUMER_UCX)) &&
+	       (export_has_port(inputs, index) || keeps_its_place(inputs, index, RAILS_APART)) &&
 	       !inputs->facts->ports[index].device.is_iwarp;
 }
 
@@ -23,8 +24,9 @@ static bool may_carry(const struct export_inputs *inputs, size_t index)
 	const struct port_facts *port = &inputs->facts->ports[index];
 
 	return is_exported(inputs, index) ||
-	       (!export_next_port(inputs, NULL) && is_faulty_but_moves_bytes(inputs, index) && !port->device.is_iwarp &&
-		port->ucx.outcome != PROBE_FAILED && !adapter_of(&port->device)->is_foreign_to_ucx);
+	       (!export_next_port(inputs, NULL) && is_faulty_but_moves_bytes(inputs, index) &&
+		!port->device.is_iwarp && port->ucx.outcome != PROBE_FAILED &&
+		!adapter_of(&port->device)->is_foreign_to_ucx);
 }
 
 bool ucx_may_have_rdma(const struct export_inputs *inputs)

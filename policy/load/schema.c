@@ -293,7 +293,7 @@ static void read_groups(struct reader *reader, yaml_node_t *node, void *out)
 		TEXT_FORMAT(name, "groups[%zu]", i);
 		groups->items[i] = (struct group){.name = arena_text(reader->arena, name),
 						  .settings = policy->settings,
-.rules = {implied, 1},
+						  .rules = {implied, 1},
 						  .drain.budget = {NOT_KNOWN, NOT_KNOWN},
 						  .consumers = BIT(CONSUMER_UCX)};
 		read_item(reader, items[i], i, group_keys, &groups->items[i]);

@@ -9,6 +9,7 @@
 
 #include "util/array.h"
 #include "util/error.h"
+#include "util/log.h"
 #include "util/memory.h"
 
 #define STARTED "fabric-check trial started"
@@ -63,6 +64,7 @@ static struct transcript read_transcript(char *text)
 	char *rest;
 
 	for (char *line = strtok_r(text, "\n", &rest); line; line = strtok_r(NULL, "\n", &rest)) {
+		log_verbose("UCX: %s", line);
 		transcript.started |= text_equal(line, STARTED);
 		if (text_starts(line, ENDED))
 			transcript.ending = line + strlen(ENDED);

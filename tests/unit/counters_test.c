@@ -65,9 +65,11 @@ static void a_link_that_keeps_dropping_stays_out_until_it_has_held_for_a_period(
 		int64_t last_drop = 40 * *row, failed_at = 0, passed_at = 0;
 
 		for (int64_t minute = 0; !passed_at && minute < 2000; minute += 5) {
-			struct counter_facts counter = {.reading = {READING_GOOD, 1, MIN(minute, last_drop) / *row}};
+			struct counter_facts counter = {
+				.reading = {READING_GOOD, 1, MIN(minute, last_drop) / *row}};
 
-			counter_advance(&history, &(struct counter_limit){FLAP_COUNTER, 3, HOUR_MS}, (minute + 1) * 60 * SECOND_MS, &counter);
+			counter_advance(&history, &(struct counter_limit){FLAP_COUNTER, 3, HOUR_MS},
+					(minute + 1) * 60 * SECOND_MS, &counter);
 			if (counter.trend == TREND_TOO_FAST && !failed_at)
 				failed_at = minute;
 			else if (counter.trend != TREND_TOO_FAST && failed_at)

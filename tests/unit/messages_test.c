@@ -261,12 +261,12 @@ static void the_bytes_hold_names_and_numbers_of_one_width(NO_STATE)
 				    "\1\0\0\0\0\0\0\0"
 				    "peer-path\0warn\0port\0seen\0wanted\0slow\0line";
 
-	encode(MESSAGE_END,
-	       &(union message){.end = {true,
-					NOT_KNOWN,
-					true,
-					{CODE_PEER_PATH, SEVERITY_WARN, "port", "seen", "wanted", .message = "slow"},
-					"line"}});
+	encode(MESSAGE_END, &(union message){.end = {true,
+						     NOT_KNOWN,
+						     true,
+						     {CODE_PEER_PATH, SEVERITY_WARN, "port", "seen", "wanted",
+						      .message = "slow"},
+						     "line"}});
 	assert_int_equal(PROTOCOL_VERSION, 2);
 	assert_int_equal(encoded.length, sizeof(bytes));
 	assert_memory_equal(payload, bytes, sizeof(bytes));

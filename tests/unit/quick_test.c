@@ -172,7 +172,8 @@ static void a_failed_probe_serves_jobs_for_a_while(NO_STATE)
 			live_node_check((struct quick_request){.node = "cn1", .state = live_node_request().state});
 		if (event == LINK_BOUNCES)
 			scratch_write("sys/class/infiniband/mlx5_0/ports/1/counters/link_downed", "1");
-		expect_text(formatted("event %d", event), findings_now(), event == NOTHING ? "fail verbs-open mlx5_0:1" : "");
+		expect_text(formatted("event %d", event), findings_now(),
+			    event == NOTHING ? "fail verbs-open mlx5_0:1" : "");
 	}
 }
 
@@ -191,7 +192,8 @@ static void what_the_callers_end_cuts_short_is_unknown(NO_STATE)
 		struct quick_request request = live_node_request();
 
 		request.end_ms = clock_now_ms() + row->left_ms;
-		expect_part("findings", formatted("%.21s", live_node_check(request).findings), "unknown probe-timeout");
+		expect_part("findings", formatted("%.21s", live_node_check(request).findings),
+			    "unknown probe-timeout");
 		assert_true(longest_ms <= MAX(row->left_ms, 0));
 	}
 }
@@ -208,7 +210,9 @@ static void only_a_node_that_boots_waits_for_its_link_and_only_if_asked(NO_STATE
 		const char *uptime;
 		bool may_await;
 		const char *findings;
-	} rows[] = {{"20", true, ""}, {"20", false, "fail port-init mlx5_0:1"}, {"9000", true, "fail port-init mlx5_0:1"}};
+	} rows[] = {{"20", true, ""},
+		    {"20", false, "fail port-init mlx5_0:1"},
+		    {"9000", true, "fail port-init mlx5_0:1"}};
 
 	foreach (rows) {
 		start("2: INIT", NULL, "60s");

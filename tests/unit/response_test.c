@@ -81,6 +81,8 @@ static const char *job_under(const char *rules, const char *ports, bool is_on_on
 	struct judgement judgement;
 
 	facts->stack.uptime_ms = DAY_MS;
+	for (size_t i = 0; i < facts->port_count; i++)
+		facts->ports[i].has_worked = true;
 	judge_node(policy->groups.items, &severities, facts, &judgement);
 	for (size_t i = 0; i < judgement.findings.count; i++)
 		judgement.findings.items[i].is_known = is_known;
@@ -116,6 +118,7 @@ static void a_fault_concerns_jobs_by_its_ports_use(NO_STATE)
 		{"ports: [{use: both}]", "down ok", "is stopped: new", "is stopped: new", "is warned"},
 		{"ports: [{use: both}]", "", "is stopped: new no-port no-link no-bytes",
 		 "is stopped: new no-port no-link no-bytes", "is stopped: no-port no-link"},
+		{"name: all", "down ok", "runs", "is stopped: new", "is warned"},
 		{STORAGE_FIRST, "down ok", "is stopped: new no-port no-link", "is stopped: new no-port no-link",
 		 "is stopped: no-port no-link"},
 		{STORAGE_FIRST, "ok down", "runs", "is stopped: new no-port no-link no-bytes",
@@ -124,7 +127,7 @@ static void a_fault_concerns_jobs_by_its_ports_use(NO_STATE)
 		 "is stopped: new no-port no-link", "is stopped: no-port no-link"},
 		{"ports: [{use: health}]", "", "is stopped: new no-port no-link", "is stopped: new no-port no-link",
 		 "is stopped: no-port no-link"},
-		{"ports: [{use: both, firmware: '>=99'}]", "ok", "runs", "runs", "runs"},
+		{"ports: [{use: both, firmware: '>=20.99'}]", "ok", "runs", "runs", "runs"},
 	};
 
 	foreach (rows) {

@@ -152,7 +152,8 @@ static void only_another_card_or_a_repair_clears_the_flaps(NO_STATE)
 		job_after(DOWNS, "10");
 		assert_string_equal(job_after(DOWNS, "14"), FLAPS);
 		if (event == RELOADED) {
-			assert_int_equal(rename(scratch_path("sys/class/infiniband/mlx5_0"), scratch_path("unloaded")), 0);
+			assert_int_equal(
+				rename(scratch_path("sys/class/infiniband/mlx5_0"), scratch_path("unloaded")), 0);
 			scratch_path(DEVICE);
 			assert_int_equal(rename(scratch_path("unloaded/ports"), scratch_path(DEVICE "ports")), 0);
 		}
@@ -175,7 +176,9 @@ static bool has_dropped_since(int64_t since_ms)
 
 	clock_sleep_ms(2);
 	quick_prepare(&check, scratch_path("policy.yaml"), "cn1");
-	quick_look(&check, &(struct quick_request){.node = "cn1", .sysroot = scratch_folder(), .state = {STATE_WRITE, scratch_folder(), "cn1"}});
+	quick_look(&check, &(struct quick_request){.node = "cn1",
+						   .sysroot = scratch_folder(),
+						   .state = {STATE_WRITE, scratch_folder(), "cn1"}});
 
 	bool has_dropped = facts_link_dropped_since(&check.facts, since_ms);
 

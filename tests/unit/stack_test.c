@@ -8,7 +8,8 @@ static struct stack_facts stack_now(void)
 
 	scratch_path("sys/");
 	assert_true(sysfs_open(&sysfs, scratch_folder()));
-	stack_read(&sysfs, group_from("stack: {ofed: 1, rdma_core: 1, modules: [absent, ib_ipoib]}"), false, &facts);
+	stack_read(&sysfs, group_from("stack: {ofed: 1, rdma_core: 1, modules: [absent, ib_ipoib]}"), false,
+		   &facts);
 	sysfs_close(&sysfs);
 	scratch_empty();
 	return facts.stack;

@@ -79,7 +79,9 @@ static void every_build_is_opened_and_the_health_check_opens_the_bad_one_again(N
 	expect_part("first", take_log(), ONE_TRIAL);
 	assert_string_equal(check().findings, UCX_FAILS);
 	assert_null(strstr(take_log(), "wrong-stack"));
-	assert_string_equal(live_node_check((struct quick_request){.node = "cn1", .state = live_node_request().state}).findings, UCX_FAILS);
+	assert_string_equal(
+		live_node_check((struct quick_request){.node = "cn1", .state = live_node_request().state}).findings,
+		UCX_FAILS);
 
 	const char *log = take_log();
 
@@ -230,7 +232,8 @@ static void a_fault_on_another_port_skips_no_trial_and_a_hang_leaves_no_untried_
 		struct checked checked = check();
 
 		expect_text("trials", take_log(), hangs ? "" : ONE_TRIAL);
-		expect_number(checked.settings, strstr(checked.settings, " UCX_NET_DEVICES=mlx5_0:1 ") != NULL, !hangs);
+		expect_number(checked.settings, strstr(checked.settings, " UCX_NET_DEVICES=mlx5_0:1 ") != NULL,
+			      !hangs);
 	}
 }
 
@@ -240,14 +243,17 @@ static void what_is_left_when_a_port_fails_is_tried_again_and_then_reused(NO_STA
 	verbs->port_count = 2;
 	scratch_write(DEVICE "/ports/2/link_layer", "InfiniBand");
 	scratch_write(DEVICE "/ports/2/state", "4: ACTIVE");
-	live_node_policy(formatted("ucx: {libraries: [%s]}, env: {LIBUCP_DOUBLE_LOG: %s, LIBUCP_DOUBLE_BAD_PORT: 'mlx5_0:2'}", build("pass"), scratch_path("log")));
+	live_node_policy(formatted(
+		"ucx: {libraries: [%s]}, env: {LIBUCP_DOUBLE_LOG: %s, LIBUCP_DOUBLE_BAD_PORT: 'mlx5_0:2'}",
+		build("pass"), scratch_path("log")));
 	for (int job = 0; job < 2; job++) {
 		struct checked checked = check();
 		const char *log = take_log();
 
 		expect_text("findings", checked.findings, "fail ucx mlx5_0:2");
 		expect_part("settings", checked.settings, " UCX_NET_DEVICES=mlx5_0:1 ");
-		expect_number(log, (int64_t)strlen(log), job ? 0 : (int64_t)strlen(ONE_TRIAL "; " ONE_TRIAL "; " ONE_TRIAL));
+		expect_number(log, (int64_t)strlen(log),
+			      job ? 0 : (int64_t)strlen(ONE_TRIAL "; " ONE_TRIAL "; " ONE_TRIAL));
 	}
 }
 

@@ -127,7 +127,9 @@ void ucp_ep_print_info(ucp_ep_h ep UNUSED, FILE *stream)
 		fprintf(stream,
 			"#                 lane[0]:  3:%s/%s%s.0 md[1]     -> md[1]/%s/sysdev[255] rma_bw#0 am "
 			"am_bw#0 wireup\n",
-			transport, device, is("other-port") || !strcmp(device, setting("LIBUCP_DOUBLE_BAD_PORT")) ? "2" : "", component);
+			transport, device,
+			is("other-port") || !strcmp(device, setting("LIBUCP_DOUBLE_BAD_PORT")) ? "2" : "",
+			component);
 	fputs("#\n#                tag_send: 0..<egr/short>..116..<egr/bcopy>..8248..<rndv>..(inf)\n"
 	      "#            tag_send_nbr: 0..<egr/short>..116..<egr/bcopy>..262144..<rndv>..(inf)\n"
 	      "#           tag_send_sync: 0..<egr/short>..116..<egr/bcopy>..8248..<rndv>..(inf)\n"

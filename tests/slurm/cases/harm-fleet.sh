@@ -17,8 +17,8 @@ test_jobs_wait_out_the_subnet_managers_absence() {
 	set_slurm HealthCheckProgram=/etc/slurm/health HealthCheckInterval=5
 	grow_cluster 8
 	set_mpi_policy 'drain: {budget: 1, max_requeues: 1, resume: {passes: 1, hold: 0s}}'
-	set_port init "${NODES[@]}"
 	start_cluster
+	set_port init "${NODES[@]}"
 	submit_pairs "$RECORD_START" 12 >/dev/null
 	WAIT_SECONDS=120 wait_until every_task_has_waited
 	assert_eq "$(starts)" ''
@@ -31,8 +31,7 @@ test_jobs_wait_out_the_subnet_managers_absence() {
 	assert_eq "$(starts | wc -w)" 12 'the number of starts'
 	assert_eq "$(grep -l 'fabric-check: this job was requeued . times before it began, last for n.: port-init' ./*_*.out |
 		wc -l)" 12 'the number of owners who were told'
-	WAIT_SECONDS=8 wait_until all_nodes_idle || true
-	tail -n 3 $RECORDS/*.{events,failures,news,routine}.jsonl | cut -c1-200; on_node $(drained_nodes) health; fail "$output"
+	wait_until all_nodes_idle
 }
 
 test_jobs_go_on_over_the_other_rail_when_one_switch_dies() {

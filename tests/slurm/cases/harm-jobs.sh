@@ -121,3 +121,22 @@ test_a_probe_that_hangs_ends_before_slurm_misses_the_script() {
 	kill $! || true
 	assert_contains "$(<"$job.out")" probe-timeout
 }
+
+# Without us UCX would reach such a node over TCP.
+test_sound_nodes_keep_tcp_for_a_node_without_a_link() {
+	local script
+
+	script="srun sh -c '$(show UCX_NET_DEVICES)'"
+	mkdir -p "$CLUSTER/n1/sysroot/proc/net"
+	printf '%s\n' 'Iface Destination Gateway Flags RefCnt Use Metric Mask' \
+		$'eth0\t00000000\t0100000A\t0003\t0\t0\t0\t00000000\t0\t0\t0' >"$CLUSTER/n1/sysroot/proc/net/route"
+	set_mpi_policy 'drain: {budget: 0, max_requeues: 1}' 'jobs: {max_wait: 0s}'
+	set_port down n2
+	start_cluster
+	run_batch "$script" -N2 --exclude='n[3-4]'
+	assert_eq "$(shown)" 'n1: mlx5_1:1,eth0; n2: unset'
+	run_batch "$script" -w 'n[1-2]' --fabric-check=full
+	assert_eq "$(shown)" 'n1: mlx5_1:1,eth0; n2: unset'
+	run_batch "$script" -w n1,n3
+	assert_eq "$(shown)" 'n1: mlx5_1:1; n3: mlx5_3:1'
+}

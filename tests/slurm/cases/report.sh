@@ -122,7 +122,7 @@ test_a_host_that_slurm_does_not_know_reads_the_only_records_that_it_has() {
 test_what_the_prolog_wrote_is_what_the_report_reads() {
 	set_port down n1
 	start_cluster
-	job=$(submit true -w n1)
+	job=$(submit true)
 	wait_until job_waits_after "$job" 1
 	wait_until grep -qs '"drained":true' "$RECORDS/n1.events.jsonl"
 	as_user "$PROGRAM" history --node n1 --raw | sed 's/^/n1: /' >gathered
