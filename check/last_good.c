@@ -7,6 +7,7 @@
 #include <syslog.h>
 
 #include "check/stages.h"
+#include "record/passes.h"
 
 /* A rule that can't be judged on this hardware is no bar, but a probe without an answer is. */
 static bool has_passed(const struct quick_check *check)
@@ -22,8 +23,10 @@ static bool has_passed(const struct quick_check *check)
 
 void quick_remember_pass(const struct quick_check *check, const struct state *state)
 {
+	struct passes passes = proof_new_passes(&check->facts);
 	struct error error;
 
+	passes_store(state, &passes);
 	if (state->access != STATE_WRITE || !check->file.text || !has_passed(check) ||
 	    last_good_store(state, check->policy->hash, check->file.text, check->file.size, &error))
 		return;

@@ -10,6 +10,7 @@
 #include "policy/checks.h"
 #include "policy/policy_change.h"
 #include "policy/stand_ins.h"
+#include "record/passes.h"
 #include "util/clock.h"
 #include "util/contract.h"
 #include "util/file.h"
@@ -110,6 +111,11 @@ void run_judge(const struct quick_run *run)
 	if (!check->group) {
 		policy_change_excuse(earlier ? &change : NULL, &check->judgement.findings);
 		return;
+	}
+	if (proof_needs_passes(check->group, &check->facts)) {
+		struct passes passes = passes_load(&run->request->state, run->end_ms);
+
+		proof_weigh(check->group, &passes, &check->facts);
 	}
 	judgement_free(&check->judgement);
 	judge_node_after(earlier ? &change : NULL, check->group, &severities, &check->facts, &check->judgement);

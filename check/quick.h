@@ -73,7 +73,7 @@ void quick_look(struct quick_check *check, const struct quick_request *request);
 /* Probes nothing, and leaves in `variables` only the group's `env`, if the group's own mode exports. */
 void quick_site_env_only(struct quick_check *check);
 
-/* If the node has passed, keeps its policy as the last good one. Touches the disk only if that is another. */
+/* Keeps the probes that have passed, and if the node has, its policy. Touches the disk only for what is new. */
 void quick_remember_pass(const struct quick_check *check, const struct state *state);
 
 /* After quick_run, where another of the job's nodes may have no port left. UCX still prefers RDMA. */

@@ -19,9 +19,9 @@ uint64_t port_key(const struct port_facts *port, uint64_t key)
 	const struct link_facts *link = &port->link;
 	char text[256];
 
-	TEXT_FORMAT(text, "%llx %lld %s %d %d %d", (unsigned long long)port->device.incarnation,
+	TEXT_FORMAT(text, "%llx %lld %s %d %d %d %d", (unsigned long long)port->device.incarnation,
 		    (long long)port->counters[FLAP_INDEX].reading.value, port->device.firmware, link->gid.index,
-		    link->pkey.index, link->pkey.value);
+		    link->pkey.index, link->pkey.value, link->is_in_vrf);
 	return hash_add(hash_add(key, text, strlen(text)), link->gid.address, sizeof(link->gid.address));
 }
 
@@ -44,6 +44,10 @@ void probe_tasks_add(struct probe_tasks *tasks, const struct probe_task *task)
 	/* The policy is part of a middleware's key, and the two must not evict each other. */
 	if (task->stage->collection->is_comparison && !task->stage->port)
 		TEXT_APPEND(tasks->items[tasks->count].cache_kind, "-last-good");
+	/* Middleware would only wait for its own packets. The loopback still opens the device. */
+	if (task->port && !task->stage->port && port_why_not_to_itself(task->port))
+		tasks->items[tasks->count].result =
+			probe_result_of(PROBE_UNSUPPORTED, "%s", port_why_not_to_itself(task->port));
 	tasks->count++;
 }
 

@@ -5,6 +5,7 @@
 #include "check/runner.h"
 #include "policy/adapter.h"
 #include "policy/checks.h"
+#include "probe/ucx/modules.h"
 #include "probe/ucx/report.h"
 #include "probe/ucx/trial.h"
 #include "util/clock.h"
@@ -97,6 +98,8 @@ static bool read_answer(struct probe_task *task, struct child *child)
 	if (result.outcome == PROBE_FAILED && adapter_of(&task->port->device)->is_foreign_to_ucx)
 		result.outcome = PROBE_UNSUPPORTED;
 	task->result = probe_result_of(result.outcome, "%s: %s", task->name, result.detail);
+	if (result.outcome == PROBE_FAILED && !task->folder && ucx_lacks_verbs_module())
+		task->result.weight = WEIGHT_NOT_EQUIPPED;
 	return result.outcome != PROBE_NOT_RUN;
 }
 

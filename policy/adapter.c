@@ -2,16 +2,20 @@
 
 #include "util/text.h"
 
+/* The loopback is what perftest does. UCX's makers test on Mellanox's cards, and our lab on rxe. */
+enum { RC = 1 << KIND_LOOPBACK, RC_AND_UCX = RC | 1 << KIND_UCX };
+
 /* The driver that owns the PCI function is often the Ethernet half of the pair. */
 const struct adapter adapters[] = {
-	{"mlx5", "mlx5_core,mlx5_core.sf", "mlx*", .sub_function = "mlx5_core.sf", .runs_at_mtu_4096 = true,
-	 .firmware_major_is_model = true, .ofed_module = "mlx5_core", .has_accelerated_ucx = true},
-	{"mlx4", "mlx4_core", "mlx*", .firmware_major_is_model = true, .ofed_module = "mlx4_core",
-	 .first_ofed_without = 5},
-	{"mthca", .drivers = "ib_mthca"},
-	{"qib", "ib_qib", .is_foreign_to_ucx = true},
+	{"mlx5", "mlx5_core,mlx5_core.sf", "mlx*", .works_with = RC_AND_UCX, .sub_function = "mlx5_core.sf",
+	 .runs_at_mtu_4096 = true, .firmware_major_is_model = true, .ofed_module = "mlx5_core",
+	 .has_accelerated_ucx = true},
+	{"mlx4", "mlx4_core", "mlx*", .works_with = RC_AND_UCX, .firmware_major_is_model = true,
+	 .ofed_module = "mlx4_core", .first_ofed_without = 5},
+	{"mthca", .drivers = "ib_mthca", .works_with = RC},
+	{"qib", "ib_qib", .works_with = RC, .is_foreign_to_ucx = true},
 	/* FI_PROVIDER is a filter, not an order: a build has one or both, and they find their own units. */
-	{"hfi1", .runs_at_mtu_4096 = true, .may_bring_uverbs = true, .is_foreign_to_ucx = true,
+	{"hfi1", .works_with = RC, .runs_at_mtu_4096 = true, .may_bring_uverbs = true, .is_foreign_to_ucx = true,
 	 .psm2_names = "hfi1_[0-9]*", .fi_provider = "opx,psm2"},
 	{"efa", .has_nominal_rate = true, .is_foreign_to_ucx = true, .fi_provider = "efa",
 	 .fi_devices = "FI_EFA_IFACE"},
@@ -20,7 +24,7 @@ const struct adapter adapters[] = {
 	{"irdma", "ice,i40e,idpf,iavf", .borrows_rate = true},
 	{"qedr", .drivers = "qede"},
 	{"cxgb4", .borrows_rate = true},
-	{"rxe", .borrows_rate = true},
+	{"rxe", .works_with = RC_AND_UCX, .borrows_rate = true},
 	{"siw", .borrows_rate = true},
 	{"hns3", .borrows_rate = true},
 	{"erdma", .borrows_rate = true},

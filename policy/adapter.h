@@ -9,9 +9,14 @@ struct adapter {
 	const char *modules;	  /* a glob of those that a capture holds, where the family's name is not enough */
 	const char *sub_function; /* how the parent of such a device is named */
 
+	unsigned works_with; /* the kinds of probe, as bits, that are known to pass on a sound one */
+
 	bool borrows_rate; /* it has no rate of its own, and spells its interface's speed as a rate and a width */
-	bool has_nominal_rate; /* it may print 100 Gb/s and 4x whatever it has */
-	bool runs_at_mtu_4096; /* as a rule; others often run InfiniBand at 2048 */
+	bool has_nominal_rate;	    /* it may print 100 Gb/s and 4x whatever it has */
+	bool guesses_ethernet_rate; /* it prints 40 Gb/s for a mode that the kernel does not know */
+	bool drops_carrier_when_tuned;
+	const char *held_to_mtu_2048; /* the models that UCX holds to that, between commas */
+	bool runs_at_mtu_4096;	      /* as a rule; others often run InfiniBand at 2048 */
 	bool firmware_major_is_model;
 
 	const char *ofed_module; /* the one that Mellanox's OFED replaces, together with the kernel's RDMA core */

@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "policy/address.h"
 #include "util/array.h"
 
 #define KIND_ROW(kind, name, ...) {#name, __VA_ARGS__},
@@ -35,6 +36,16 @@ bool port_is_active(const struct port_facts *port)
 bool port_is_dead(const struct port_facts *port)
 {
 	return port->link_known && port->link.state != NOT_KNOWN && !port_is_active(port);
+}
+
+const char *port_why_not_to_itself(const struct port_facts *port)
+{
+	const struct link_facts *link = &port->link;
+
+	if (link->pkey.index != NOT_KNOWN && !(link->pkey.value & PKEY_FULL_MEMBER))
+		return "a limited member of a partition can't reach itself";
+	/* Before Linux 6.18 the RDMA core does not see that a VRF's own address is local. */
+	return link->is_in_vrf ? "an interface in a VRF may not reach itself" : NULL;
 }
 
 const struct port_facts *facts_port(const struct node_facts *facts, const char *label)

@@ -25,7 +25,7 @@ enum probe_outcome {
 	PROBE_NOT_RUN,
 	PROBE_ABSENT, /* the node has no such library, and the policy names none */
 	PROBE_PASSED,
-	PROBE_UNSUPPORTED, /* by its nature, the adapter or the port can't do this */
+	PROBE_UNSUPPORTED, /* by its nature, the adapter or the port can't do this; or see has_never_passed */
 	PROBE_FAILED,
 	PROBE_INCONCLUSIVE, /* our own trouble: a crash, a lack of resources, or an answer that we can't read */
 	PROBE_TIMED_OUT,
@@ -37,6 +37,14 @@ struct probe_result {
 	enum probe_outcome outcome;
 	bool is_reused;
 	char detail[320];
+
+	/* Of a failure; see policy/proof.h. */
+	enum failure_weight {
+		WEIGHT_BY_ADAPTER,
+		WEIGHT_CONCLUSIVE,   /* no program could do better, as where the device does not open */
+		WEIGHT_NOT_EQUIPPED, /* the library was installed without its RDMA part */
+	} weight;
+	bool has_never_passed; /* with PROBE_UNSUPPORTED: it failed, which is only a warning */
 
 	/* Only of the probes that open a device. */
 	enum loopback_step { LOOPBACK_OPEN, LOOPBACK_TRANSFER } step; /* the one that it got to */
@@ -89,8 +97,12 @@ struct link_facts {
 	int rate_mbps;
 	int lanes;
 	bool rate_is_nominal, width_is_nominal; /* the driver made it up, and the link may do better */
+	bool is_bond;				/* the rate is then that of the members that are up, together */
 	int mtu_bytes;
 	char netdev[32];
+	bool is_in_vrf;
+	bool lacks_gid_table;	   /* it carries only raw Ethernet, as in switchdev mode */
+	bool drops_count_settings; /* its count of drops also grows when the interface is configured */
 	bool ipv4_known;
 	uint8_t ipv4[4]; /* of that interface */
 	struct gid_facts gid;
@@ -123,7 +135,8 @@ struct port_facts {
 	int number;
 	char label[80]; /* device:number */
 	enum link_layer link_layer;
-	bool has_worked; /* since the boot */
+	bool is_link_layer_unread; /* and a rule may judge the port */
+	bool has_worked;	   /* since the boot */
 
 	/* Only for ports that a rule judges. */
 	bool link_known;
@@ -198,6 +211,9 @@ const char *port_state_name(int state);
 /* A port whose state is not known is neither. */
 bool port_is_active(const struct port_facts *port);
 bool port_is_dead(const struct port_facts *port);
+
+/* Why the port can't connect to its own address though it is sound, or NULL. */
+const char *port_why_not_to_itself(const struct port_facts *port);
 
 /* NULL if the node has none of that label. */
 const struct port_facts *facts_port(const struct node_facts *facts, const char *label);

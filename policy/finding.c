@@ -3,6 +3,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "util/memory.h"
 
@@ -111,6 +112,9 @@ const char *finding_remedy(const struct finding *finding)
 
 	if (finding->severity == SEVERITY_UNKNOWN && info->severity != SEVERITY_UNKNOWN)
 		return "This rule can't be judged here: fit it to this hardware, or take it out of the policy.";
+	if (strstr(finding->message, NEVER_PASSED))
+		return "If no job uses this, set the code to ignore under severity. Otherwise see fabric-check "
+		       "explain.";
 	return info->remedy;
 }
 

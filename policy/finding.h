@@ -42,6 +42,10 @@ enum code code_named(const char *name);
 /* In the message of a finding that the node's last good policy would not have made. */
 #define POLICY_CHANGED "the policy changed"
 
+/* In the messages of findings that have a remedy of their own. */
+#define NEVER_PASSED "it has never passed on this node"
+#define NEWER_THAN_RULE "newer than the rule"
+
 struct finding {
 	enum code code;
 	enum severity severity;

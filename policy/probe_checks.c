@@ -22,6 +22,11 @@ void probes_check(enum probe_scope scope, const struct probe_result *results, co
 		const struct probe_result *result = &results[i];
 		bool has_failed = result->outcome == PROBE_FAILED;
 
+		if (kind->scope == scope && result->has_never_passed)
+			findings_add(findings, kind->code, label, result->detail, kind->expected,
+				     "%s%s%s; " NEVER_PASSED ", so that is no fault", port ? label : kind->title,
+				     kind->if_failed, result->detail)
+				->severity = SEVERITY_WARN;
 		if (kind->scope != scope || result->outcome < PROBE_FAILED)
 			continue;
 		if (scope == SCOPE_DEVICE && probe_failed_to_open(result))

@@ -5,7 +5,6 @@
 #include <sys/mman.h>
 #include <sys/param.h>
 
-#include "policy/address.h"
 #include "probe/pattern.h"
 #include "probe/poll_timer.h"
 #include "probe/rc.h"
@@ -178,8 +177,8 @@ static bool is_possible(struct loop *loop, const struct ibv_context *context, co
 		return conclude(loop, PROBE_UNSUPPORTED, "iWARP connects only through rdma_cm");
 	if (context->device->transport_type != IBV_TRANSPORT_IB)
 		return conclude(loop, PROBE_UNSUPPORTED, "the device has no RC transport");
-	if (link->pkey.index != NOT_KNOWN && !(link->pkey.value & PKEY_FULL_MEMBER))
-		return conclude(loop, PROBE_UNSUPPORTED, "a limited member of a partition can't reach itself");
+	if (port_why_not_to_itself(port))
+		return conclude(loop, PROBE_UNSUPPORTED, "%s", port_why_not_to_itself(port));
 	if ((link->gid.table_known && link->gid.index == NOT_KNOWN) ||
 	    (link->pkey.table_known && link->pkey.index == NOT_KNOWN))
 		return conclude(loop, PROBE_UNSUPPORTED, "the port has no address to use");
@@ -231,6 +230,8 @@ struct probe_result loopback_run(struct loopback_device *device, const struct lo
 	pthread_mutex_unlock(&device->opening);
 	if (is_open)
 		result = try_once(device->context, plan, port);
+	else
+		result.weight = WEIGHT_CONCLUSIVE;
 	if (result.outcome == PROBE_FAILED && result.step == LOOPBACK_TRANSFER)
 		result = try_once(device->context, plan, port);
 	return result;

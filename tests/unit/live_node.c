@@ -16,6 +16,7 @@ void live_node_start(void)
 	scratch_empty();
 	scratch_write("sys/class/infiniband/mlx5_0/ports/1/state", "4: ACTIVE\n");
 	scratch_write("sys/class/infiniband/mlx5_0/ports/1/link_layer", "InfiniBand\n");
+	scratch_write("sys/class/infiniband/mlx5_0/hca_type", "MT4123\n");
 	live_root = scratch_folder();
 }
 
