@@ -104,6 +104,11 @@ CODE(CODE_PEER_BANDWIDTH, "peer-bandwidth", SEVERITY_FAIL, CODE_BETWEEN_NODES,
      "Check this node's cable, switch port and PCIe link.",
      {"fabric-check pairs --nodes NODE,HEALTHY_NODE  # on both", "fabric-check history",
       "lspci -vv -s ADDRESS | grep Lnk"})
+CODE(CODE_SITE_CHECK, "site-check", SEVERITY_FAIL, CODE_NORMAL_AT_BOOT | CODE_AFTER_JOB,
+     "One of the [site's own checks](site-checks.md) ended with status 2, and has its own severity; or with 1, "
+     "which is a warning.",
+     "What the program's first line of output says.", "Run the check's program by hand on the node, as root.",
+     {"fabric-check check", "fabric-check history"})
 CODE(CODE_FIRMWARE, "firmware", SEVERITY_DRAIN, 0, "The firmware is outside the rule.",
      "A replaced card, or an update that missed this node or awaits its reboot.",
      "Update the card's firmware, or give the node a dated exception in the policy.",
@@ -178,6 +183,11 @@ CODE(CODE_PEER_ABSENT, "peer-absent", SEVERITY_UNKNOWN, CODE_NEVER_DRAINS,
      "does not resolve.",
      "Read why in the absent node's own message: in slurmd's log, or from pairs on standard error.",
      {"fabric-check doctor", "munge -n | ssh OTHER_NODE unmunge"})
+CODE(CODE_SITE_CHECK_UNKNOWN, "site-check-unknown", SEVERITY_UNKNOWN, CODE_NEVER_DRAINS | CODE_AFTER_JOB,
+     "One of the [site's own checks](site-checks.md) gave no verdict.",
+     "The program is absent, others can change it, or it crashed, met its deadline or ended with a status above 2.",
+     "Run the check's program by hand on the node, as root. If it is only slow, raise checks.deadline.quick.",
+     {"fabric-check check", "fabric-check doctor"})
 CODE(CODE_INTERNAL, "internal", SEVERITY_UNKNOWN, CODE_NEVER_DRAINS | CODE_AFTER_JOB,
      "We lacked memory, descriptors or rights, or a probe of ours crashed.",
      "The node is out of memory or processes, or a cgroup denies the device.",

@@ -4,6 +4,7 @@
 #include "policy/facts.h"
 #include "policy/finding.h"
 #include "policy/hosts.h"
+#include "policy/site_checks.h"
 #include "policy/version.h"
 #include "util/memory.h"
 
@@ -144,6 +145,7 @@ struct group {
 	} ucx;
 	unsigned consumers;
 	struct site_variables env;
+	struct site_checks site_checks;
 };
 
 struct exception {
@@ -157,6 +159,10 @@ struct policy {
 	struct settings settings;
 	struct drain_rules drain;
 	struct job_rules jobs;
+	struct record_rules {
+		const char *copy_to;
+	} records;
+	const char **notify; /* a program and its arguments */
 	struct groups {
 		struct group *items;
 		size_t count;

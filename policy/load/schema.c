@@ -5,6 +5,7 @@
 
 #include "policy/load/collections.h"
 #include "policy/load/document.h"
+#include "policy/load/programs.h"
 #include "policy/load/values.h"
 #include "policy/policy.h"
 #include "util/file.h"
@@ -98,6 +99,11 @@ static const struct key jobs_keys[] = {
 	{0},
 };
 
+static const struct key records_keys[] = {
+	{"copy_to", read_folder, AT(record_rules, copy_to)},
+	{0},
+};
+
 static const struct key match_keys[] = {
 	{"name", read_device_name, AT(match, name)},
 	{"port", read_count, AT(match, port), .least = 1, .most = 255},
@@ -151,6 +157,7 @@ static const struct key group_keys[] = {
 	{"ucx", read_section, AT(group, ucx), .keys = ucx_keys},
 	{"export", read_choices, AT(group, consumers), .choices = consumer_names},
 	{"env", read_variables, AT(group, env)},
+	{"site_checks", read_site_checks, AT(group, site_checks)},
 	{0},
 };
 
@@ -168,6 +175,8 @@ static const struct key policy_keys[] = {
 	{"checks", read_section, AT(policy, settings.checks), .keys = checks_keys},
 	{"drain", read_section, AT(policy, drain), .keys = drain_keys},
 	{"jobs", read_section, AT(policy, jobs), .keys = jobs_keys},
+	{"records", read_section, AT(policy, records), .keys = records_keys},
+	{"notify", read_program, AT(policy, notify)},
 	{"severity", read_severities, AT(policy, settings.severity)},
 	{"counters", read_counters, AT(policy, settings.counters)},
 	{"groups", read_groups, .required = true},

@@ -1,0 +1,8 @@
+/* Readers of the keys that name a site's programs and folders. */
+#pragma once
+
+#include "policy/load/reader.h"
+
+read_function read_program;	/* const char **: the path and its arguments, and then NULL */
+read_function read_site_checks; /* struct site_checks */
+read_function read_folder;	/* const char * */
