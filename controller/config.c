@@ -3,13 +3,14 @@
 #include <slurm/slurm.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "record/probe_cache.h"
 #include "util/child.h"
 #include "util/clock.h"
 #include "util/file.h"
 
-enum { DEADLINE_MS = 3000, RECENT_MS = 60000, USUAL_CREDENTIAL_S = 120, USUAL_HEALTH_S = 60 };
+enum { DEADLINE_MS = 3000, RECENT_MS = 60000, USUAL_CREDENTIAL_S = 120, USUAL_HEALTH_S = 60, LEAST_MARGIN_S = 4 };
 
 static const struct slurm_setup usual_setup = {
 	.prologs_see_whole_job = true,
@@ -86,6 +87,9 @@ struct slurm_setup config_current(void)
 	if (SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(25, 11, 0))
 		setup.requeue_delay_s =
 			number_after(slurm_conf.sched_params, "requeue_delay=", setup.requeue_delay_s - 1) + 1;
+	/* See start_delay_s in controller/stop.c. */
+	if (SLURM_VERSION_NUMBER < SLURM_VERSION_NUM(23, 2, 0))
+		setup.requeue_margin_s = MAX(setup.requeue_delay_s / 4, LEAST_MARGIN_S) - 1;
 	/* Under auth/slurm, a lone word such as use_client_ids is no socket. */
 	if (slurm_conf.authinfo && (setup.uses_munge || strstr(slurm_conf.authinfo, "socket=")))
 		find_munge_socket(slurm_conf.authinfo, setup.munge_socket, sizeof(setup.munge_socket));

@@ -4,7 +4,7 @@
 
 #include "controller/call.h"
 
-static struct slurm_job job_from_slurm(const slurm_job_info_t *info, const char *node)
+struct slurm_job job_from_slurm(const slurm_job_info_t *info, const char *node)
 {
 	uint32_t base = info->job_state & JOB_STATE_BASE;
 	struct slurm_job job = {
@@ -12,6 +12,8 @@ static struct slurm_job job_from_slurm(const slurm_job_info_t *info, const char 
 		.is_running = base == JOB_RUNNING,
 		.is_suspended = base == JOB_SUSPENDED,
 		.is_batch = info->batch_flag,
+		.is_completing = info->job_state & JOB_COMPLETING,
+		.is_held = info->priority == 0 && info->state_reason == WAIT_HELD_USER,
 		.is_in_prolog = info->state_reason == WAIT_PROLOG,
 		.script_is_here =
 			node && info->batch_flag && info->batch_host && text_equal(info->batch_host, node),
@@ -19,6 +21,7 @@ static struct slurm_job job_from_slurm(const slurm_job_info_t *info, const char 
 		.is_cron = info->bitflags & CRON_JOB,
 		.restarts = info->restart_cnt,
 		.submit_time = info->submit_time,
+		.start_time = info->eligible_time,
 		.time_limit_s = info->time_limit >= NO_VAL ? 0 : info->time_limit * INT64_C(60),
 		.note = job_note_parse(info->admin_comment),
 	};
@@ -50,6 +53,14 @@ void job_record_free(struct job_record *record)
 {
 	slurm_free_job_info_msg(record->message);
 	*record = (struct job_record){.job = record->job};
+}
+
+job_info_msg_t *jobs_load(void)
+{
+	job_info_msg_t *message = NULL;
+
+	call_succeeded(slurm_load_jobs(0, &message, SHOW_ALL | SHOW_LOCAL), "load all jobs");
+	return message;
 }
 
 bool job_may_be_running(uint32_t id)

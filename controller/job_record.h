@@ -11,12 +11,18 @@ struct job_record {
 	struct slurm_job job; /* outlasts job_record_free */
 };
 
+/* `node` is the caller's, or NULL. */
+struct slurm_job job_from_slurm(const slurm_job_info_t *info, const char *node);
+
 /*
  * Of this one job, though an array's last task has the id of the whole array. `node` is the caller's, or NULL. Sets
  * errno on failure.
  */
 bool job_record_load(struct job_record *record, uint32_t id, const char *node);
 void job_record_free(struct job_record *record);
+
+/* NULL on failure. The caller frees it with Slurm's function. */
+job_info_msg_t *jobs_load(void);
 
 /* False only if the controller says so. */
 bool job_may_be_running(uint32_t id);

@@ -18,6 +18,7 @@ struct slurm_node node_from_slurm(const node_info_t *info)
 	struct reason reason = reason_parse(info->reason);
 	struct slurm_node node = {
 		.reason_time = info->reason_time,
+		.boot_time = info->boot_time,
 		.has_our_reason = reason.is_ours,
 		.has_admins_text = reason.has_admins_text,
 		.is_future = !info->name || base == NODE_STATE_FUTURE,

@@ -16,7 +16,7 @@ size_t budget_limit(const struct portion *budget, enum severity severity, size_t
 	return severity == SEVERITY_FAIL ? whole : (whole + 1) / 2;
 }
 
-static bool has_budget(const struct group *group)
+bool group_has_budget(const struct group *group)
 {
 	return group && (group->drain.budget.amount != NOT_KNOWN || group->drain.budget.percent >= 0);
 }
@@ -26,8 +26,8 @@ struct fleet fleet_open(const struct policy *policy, struct slurm_nodes nodes)
 	struct fleet fleet = {policy, nodes, memory_new(nodes.count + 1, sizeof(const struct group *))};
 	bool any_has_budget = false;
 
-	for (size_t i = 0; i < policy->groups.count; i++)
-		any_has_budget |= has_budget(&policy->groups.items[i]);
+	for (size_t i = 0; policy && i < policy->groups.count; i++)
+		any_has_budget |= group_has_budget(&policy->groups.items[i]);
 	for (size_t i = 0; any_has_budget && i < nodes.count; i++)
 		fleet.groups[i] = policy_group_of(policy, nodes.items[i].name);
 	return fleet;
@@ -39,7 +39,7 @@ void fleet_close(struct fleet *fleet)
 	free(fleet->groups);
 }
 
-static int by_rank(const void *left, const void *right)
+int budget_by_rank(const void *left, const void *right)
 {
 	const struct slurm_node *a = *(const struct slurm_node *const *)left,
 				*b = *(const struct slurm_node *const *)right;
@@ -54,31 +54,35 @@ struct holders {
 	size_t count;
 };
 
+static struct budget_use use_of(const struct portion *budget, enum severity severity, struct budget_count count)
+{
+	size_t limit = budget_limit(budget, severity, count.powered_nodes);
+
+	return (struct budget_use){count.powered_nodes, limit, count.drained - MIN(count.powered_down, limit)};
+}
+
 /* `group` is NULL for the cluster's budget; `own` and `holders` may be NULL. */
 static struct budget_use count_use(const struct fleet *fleet, const struct group *group, enum severity severity,
 				   const struct slurm_node *own, struct holders *holders)
 {
 	const struct portion *budget = group ? &group->drain.budget : &fleet->policy->drain.budget;
-	struct budget_use use = {0};
-	size_t powered_down = 0;
+	struct budget_count count = {0};
 
 	for (size_t i = 0; i < fleet->nodes.count; i++) {
 		const struct slurm_node *node = &fleet->nodes.items[i];
 
 		if (group && fleet->groups[i] != group)
 			continue;
-		use.powered_nodes += !node->is_powered_down;
+		count.powered_nodes += !node->is_powered_down;
 		if (!node_is_drained_by_us(node) ||
-		    (own && node_is_drained_by_us(own) && by_rank(&node, &own) >= 0))
+		    (own && node_is_drained_by_us(own) && budget_by_rank(&node, &own) >= 0))
 			continue;
-		use.spent++;
-		powered_down += node->is_powered_down;
+		count.drained++;
+		count.powered_down += node->is_powered_down;
 		if (holders)
 			holders->items[holders->count++] = node;
 	}
-	use.limit = budget_limit(budget, severity, use.powered_nodes);
-	use.spent -= MIN(powered_down, use.limit);
-	return use;
+	return use_of(budget, severity, count);
 }
 
 struct budget_use budget_use(const struct policy *policy, enum severity severity, const struct slurm_nodes *cluster)
@@ -92,7 +96,7 @@ static void choose_holders(const struct holders *holders, size_t first_count, co
 {
 	size_t start = (size_t)hash_add(HASH_START, chooser, strlen(chooser));
 
-	qsort(holders->items, holders->count, sizeof(const struct slurm_node *), by_rank);
+	qsort(holders->items, holders->count, sizeof(const struct slurm_node *), budget_by_rank);
 	spent->holder_count = MIN(first_count, MOST_HOLDERS);
 	for (size_t i = 0; i < spent->holder_count; i++) {
 		const struct slurm_node *node = holders->items[(start % first_count + i) % first_count];
@@ -123,7 +127,7 @@ bool budget_has_room(const struct fleet *fleet, const struct slurm_node *node, e
 	const struct group *group = fleet->groups[node - fleet->nodes.items];
 
 	return has_room_in(fleet, NULL, node, severity, spent) &&
-	       (!has_budget(group) || has_room_in(fleet, group, node, severity, spent));
+	       (!group_has_budget(group) || has_room_in(fleet, group, node, severity, spent));
 }
 
 bool spent_budget_covers(const struct spent_budget *spent, const struct policy *policy, const char *node,
@@ -136,4 +140,57 @@ bool spent_budget_covers(const struct spent_budget *spent, const struct policy *
 bool budget_holder_has_changed(const struct budget_holder *holder, const struct slurm_node *now)
 {
 	return !node_is_drained_by_us(now) || (now->is_powered_down && !holder->is_powered_down);
+}
+
+static struct budget_count *count_of(const struct budget_tally *tally, const struct group *group)
+{
+	return &tally->counts[group ? group - tally->fleet->policy->groups.items + 1 : 0];
+}
+
+struct budget_tally budget_tally_open(const struct fleet *fleet)
+{
+	struct budget_tally tally = {fleet, memory_new(fleet->policy->groups.count + 1, sizeof(*tally.counts))};
+
+	for (size_t i = 0; i < fleet->nodes.count; i++) {
+		bool is_powered = !fleet->nodes.items[i].is_powered_down;
+
+		tally.counts->powered_nodes += is_powered;
+		if (fleet->groups[i])
+			count_of(&tally, fleet->groups[i])->powered_nodes += is_powered;
+	}
+	return tally;
+}
+
+void budget_tally_close(struct budget_tally *tally)
+{
+	free(tally->counts);
+}
+
+static void count_drain(struct budget_count *count, const struct slurm_node *node)
+{
+	count->drained++;
+	count->powered_down += node->is_powered_down;
+}
+
+void budget_tally_add(struct budget_tally *tally, size_t node)
+{
+	count_drain(tally->counts, &tally->fleet->nodes.items[node]);
+	if (tally->fleet->groups[node])
+		count_drain(count_of(tally, tally->fleet->groups[node]), &tally->fleet->nodes.items[node]);
+}
+
+struct budget_use budget_tally_use(const struct budget_tally *tally, const struct group *group,
+				   enum severity severity)
+{
+	return use_of(group ? &group->drain.budget : &tally->fleet->policy->drain.budget, severity,
+		      *count_of(tally, group));
+}
+
+bool budget_tally_has_room(const struct budget_tally *tally, size_t node, enum severity severity)
+{
+	const struct group *group = tally->fleet->groups[node];
+	struct budget_use of_all = budget_tally_use(tally, NULL, severity),
+			  of_group = group_has_budget(group) ? budget_tally_use(tally, group, severity) : of_all;
+
+	return of_all.spent < of_all.limit && of_group.spent < of_group.limit;
 }

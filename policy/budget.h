@@ -27,7 +27,7 @@ struct fleet {
 	const struct group **groups;
 };
 
-/* Takes over `nodes`. */
+/* Takes over `nodes`. Without a policy it has no budgets to ask about. */
 struct fleet fleet_open(const struct policy *policy, struct slurm_nodes nodes);
 void fleet_close(struct fleet *fleet);
 
@@ -57,3 +57,28 @@ bool budget_has_room(const struct fleet *fleet, const struct slurm_node *node, e
 bool spent_budget_covers(const struct spent_budget *spent, const struct policy *policy, const char *node,
 			 enum severity severity);
 bool budget_holder_has_changed(const struct budget_holder *holder, const struct slurm_node *now);
+
+/* `group` may be NULL. */
+bool group_has_budget(const struct group *group);
+
+/* For qsort, of pointers to nodes: the order in which drains count. */
+int budget_by_rank(const void *left, const void *right);
+
+/* All budgets at once, for one writer that decides on many nodes. It starts with no drain counted. */
+struct budget_tally {
+	const struct fleet *fleet;
+	struct budget_count {
+		size_t powered_nodes, drained, powered_down; /* the last of the drained */
+	} * counts;
+};
+
+struct budget_tally budget_tally_open(const struct fleet *fleet);
+void budget_tally_close(struct budget_tally *tally);
+
+/* `node` is an index into the fleet. */
+void budget_tally_add(struct budget_tally *tally, size_t node);
+bool budget_tally_has_room(const struct budget_tally *tally, size_t node, enum severity severity);
+
+/* `group` is NULL for the cluster's. */
+struct budget_use budget_tally_use(const struct budget_tally *tally, const struct group *group,
+				   enum severity severity);

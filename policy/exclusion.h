@@ -1,6 +1,7 @@
 /* Whether a requeued job can do without a node that stays in service, and for how long it must. */
 #pragma once
 
+#include "policy/job_note.h"
 #include "policy/policy.h"
 #include "policy/slurm_node.h"
 
@@ -20,3 +21,11 @@ bool node_is_up_for_job(const struct slurm_node *node, bool job_has_reservation)
  * than a job may wait, and it ends with its cause. `policy` may be NULL.
  */
 int64_t exclusion_lifetime_s(const struct policy *policy, const struct settings *settings, bool node_has_fault);
+
+/*
+ * Adds nodes to a job's exclusion list, or takes them off, and does the same to our part of it in `note`. Returns
+ * the new list for the caller to free, or NULL if `list` can't be read. `list` may be NULL. Sets `is_noted` to
+ * whether the note had room.
+ */
+char *exclusion_edit(const char *list, const char *const *nodes, size_t count, bool adds, struct job_note *note,
+		     bool *is_noted);

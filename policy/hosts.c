@@ -178,3 +178,14 @@ char *hosts_fold(const char *const *names, size_t count)
 	hosts_free(list);
 	return text;
 }
+
+static int by_number(const void *left, const void *right)
+{
+	return strverscmp(*(const char *const *)left, *(const char *const *)right);
+}
+
+char *hosts_fold_sorted(const char **names, size_t count)
+{
+	qsort(names, count, sizeof(*names), by_number);
+	return hosts_fold(names, count);
+}

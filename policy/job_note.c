@@ -4,6 +4,7 @@
 #include <string.h>
 
 #define NOTE_PREFIX "fabric-check: "
+#define NOTE_EXCLUDED " {excluded="
 #define NOTE_SINCE " {since="
 #define NOTE_FORCED " {requeue=0}"
 #define NOTE_START " [start "
@@ -45,6 +46,8 @@ struct job_note job_note_parse(const char *comment)
 	note.was_forced = cut_at_last(copy, NOTE_FORCED);
 	if ((rest = cut_at_last(copy, NOTE_SINCE)))
 		note.since = strtoll(rest, NULL, 10);
+	if ((rest = cut_at_last(copy, NOTE_EXCLUDED)))
+		TEXT_FORMAT(note.excluded, "%.*s", (int)strcspn(rest, "}"), rest);
 	TEXT_COPY(note.text, strlen(copy) > strlen(NOTE_PREFIX) ? copy + strlen(NOTE_PREFIX) : "");
 	text_clean(note.text);
 	return note;
@@ -56,6 +59,8 @@ void job_note_format(const struct job_note *note, char buffer[JOB_NOTE_BYTES])
 	/* A device's text must not pass for one of ours. */
 	for (char *brace = buffer; (brace = strchr(brace, '{'));)
 		*brace = '(';
+	if (note->excluded[0])
+		text_append(buffer, JOB_NOTE_BYTES, NOTE_EXCLUDED "%s}", note->excluded);
 	if (note->since)
 		text_append(buffer, JOB_NOTE_BYTES, NOTE_SINCE "%lld}", (long long)note->since);
 	text_append(buffer, JOB_NOTE_BYTES, "%s" NOTE_START "%d" NOTE_REQUEUES "%d]",

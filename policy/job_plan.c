@@ -39,10 +39,9 @@ static int requeues_so_far(const struct slurm_job *seen)
 	return seen->note.requeues - (is_noted_for_this_start(seen) && text_starts(seen->note.text, "requeued"));
 }
 
-/* Never less than Slurm's own delay, in which the old credential expires. */
-static int delay_after(const struct stop_case *of, int requeues)
+int job_delay_s(const struct slurm_setup *setup, int requeues)
 {
-	int64_t own_s = of->setup->requeue_delay_s;
+	int64_t own_s = setup->requeue_delay_s;
 
 	return (int)MAX(own_s, MIN(own_s << MIN(requeues, MOST_DOUBLINGS), LONGEST_DELAY_S));
 }
@@ -59,7 +58,7 @@ static int64_t seconds_left_to_wait(const struct stop_case *of, int requeues)
 	int64_t since = first_requeued_at(of, requeues), waited_s = since ? MAX(of->now - since, 0) : 0;
 
 	for (int i = 0; !since && i < requeues; i++)
-		waited_s += delay_after(of, i);
+		waited_s += job_delay_s(of->setup, i);
 	return of->policy->jobs.max_wait_ms / 1000 - waited_s;
 }
 
@@ -135,6 +134,7 @@ struct stop_plan stop_plan(const struct stop_case *of)
 					  .requeues = requeues,
 					  .since = first_requeued_at(of, requeues)}};
 
+	TEXT_COPY(plan.note.excluded, seen->note.excluded);
 	if (!is_this_start || !job_has_nodes(seen))
 		plan.step = STOP_ALREADY_STOPPED;
 	else if (!seen->is_batch)
@@ -144,7 +144,7 @@ struct stop_plan stop_plan(const struct stop_case *of)
 	else
 		plan.step = choose_for_batch_job(of, requeues, needs_forcing);
 	if (plan.step == STOP_DELAYED)
-		plan.delay_s = (int)MIN(delay_after(of, requeues), seconds_left_to_wait(of, requeues));
+		plan.delay_s = (int)MIN(job_delay_s(of->setup, requeues), seconds_left_to_wait(of, requeues));
 	plan.note.requeues += plan.step == STOP_REQUEUED || plan.step == STOP_DELAYED;
 	plan.note.was_forced = needs_forcing && plan.step >= STOP_REQUEUED && plan.step <= STOP_HELD;
 	return plan;

@@ -12,6 +12,8 @@
 /* A job as slurmctld sees it. Of a heterogeneous job, the leader, with the demands of all its components. */
 struct slurm_job {
 	bool is_pending, is_running, is_suspended, is_batch;
+	bool is_completing;  /* still, from its last start */
+	bool is_held;	     /* as we hold jobs, and not by an admin */
 	bool is_in_prolog;   /* so that its script has not begun */
 	bool script_is_here; /* this node is its batch host */
 	bool may_requeue, is_cron, has_deadline, has_step_manager;
@@ -19,6 +21,7 @@ struct slurm_job {
 	bool refuses_updates; /* as a site's job_submit filter may */
 	int restarts;
 	int64_t submit_time;	 /* a requeue resets it */
+	int64_t start_time;	 /* the earliest that it is allowed */
 	int64_t time_limit_s;	 /* 0 for none */
 	int64_t reservation_end; /* 0 for none */
 	struct job_note note;
@@ -67,6 +70,9 @@ struct stop_plan {
 	int delay_s;	      /* with STOP_DELAYED */
 	struct job_note note; /* to be written before that step, but for its text */
 };
+
+/* What a job waits that we had requeued this often before. Never less than Slurm's own delay. */
+int job_delay_s(const struct slurm_setup *setup, int requeues);
 
 struct stop_plan stop_plan(const struct stop_case *of);
 

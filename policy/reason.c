@@ -1,12 +1,15 @@
 #include "policy/reason.h"
 
 #include <string.h>
+#include <time.h>
 
 #include "util/array.h"
 
 #define REASON_PREFIX "fabric: "
 #define REASON_JOB " (job "
 #define REASON_HEALTH " (health check)"
+#define REASON_RESUMED "; resumed"
+#define RESUME_TIME " %Y-%m-%dT%H:%MZ"
 
 enum { LONGEST_MESSAGE_IN_REASON = 200, CODE_BYTES = 64 };
 
@@ -22,6 +25,13 @@ static const char *after_ending(const char *at)
 	return digits > 0 && id[digits] == ')' ? id + digits + 1 : NULL;
 }
 
+static const char *find_ending(const char *at)
+{
+	while ((at = strstr(at, " (")) && !after_ending(at))
+		at++;
+	return at;
+}
+
 void reason_format(const struct finding *finding, uint32_t job_id, bool hides_job, char *buffer, size_t size)
 {
 	text_format(buffer, size, REASON_PREFIX "%s %.*s", code_table[finding->code].name,
@@ -30,6 +40,8 @@ void reason_format(const struct finding *finding, uint32_t job_id, bool hides_jo
 	for (char *at = buffer; *at; at++)
 		if (after_ending(at))
 			at[1] = '[';
+	for (char *at = buffer; (at = strstr(at, REASON_RESUMED));)
+		*at = ',';
 	if (strstr(finding->message, POLICY_CHANGED) && !strstr(buffer, POLICY_CHANGED))
 		text_append(buffer, size, "; " POLICY_CHANGED);
 	text_append(buffer, size, job_id ? REASON_JOB "%u)" : REASON_HEALTH, hides_job ? 0 : job_id);
@@ -66,11 +78,9 @@ struct reason reason_parse(const char *text)
 	if (!length || name[length] != ' ' || !TEXT_FORMAT(code, "%.*s", (int)length, name))
 		return reason;
 
-	const char *message = name + length + 1, *ending = message;
+	const char *message = name + length + 1, *ending = find_ending(message);
 
-	while (*ending && !after_ending(ending))
-		ending++;
-	if (!*ending)
+	if (!ending)
 		return reason;
 	reason.is_ours = true;
 	reason.has_admins_text = *after_slurms_additions(after_ending(ending));
@@ -89,4 +99,41 @@ bool reason_is_ours(const char *text)
 enum code reason_code(const char *text)
 {
 	return reason_parse(text).code;
+}
+
+void reason_add_resumes(char reason[REASON_BYTES], const struct resumes *resumes, int64_t now)
+{
+	const char *ending = find_ending(reason);
+	char times[64] = "", whole[REASON_BYTES];
+	struct tm utc;
+
+	for (size_t i = 0; i < COUNT_OF(resumes->times) && resumes->times[i] >= now - RELAPSE_WINDOW_S; i++)
+		if (gmtime_r(&(time_t){resumes->times[i]}, &utc))
+			strftime(times + strlen(times), sizeof(times) - strlen(times), RESUME_TIME, &utc);
+	if (ending && times[0] &&
+	    TEXT_FORMAT(whole, "%.*s" REASON_RESUMED "%s%s", (int)(ending - reason), reason, times, ending))
+		text_copy(reason, REASON_BYTES, whole);
+}
+
+struct resumes reason_resumes(const char *text)
+{
+	const char *at = strstr(text, REASON_RESUMED);
+	struct resumes resumes = {0};
+
+	at = at ? at + strlen(REASON_RESUMED) : NULL;
+	for (size_t i = 0; at && i < COUNT_OF(resumes.times); i++) {
+		struct tm utc = {0};
+
+		if ((at = strptime(at, RESUME_TIME, &utc)))
+			resumes.times[i] = timegm(&utc);
+	}
+	return resumes;
+}
+
+void reason_describe(const char *text, char *buffer, size_t size)
+{
+	const char *start = text + strlen(REASON_PREFIX), *end = find_ending(start),
+		   *resumed = strstr(start, REASON_RESUMED);
+
+	text_format(buffer, size, "%.*s", (int)((resumed && resumed < end ? resumed : end) - start), start);
 }

@@ -16,6 +16,20 @@ enum { REASON_BYTES = 400 };
 /* Job 0 is the health check. With `hides_job`, the reason says "job 0", as every user can read it. */
 void reason_format(const struct finding *finding, uint32_t job_id, bool hides_job, char *buffer, size_t size);
 
+/* When the health check last resumed the node, the latest first; 0 where it did not. */
+enum { RELAPSE_WINDOW_S = 24 * 3600, MOST_RESUMES_IN_WINDOW = 2 };
+
+struct resumes {
+	int64_t times[MOST_RESUMES_IN_WINDOW];
+};
+
+/* Adds those within the window, as "; resumed 2026-03-01T14:02Z": a stateless node forgets them at a reboot. */
+void reason_add_resumes(char reason[REASON_BYTES], const struct resumes *resumes, int64_t now);
+struct resumes reason_resumes(const char *text);
+
+/* "CODE MESSAGE", of a reason that is ours. */
+void reason_describe(const char *text, char *buffer, size_t size);
+
 struct reason {
 	bool is_ours;
 	bool has_admins_text; /* after ours */

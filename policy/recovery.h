@@ -8,8 +8,6 @@
 enum health_step { HEALTH_CHECK, HEALTH_NOT_OURS, HEALTH_NOT_DRAINED, HEALTH_BUSY };
 enum health_step health_step_for(const struct slurm_node *node, bool is_admins_word, bool knows_fault);
 
-enum { RELAPSE_WINDOW_S = 24 * 3600, MOST_RESUMES_IN_WINDOW = 2 };
-
 struct recovery_facts {
 	enum code cause;     /* CODE_COUNT for another release's, of which this build knows nothing */
 	int passes;	     /* in a row, this one included */

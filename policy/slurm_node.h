@@ -7,6 +7,7 @@
 struct slurm_node {
 	char name[LONGEST_NODE_NAME], reason[REASON_BYTES];
 	int64_t reason_time;
+	int64_t boot_time; /* 0 until it has registered */
 	bool has_our_reason;
 	bool has_admins_text; /* after ours: the drain counts as ours, but only the admin lifts it */
 	bool is_future;	      /* only defined, or an empty slot */

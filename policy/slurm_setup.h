@@ -11,7 +11,8 @@ struct slurm_setup {
 	bool forces_requeue;	    /* ForceRequeueOnFail */
 	bool jobs_are_private;	    /* PrivateData has jobs */
 	bool uses_munge;
-	int requeue_delay_s; /* Slurm's own, before a requeued job may start again */
+	int requeue_delay_s;  /* Slurm's own, before a requeued job may start again */
+	int requeue_margin_s; /* what this release needs on top of that */
 	struct slurm_timeouts timeouts;
 	char munge_socket[128];
 };
