@@ -31,7 +31,7 @@ FOLDERS = spank admin prolog peer check controller record probe policy util
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard $(addsuffix /*.c,$(1))))
 CORE = $(call objects,$(foreach folder,$(filter-out spank admin,$(FOLDERS)),$(folder) $(folder)/*))
 
-PLUGIN_UTILITIES = $(patsubst %,$(BUILD)/obj/util/%.o,child clock expectation file job_files log memory owned text trust)
+PLUGIN_UTILITIES = $(patsubst %,$(BUILD)/obj/util/%.o,child clash clock config_files expectation file job_files log memory owned text trust)
 
 .PHONY: all clean lint test check demo bench FORCE
 all: $(BUILD)/fabric-check $(BUILD)/fabric_check.so

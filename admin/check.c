@@ -33,21 +33,25 @@ int command_check(const struct options *options)
 	struct quick_request request = options_quick_request(options);
 	const char *not_run[MOST_NOT_RUN];
 	struct quick_check check;
-	struct check_view view = {request.node, &check, {not_run, 0}};
+	struct check_view view = {request.node, &check, .not_run = {not_run, 0}};
 
 	own_environment_remove_inherited(NULL);
 	quick_prepare(&check, options_policy(options), request.node);
 	check.consults_last_good = !options->value[OPTION_POLICY] && !request.sysroot;
 	quick_run(&check, &request);
+	variables_copy(&view.settings, &check.variables);
 	/* A capture is another machine, of which this shell says nothing. */
-	if (!request.sysroot)
+	if (!request.sysroot) {
 		own_environment_check(&check);
+		own_environment_withhold(&view.settings);
+	}
 	quick_conclude(&check, LEVEL_QUICK);
 	list_not_run(&check, request.sysroot != NULL, &view.not_run);
 	(options->value[OPTION_JSON] ? check_print_json : check_print_table)(&view);
 
 	enum verdict verdict = findings_verdict(&check.judgement.findings);
 
+	variables_free(&view.settings);
 	quick_free(&check);
 	return (int)verdict;
 }

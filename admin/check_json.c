@@ -39,6 +39,23 @@ static json_object *port_json(const struct port_facts *port, const struct port_j
 	return object;
 }
 
+static void add_settings(json_object *root, const struct variables *settings)
+{
+	json_object *part = json_add_child(root, "would_export", json_object_new_object());
+
+	for (size_t i = 0; i < settings->count; i++)
+		json_add_text(part, settings->items[i].name, settings->items[i].value);
+	part = json_add_child(root, "withheld", json_object_new_array());
+	for (size_t i = 0; i < settings->withheld_count; i++) {
+		json_object *entry = json_object_new_object();
+
+		json_add_text(entry, "name", settings->withheld[i].name);
+		json_add_text(entry, "value", settings->withheld[i].value);
+		json_add_text(entry, "reason", settings->withheld[i].reason);
+		json_object_array_add(part, entry);
+	}
+}
+
 void check_print_json(const struct check_view *view)
 {
 	const struct quick_check *check = view->check;
@@ -65,5 +82,6 @@ void check_print_json(const struct check_view *view)
 	part = json_add_child(root, "env", json_object_new_object());
 	for (size_t i = 0; i < check->variables.count; i++)
 		json_add_text(part, check->variables.items[i].name, check->variables.items[i].value);
+	add_settings(root, &view->settings);
 	json_print(root);
 }

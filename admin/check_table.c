@@ -59,6 +59,35 @@ static void print_finding(const struct finding *finding)
 	printf("  to do:   %s\n", finding_remedy(finding));
 }
 
+static void print_variables(const char *title, const struct variables *variables, const struct variables *settings)
+{
+	char line[4096];
+
+	printf("\n%s:\n", title);
+	for (const struct variable *at = variables->items; at < variables->items + variables->count; at++) {
+		TEXT_FORMAT(line, "  %s=%s", at->name, at->value);
+		if (!variables_why_withheld(settings, at->name))
+			puts(text_clean(line));
+	}
+}
+
+static void print_settings(const struct check_view *view)
+{
+	const struct variables *settings = &view->settings;
+	const struct group *group = view->check->group;
+	char line[4096];
+
+	print_variables("A job's environment here", &view->check->variables, settings);
+	if (group && group->settings.mode < MODE_EXPORT && settings->count)
+		print_variables("In mode export it would also get", settings, settings);
+	for (size_t i = 0; i < settings->withheld_count; i++) {
+		const struct withheld *entry = &settings->withheld[i];
+
+		TEXT_FORMAT(line, "  %s: %s", entry->name, entry->reason);
+		printf("%s%s\n", i ? "" : "\nWithheld:\n", text_clean(line));
+	}
+}
+
 void check_print_table(const struct check_view *view)
 {
 	const struct quick_check *check = view->check;
@@ -79,13 +108,11 @@ void check_print_table(const struct check_view *view)
 	if (check->facts.dapl.provider[0])
 		printf("\nDAPL entries (%s): %s\n", outcome_name(check->facts.probes[KIND_DAPL].outcome),
 		       check->facts.dapl.names);
+	if (check->facts.probes[KIND_LIBFABRIC].outcome != PROBE_NOT_RUN)
+		printf("\nlibfabric's settings: %s\n", outcome_name(check->facts.probes[KIND_LIBFABRIC].outcome));
 	for (size_t i = 0; i < findings->count; i++)
 		print_finding(&findings->items[i]);
 	for (size_t i = 0; i < view->not_run.count; i++)
 		printf("%s  %s\n", i ? "" : "\nNot run:\n", view->not_run.items[i]);
-	puts("\nA job's environment here:");
-	for (size_t i = 0; i < check->variables.count; i++) {
-		TEXT_FORMAT(line, "  %s=%s", check->variables.items[i].name, check->variables.items[i].value);
-		puts(text_clean(line));
-	}
+	print_settings(view);
 }

@@ -7,6 +7,7 @@ struct check_view {
 	const char *node;
 	const struct quick_check *check;
 	struct texts not_run;
+	struct variables settings; /* what the caller's job would get in `export`, and what is withheld from it */
 };
 
 void check_print_table(const struct check_view *view);

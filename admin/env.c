@@ -93,6 +93,13 @@ static enum verdict check_afresh(const struct options *options, struct variables
 	return verdict;
 }
 
+static bool is_overridden(const struct variables *ours, const char *name)
+{
+	char other[CLASH_NAME_BYTES];
+
+	return own_environment_overrides(ours, name, other);
+}
+
 static void print_export(const char *name, const char *value)
 {
 	printf("export %s='", name);
@@ -113,7 +120,7 @@ static void print_for_shell(const struct variables *variables, const struct vari
 		if (text_is_identifier(inherited->items[i].name))
 			printf("unset %s;\n", inherited->items[i].name);
 	for (const struct variable *at = variables->items; at < variables->items + variables->count; at++) {
-		if (text_is_identifier(at->name) && !own_environment_overrides(at->name)) {
+		if (text_is_identifier(at->name) && !is_overridden(variables, at->name)) {
 			print_export(at->name, at->value);
 			owned_add(owned, at->name, at->value);
 		}
@@ -127,7 +134,7 @@ static void print_plain(const struct variables *variables)
 	for (const struct variable *at = variables->items; at < variables->items + variables->count; at++) {
 		const char *users = getenv(at->name);
 
-		if (users ? !strchr(users, '\n') : !own_environment_overrides(at->name))
+		if (users ? !strchr(users, '\n') : !is_overridden(variables, at->name))
 			printf("%s=%s\n", at->name, users ? users : at->value);
 	}
 }

@@ -26,15 +26,36 @@ void own_environment_remove_inherited(struct variables *removed)
 	unsetenv(LEVEL_VARIABLE);
 }
 
-bool own_environment_overrides(const char *name)
+static const char *users_value(const void *context, const char *name)
 {
-	const char *others = export_variable(name)->yields_to;
-	char other[OWNED_NAME_BYTES];
+	static char value[CONFIG_VALUE_BYTES];
 
-	while (others && text_next_item(&others, ',', other, sizeof(other)))
-		if (getenv(other))
-			return true;
-	return getenv(name) != NULL;
+	return getenv(name) ? getenv(name) : config_get(context, name, value);
+}
+
+bool own_environment_overrides(const struct variables *ours, const char *name, char other[CLASH_NAME_BYTES])
+{
+	static char config[CONFIG_BYTES];
+	static bool is_read;
+
+	if (!is_read)
+		config_of_user(config);
+	is_read = true;
+	return export_clashes(ours, name, users_value, config, other);
+}
+
+void own_environment_withhold(struct variables *ours)
+{
+	struct variables reasons = {0};
+	char other[CLASH_NAME_BYTES];
+
+	/* In two steps, as a condition may speak of another of our values. */
+	for (const struct variable *at = ours->items; at < ours->items + ours->count; at++)
+		if (own_environment_overrides(ours, at->name, other))
+			variables_format(&reasons, at->name, "you have set %s", other);
+	for (const struct variable *at = reasons.items; at < reasons.items + reasons.count; at++)
+		variables_withhold(ours, at->name, at->value);
+	variables_free(&reasons);
 }
 
 void own_environment_check(struct quick_check *check)

@@ -10,6 +10,7 @@
 #include "policy/checks.h"
 #include "policy/policy_change.h"
 #include "policy/stand_ins.h"
+#include "probe/site.h"
 #include "record/passes.h"
 #include "util/clock.h"
 #include "util/contract.h"
@@ -187,6 +188,37 @@ static void agree(struct quick_check *check, const struct quick_request *request
 	}
 }
 
+static void read_site(const struct quick_run *run)
+{
+	struct sysfs sysfs;
+
+	if (!sysfs_open(&sysfs, run->request->sysroot))
+		return;
+	site_read(&sysfs, run->check->group, &run->check->facts.site);
+	sysfs_close(&sysfs);
+}
+
+static void read_site_in_child(void *context, int out)
+{
+	const struct quick_run *run = context;
+
+	read_site(run);
+	file_write_all(out, &run->check->facts.site, sizeof(run->check->facts.site));
+}
+
+/* The node's own /etc has just given us the policy. A named build, or a capture, may be anywhere. */
+static void learn_site(const struct quick_run *run)
+{
+	struct site_facts *site = &run->check->facts.site;
+
+	if (run->request->sysroot || run->check->group->ucx.libraries.count)
+		child_ask(read_site_in_child, run,
+			  MIN(run->end_ms - clock_now_ms(), run->check->settings->checks.deadline.quick_ms), site,
+			  sizeof(*site));
+	else
+		read_site(run);
+}
+
 struct export_inputs quick_inputs(const struct quick_check *check)
 {
 	return (struct export_inputs){check->group, &check->agreement, &check->facts, &check->judgement};
@@ -204,6 +236,7 @@ void quick_run(struct quick_check *check, const struct quick_request *request)
 	struct findings of_job = {0};
 
 	agree(check, request, &of_job);
+	learn_site(&run);
 	run_middleware(&run);
 	if (severities.of[CODE_USER_ENV] != SEVERITY_IGNORE)
 		export_expectations(&inputs, &check->expectations);

@@ -9,7 +9,7 @@
 #include "util/file.h"
 #include "util/hash.h"
 
-enum { MOST_AT_ONCE = 16 };
+enum { MOST_AT_ONCE = 16, TIMEOUT_REUSE_FACTOR = 10 };
 
 #define OPERATIONS_OF(kind, name, ...) &name##_operations,
 static const struct probe_operations *const operations[] = {PROBE_KINDS(OPERATIONS_OF)};
@@ -74,7 +74,11 @@ bool probe_task_reuse(const struct probe_task *task, struct probe_result *answer
 	/* A library changes only with its key, but an adapter can break at any time. */
 	bool pass_holds = collection->may_reuse && (is_of_device ? answer->outcome == PROBE_PASSED && is_recent
 								 : answer->outcome < PROBE_FAILED);
-	bool failure_holds = collection->may_reuse_failure && answer->outcome == PROBE_FAILED && is_recent &&
+	/* Each job would otherwise wait out the whole deadline. The health check still tries again. */
+	bool timeout_is_recent = answer->outcome == PROBE_TIMED_OUT &&
+				 collection->started_ms - stored_ms < TIMEOUT_REUSE_FACTOR * checks->reuse_ms;
+	bool failure_holds = collection->may_reuse_failure &&
+			     ((answer->outcome == PROBE_FAILED && is_recent) || timeout_is_recent) &&
 			     !checks_take_as_booting(checks, task->stage->uptime_ms);
 
 	answer->is_reused = true;
@@ -85,7 +89,11 @@ void probe_task_store(const struct probe_task *task, const struct probe_result *
 {
 	struct probe_cache cache = cache_of(task);
 
-	if (task->key && answer->outcome <= PROBE_FAILED &&
+	/* A deadline that was cut short says little of the library. */
+	bool is_slow_middleware =
+		answer->outcome == PROBE_TIMED_OUT && !task->stage->port && !task->stage->collection->cut_ms;
+
+	if (task->key && (answer->outcome <= PROBE_FAILED || is_slow_middleware) &&
 	    !(task->stage->collection->is_comparison && task->stage->port))
 		probe_cache_store(&task->stage->collection->state, &cache, answer, size);
 }

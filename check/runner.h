@@ -2,7 +2,8 @@
  * Runs every kind of probe (policy/probe_kinds.h) under its lock, its cache and its deadline.
  *
  * A stored pass is reused while its key is the same. A failure is shared with the checks that were waiting while it
- * was found, and with jobs for checks.reuse, unless the node is still booting. No other outcome is stored.
+ * was found, and with jobs for checks.reuse, unless the node is still booting. So is a middleware's timeout, for
+ * ten times as long. No other outcome is stored.
  */
 #pragma once
 

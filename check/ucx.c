@@ -46,6 +46,7 @@ static void plan(struct probe_task task, struct probe_tasks *tasks)
 	uint64_t identities[MOST_UCX_BUILDS] = {0}, environment = hash_variables(&check->variables);
 
 	if (!(check->group->consumers & BIT(CONSUMER_UCX)) || request->sysroot || request->skips_ucx ||
+	    export_ucx_is_kept_off_rdma(&inputs) ||
 	    (request->is_for_user && limit_lockable_bytes() < memlock_least_bytes(&check->settings->checks)))
 		return;
 	if (is_named)

@@ -155,7 +155,7 @@ static void write_end(struct coordinator *self)
 		TEXT_APPEND(end->line, "%s", self->what_was_done);
 	}
 	if (end->lowered_mtu_bytes != NOT_KNOWN && !strstr(end->line, "lowered to"))
-		TEXT_APPEND(end->line, "%slowered to UCX_RC_PATH_MTU=%d", worst ? "; " : "",
+		TEXT_APPEND(end->line, "%slowered to %s=%d", worst ? "; " : "", export_mtu_variable(),
 			    end->lowered_mtu_bytes);
 	if (self->roster.has_begun && !strstr(end->line, more_time(self)))
 		TEXT_APPEND(end->line, "%s", more_time(self));

@@ -8,26 +8,17 @@
 #include "util/array.h"
 #include "util/file.h"
 
-/* 0 unless the job's settings give one. */
-static uint8_t site_number(const struct quick_check *check, const char *name, const char *other_name, int64_t most)
-{
-	const char *first = variables_get(&check->variables, name),
-		   *text = first ? first : variables_get(&check->variables, other_name);
-	int64_t number;
-
-	return text && text_to_number(text, 10, most, &number) ? (uint8_t)number : 0;
-}
-
 static void run_verbs(void *context, int out)
 {
 	const struct rail_test_request *request = context;
 	const struct start *start = request->start;
+	const struct port_facts *port = &request->check->facts.ports[request->rail->port_index];
 	struct rail_test_plan plan = {
-		.port = &request->check->facts.ports[request->rail->port_index],
+		.port = port,
 		.line = CHILD_EXTRA_FD,
 		.mtu_bytes = start->mtu_bytes == NOT_KNOWN ? request->rail->mtu_bytes : start->mtu_bytes,
-		.service_level = site_number(request->check, "UCX_IB_SL", "NCCL_IB_SL", 15),
-		.traffic_class = site_number(request->check, "UCX_IB_TRAFFIC_CLASS", "NCCL_IB_TC", UINT8_MAX),
+		.service_level = export_service_level(&request->check->variables),
+		.traffic_class = export_traffic_class(request->check->group, &request->check->variables, port),
 		.largest_bytes = (size_t)start->largest_bytes,
 		.timeout_ms = start->timeout_ms,
 		.wanted_kbps = request->rail->least_kbps,
@@ -65,7 +56,7 @@ static void run_ucx(void *context, int out)
 	};
 
 	if (request->start->mtu_bytes != NOT_KNOWN)
-		variables_format(&variables, "UCX_RC_PATH_MTU", "%d", request->start->mtu_bytes);
+		export_lower_mtu(request->check->group, request->start->mtu_bytes, &variables);
 	ucx_trial_become(&trial, out);
 }
 

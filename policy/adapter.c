@@ -21,7 +21,7 @@ const struct adapter adapters[] = {
 	 .fi_devices = "FI_EFA_IFACE"},
 	{"usnic_verbs", .is_foreign_to_ucx = true},
 	{"bnxt_re", "bnxt_en", .borrows_rate = true},
-	{"irdma", "ice,i40e,idpf,iavf", .borrows_rate = true},
+	{"irdma", "ice,i40e,idpf,iavf", .has_psm3 = true, .borrows_rate = true},
 	{"qedr", .drivers = "qede"},
 	{"cxgb4", .borrows_rate = true},
 	{"rxe", .works_with = RC_AND_UCX, .borrows_rate = true},

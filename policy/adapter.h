@@ -24,6 +24,7 @@ struct adapter {
 	bool may_bring_uverbs;	 /* its vendor's suite has an ib_uverbs for the kernel's own core */
 
 	bool is_foreign_to_ucx;	  /* its jobs use PSM or libfabric, so a failing UCX is no fault of the node */
+	bool has_psm3;		  /* which is faster there than UCX */
 	bool has_accelerated_ucx; /* dc, rc_x and ud_x */
 	const char *psm2_names;	  /* a glob of the device names under which PSM2 finds it */
 	const char *fi_provider, *fi_devices; /* where libfabric's is not verbs; the variable for its devices */

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "policy/probe_kinds.h"
+#include "util/config_files.h"
 
 enum { NOT_KNOWN = -1, MOST_MODULES = 32, MOST_COUNTERS = 48, FLAP_INDEX = 0 };
 
@@ -165,8 +166,13 @@ struct stack_facts {
 	bool modules_known;
 	bool module_loaded[MOST_MODULES]; /* in the order of the group's stack.modules */
 	int64_t uptime_ms;
-	bool openib_is_filtered; /* Open MPI's own configuration chooses among devices */
 	struct stack_parts parts;
+};
+
+struct site_facts {
+	char config[CONFIG_BYTES];  /* of the libraries that the group exports to; see util/config_files.h */
+	unsigned gpus;		    /* a bit for each row of gpu_transports */
+	bool has_gpu_initiated_ucx; /* a build with the rc_gda transport, beside a GPU */
 };
 
 struct dapl_facts {
@@ -199,6 +205,7 @@ struct node_facts {
 	bool has_unlisted_devices;		/* virtual functions that no rule names */
 	struct probe_result probes[KIND_COUNT]; /* of SCOPE_NODE */
 	struct dapl_facts dapl;
+	struct site_facts site;
 	bool is_ucx_untried;	/* though a trial was due */
 	char tcp_interface[16]; /* looked for only where a job on several nodes lacks a port here */
 	struct seen_port *seen_ports;

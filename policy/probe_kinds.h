@@ -34,7 +34,9 @@ bool group_names_ucx_builds(const struct group *group);
 	row(KIND_DAPL, dapl, "DAPL", SCOPE_NODE, CODE_DAPL, "an entry that opens on a job port", \
 	    ": ", ": ", group_exports_dapl) \
 	row(KIND_UCX, ucx, "UCX", SCOPE_PORT, CODE_UCX, "bytes over an RDMA lane", \
-	    " fails with ", " could not be tested with ", group_names_ucx_builds)
+	    " fails with ", " could not be tested with ", group_names_ucx_builds) \
+	row(KIND_LIBFABRIC, libfabric, "libfabric", SCOPE_NODE, CODE_INTERNAL, "a list of what it offers", \
+	    ": ", " could not be tried: ", NULL)
 // clang-format on
 
 #define KIND_INDEX(kind, ...) kind,

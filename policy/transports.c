@@ -108,3 +108,41 @@ void transports_narrow(const struct texts *names, unsigned shared, char *buffer,
 			add_name(buffer, size, "sm,self");
 	}
 }
+
+#define IF_HIDDEN(name) "it would hide the node's GPUs from UCX; add " name " to ucx.tls"
+
+const struct gpu_transport gpu_transports[] = {
+	[GPU_CUDA] = {"nvidia", "all,cuda,cuda_copy", IF_HIDDEN("cuda")},
+	[GPU_ROCM] = {"amdgpu", "all,rocm,rocm_copy", IF_HIDDEN("rocm")},
+	[GPU_ZE] = {"xe", "all,ze,ze_copy", IF_HIDDEN("ze")},
+	[GPU_GAUDI] = {"habanalabs", "all,gaudi", IF_HIDDEN("gaudi")},
+};
+
+unsigned gpus_of_modules(const struct texts *modules)
+{
+	unsigned gpus = 0;
+
+	for (size_t i = 0; i < modules->count; i++) {
+		if (text_starts(modules->items[i], "nvidia") ||
+		    text_list_holds("nv_peer_mem,gdrdrv", ',', modules->items[i]))
+			gpus |= 1U << GPU_CUDA;
+		for (unsigned kind = 0; kind < GPU_KIND_COUNT; kind++)
+			gpus |= (unsigned)text_equal(modules->items[i], gpu_transports[kind].module) << kind;
+	}
+	return gpus;
+}
+
+const char *transports_hide_gpu(const char *list, unsigned gpus)
+{
+	char name[16];
+
+	for (unsigned kind = 0; kind < GPU_KIND_COUNT; kind++) {
+		bool is_hidden = gpus & 1U << kind;
+
+		for (const char *rest = gpu_transports[kind].names; text_next_item(&rest, ',', name, sizeof(name));)
+			is_hidden &= !text_list_holds(list, ',', name);
+		if (is_hidden)
+			return gpu_transports[kind].if_hidden;
+	}
+	return NULL;
+}

@@ -5,7 +5,6 @@
 #include <string.h>
 
 #include "policy/adapter.h"
-#include "policy/export.h"
 #include "policy/match.h"
 #include "util/array.h"
 #include "util/libraries.h"
@@ -196,23 +195,6 @@ static void read_parts(struct sysfs *sysfs, const struct group *group, struct no
 		parts->verbs_abi = sysfs_number(sysfs, 10, "sys/class/infiniband_verbs/abi_version");
 }
 
-/* Whether the system's Open MPI is configured with a filter that btl_openib_if_include would clash with. */
-static bool openib_is_filtered(struct sysfs *sysfs)
-{
-	static const char *const folders[] = {"etc/openmpi", "etc/openmpi-x86_64", "etc/openmpi-aarch64",
-					      "usr/local/etc", "etc"};
-	char content[32768], *rest;
-
-	for (size_t i = 0; i < COUNT_OF(folders); i++) {
-		sysfs_text(sysfs, content, sizeof(content), "%s/openmpi-mca-params.conf", folders[i]);
-		for (char *line = strtok_r(content, "\n", &rest); line; line = strtok_r(NULL, "\n", &rest))
-			if (text_starts(text_trim(line), "btl_openib_if_exclude") ||
-			    text_starts(line, "btl_openib_ipaddr_"))
-				return true;
-	}
-	return false;
-}
-
 void stack_read(struct sysfs *sysfs, const struct group *group, bool reads_all_versions, struct node_facts *facts)
 {
 	const struct stack_rules *rules = &group->stack;
@@ -230,5 +212,4 @@ void stack_read(struct sysfs *sysfs, const struct group *group, bool reads_all_v
 		stack->module_loaded[i] = sysfs_exists(sysfs, "sys/module/%s", rules->modules.items[i]) ||
 					  is_built_in(sysfs, rules->modules.items[i]);
 	read_parts(sysfs, group, facts);
-	stack->openib_is_filtered = export_has_trait(group, NEEDS_OPENMPI_CONFIG) && openib_is_filtered(sysfs);
 }

@@ -64,6 +64,8 @@ bool variables_are_trusted(const struct variables *variables, struct distrust *w
 		{"RDMAV_DRIVERS", ":;", provider_is_trusted},
 		{"IBV_DRIVERS", ":;", provider_is_trusted},
 		{"UCX_MODULE_DIR", "", library_folder_is_trusted},
+		{"UCX_PLUGIN_PATH", ":", library_folder_is_trusted},
+		{"FI_PROVIDER_PATH", ":@+", library_folder_is_trusted},
 		{"UCX_CONFIG_DIR", "", settings_folder_is_trusted},
 	};
 	char path[PATH_MAX];

@@ -60,7 +60,7 @@ static bool leave_result(const struct prolog *prolog)
 		.leads_a_later_group = leads_a_later_group(check, prolog->job),
 		.variables = &check->variables,
 		.expectations = &check->expectations,
-		.dat_conf = check->facts.dapl.registry,
+		.facts = &check->facts,
 		.warning = prolog->warning,
 		.memlock_least_bytes = check->memlock_least_bytes,
 	};

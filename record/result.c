@@ -9,9 +9,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "policy/dat_conf.h"
 #include "policy/export.h"
-#include "util/array.h"
 #include "util/file.h"
 #include "util/log.h"
 #include "util/memory.h"
@@ -39,14 +37,26 @@ static bool draft_save(struct draft *draft, const char *path, mode_t mode, struc
 
 struct writer {
 	const struct result *result;
-	char folder[64], dat_conf[80];
+	char folder[64];
 	FILE *instructions;
 	struct error *error;
 };
 
-static const char *value_for_job(const struct writer *writer, const struct variable *variable)
+static char *path_in_folder(const struct writer *writer, const char *name, char path[PATH_MAX])
 {
-	return text_equal(variable->value, NODE_DAT_CONF) ? writer->dat_conf : variable->value;
+	text_format(path, PATH_MAX, "%s/%s", writer->folder, name);
+	return path;
+}
+
+static const char *value_for_job(const struct writer *writer, const struct variable *variable, char path[PATH_MAX])
+{
+	for (size_t i = 0; i < CONSUMER_COUNT; i++) {
+		const struct probed_file *file = &consumers[i]->probed_file;
+
+		if (file->name && text_equal(variable->value, file->node_path))
+			return path_in_folder(writer, file->name, path);
+	}
+	return variable->value;
 }
 
 static bool is_held_back(const struct writer *writer, const struct variable *variable)
@@ -54,52 +64,69 @@ static bool is_held_back(const struct writer *writer, const struct variable *var
 	return variable->is_per_node && !job_is_on_one_node(writer->result->job);
 }
 
-static void skip_if_user_has(const struct writer *writer, const char *names)
+static void skip_if_user_has(const struct writer *writer, const char *conditions)
 {
-	if (names)
-		fprintf(writer->instructions, RESULT_UNLESS "%s\n", names);
+	if (conditions && conditions[0])
+		fprintf(writer->instructions, RESULT_UNLESS "%s\n", conditions);
 }
 
-static void instruct(const struct writer *writer, const char *instruction, const char *name, const char *value)
+/* `conditions` may already hold some. */
+static void instruct(const struct writer *writer, const char *instruction, const char *name, const char *value,
+		     char conditions[CLASH_MOST_BYTES])
 {
-	skip_if_user_has(writer, export_variable(name)->yields_to);
+	export_add_clashes(writer->result->variables, name, conditions);
+	skip_if_user_has(writer, conditions);
 	fprintf(writer->instructions, "%s%s=%s\n", instruction, name, value);
 }
 
+/* A line that the library would cut is left out: the ranks then choose as they would without us. */
+static bool goes_into(const struct writer *writer, const struct settings_file *file,
+		      const struct variable *variable)
+{
+	return is_held_back(writer, variable) && text_starts(variable->name, file->prefix) &&
+	       (!file->longest_line || strlen(variable->name) + 1 + strlen(variable->value) <= file->longest_line);
+}
+
+/* The file gives way wherever one of its values would. */
 static bool write_settings_file(const struct writer *writer, const struct settings_file *file)
 {
 	const struct variables *variables = writer->result->variables;
-	char path[PATH_MAX];
+	char path[PATH_MAX], conditions[CLASH_MOST_BYTES] = "";
 	struct draft draft;
 	size_t count = 0;
 
 	fputs(file->preamble, draft_open(&draft));
 	for (const struct variable *at = variables->items; at < variables->items + variables->count; at++) {
-		if (is_held_back(writer, at) && text_starts(at->name, file->prefix)) {
-			if (file->takes_options)
-				fprintf(draft.lines, "--mca %s %s\n", at->name + strlen(file->prefix), at->value);
-			else
-				fprintf(draft.lines, "%s=%s\n", at->name, at->value);
-			count++;
-		}
+		if (!goes_into(writer, file, at))
+			continue;
+		if (file->takes_options)
+			fprintf(draft.lines, "--mca %s %s\n", at->name + strlen(file->prefix), at->value);
+		else
+			fprintf(draft.lines, "%s=%s\n", at->name, at->value);
+		TEXT_APPEND(conditions, "%s" RESULT_IN_FILES "%s", count++ ? "," : "", at->name);
+		export_add_clashes(variables, at->name, conditions);
 	}
-	TEXT_FORMAT(path, "%s/%s", writer->folder, file->name);
+	path_in_folder(writer, file->name, path);
 	if (count && !variables_get(variables, file->pointer))
-		instruct(writer, RESULT_LAUNCHER, file->pointer, file->points_to_folder ? writer->folder : path);
+		instruct(writer, RESULT_LAUNCHER, file->pointer, file->points_to_folder ? writer->folder : path,
+			 conditions);
 	return draft_save(&draft, path, 0644, writer->error);
 }
 
-/*
- * Another node's DAT_OVERRIDE may be passed on to this one, and libdat
- * takes a missing file for an empty registry.
- */
-static void link_system_registry(const struct writer *writer)
+static bool write_probed_file(const struct writer *writer, const struct probed_file *file)
 {
-	static const char *const places[] = {DAT_CONF_PLACES};
+	const char *content = file->content(writer->result->facts);
+	char path[PATH_MAX];
 
-	for (size_t i = 0; i < COUNT_OF(places); i++)
-		if (access(places[i], F_OK) == 0 && symlink(places[i], writer->dat_conf) == 0)
-			return;
+	path_in_folder(writer, file->name, path);
+	if (content[0])
+		return file_replace(path, content, strlen(content), 0644, writer->error) &&
+		       file_replace(file->node_path, content, strlen(content), 0644, writer->error);
+	for (const char *const *other = file->system_paths; *other && !job_is_on_one_node(writer->result->job);
+	     other++)
+		if (access(*other, F_OK) == 0 && symlink(*other, path) == 0)
+			break;
+	return true;
 }
 
 static bool open_to_owner(const struct writer *writer, const char *path, bool is_folder)
@@ -135,7 +162,6 @@ static bool write_folder(const struct writer *writer)
 {
 	const struct result *result = writer->result;
 	const struct variables *variables = result->variables;
-	size_t dat_size = strlen(result->dat_conf);
 	char path[PATH_MAX];
 	struct draft draft;
 
@@ -143,18 +169,16 @@ static bool write_folder(const struct writer *writer)
 		return error_set(writer->error, "%s: %s", writer->folder, strerror(errno));
 	if (!open_to_owner(writer, writer->folder, true))
 		return false;
-	if (dat_size && !(file_replace(writer->dat_conf, result->dat_conf, dat_size, 0644, writer->error) &&
-			  file_replace(NODE_DAT_CONF, result->dat_conf, dat_size, 0644, writer->error)))
-		return false;
-	if (!dat_size && !job_is_on_one_node(result->job))
-		link_system_registry(writer);
+	for (size_t i = 0; i < CONSUMER_COUNT; i++)
+		if (consumers[i]->probed_file.name && !write_probed_file(writer, &consumers[i]->probed_file))
+			return false;
 	for (size_t i = 0; i < CONSUMER_COUNT && !job_is_on_one_node(result->job); i++)
 		if (consumers[i]->file.name && !write_settings_file(writer, &consumers[i]->file))
 			return false;
 	draft_open(&draft);
 	for (const struct variable *at = variables->items; at < variables->items + variables->count; at++)
-		fprintf(draft.lines, "%s=%s\n", at->name, value_for_job(writer, at));
-	TEXT_FORMAT(path, "%s/" JOB_SETTINGS_FILE, writer->folder);
+		fprintf(draft.lines, "%s=%s\n", at->name, value_for_job(writer, at, path));
+	path_in_folder(writer, JOB_SETTINGS_FILE, path);
 	if (!draft_save(&draft, path, 0600, writer->error) || !open_to_owner(writer, path, false))
 		return false;
 	list_as_running(result->job->node, path);
@@ -168,12 +192,14 @@ static void write_instructions(const struct writer *writer)
 
 	for (const struct variable *at = variables->items; at < variables->items + variables->count; at++) {
 		bool is_own = text_equal(at->name, VERDICT_VARIABLE) || text_equal(at->name, LEVEL_VARIABLE);
+		char path[PATH_MAX], conditions[CLASH_MOST_BYTES];
 
+		conditions[0] = '\0';
 		instruct(writer,
 			 is_own			    ? RESULT_OWN
 			 : is_held_back(writer, at) ? RESULT_TASK
 						    : RESULT_SET,
-			 at->name, value_for_job(writer, at));
+			 at->name, value_for_job(writer, at, path), conditions);
 	}
 	if (result->warning[0])
 		fprintf(writer->instructions, RESULT_WARN RESULT_UNPRINTED "%s\n", result->warning);
@@ -196,7 +222,6 @@ bool result_write(const struct result *result, struct error *error)
 
 	forbid_listing();
 	TEXT_FORMAT(writer.folder, JOB_FOLDER_FORMAT, result->job->id);
-	TEXT_FORMAT(writer.dat_conf, "%s/dat.conf", writer.folder);
 	fputs(result->job->wants_settings ? RESULT_HEADER : RESULT_HEADER RESULT_NO_SETTINGS "\n", draft.lines);
 	/* A result that names files which aren't there would be worse than none. */
 	if (!write_folder(&writer)) {

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "policy/facts.h"
 #include "policy/job.h"
 #include "policy/variables.h"
 #include "util/error.h"
@@ -15,7 +16,7 @@ struct result {
 	const struct job *job;
 	bool leads_a_later_group; /* the first of its group among the job's nodes, but not the first of all */
 	const struct variables *variables, *expectations;
-	const char *dat_conf;	     /* may be empty */
+	const struct node_facts *facts;
 	const char *warning;	     /* may be empty */
 	int64_t memlock_least_bytes; /* 0: don't warn */
 };

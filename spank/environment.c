@@ -1,5 +1,8 @@
 #include "spank/environment.h"
 
+#include <stdlib.h>
+
+#include "util/config_files.h"
 #include "util/owned.h"
 
 /* The kernel's limit on one variable. */
@@ -33,4 +36,15 @@ void environment_offer(spank_t spank, const char *name, const char *value)
 	owned_add(owned, name, value);
 	spank_setenv(spank, name, value, 1);
 	spank_setenv(spank, OWNED_VARIABLE, owned, 1);
+}
+
+void environment_pass_users_config(void)
+{
+	char config[CONFIG_BYTES];
+
+	config_of_user(config);
+	if (config[0])
+		setenv(USER_CONFIG_VARIABLE, config, 1);
+	else
+		unsetenv(USER_CONFIG_VARIABLE);
 }

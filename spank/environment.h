@@ -12,3 +12,6 @@ const char *environment_users_value(spank_t spank, const char *name);
 
 /* Does nothing if the user has set the variable. */
 void environment_offer(spank_t spank, const char *name, const char *value);
+
+/* In srun, sbatch and salloc, as the user: tells the job's steps what the user's own files set. */
+void environment_pass_users_config(void);

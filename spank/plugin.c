@@ -4,6 +4,7 @@
  */
 #include <slurm/spank.h>
 
+#include "spank/environment.h"
 #include "spank/launch.h"
 #include "spank/option.h"
 #include "spank/result_file.h"
@@ -26,6 +27,8 @@ int slurm_spank_init_post_opt(spank_t spank, NO_ARGUMENTS)
 		result_file_open(spank);
 	else
 		option_pass_to_scripts(spank);
+	if (spank_context() == S_CTX_LOCAL || spank_context() == S_CTX_ALLOCATOR)
+		environment_pass_users_config();
 	return ESPANK_SUCCESS;
 }
 

@@ -11,9 +11,10 @@
 #include "spank/result_file.h"
 #include "spank/warnings.h"
 #include "util/child.h"
+#include "util/clash.h"
+#include "util/config_files.h"
 #include "util/contract.h"
 #include "util/file.h"
-#include "util/owned.h"
 #include "util/text.h"
 
 /* SLURM_BATCH_SCRIPT and SLURM_INTERACTIVE_STEP, which spank.h lacks. */
@@ -23,31 +24,48 @@
 struct step {
 	spank_t spank;
 	const char *content;
+	char config[CONFIG_BYTES]; /* what the user's own files set */
 	bool is_launcher, wants_settings, skips_next, has_passed, has_cause_to_warn;
 };
 
-static void offer(spank_t spank, char *assignment)
+static const char *value_in_files(const struct step *step, const char *name)
+{
+	static char value[CONFIG_VALUE_BYTES];
+
+	return config_get(step->config, name, value);
+}
+
+static void offer(const struct step *step, char *assignment)
 {
 	char *name = strsep(&assignment, "=");
 
-	if (assignment)
-		environment_offer(spank, name, assignment);
+	if (assignment && !value_in_files(step, name))
+		environment_offer(step->spank, name, assignment);
 }
 
-/* Files are looked for with the user's rights, which are the effective ones here. */
-static bool user_has_any(spank_t spank, const char *names)
+/* A file is looked for with the user's rights, which are the effective ones here. */
+static bool user_has_file(spank_t spank, const char *below_home)
 {
-	char name[OWNED_NAME_BYTES], path[PATH_MAX];
+	const char *home = environment_users_value(spank, "HOME");
+	char path[PATH_MAX];
 
-	while (text_next_item(&names, ',', name, sizeof(name))) {
-		bool is_file = text_starts(name, "~/");
-		const char *value = environment_users_value(spank, is_file ? "HOME" : name);
+	return home && TEXT_FORMAT(path, "%s%s", home, below_home) &&
+	       faccessat(AT_FDCWD, path, F_OK, AT_EACCESS) == 0;
+}
 
-		if (value && (!is_file || (TEXT_FORMAT(path, "%s%s", value, name + 1) &&
-					   faccessat(AT_FDCWD, path, F_OK, AT_EACCESS) == 0)))
-			return true;
-	}
-	return false;
+static const char *users_value(const void *context, const char *name)
+{
+	const struct step *step = context;
+
+	/* A file is only ever named for a launcher's line, and a home may be slow to reach. */
+	if (text_starts(name, "~/"))
+		return step->is_launcher && user_has_file(step->spank, name + 1) ? "" : NULL;
+	if (text_starts(name, RESULT_IN_FILES))
+		return value_in_files(step, name + strlen(RESULT_IN_FILES));
+
+	const char *value = environment_users_value(step->spank, name);
+
+	return value ? value : value_in_files(step, name);
 }
 
 static void apply_line(struct step *step, char *line)
@@ -58,16 +76,15 @@ static void apply_line(struct step *step, char *line)
 	step->skips_next = false;
 	if ((text = text_after_prefix(line, RESULT_OWN))) {
 		step->has_passed |= text_equal(text, VERDICT_VARIABLE "=pass");
-		offer(step->spank, text);
+		offer(step, text);
 	} else if (text_equal(line, RESULT_NO_SETTINGS)) {
 		step->wants_settings = option_env_is("on");
 	} else if ((text = text_after_prefix(line, RESULT_UNLESS))) {
-		/* A file is only ever named for a launcher's line, and a home may be slow to reach. */
-		step->skips_next = (step->is_launcher || text[0] != '~') && user_has_any(step->spank, text);
+		step->skips_next = clash_find(text, users_value, step, (char[CLASH_NAME_BYTES]){0});
 	} else if ((text = text_after_prefix(line, RESULT_SET)) ||
 		   (text = text_after_prefix(line, step->is_launcher ? RESULT_LAUNCHER : RESULT_TASK))) {
 		if (step->wants_settings && !is_skipped)
-			offer(step->spank, text);
+			offer(step, text);
 	} else if (!is_skipped) {
 		step->has_cause_to_warn |= warn_as_instructed(step->spank, line, line - step->content);
 	}
@@ -79,6 +96,8 @@ static void apply_lines(spank_t spank, char *content)
 	uint32_t id = 0;
 	char *rest;
 
+	if (spank_getenv(spank, USER_CONFIG_VARIABLE, step.config, sizeof(step.config)) != ESPANK_SUCCESS)
+		step.config[0] = '\0';
 	spank_get_item(spank, S_JOB_STEPID, &id);
 	step.is_launcher = id == BATCH_STEP || id == INTERACTIVE_STEP;
 	for (char *line = strtok_r(content, "\n", &rest); line; line = strtok_r(NULL, "\n", &rest))

@@ -34,7 +34,8 @@
 #define RESULT_SET "set "	     /* NAME=VALUE */
 #define RESULT_TASK "task "	     /* NAME=VALUE, but not for a launcher */
 #define RESULT_LAUNCHER "launcher "  /* NAME=VALUE, only for a launcher */
-#define RESULT_UNLESS "unless " /* NAME,NAME: skip the next line if the user has one of these, or a file ~/NAME */
+#define RESULT_UNLESS "unless "	     /* conditions of util/clash.h: skip the next line if one holds for the user */
+#define RESULT_IN_FILES "@"	     /* before a name there: only if the user's files set it, not a variable */
 #define RESULT_FIRST_OF_GROUP "speaks" /* so it warns of the user's values, as a step's first node does */
 
 /* These go on with RESULT_UNPRINTED, which the step that prints the warning turns into RESULT_PRINTED. */

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "util/array.h"
+#include "util/config_files.h"
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
@@ -38,15 +39,35 @@ static void write_ofed_versions(const char *text, size_t size, FILE *out)
 	}
 }
 
-/* Only whether these are set matters, and their values can be networks. */
-static void write_openib_keys(const char *text, size_t size, FILE *out)
+/* Values can be networks and names of interfaces. Of all but the transports, it only matters whether they name a
+ * port. */
+static void write_settings(const char *text, const char *prefix, FILE *out)
+{
+	char config[CONFIG_BYTES] = "", entry[2 * CONFIG_VALUE_BYTES];
+
+	config_add(config, prefix, text);
+	for (const char *rest = config; text_next_item(&rest, ';', entry, sizeof(entry));) {
+		char *value = entry;
+		const char *name = strsep(&value, "=");
+
+		if (value && text_starts(name, prefix))
+			fprintf(out, "%s=%s\n", name + strlen(prefix),
+				text_equal(name, "UCX_TLS") ? value
+				: strchr(value, ':')	    ? "set:1"
+							    : "set");
+	}
+}
+
+static void write_library_settings(const char *text, size_t size, FILE *out)
 {
 	(void)size;
-	for (; *text; text += strcspn(text, "\n")) {
-		text += strspn(text, " \t\r\n");
-		if (text_starts(text, "btl_openib_if_exclude") || text_starts(text, "btl_openib_ipaddr_"))
-			fprintf(out, "%.*s =\n", (int)strspn(text, "abcdefghijklmnopqrstuvwxyz_"), text);
-	}
+	write_settings(text, "", out);
+}
+
+static void write_openmpi_settings(const char *text, size_t size, FILE *out)
+{
+	(void)size;
+	write_settings(text, "OMPI_MCA_", out);
 }
 
 void excerpt_dat_conf(const char *text, dat_entry_writer *write, void *context, FILE *out)
@@ -108,7 +129,9 @@ const struct excerpt *excerpt_for(const char *file)
 		{"vpd", 4096, write_switch_mark},
 		{"node_desc", 4096, write_description},
 		{"ofed_info", 16383, write_ofed_versions},
-		{"openmpi-mca-params.conf", 32767, write_openib_keys},
+		{"openmpi-mca-params.conf", CONFIG_MOST_FILE_BYTES - 1, write_openmpi_settings},
+		{"ucx.conf", CONFIG_MOST_FILE_BYTES - 1, write_library_settings},
+		{"nccl.conf", CONFIG_MOST_FILE_BYTES - 1, write_library_settings},
 		{"dat.conf", MOST_DAT_CONF_BYTES + 1, write_dat_conf},
 	};
 

@@ -15,6 +15,20 @@ struct group_value {
 	char text[2048];
 };
 
+/* Adds what the consumer proposes, less what would take something away. */
+void export_through_gate(const struct export_inputs *inputs, const struct consumer *consumer,
+			 struct variables *variables);
+
+/* Whether any of these conditions of util/clash.h holds for the policy's `env` or the site's files. */
+bool site_has_set(const struct export_inputs *inputs, const char *conditions);
+
+/* For a list of devices. */
+objection hides_an_untried_rail;
+
+/* A user or a site that has taken UCX off RDMA, as conditions of util/clash.h. */
+#define UCX_TLS_WITHOUT_RDMA "UCX_TLS<all ib rc* ud* dc* srd gga*,UCX_TLS^ib,UCX_TLS^rc ud"
+#define UCX_DEVICES_WITHOUT_RDMA "UCX_NET_DEVICES<all *:* mlx*"
+
 /* An empty text is alike in none. */
 void mark_unless_alike_in_all_groups(const struct export_inputs *inputs, struct variables *variables,
 				     const char *name, void (*fill)(struct group_value *));

@@ -1,4 +1,5 @@
 /* Intel MPI over DAPL. */
+#include "policy/dat_conf.h"
 #include "policy/export/consumers.h"
 
 static void plan(const struct export_inputs *inputs, struct variables *variables)
@@ -8,8 +9,10 @@ static void plan(const struct export_inputs *inputs, struct variables *variables
 	if (!export_next_port(inputs, NULL) && !has_unanswered_port(inputs))
 		return;
 	if (!dapl->provider[0] && inputs->facts->probes[KIND_DAPL].outcome <= PROBE_FAILED &&
-	    !has_unanswered_port(inputs))
+	    !has_unanswered_port(inputs)) {
+		variables_withhold(variables, "I_MPI_DAPL_PROVIDER", "no entry of dat.conf opens on a job port");
 		return;
+	}
 	variables_set(variables, "I_MPI_DAPL_PROVIDER", dapl->provider);
 	variables_mark_per_node(variables, "I_MPI_DAPL_PROVIDER");
 	variables_set(variables, "I_MPI_FABRICS", "shm:dapl");
@@ -31,7 +34,19 @@ static const struct consumer_variable rows[] = {
 	{"I_MPI_DAPL_PROVIDER", "DAT_OVERRIDE,I_MPI_DAPL_PROVIDER_LIST", .unchecked_with = "DAT_OVERRIDE"},
 	{"DAT_OVERRIDE", .yields_to = "I_MPI_DAPL_PROVIDER,I_MPI_DAPL_PROVIDER_LIST"},
 	{"I_MPI_FABRICS", .yields_to = "I_MPI_FABRICS_LIST"},
+	/* Such a choice may count on falling back. */
+	{"I_MPI_FALLBACK", .yields_to = "I_MPI_FABRICS_LIST,I_MPI_FABRICS>"},
 	{0},
 };
 
-const struct consumer dapl_consumer = {plan, expect, rows, .traits = NEEDS_IP_INTERFACE};
+static const char *registry(const struct node_facts *facts)
+{
+	return facts->dapl.registry;
+}
+
+/* Another node's DAT_OVERRIDE may be passed on to this one, and libdat takes a missing file for an empty registry.
+ */
+static const char *const system_registries[] = {DAT_CONF_PLACES, NULL};
+
+const struct consumer dapl_consumer = {plan, expect, rows, .traits = NEEDS_IP_INTERFACE,
+				       .probed_file = {"dat.conf", NODE_DAT_CONF, registry, system_registries}};

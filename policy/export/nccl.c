@@ -69,11 +69,19 @@ static void plan(const struct export_inputs *inputs, struct variables *variables
 }
 
 static const struct consumer_variable rows[] = {
-	{"NCCL_IB_HCA", .device_rule = EXPECT_DEVICES},
+	{"NCCL_IB_HCA", .objects = hides_an_untried_rail, .device_rule = EXPECT_DEVICES},
+	/* They hold for our ports. Another may have no such GID. */
+	{"NCCL_IB_ROCE_VERSION_NUM", "NCCL_IB_HCA>", .objects = hides_an_untried_rail},
+	{"NCCL_IB_ADDR_FAMILY", "NCCL_IB_HCA>", .objects = hides_an_untried_rail},
+	{"NCCL_IB_ADDR_RANGE", "NCCL_IB_HCA>,NCCL_IB_ADDR_FAMILY>", .objects = hides_an_untried_rail},
 	/* NCCL reads the one or the other. */
 	{"NCCL_CONF_FILE", .yields_to = "~/.nccl.conf"},
 	{0},
 };
 
 const struct consumer nccl_consumer = {
-	plan, .variables = rows, .file = {"NCCL_", "nccl.conf", "NCCL_CONF_FILE", "", .takes_site_values = true}};
+	.plan = plan,
+	.variables = rows,
+	.file = {"NCCL_", "nccl.conf", "NCCL_CONF_FILE", "", .longest_line = 1023, .takes_site_values = true},
+	.site_file = {"nccl.conf", "", "etc"},
+};

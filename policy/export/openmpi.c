@@ -1,3 +1,4 @@
+#include "policy/adapter.h"
 #include "policy/export/consumers.h"
 
 /* Any two filters switch the openib BTL off. */
@@ -7,8 +8,7 @@
 static void plan(const struct export_inputs *inputs, struct variables *variables)
 {
 	for (const struct port_facts *port = NULL; (port = export_next_port(inputs, port));)
-		if (!inputs->facts->stack.openib_is_filtered)
-			variables_extend(variables, "OMPI_MCA_btl_openib_if_include", port->label);
+		variables_extend(variables, "OMPI_MCA_btl_openib_if_include", port->label);
 	mark_device_list(inputs, variables, "OMPI_MCA_btl_openib_if_include");
 	if (!ucx_may_have_rdma(inputs))
 		return;
@@ -21,9 +21,30 @@ static void plan(const struct export_inputs *inputs, struct variables *variables
 	variables_set(variables, "OMPI_MCA_opal_common_ucx_devices", "any");
 }
 
+/* "any" gives the UCX PML priority 51, above PSM2's 40, PSM's 30 and libfabric's 25. */
+static const char *displaces_a_native_path(const struct export_inputs *inputs, const char *value)
+{
+	(void)value;
+	for (size_t i = 0; i < inputs->facts->port_count; i++) {
+		const struct port_facts *port = &inputs->facts->ports[i];
+		const struct port_rule *rule = inputs->judgement->ports[i].rule;
+		const struct adapter *adapter = adapter_of(&port->device);
+
+		if (!rule || !rule_serves_jobs(rule) || inputs->judgement->ports[i].status == PORT_SPARE)
+			continue;
+		if (adapter->is_foreign_to_ucx || adapter->has_psm3)
+			return "it would put UCX above this adapter's own path, through PSM or libfabric";
+	}
+	return NULL;
+}
+
+#define UCX_WITHOUT_RDMA UCX_TLS_WITHOUT_RDMA "," UCX_DEVICES_WITHOUT_RDMA
+
 static const struct consumer_variable rows[] = {
-	{"OMPI_MCA_btl_openib_if_include", .yields_to = OTHER_FILTERS, .device_rule = EXPECT_DEVICES},
-	{"OMPI_MCA_mca_base_envar_file_prefix", .yields_to = OTHER_FILTERS},
+	{"OMPI_MCA_btl_openib_if_include", OTHER_FILTERS, hides_an_untried_rail, .device_rule = EXPECT_DEVICES},
+	/* UCX over TCP is slower than Open MPI's own choice. */
+	{"OMPI_MCA_opal_common_ucx_tls", UCX_WITHOUT_RDMA, .objects = displaces_a_native_path},
+	{"OMPI_MCA_opal_common_ucx_devices", UCX_WITHOUT_RDMA, .objects = displaces_a_native_path},
 	{0},
 };
 
@@ -32,5 +53,6 @@ const struct consumer openmpi_consumer = {
 	.variables = rows,
 	/* As mpirun --tune: each rank reads it, and the site's own files still count. */
 	.file = {"OMPI_MCA_", "openmpi.conf", "OMPI_MCA_mca_base_envar_file_prefix", "", .takes_options = true},
-	.traits = NEEDS_OPENMPI_CONFIG,
+	.site_file = {"openmpi-mca-params.conf", "OMPI_MCA_",
+		      "etc/openmpi etc/openmpi-x86_64 etc/openmpi-aarch64 usr/local/etc etc"},
 };

@@ -1,6 +1,7 @@
 #include <string.h>
 
 #include "policy/export/consumers.h"
+#include "util/array.h"
 
 #define AS_ROW(upper, name) &name##_consumer,
 const struct consumer *const consumers[] = {CONSUMERS(AS_ROW)};
@@ -83,6 +84,8 @@ static void export_site_value(const struct export_inputs *inputs, const struct s
 	for (size_t i = 0; i < CONSUMER_COUNT; i++)
 		may_be_held_back |=
 			consumers[i]->file.takes_site_values && text_starts(site->name, consumers[i]->file.prefix);
+	if (!site->value && variables_get(variables, site->name))
+		variables_withhold(variables, site->name, "the policy's env drops it");
 	/* First removed, so that it loses the mark of the value that it replaces. */
 	variables_set(variables, site->name, NULL);
 	variables_set(variables, site->name, site->value);
@@ -90,20 +93,10 @@ static void export_site_value(const struct export_inputs *inputs, const struct s
 		mark_unless_alike_in_all_groups(inputs, variables, site->name, site_value);
 }
 
-static void yield_to_site_value(const struct site_variable *site, struct variables *variables)
-{
-	for (size_t i = 0; i < CONSUMER_COUNT && site->value; i++)
-		for (const struct consumer_variable *row = consumers[i]->variables; row->name; row++)
-			if (row->yields_to && text_list_holds(row->yields_to, ',', site->name))
-				variables_set(variables, row->name, NULL);
-}
-
 void export_site_values(const struct export_inputs *inputs, struct variables *variables)
 {
 	const struct site_variables *env = &inputs->group->env;
 
-	for (size_t i = 0; i < env->count; i++)
-		yield_to_site_value(&env->items[i], variables);
 	for (size_t i = 0; i < env->count; i++)
 		export_site_value(inputs, &env->items[i], variables);
 }
@@ -114,25 +107,58 @@ void export_plan(const struct export_inputs *inputs, struct variables *variables
 	bool has_no_rdma = group_has_job_ports(inputs->group) && !export_next_port(inputs, NULL) &&
 			   !has_unanswered_port(inputs) && !first_unnamed_port(inputs);
 
-	if (inputs->agreement->mismatch)
-		return;
-	for (unsigned i = 0; i < CONSUMER_COUNT && !has_no_rdma; i++)
-		if (inputs->group->consumers & BIT(i))
-			consumers[i]->plan(inputs, variables);
-	/* Some hold the name of a device or an interface, which a capture can make anything. */
-	for (size_t i = 0; i < variables->count; i++)
-		text_clean(variables->items[i].value);
-	export_site_values(inputs, variables);
+	const char *mismatch = inputs->agreement->mismatch;
+	char reason[96] = "no job port moves bytes, and any value of ours could keep the job from TCP";
+
+	if (mismatch)
+		TEXT_FORMAT(reason, "the job's nodes share no %s", mismatch);
+	for (unsigned i = 0; i < CONSUMER_COUNT; i++) {
+		if (!(inputs->group->consumers & BIT(i)))
+			continue;
+		if (mismatch || has_no_rdma)
+			variables_withhold(variables, consumers[i]->variables->name, reason);
+		else
+			export_through_gate(inputs, consumers[i], variables);
+	}
+	if (!mismatch)
+		export_site_values(inputs, variables);
 }
 
+/* No gate: the pair tests have shown that larger packets are lost, whoever asked for them. */
 void export_lower_mtu(const struct group *group, int mtu_bytes, struct variables *variables)
 {
 	for (unsigned i = 0; i < CONSUMER_COUNT; i++) {
-		if ((group->consumers & BIT(i)) && consumers[i]->mtu_variable) {
-			variables_set(variables, consumers[i]->mtu_variable, NULL);
-			variables_format(variables, consumers[i]->mtu_variable, "%d", mtu_bytes);
+		const char *names[] = {consumers[i]->mtu_variable, consumers[i]->datagram_mtu_variable};
+
+		for (size_t j = 0; j < COUNT_OF(names) && names[j] && (group->consumers & BIT(i)); j++) {
+			variables_set(variables, names[j], NULL);
+			variables_format(variables, names[j], "%d", mtu_bytes);
 		}
 	}
+}
+
+static const struct consumer *consumer_of_mtu(void)
+{
+	size_t i = 0;
+
+	while (i + 1 < CONSUMER_COUNT && !(consumers[i]->traits & TAKES_LOWER_MTU))
+		i++;
+	return consumers[i];
+}
+
+const char *export_mtu_variable(void)
+{
+	return consumer_of_mtu()->mtu_variable;
+}
+
+int export_forced_mtu(const struct variables *variables)
+{
+	const char *forced = variables_get(variables, consumer_of_mtu()->mtu_variable);
+	int64_t bytes;
+
+	if (!forced)
+		forced = variables_get(variables, consumer_of_mtu()->users_mtu_variable);
+	return forced && text_to_number(forced, 10, 4096, &bytes) ? (int)bytes : NOT_KNOWN;
 }
 
 /* Only what is known not to work: a port that no rule judges, say, may well be fine. */

@@ -1,7 +1,12 @@
+#include <string.h>
+
 #include "policy/adapter.h"
 #include "policy/address.h"
 #include "policy/export/consumers.h"
 #include "policy/transports.h"
+
+/* ucp_context.c keeps a bit for each. Its INI reader takes 200 bytes, with the zero at their end. */
+enum { MOST_UCX_DEVICES = 64, LONGEST_UCX_LINE = 199 };
 
 bool export_ucx_may_use(const struct export_inputs *inputs, size_t index)
 {
@@ -11,11 +16,29 @@ bool export_ucx_may_use(const struct export_inputs *inputs, size_t index)
 	       !inputs->facts->ports[index].device.is_iwarp;
 }
 
+bool export_ucx_is_kept_off_rdma(const struct export_inputs *inputs)
+{
+	return site_has_set(inputs, UCX_TLS_WITHOUT_RDMA);
+}
+
+/* A port that can't reach itself may well reach other nodes. */
+static bool is_beyond_trial(const struct port_facts *port)
+{
+	return port->ucx.outcome == PROBE_UNSUPPORTED && port_why_not_to_itself(port) &&
+	       !adapter_of(&port->device)->is_foreign_to_ucx;
+}
+
 static bool is_exported(const struct export_inputs *inputs, size_t index)
 {
-	enum probe_outcome trial = inputs->facts->ports[index].ucx.outcome;
+	const struct port_facts *port = &inputs->facts->ports[index];
+	enum probe_outcome trial = port->ucx.outcome;
 
-	return export_ucx_may_use(inputs, index) && trial != PROBE_FAILED && trial != PROBE_UNSUPPORTED;
+	/* A job may bring its own UCX, which is known to work only on some adapters. */
+	if (trial == PROBE_ABSENT && device_family(&port->device)[0] &&
+	    !(adapter_of(&port->device)->works_with & BIT(KIND_UCX)))
+		return false;
+	return export_ucx_may_use(inputs, index) && trial != PROBE_FAILED &&
+	       (trial != PROBE_UNSUPPORTED || is_beyond_trial(port));
 }
 
 /* Where no port is left to give, UCX may still find one that is only slow or flaps. */
@@ -43,7 +66,9 @@ static bool names_devices(const struct export_inputs *inputs)
 	bool is_any = false;
 
 	for (size_t i = 0; i < inputs->facts->port_count; i++) {
-		if (is_exported(inputs, i) && inputs->facts->ports[i].ucx.outcome > PROBE_FAILED)
+		const struct port_facts *port = &inputs->facts->ports[i];
+
+		if (is_exported(inputs, i) && (port->ucx.outcome > PROBE_FAILED || is_beyond_trial(port)))
 			return false;
 		is_any |= is_exported(inputs, i);
 	}
@@ -120,9 +145,69 @@ static bool all_infiniband_ports_have_their_pkey(const struct export_inputs *inp
 	return true;
 }
 
+static const char *narrows_all(const struct group *group, const char *list)
+{
+	for (size_t i = 0; i < group->ucx.tls.count; i++)
+		if (text_equal(group->ucx.tls.items[i], "all") && !text_list_holds(list, ',', "all"))
+			return "the group allows all transports, and a list of some would hide those of GPUs";
+	return NULL;
+}
+
+/* UCX then takes a GPU's pointer for one to host memory, and crashes. */
+static const char *hides_a_gpu_transport(const struct export_inputs *inputs, const char *value)
+{
+	const char *reason = narrows_all(inputs->group, value);
+
+	return reason ? reason
+		      : transports_hide_gpu(value, inputs->facts->site.gpus |
+							   gpus_of_modules(&inputs->group->stack.modules));
+}
+
 static void group_transports(struct group_value *value)
 {
 	transports_narrow(&value->group->ucx.tls, value->agreement->transports, value->text, sizeof(value->text));
+}
+
+/* mpirun must not carry the list to the nodes of a group that is spared it. */
+static void exported_transports(struct group_value *value)
+{
+	group_transports(value);
+	if (narrows_all(value->group, value->text) ||
+	    transports_hide_gpu(value->text, gpus_of_modules(&value->group->stack.modules)))
+		value->text[0] = '\0';
+}
+
+static const char *hides_a_device(const struct export_inputs *inputs, const char *value)
+{
+	size_t count = 1;
+
+	for (const char *at = value; (at = strchr(at, ',')); at++)
+		count++;
+	if (count > MOST_UCX_DEVICES)
+		return "UCX aborts on a list of more than 64 devices";
+	/* Keeping a job off a faulty port, or one that is not for jobs, comes first. */
+	for (size_t i = 0; i < inputs->facts->port_count; i++)
+		if (!is_exported(inputs, i) && !port_is_dead(&inputs->facts->ports[i]))
+			return NULL;
+	return inputs->facts->site.has_gpu_initiated_ucx && !inputs->facts->has_unlisted_devices
+		       ? "it would keep UCX off no port, but hide its GPU-initiated devices, such as cuda0-mlx5_0:1"
+		       : NULL;
+}
+
+static void explain_no_devices(const struct export_inputs *inputs, struct variables *variables)
+{
+	const char *reason = ucx_may_have_rdma(inputs) ? "UCX was not tried on every job port"
+						       : "UCX is not known to work on any job port";
+
+	for (size_t i = 0; i < inputs->facts->port_count; i++) {
+		const struct probe_result *trial = &inputs->facts->ports[i].ucx;
+
+		if (export_ucx_may_use(inputs, i) && trial->outcome > PROBE_PASSED && trial->detail[0])
+			reason = trial->detail;
+	}
+	variables_withhold(variables, "UCX_NET_DEVICES", reason);
+	if (inputs->group->ucx.tls.count)
+		variables_withhold(variables, "UCX_TLS", reason);
 }
 
 static void export_group_value(const struct export_inputs *inputs, struct variables *variables, const char *name,
@@ -151,6 +236,8 @@ static void plan(const struct export_inputs *inputs, struct variables *variables
 {
 	bool has_devices = names_devices(inputs), has_job_ports = group_has_job_ports(inputs->group);
 
+	if (has_job_ports && !has_devices)
+		explain_no_devices(inputs, variables);
 	/* Ports that UCX can't use: RDMA settings would only break it. */
 	if (has_job_ports && !ucx_may_have_rdma(inputs))
 		return;
@@ -159,8 +246,10 @@ static void plan(const struct export_inputs *inputs, struct variables *variables
 			variables_extend(variables, "UCX_NET_DEVICES", inputs->facts->ports[i].label);
 	mark_device_list(inputs, variables, "UCX_NET_DEVICES");
 	/* A node without it offers every transport, and so agrees with the others. */
-	if (has_devices || !has_job_ports)
+	if (has_devices || !has_job_ports) {
 		export_group_value(inputs, variables, "UCX_TLS", group_transports);
+		mark_unless_alike_in_all_groups(inputs, variables, "UCX_TLS", exported_transports);
+	}
 	if (has_devices && export_needs_tcp(inputs) && inputs->facts->tcp_interface[0])
 		allow_tcp(inputs, variables);
 	/* The RC spelling, because UCX up to 1.8 has no other, and later ones put it first. */
@@ -208,12 +297,14 @@ static void expect(const struct export_inputs *inputs, struct variables *rules)
 }
 
 static const struct consumer_variable rows[] = {
-	{"UCX_NET_DEVICES", .device_rule = EXPECT_PORTS},
+	/* RDMA ports with TCP alone, or the reverse, leave UCX no network. */
+	{"UCX_NET_DEVICES", UCX_TLS_WITHOUT_RDMA, hides_a_device, .device_rule = EXPECT_PORTS},
+	{"UCX_TLS", UCX_DEVICES_WITHOUT_RDMA, .objects = hides_a_gpu_transport},
 	/* The RC spelling would beat the user's. */
 	{"UCX_RC_PATH_MTU", .yields_to = "UCX_IB_PATH_MTU"},
-	/* Together they are an error. */
-	{"UCX_IB_GID_INDEX", .yields_to = "UCX_IB_ROCE_SUBNET_LIST"},
-	{"UCX_CONFIG_DIR", .yields_to = "UCX_IB_ROCE_SUBNET_LIST"},
+	{"UCX_UD_SEG_SIZE", .yields_to = "UCX_RC_PATH_MTU,UCX_IB_PATH_MTU,UCX_IB_SEG_SIZE"},
+	/* With the first it is an error. Another port may have nothing at that index. */
+	{"UCX_IB_GID_INDEX", .yields_to = "UCX_IB_ROCE_SUBNET_LIST,UCX_NET_DEVICES>"},
 	{0},
 };
 
@@ -222,8 +313,12 @@ const struct consumer ucx_consumer = {
 	.expect = expect,
 	.variables = rows,
 	/* UCX would call its own UCX_CONFIG_DIR an unused variable, once for each rank. */
-	.file = {"UCX_", "ucx.conf", "UCX_CONFIG_DIR", "UCX_WARN_UNUSED_ENV_VARS=n\n", .points_to_folder = true,
-		 .takes_site_values = true},
+	.file = {"UCX_", "ucx.conf", "UCX_CONFIG_DIR", "UCX_WARN_UNUSED_ENV_VARS=n\n", LONGEST_UCX_LINE,
+		 .points_to_folder = true, .takes_site_values = true},
 	.traits = TAKES_LOWER_MTU,
+	.site_file = {"ucx.conf", "", "etc/ucx usr/local/etc/ucx"},
 	.mtu_variable = "UCX_RC_PATH_MTU",
+	/* UD sends packets of the port's own MTU, whatever the other says. */
+	.datagram_mtu_variable = "UCX_UD_SEG_SIZE",
+	.users_mtu_variable = "UCX_IB_PATH_MTU",
 };

@@ -161,6 +161,6 @@ void evidence_for_lowering(const struct member *members, const struct pair_test 
 			fault.route, ends, fault.observed, mtu_bytes, unconfirmed_by);
 	else
 		findings_add(findings, CODE_PEER_MTU, NULL, fault.observed, fault.expected,
-			     "%s%s: %s; lowered to UCX_RC_PATH_MTU=%d", fault.route, ends, fault.observed,
+			     "%s%s: %s; lowered to %s=%d", fault.route, ends, fault.observed, export_mtu_variable(),
 			     mtu_bytes);
 }

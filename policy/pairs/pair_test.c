@@ -54,13 +54,9 @@ static int32_t least_kbps(const struct port_rule *rule, const struct port_facts 
 /* As UCX up to 1.9 chooses it: by itself, with no word to the other end. */
 static int32_t middleware_mtu_bytes(const struct port_facts *port, const struct variables *variables)
 {
-	const char *forced = variables_get(variables, "UCX_RC_PATH_MTU");
-	int own = MIN(port_mtu_bytes(port), device_middleware_mtu_bytes(&port->device));
-	int64_t bytes;
+	int forced = export_forced_mtu(variables);
 
-	if (!forced)
-		forced = variables_get(variables, "UCX_IB_PATH_MTU");
-	return forced && text_to_number(forced, 10, 4096, &bytes) ? (int32_t)MIN(bytes, port_mtu_bytes(port)) : own;
+	return MIN(port_mtu_bytes(port), forced == NOT_KNOWN ? device_middleware_mtu_bytes(&port->device) : forced);
 }
 
 size_t rails_of_node(const struct export_inputs *inputs, const struct variables *variables, struct rail *rails)

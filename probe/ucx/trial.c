@@ -31,6 +31,9 @@ static void set_environment(const struct ucx_trial *trial)
 		setenv(trial->variables->items[i].name, trial->variables->items[i].value, 0);
 	for (size_t i = 0; i < COUNT_OF(forced); i++)
 		setenv(forced[i][0], forced[i][1], 1);
+	/* The trial moves host memory. Loading the CUDA module would start every GPU, which can take seconds each.
+	 */
+	setenv("UCX_MODULES", "^cuda,rocm,ze,gaudi,gda", 0);
 	setenv("UCX_NET_DEVICES", trial->port, 1);
 	if (trial->folder) {
 		const char *others = getenv("LD_LIBRARY_PATH");
@@ -69,6 +72,11 @@ static uint64_t hash_file(uint64_t hash, const char *folder, const char *name)
 	TEXT_FORMAT(text, "%llu %lld %lld.%ld", (unsigned long long)status.st_ino, (long long)status.st_size,
 		    (long long)status.st_ctim.tv_sec, status.st_ctim.tv_nsec);
 	return hash_add(hash, text, strlen(text));
+}
+
+uint64_t library_file_identity(const char *path)
+{
+	return hash_file(HASH_START, ".", path);
 }
 
 static uint64_t hash_build(uint64_t hash, const char *folder)

@@ -28,3 +28,6 @@ _Noreturn void ucx_trial_become(const struct ucx_trial *trial, int out);
 
 /* A hash of the build's files as they are on disk. Can block if `folder` is on a network file system. */
 uint64_t ucx_build_identity(const char *folder);
+
+/* The same for one file. */
+uint64_t library_file_identity(const char *path);

@@ -45,6 +45,8 @@ test_full_check_mends_jumbo_drop_between_two_nodes_and_blames_neither() {
 	assert_line "$output" "n1 1024"
 	assert_line "$output" "n2 1024"
 	assert_line "$output" "1048576 ok"
+	run_job "UCX_TLS=ud,self srun -w n1,n2 $FULL --mpi=pmix pingpong"
+	assert_line "$output" "1048576 ok"
 	assert_none_drained
 }
 

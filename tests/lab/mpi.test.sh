@@ -62,6 +62,13 @@ for _ in {1..60}; do ping n1 && exit; sleep 0.5; done
 exit 1
 RANK
 END
+	capture lab on n1 'fabric-check check'
+	assert_line "$output" "libfabric's settings: pass"
+	run_job "srun -w n1 sh -c 'printenv FI_VERBS_DEVICE_NAME; fi_info -p tcp; fi_info -p verbs -t FI_EP_DGRAM'"
+	assert_line "$output" rxe1
+	assert_contains "$output" "provider: tcp"
+	assert_contains "$output" "domain: rxe1-dgram"
+	assert_lacks "$output" rxe0
 	before=$(fabric_bytes_to n2 1)
 	run_job "srun -w n1,n2 bash fabric"
 	assert_matches "$output" $'\n''64k +4 +=4 '

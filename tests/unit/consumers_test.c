@@ -11,7 +11,7 @@
 #define BOTH FIRST ",mlx5_1:1"
 #define OPENIB "*OMPI_MCA_btl_openib_if_include=mlx5_0:1"
 #define UCX_PML "OMPI_MCA_opal_common_ucx_tls=any OMPI_MCA_opal_common_ucx_devices=any"
-#define VERBS "FI_PROVIDER=verbs *FI_VERBS_DEVICE_NAME="
+#define VERBS "*FI_VERBS_DEVICE_NAME="
 #define INTEL_MPI "I_MPI_FABRICS=shm:dapl I_MPI_FALLBACK=0"
 
 typedef void planner(const struct export_inputs *inputs, struct variables *variables);
@@ -63,7 +63,8 @@ static void each_consumer_gets_its_row(NO_STATE)
 		{ANY ", export: libfabric", "ib0", VERBS "mlx5_0 *FI_VERBS_IFACE=ib0"},
 		{ANY ", export: libfabric", "ib0+ipoib-down", VERBS "mlx5_0"},
 		{ANY ", export: libfabric", "ib0 ok", VERBS "mlx5_"},
-		{ANY ", export: libfabric", "down ok ok", VERBS "mlx5_1"},
+		{ANY ", export: libfabric", "down ok ok", ""},
+		{ANY ", export: libfabric", "roce roce", VERBS "mlx5_ *FI_VERBS_GID_IDX=3"},
 		{ANY ", export: libfabric", "efa efa", "FI_PROVIDER=efa *FI_EFA_IFACE=mlx5_0,mlx5_1"},
 		{ANY ", export: libfabric", "hfi1", "FI_PROVIDER=opx,psm2"},
 
@@ -121,8 +122,8 @@ static void what_else_the_node_has_can_hold_a_setting_back(NO_STATE)
 			"*I_MPI_DAPL_PROVIDER=ofa-a " INTEL_MPI " DAT_OVERRIDE=" NODE_DAT_CONF);
 	expect_settings(ANY ", export: dapl", NULL, node_from("ok"), "");
 	facts->has_unlisted_devices = true;
-	expect_settings(ANY ", export: libfabric", NULL, facts, VERBS "mlx5_0");
-	facts->stack.openib_is_filtered = true;
+	expect_settings(ANY ", export: libfabric", NULL, facts, "");
+	TEXT_COPY(facts->site.config, "OMPI_MCA_btl_openib_if_exclude=x;");
 	facts->ports[1].device.is_iwarp = true;
 	expect_settings(ANY ", export: [ucx, openmpi]", NULL, facts, FIRST " " UCX_PML);
 }
@@ -160,8 +161,9 @@ static void ours_yield_to_a_site_value_that_would_clash(NO_STATE)
 		{"openmpi", "OMPI_MCA_btl_openib_ipaddr_exclude", "ok", "OMPI_MCA_btl_openib_if_include"},
 		{"dapl", "DAT_OVERRIDE", "ok", "I_MPI_DAPL_PROVIDER"},
 		{"dapl", "I_MPI_DAPL_PROVIDER_LIST", "ok", "DAT_OVERRIDE"},
+		{"dapl", "I_MPI_FABRICS", "ok", "I_MPI_FALLBACK"},
 		{"dapl", "I_MPI_FABRICS_LIST", "ok", "I_MPI_FABRICS"},
-		{"libfabric", "I_MPI_OFI_PROVIDER", "ok", "FI_PROVIDER"},
+		{"libfabric", "I_MPI_OFI_PROVIDER", "efa", "FI_PROVIDER"},
 		{"libfabric", "FI_VERBS_IFACE", "ib0", "FI_VERBS_DEVICE_NAME"},
 		{"libfabric", "FI_VERBS_DEVICE_NAME", "ib0", "FI_VERBS_IFACE"},
 	};
@@ -268,7 +270,7 @@ static void a_group_has_the_traits_of_its_consumers(NO_STATE)
 	} rows[] = {
 		{"ucx", "1024", TAKES_LOWER_MTU},
 		{"dapl", NULL, NEEDS_IP_INTERFACE},
-		{"libfabric, openmpi", NULL, NEEDS_IP_INTERFACE | NEEDS_OPENMPI_CONFIG},
+		{"libfabric, openmpi", NULL, NEEDS_IP_INTERFACE},
 		{"nccl", NULL, 0},
 	};
 
@@ -280,6 +282,32 @@ static void a_group_has_the_traits_of_its_consumers(NO_STATE)
 			expect_number(row->export, export_has_trait(group, trait), (row->traits & trait) != 0);
 		export_lower_mtu(group, 1024, &variables);
 		expect_text(row->export, variables_get(&variables, "UCX_RC_PATH_MTU"), row->lowered_mtu);
+		expect_text(row->export, variables_get(&variables, "UCX_UD_SEG_SIZE"), row->lowered_mtu);
+		variables_free(&variables);
+	}
+}
+
+static void a_test_takes_the_traffic_class_of_the_job(NO_STATE)
+{
+	static const struct {
+		const char *export, *port, *name;
+		int class;
+	} rows[] = {
+		{"ucx", "roce", "OTHER", 106},
+		{"ucx", "ok", "OTHER", 0},
+		{"nccl", "roce", "OTHER", 0},
+		{"nccl", "roce", "NCCL_IB_TC", 96},
+		{"ucx", "roce", "UCX_IB_TRAFFIC_CLASS", 96},
+	};
+
+	foreach (rows) {
+		const struct group *group = group_from(formatted(ANY ", export: %s", row->export));
+		struct port_facts *port = node_from(row->port)->ports;
+		struct variables variables = {0};
+
+		port->link.gid.is_roce_v2 = true;
+		variables_set(&variables, row->name, "96");
+		expect_number(row->name, export_traffic_class(group, &variables, port), row->class);
 		variables_free(&variables);
 	}
 }
@@ -294,6 +322,7 @@ int main(void)
 		TEST(ours_yield_to_a_site_value_that_would_clash),
 		TEST(only_a_value_that_is_known_not_to_work_draws_a_warning),
 		TEST(long_lists_of_devices_are_compared_and_checked_to_their_end),
+		TEST(a_test_takes_the_traffic_class_of_the_job),
 		TEST(a_group_has_the_traits_of_its_consumers),
 	};
 

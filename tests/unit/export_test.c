@@ -93,7 +93,7 @@ static void a_job_takes_the_network_transports_that_all_share(NO_STATE)
 		{"rc, cuda_copy", "rc, rocm_copy", FIRST " UCX_TLS=rc,cuda_copy"},
 		{"rc, self", "rc_v, self", FIRST " UCX_TLS=rc_v,self"},
 		{"ib, sm", "rc, ud", FIRST " UCX_TLS=rc,ud,sm"},
-		{"all", "rc", FIRST " UCX_TLS=rc,sm,self"},
+		{"all", "rc", FIRST},
 		{"rc", "", FIRST " UCX_TLS=rc"},
 		{"dc, sm", "rc, sm", MISMATCH},
 		{"dc, tcp", "rc, tcp", MISMATCH},

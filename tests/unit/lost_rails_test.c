@@ -50,7 +50,7 @@ static void a_node_whose_only_port_is_slow_still_agrees_with_the_others(NO_STATE
 	expect_settings(&(struct row){"ports: [{rate: 200, mtu: 2048, pkey: 0x8001}]" ALL, "slow+pkey-8001",
 				      "n[1-2]",
 				      "UCX_RC_PATH_MTU=2048 UCX_IB_PKEY=0x1 OMPI_MCA_opal_common_ucx_tls=any "
-				      "OMPI_MCA_opal_common_ucx_devices=any FI_PROVIDER=verbs SITE=a"});
+				      "OMPI_MCA_opal_common_ucx_devices=any SITE=a"});
 }
 
 static void ucx_gets_tcp_only_where_two_nodes_may_share_no_rail(NO_STATE)
@@ -84,7 +84,7 @@ static void a_slow_rail_keeps_its_place_where_a_gap_would_cross_rails(NO_STATE)
 		{APART BOTH, "down ok", "n[1-2]", SECOND ",eth0 *NCCL_IB_HCA==mlx5_1:1"},
 		{APART BOTH, "slow ok", "n1", SECOND " *NCCL_IB_HCA==mlx5_1:1"},
 		{RATE ", export: [openmpi, libfabric]", "slow ok", "n[1-2]",
-		 "*OMPI_MCA_btl_openib_if_include=mlx5_0:1,mlx5_1:1 FI_PROVIDER=verbs *FI_VERBS_DEVICE_NAME=mlx5_"},
+		 "*OMPI_MCA_btl_openib_if_include=mlx5_0:1,mlx5_1:1 *FI_VERBS_DEVICE_NAME=mlx5_"},
 	};
 
 	foreach (rows)

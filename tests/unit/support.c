@@ -140,6 +140,7 @@ static const struct {
 	{"connectx3", TEXT(device.hca_type, "MT4099")},
 	{"mlx4", TEXT(device.driver, "mlx4_core")},
 	{"efa", TEXT(device.driver, "efa")},
+	{"ice", TEXT(device.driver, "ice")},
 	{"hfi1", TEXT(device.driver, "hfi1")},
 	{"pkey-8001", NUMBER(link.pkey.value, 0x8001)},
 	{"pkey-8001", NUMBER(link.pkey.index, 2)},

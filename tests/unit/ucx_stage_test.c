@@ -40,6 +40,7 @@ static void each_fault_is_told_in_ucxs_own_words(NO_STATE)
 		bool exports;
 	} rows[] = {
 		{"pass", "60s", "", "", true},
+		{"gpus", "60s", "", "", true},
 		{"old-release", "60s", "", "", true},
 		{"other-port", "60s", UCX_FAILS, "no RDMA lane on mlx5_0:1", false},
 		{"no-lanes", "60s", "unknown internal mlx5_0:1", "could not tell whether UCX has a lane", false},
@@ -217,6 +218,30 @@ static void ucx_is_blamed_only_where_it_should_work(NO_STATE)
 	assert_null(strstr(checked.settings, "UCX_"));
 }
 
+static void a_trial_that_cannot_pass_on_a_healthy_node_is_no_fault(NO_STATE)
+{
+	live_node_start();
+	use_builds(build("tcp-only"), "");
+	scratch_write("etc/ucx/ucx.conf", "UCX_TLS=tcp,sm\n");
+	expect_text("the site's choice of TCP", check().findings, "");
+
+	live_node_start();
+	use_builds(build("tcp-only"), "");
+	scratch_write(DEVICE "/ports/1/pkeys/0", "0x7fff");
+	expect_text("a limited member", check().findings, "");
+	assert_null(strstr(check().settings, "UCX_NET_DEVICES"));
+}
+
+static void jobs_do_not_wait_again_for_a_trial_that_gave_no_answer(NO_STATE)
+{
+	live_node_start();
+	use_builds(build("hang"), "checks: {deadline: {ucx: 500ms}}");
+	expect_text("the first job", check().findings, "unknown probe-timeout mlx5_0:1");
+	assert_true(check().ucx.is_reused);
+	assert_false(live_node_check((struct quick_request){.node = "cn1", .state = live_node_request().state})
+			     .ucx.is_reused);
+}
+
 static void a_fault_on_another_port_skips_no_trial_and_a_hang_leaves_no_untried_device(NO_STATE)
 {
 #define OTHER "sys/class/infiniband/mlx5_1/ports/1/"
@@ -307,6 +332,8 @@ int main(int argc, char **argv)
 		TEST(checks_that_overlap_share_one_trial),
 		TEST(a_site_without_ucx_needs_none),
 		TEST(ucx_is_blamed_only_where_it_should_work),
+		TEST(a_trial_that_cannot_pass_on_a_healthy_node_is_no_fault),
+		TEST(jobs_do_not_wait_again_for_a_trial_that_gave_no_answer),
 		TEST(a_fault_on_another_port_skips_no_trial_and_a_hang_leaves_no_untried_device),
 		TEST(what_is_left_when_a_port_fails_is_tried_again_and_then_reused),
 		TEST(root_loads_no_build_that_others_can_change),

@@ -7,6 +7,7 @@
  *   no-lanes       moves bytes, but describes its endpoint in words that we have never seen
  *   wrong-stack    built for another verbs stack: logs an error, starts all the same, and has no RDMA lane
  *   tcp-only       has no RDMA lane, and logs nothing
+ *   gpus           as pass, but takes for ever to start its GPUs unless the CUDA module is left out
  *   corrupt, stall deliver wrong data; never complete a receive
  *   abort, hang, no-memory    end so in ucp_init
  *
@@ -76,7 +77,7 @@ ucs_status_t ucp_init_version(unsigned api_major_version UNUSED, unsigned api_mi
 		      stderr);
 		abort();
 	}
-	while (is("hang"))
+	while (is("hang") || (is("gpus") && !strstr(setting("UCX_MODULES"), "^cuda")))
 		pause();
 	return params->field_mask & UCP_PARAM_FIELD_FEATURES && params->features & UCP_FEATURE_TAG
 		       ? UCS_OK

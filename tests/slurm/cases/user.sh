@@ -45,7 +45,36 @@ test_ours_yield_to_a_value_that_they_would_clash_with() {
 	start_cluster
 	run_batch "OMPI_MCA_btl_openib_if_exclude=x I_MPI_OFI_PROVIDER=mlx I_MPI_DAPL_PROVIDER=ofa-b srun sh -c '$seen'
 		DAT_OVERRIDE=/own I_MPI_DAPL_PROVIDER=own srun sh -c '$seen'"
-	assert_eq "$(xargs <<<"$output")" 'n1: unset ofa-b unset unset mlx5_1:1 n1: mlx5_1:1 own /own verbs mlx5_1:1'
+	assert_eq "$(xargs <<<"$output")" 'n1: unset ofa-b unset unset mlx5_1:1 n1: mlx5_1:1 own /own unset mlx5_1:1'
 	I_MPI_DAPL_PROVIDER='ofa-a, ofa-b' run_step true
 	assert_one_line user-env I_MPI_DAPL_PROVIDER
+}
+
+test_a_user_who_takes_ucx_off_rdma_keeps_a_network() {
+	local seen
+
+	seen=$(show UCX_NET_DEVICES UCX_TLS UCX_CONFIG_DIR)
+	set_policy 'groups: [{name: all, ports: [{}], ucx: {tls: [rc, self]}}]'
+	start_cluster
+	UCX_TLS=tcp,self run_batch "$seen; srun -N1 -w n2 sh -c '$seen'" -N2
+	assert_eq "$(xargs <<<"$output")" 'n1: unset tcp,self unset n2: unset tcp,self unset'
+	echo UCX_NET_DEVICES=eth0 >ucx.conf
+	run_batch "$seen; srun -N1 -w n2 sh -c '$seen'" -N2 --export=NONE
+	assert_eq "$(xargs <<<"$output")" 'n1: unset unset unset n2: unset unset unset' "with the user's own file"
+	run_step -w n1 sh -c "$seen"
+	assert_eq "$output" 'n1: unset unset unset' 'from srun alone'
+}
+
+test_ucx_conf_holds_no_line_that_ucx_would_cut() {
+	local rail
+
+	for rail in {10..22}; do
+		fake_device "$CLUSTER/n1/sysroot" "rocep1${rail}s0f0"
+	done
+	set_policy 'groups: [{name: all, ports: [{}]}]'
+	start_cluster
+	# shellcheck disable=SC2016 # For the job's shell.
+	run_batch 'cat "/run/fabric-check/job.$SLURM_JOB_ID/ucx.conf"; srun -N1 -w n1 printenv UCX_NET_DEVICES' -w 'n[1-2]'
+	assert_lacks "$output" UCX_NET_DEVICES=
+	assert_contains "$output" rocep122s0f0:1
 }
