@@ -25,7 +25,7 @@ test_full_check_drains_only_the_node_whose_second_rail_drops_jumbo_frames() {
 test_full_check_blames_no_node_that_is_alone_in_its_group() {
 	use_small_messages
 	use_only_rail nodes 0
-	edit_policy nodes 's/^  - name: lab/  - \&lab\n    nodes: n[1-2]/; $a\  - {<<: *lab, nodes: n3}'
+	edit_policy nodes 's/^  - name: lab/  - \&lab\n    nodes: n[1-2]/; $i\  - {<<: *lab, nodes: n3}'
 	lab break n3 jumbo-drop
 	assert_warned "-w n1,n2,n3 $FULL" peer-transfer "no other node of its group"
 	assert_none_drained
