@@ -259,14 +259,16 @@ static void the_bytes_hold_names_and_numbers_of_one_width(NO_STATE)
 	static const char bytes[] = "\1\0\0\0\0\0\0\0"
 				    "\377\377\377\377\377\377\377\377"
 				    "\1\0\0\0\0\0\0\0"
-				    "peer-path\0warn\0port\0seen\0wanted\0slow\0line";
+				    "peer-path\0warn\0port\0seen\0wanted\0slow\0line\0"
+				    "\1\0\0\0\0\0\0";
+	struct end end = {.job_is_stopped = true,
+			  .a_node_has_no_port = true,
+			  .lowered_mtu_bytes = NOT_KNOWN,
+			  .has_finding = true,
+			  .finding = {CODE_PEER_PATH, SEVERITY_WARN, "port", "seen", "wanted", .message = "slow"},
+			  .line = "line"};
 
-	encode(MESSAGE_END, &(union message){.end = {true,
-						     NOT_KNOWN,
-						     true,
-						     {CODE_PEER_PATH, SEVERITY_WARN, "port", "seen", "wanted",
-						      .message = "slow"},
-						     "line"}});
+	encode(MESSAGE_END, &(union message){.end = end});
 	assert_int_equal(PROTOCOL_VERSION, 2);
 	assert_int_equal(encoded.length, sizeof(bytes));
 	assert_memory_equal(payload, bytes, sizeof(bytes));
