@@ -46,6 +46,7 @@ int command_epilog(const struct options *options)
 	return run_job_hook(options, epilog_run);
 }
 
+/* A verdict, or -1 after a usage error. */
 static int run_health(const struct options *options, bool is_by_admin)
 {
 	const char *sysroot = options->value[OPTION_SYSROOT];
@@ -53,15 +54,17 @@ static int run_health(const struct options *options, bool is_by_admin)
 	struct health_request request = {options_node(options), options_policy(options),
 					 sysroot && realpath(sysroot, resolved) ? resolved : sysroot, is_by_admin,
 					 options->value[OPTION_REPAIRED] != NULL};
-	struct error error;
+	struct error error = {""};
 
+	/* The name becomes part of the paths that are written. */
 	if (geteuid() != 0)
-		return complain("run this as root, on the node itself; fabric-check check is for any user");
-	/* It becomes part of the paths that are written. */
-	if (strchr(request.node, '/'))
-		return complain("'%s' is no node's name", request.node);
-	if (!node_is_this_machine(request.node, &error))
-		return complain("%s", error.text);
+		error_set(&error, "run this as root, on the node itself; fabric-check check is for any user");
+	else if (strchr(request.node, '/'))
+		error_set(&error, "'%s' is no node's name", request.node);
+	if (error.text[0] || !node_is_this_machine(request.node, &error)) {
+		complain("%s", error.text);
+		return -1;
+	}
 	if (!program_is_trusted(&(struct job){0}))
 		return VERDICT_UNKNOWN;
 
@@ -74,11 +77,12 @@ static int run_health(const struct options *options, bool is_by_admin)
 /* NHC would take any other status for its cue to drain the node, outside our budget and under its own reason. */
 int command_health(const struct options *options)
 {
-	run_health(options, false);
-	return geteuid() == 0 ? 0 : EXIT_USAGE;
+	return run_health(options, false) < 0 ? EXIT_USAGE : 0;
 }
 
 int command_resume(const struct options *options)
 {
-	return run_health(options, true);
+	int verdict = run_health(options, true);
+
+	return verdict < 0 ? EXIT_USAGE : verdict;
 }

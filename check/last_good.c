@@ -8,7 +8,7 @@
 
 #include "check/stages.h"
 
-/* A rule that can't be judged on this hardware is no bar, but a probe without an answer is. */
+/* A rule that can't be judged on this hardware does not prevent a pass, but a probe without an answer does. */
 static bool has_passed(const struct quick_check *check)
 {
 	const struct findings *findings = &check->judgement.findings;

@@ -31,7 +31,7 @@ bool recovery_needs_proof(const struct recovery_facts *facts);
 enum recovery recovery_decide(const struct resume_rule *rule, const struct recovery_facts *facts);
 
 /*
- * Whether a check counts as a pass: no fault, and every probe answered. A rule that can't be judged is no bar,
+ * Whether a check counts as a pass: no fault, and every probe answered. A rule that can't be judged does not prevent one,
  * unless it is the drain's cause: a counter that a bad cable drove to its maximum shows no repair.
  */
 bool recovery_is_pass(const struct findings *findings, enum code cause);

@@ -255,6 +255,7 @@ test_no_command_judges_one_machine_in_anothers_name() {
 		# shellcheck disable=SC2086
 		capture in_node n3 "$PROGRAM" $command --node far
 		assert_contains "$output" 'far is another machine' "what $command said"
+		assert_eq "$status" 3 "the status of $command"
 	done
 	assert_contains "$(scontrol -o show node far)" DRAIN
 }
