@@ -61,16 +61,26 @@ static bool deliver(const char *path, const char *node, const char *bytes, size_
 	return file_replace(path, bytes, size, 0600, error) && puts(path) >= 0;
 }
 
+/* A copy keeps its source's time, or it would pass for the node's newest capture. */
+static time_t time_taken(const char *sysroot)
+{
+	struct source source;
+	struct error ignored;
+
+	return sysroot && source_identify(&source, sysroot, &ignored) && source.taken_s ? source.taken_s
+											: time(NULL);
+}
+
 static int write_archive(const struct options *options, const struct tree *tree, const char *node, bool is_faithful)
 {
 	char manifest[512], date[32];
 	bool is_complete = report_unread(tree) == 0 && is_faithful;
 	struct error error = {""};
-	time_t now = time(NULL);
+	time_t taken = time_taken(options->value[OPTION_SYSROOT]);
 	struct tm parts;
 	size_t size;
 
-	strftime(date, sizeof(date), CAPTURE_TIME, gmtime_r(&now, &parts));
+	strftime(date, sizeof(date), CAPTURE_TIME, gmtime_r(&taken, &parts));
 	TEXT_FORMAT(manifest, "format=%d\nnode=%s\nprogram=" VERSION "\ntime=%s\nanonymized=%s\ncomplete=%s\n",
 		    CAPTURE_FORMAT, node, date, options->value[OPTION_ANONYMIZE] ? "yes" : "no",
 		    is_complete ? "yes" : "no");
