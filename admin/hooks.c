@@ -22,28 +22,34 @@ static bool program_is_trusted(const struct job *job)
 	return false;
 }
 
-static int run_job_hook(const struct options *options,
-			void (*hook)(const struct job *, const char *policy, const char *sysroot))
+static int run_job_hook(const struct options *options, enum hook hook)
 {
+	const char *sysroot = options->value[OPTION_SYSROOT];
 	struct error error;
 	struct job job;
+	int status = 0;
 
 	if (!job_from_environment(&job, &error))
 		return complain("%s", error.text);
-	if (program_is_trusted(&job))
-		hook(&job, options_policy(options), options->value[OPTION_SYSROOT]);
+
+	bool is_trusted = program_is_trusted(&job);
+
+	if (is_trusted && hook == HOOK_PROLOG)
+		prolog_run(&job, options_policy(options), sysroot);
+	else if (is_trusted)
+		status = epilog_run(&job, options_policy(options), sysroot);
 	free(job.nodes);
-	return 0;
+	return status;
 }
 
 int command_prolog(const struct options *options)
 {
-	return run_job_hook(options, prolog_run);
+	return run_job_hook(options, HOOK_PROLOG);
 }
 
 int command_epilog(const struct options *options)
 {
-	return run_job_hook(options, epilog_run);
+	return run_job_hook(options, HOOK_EPILOG);
 }
 
 /* A verdict, or -1 after a usage error. */

@@ -1,6 +1,7 @@
-/* After a job: did a link go bad under it? It opens no device, and never touches the job. */
+/* After a job: did a link go bad under it? It opens no device, and never changes the job's result. */
 #include <stdlib.h>
 
+#include "controller/expedited.h"
 #include "policy/after_job.h"
 #include "policy/counters.h"
 #include "prolog/hook.h"
@@ -39,7 +40,7 @@ static struct record_port *compare(struct quick_check *check, const struct job *
 	return ports;
 }
 
-void epilog_run(const struct job *job, const char *policy_path, const char *sysroot)
+int epilog_run(const struct job *job, const char *policy_path, const char *sysroot)
 {
 	int64_t began_ms = clock_now_ms();
 	struct baseline baseline = {0};
@@ -48,11 +49,12 @@ void epilog_run(const struct job *job, const char *policy_path, const char *sysr
 	struct quick_check check;
 	struct state state;
 	struct arena arena = {0};
+	int status = 0;
 
 	job_files_remove(job->node, job->id);
 	if (!has_baseline) {
 		free(baseline.ports);
-		return;
+		return 0;
 	}
 	hook_begin(job, policy_path, &check, &state);
 	if (check.group && check.settings->mode != MODE_OFF) {
@@ -71,8 +73,15 @@ void epilog_run(const struct job *job, const char *policy_path, const char *sysr
 		to_record.growths = compare(&check, job, &baseline, &arena);
 		hook_drain_if_due(&actor, &check, &to_record);
 		hook_record(job, &state, &check, &to_record);
+		if (check.settings->mode == MODE_ENFORCE &&
+		    findings_severity(&check.judgement.findings) == SEVERITY_FAIL &&
+		    expedited_job_awaits_failure(&actor)) {
+			hook_log(job, "the epilog fails on purpose, so that Slurm expedites the job's requeue");
+			status = EXIT_FAIL_EPILOG;
+		}
 	}
 	arena_free(&arena);
 	free(baseline.ports);
 	quick_free(&check);
+	return status;
 }

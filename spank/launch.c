@@ -99,7 +99,8 @@ static _Noreturn void become_program(const char *const *words, int output)
 	_exit(EXIT_NOT_STARTED);
 }
 
-static void await_program(const char *program, pid_t pid, int output)
+/* Returns its exit status, or 0 if it has none. */
+static int await_program(const char *program, pid_t pid, int output)
 {
 	bool is_off = false;
 	int status = 0;
@@ -107,12 +108,12 @@ static void await_program(const char *program, pid_t pid, int output)
 	if (!output_await(output, clock_now_ms() + OFF_SWITCH_MS) || read(output, &is_off, sizeof(is_off)) < 0) {
 		kill(pid, SIGKILL);
 		slurm_error("fabric-check: looking for " OFF_SWITCH " hangs, so nothing is checked");
-		return;
+		return 0;
 	}
 	if (!output_relay(output, clock_now_ms() + (is_off ? SWITCHED_OFF_MS : LAST_RESORT_MS))) {
 		kill(pid, SIGKILL);
 		slurm_error("fabric-check: %s does not end, and is abandoned", program);
-		return;
+		return 0;
 	}
 	TEMP_FAILURE_RETRY(waitpid(pid, &status, 0));
 	if (WIFSIGNALED(status))
@@ -121,11 +122,12 @@ static void await_program(const char *program, pid_t pid, int output)
 		slurm_error("fabric-check: %s, or a library that it needs, is missing", program);
 	else if (WEXITSTATUS(status) == EXIT_REFUSED)
 		slurm_error("fabric-check: %s is not safe for root to run; see fabric-check doctor", program);
-	else if (WEXITSTATUS(status) != 0)
+	else if (WEXITSTATUS(status) != 0 && WEXITSTATUS(status) != EXIT_FAIL_EPILOG)
 		slurm_error("fabric-check: %s exited with status %d", program, WEXITSTATUS(status));
+	return WIFEXITED(status) ? WEXITSTATUS(status) : 0;
 }
 
-void launch_program(const char *command, int argc, char **argv)
+int launch_program(const char *command, int argc, char **argv)
 {
 	const char *words[8] = {0};
 	int ends[2];
@@ -133,7 +135,7 @@ void launch_program(const char *command, int argc, char **argv)
 	build_command_line(words, command, argc, argv);
 	if (pipe2(ends, O_CLOEXEC) < 0) {
 		slurm_error("fabric-check: pipe: %s", strerror(errno));
-		return;
+		return 0;
 	}
 
 	pid_t pid = fork();
@@ -143,7 +145,9 @@ void launch_program(const char *command, int argc, char **argv)
 	if (pid < 0)
 		slurm_error("fabric-check: fork: %s", strerror(errno));
 	close(ends[1]);
-	if (pid > 0)
-		await_program(words[0], pid, ends[0]);
+
+	int status = pid > 0 ? await_program(words[0], pid, ends[0]) : 0;
+
 	close(ends[0]);
+	return status;
 }

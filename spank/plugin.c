@@ -1,6 +1,6 @@
 /*
- * Routes Slurm's callbacks. All of them return success, whatever happened: a failure here would drain the node
- * or lose the job, and only the program may decide on that.
+ * Routes Slurm's callbacks. A failure here would drain the node or lose the job, and only the program may decide on
+ * that. So all of them return success whatever happened, unless it asks the epilog to fail.
  */
 #include <slurm/spank.h>
 
@@ -8,6 +8,7 @@
 #include "spank/option.h"
 #include "spank/result_file.h"
 #include "spank/step.h"
+#include "util/contract.h"
 #include "util/job_files.h"
 
 #define NO_ARGUMENTS int argc __attribute__((unused)), char **argv __attribute__((unused))
@@ -48,8 +49,10 @@ int slurm_spank_user_init(spank_t spank, NO_ARGUMENTS)
 int slurm_spank_job_epilog(spank_t spank, int argc, char **argv)
 {
 	option_pass_to_program(spank);
-	launch_program("epilog", argc, argv);
+
+	int status = launch_program("epilog", argc, argv);
+
 	/* In case the program could not. */
 	job_files_remove(this_node(), this_job(spank));
-	return ESPANK_SUCCESS;
+	return status == EXIT_FAIL_EPILOG ? -1 : ESPANK_SUCCESS;
 }

@@ -66,3 +66,6 @@
 
 /* The program must load and read its policy within this time; an alarm ends it otherwise. */
 #define PROGRAM_START_SECONDS 10
+
+/* The one status of `epilog` that is passed on to Slurm; see controller/expedited.h. etc/hook.in knows it too. */
+#define EXIT_FAIL_EPILOG 75

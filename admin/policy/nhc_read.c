@@ -57,8 +57,8 @@ static size_t atom_length(const char *text)
 	const char *at = text + 1 + (text[1] == '^');
 
 	for (at += *at == ']'; *at && *at != ']'; at++)
-		if (*at == '[' && at[1] && strchr(":.=", at[1]) && strstr(at + 2, (char[]){at[1], ']', 0}))
-			at = strstr(at + 2, (char[]){at[1], ']', 0}) + 1;
+		if (*at == '[' && at[1] && strchr(":.=", at[1]) && strstr(at + 2, ((char[]){at[1], ']', 0})))
+			at = strstr(at + 2, ((char[]){at[1], ']', 0})) + 1;
 	return (size_t)(at - text) + (*at != '\0');
 }
 

@@ -16,7 +16,7 @@ assert_batch_job_moves() { # BROKEN_NODE REASON_REGEX
 }
 
 assert_srun_is_refused() { # BROKEN_NODE CODE
-	assert_refused "-w n1,n2" "$1" "$2"
+	assert_refused -N2 "$1" "$2"
 	assert_drained "$1" "^fabric: $2 "
 }
 
@@ -30,9 +30,12 @@ test_missing_provider_drains_the_node_and_the_batch_job_runs_elsewhere() {
 	assert_batch_job_moves n2 "verbs-open .*"
 }
 
-test_port_down_is_explained_to_an_srun_user() {
+test_one_dead_rail_is_explained_to_an_srun_user_whose_job_runs_on_the_other() {
 	lab break n2 port-down 1
-	assert_srun_is_refused n2 port-down
+	run_job "srun -N2 --mpi=pmix pingpong"
+	assert_told "$output" n2 port-down
+	assert_line "$output" "1048576 ok"
+	assert_drained n2 "^fabric: port-down "
 }
 
 test_missing_provider_is_explained_to_an_srun_user() {
@@ -48,11 +51,28 @@ test_failed_loopback_is_explained_to_an_srun_user() {
 test_port_down_is_seen_despite_a_reusable_pass() {
 	assert_eq "$(lab user srun -w n1 printenv FABRIC_CHECK_VERDICT)" pass "the first verdict"
 	lab break n1 port-down
-	capture lab user srun -w n1 touch started
-
-	assert_told "$output" n1 port-down
-	assert_eq "$(lab user ls)" "" "what the task wrote"
+	assert_warned "-w n1" n1 port-down
 	assert_drained n1 "^fabric: port-down "
+}
+
+test_an_mpi_job_waits_while_no_node_has_a_link_and_runs_after_the_mend() {
+	local job node
+
+	edit_policy nodes '1i drain: {budget: 0, max_requeues: 1}'
+	for node in n1 n2; do
+		lab break "$node" port-down 0
+		lab break "$node" port-down 1
+	done
+	job=$(submit "-N2 --exclude=n3,n4" 'srun --mpi=pmix pingpong')
+	run_job "srun -w n1 true"
+	WAIT_INTERVAL=1 wait_until lab on head "scontrol show job $job | grep -q 'requeues 2'"
+	lab mend n1
+	lab mend n2
+	await_completion "$job"
+
+	output=$(lab user cat output)
+	assert_line "$output" "1048576 ok"
+	assert_contains "$output" "this job was requeued"
 }
 
 test_old_firmware_drains_the_node_and_its_job_finishes() {

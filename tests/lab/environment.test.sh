@@ -24,7 +24,7 @@ test_ucx_for_another_stack_drains_only_if_it_is_the_sites() {
 	assert_report "$UCX_PROOFS" "pass pass true"
 
 	edit_policy n1 's|ucx: {tls|ucx: {libraries: [/usr/lib/x86_64-linux-gnu, /opt/hpcx/lib], tls|'
-	assert_refused "-w n1" n1 ucx
+	assert_warned "-w n1" n1 ucx
 	assert_contains "$output" "the UCX in /opt/hpcx/lib: $WRONG_STACK"
 	assert_drained n1 '^fabric: ucx rxe0:1 .*returned 38'
 }
@@ -37,7 +37,7 @@ test_ucx_that_would_hang_fails_before_launch() {
 	assert_lacks "$output" "256 ok"
 	assert_contains "$output" "unhandled timeout error"
 
-	assert_refused "-w n1" n1 ucx
+	assert_warned "-w n1" n1 ucx
 	assert_drained n1 '^fabric: ucx rxe0:1 fails with UCX: .*saw no completion'
 }
 
@@ -58,7 +58,7 @@ test_device_that_only_root_can_open_drains_its_node() {
 	lab break n1 device-mode 1
 	lab on n1 ibv_devinfo -d rxe1
 	assert_fails lab on n1 setpriv --reuid alice --regid alice --init-groups ibv_devinfo -d rxe1
-	assert_refused "-w n1" n1 device-access
+	assert_warned "-w n1" n1 device-access
 	assert_drained n1 '^fabric: device-access .*uverbs1'
 }
 

@@ -85,6 +85,12 @@ assert_refused() {
 	assert_eq "$(lab user 'find . -name started')" "" "what the tasks wrote"
 }
 
+# assert_warned SRUN_OPTIONS NODE CODE: the tasks run, and the user is told.
+assert_warned() {
+	run_job "srun $1 true"
+	assert_told "$output" "$2" "$3"
+}
+
 # assert_line TEXT LINE
 assert_line() {
 	grep -qxF -- "$2" <<<"$1" || fail "no line '$2':"$'\n'"$1"

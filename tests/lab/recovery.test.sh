@@ -12,7 +12,7 @@ assert_health() {
 }
 
 test_a_nodes_life_from_its_fault_to_its_next_job() {
-	edit_policy n1 '$a drain: {resume: {passes: 2, hold: 0s}}'
+	edit_policy n1 '1i drain: {resume: {passes: 2, hold: 0s}}'
 	lab break n1 port-down
 	capture lab user srun -w n1 true
 	assert_told "$output" n1 port-down
@@ -50,7 +50,7 @@ assert_admins_drain_stays() {
 }
 
 test_an_admins_drain_is_never_resumed_even_over_ours() {
-	edit_policy n1 '$a drain: {resume: {passes: 1, hold: 0s}}'
+	edit_policy n1 '1i drain: {resume: {passes: 1, hold: 0s}}'
 	lab break n1 port-down
 	assert_health "; it is drained"
 	lab mend n1

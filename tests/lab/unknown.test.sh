@@ -44,9 +44,7 @@ test_unkillable_probe_becomes_device_stuck() {
 	assert_eq "$(our_processes n1)" "$stuck" "the probes after a second job"
 
 	edit_policy n1 's/stuck_after: 1h/stuck_after: 2s/'
-	capture lab user srun -w n1 touch started
-	assert_told "$output" n1 device-stuck
-	assert_eq "$(lab user ls)" "" "what the task wrote"
+	assert_warned "-w n1" n1 device-stuck
 	assert_drained n1 "^fabric: device-stuck "
 
 	lab mend n1
@@ -56,13 +54,16 @@ test_unkillable_probe_becomes_device_stuck() {
 	assert_eq "$(lab user srun -w n1 printenv FABRIC_CHECK_VERDICT)" pass "the verdict once the driver answers"
 }
 
-test_broken_policy_lets_the_job_run() {
-	edit_policy n1 's/mtu:/mut:/'
-	assert_job_runs_with_warning n1 policy
-}
+test_a_broken_or_missing_policy_leaves_jobs_the_last_good_one() {
+	local spoil
 
-test_missing_policy_lets_the_job_run() {
-	lab on n1 rm "$POLICY"
+	run_job "srun -w n1 true"
+	for spoil in "sed -i s/mtu:/mut:/" rm; do
+		lab on n1 "$spoil $POLICY"
+		run_job "srun -w n1 printenv UCX_NET_DEVICES"
+		assert_eq "$output" rxe0:1,rxe1:1 "after $spoil, all that the job printed"
+	done
+	lab on n1 'rm /var/lib/fabric-check/n1.last-good.yaml'
 	assert_job_runs_with_warning n1 policy
 }
 

@@ -22,10 +22,10 @@ static void meet(const char *folder, const char *node)
 }
 
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): Slurm's
-/* As a job's origin does in a federation. */
-int slurm_requeue(uint32_t id, uint32_t flags)
+/* As a job's origin does in a federation. Its arguments differ among Slurm's releases. */
+int ignore_requeue(void) __asm__("slurm_requeue");
+int ignore_requeue(void)
 {
-	(void)id, (void)flags;
 	return SLURM_SUCCESS;
 }
 

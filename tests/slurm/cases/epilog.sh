@@ -69,3 +69,27 @@ test_the_script_drains_within_the_budget_though_no_record_can_be_written() {
 	assert_matches "$(node_reason "$(drained_nodes | cut -d' ' -f1)")" "^fabric: link-flap .* \(job $job\)$"
 	assert_matches "$(records_of n4 epilog)" "\"fail\",\"job\":$job,.*\"growth\":\{\"link_downed\":5\}"
 }
+
+test_an_expedited_job_that_died_of_its_link_starts_again_elsewhere() {
+	slurm_is_at_least 25.11 || return 0
+	set_slurm SlurmctldParameters=enable_expedited_requeue
+	start_cluster
+	job=$(submit "$RECORD_START; until [[ -e finish ]]; do sleep 0.1; done; [[ \$SLURMD_NODENAME != n1 ]]" --requeue=expedite)
+	wait_until test -e starts
+	set_port down n1
+	touch finish
+	wait_for_job "$job" COMPLETED
+	assert_eq "$(starts)" 'n1 n2'
+	assert_eq "$(node_reason n1)" "$(port_down_reason n1 "$job")"
+}
+
+test_an_epilog_that_fails_on_purpose_leaves_our_reason() {
+	mv "$PROGRAM" "$PROGRAM.real"
+	write_script "$PROGRAM" <<<"$PROGRAM.real \"\$@\"; [[ \$1 != epilog ]] || exit 75"
+	start_cluster
+	start_job
+	set_port down n1
+	finish_job
+	wait_until grep -q 'epilog failed' "$CLUSTER/n1.log"
+	assert_eq "$(node_reason n1)" "$(port_down_reason n1 "$job")"
+}
