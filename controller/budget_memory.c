@@ -6,12 +6,15 @@
 #include "controller/nodes.h"
 #include "record/probe_cache.h"
 #include "util/clock.h"
+#include "util/hash.h"
 
 /* The pauses bind jobs, of which there may be many a second. A health check is rare enough. */
 enum { LOOK_AGAIN_AFTER_MS = 10000, LOAD_AGAIN_AFTER_MS = 60000, HOLDERS_A_LOOK = 8 };
 
 struct memory {
 	bool load_is_unanswered, is_spent;
+	unsigned refusals;
+	int64_t no_load_before_ms;
 	size_t next_holder;
 	struct spent_budget spent;
 };
@@ -28,14 +31,41 @@ static void store(const struct actor *actor, const struct memory *memory)
 	probe_cache_store(actor->state, &cache, memory, sizeof(*memory));
 }
 
+/* Of the loads in a row that found no room. */
+static unsigned refusals_so_far(const struct actor *actor)
+{
+	struct probe_cache cache = cache_of(actor);
+	struct memory memory;
+	int64_t stored_ms;
+
+	return probe_cache_load(actor->state, &cache, &memory, sizeof(memory), &stored_ms) ? memory.refusals : 0;
+}
+
 void budget_memory_store(const struct actor *actor, const struct spent_budget *spent)
 {
-	store(actor, &(struct memory){.is_spent = true, .spent = *spent});
+	/* Once for this action, however many of its drains are refused. */
+	static unsigned refusals;
+	int64_t now_ns = clock_now_ns();
+
+	refusals = refusals ? refusals : refusals_so_far(actor) + 1;
+	store(actor, &(struct memory){.is_spent = true,
+				      .refusals = refusals,
+				      .no_load_before_ms =
+					      clock_now_ms() +
+					      spent_budget_pause_ms(spent, refusals,
+								    hash_add(HASH_START, &now_ns, sizeof(now_ns))),
+				      .spent = *spent});
 }
 
 void budget_memory_note_load(const struct actor *actor, bool is_unanswered)
 {
-	store(actor, &(struct memory){.load_is_unanswered = is_unanswered});
+	store(actor, &(struct memory){.load_is_unanswered = is_unanswered, .refusals = refusals_so_far(actor)});
+}
+
+void budget_memory_forget(const struct actor *actor)
+{
+	if (refusals_so_far(actor))
+		store(actor, &(struct memory){0});
 }
 
 static bool holders_have_changed(struct memory *memory)
@@ -72,7 +102,7 @@ enum drain_state budget_memory_recall(const struct actor *actor, const struct dr
 	for (size_t i = 0; i < count; i++)
 		if (!spent_budget_covers(&memory.spent, actor->policy, drains[i].node, drains[i].severity))
 			return DRAIN_PROVISIONAL;
-	if (age_ms < LOOK_AGAIN_AFTER_MS)
+	if (age_ms < LOOK_AGAIN_AFTER_MS || clock_now_ms() < memory.no_load_before_ms)
 		return DRAIN_OVER_BUDGET;
 	if (holders_have_changed(&memory))
 		return DRAIN_PROVISIONAL;

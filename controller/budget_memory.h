@@ -12,5 +12,8 @@ enum drain_state budget_memory_recall(const struct actor *actor, const struct dr
 
 void budget_memory_store(const struct actor *actor, const struct spent_budget *spent);
 
+/* Once this node is drained. */
+void budget_memory_forget(const struct actor *actor);
+
 /* Before a load and after its answer, as the child may be abandoned in between. */
 void budget_memory_note_load(const struct actor *actor, bool is_unanswered);

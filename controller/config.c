@@ -68,12 +68,12 @@ static struct slurm_timeouts read_timeouts(void)
 struct slurm_setup config_current(void)
 {
 	unsigned flags = slurm_conf.prolog_flags;
-	bool allocates = flags & PROLOG_FLAG_ALLOC;
+	bool allocates = flags & PROLOG_FLAG_ALLOC, holds = allocates && !(flags & PROLOG_FLAG_NOHOLD);
 	struct slurm_setup setup = {
 		.is_known = true,
 		.prologs_see_whole_job = allocates,
-		.scripts_await_prologs = allocates && (flags & PROLOG_FLAG_DEFER_BATCH),
-		.steps_await_prologs = allocates && !(flags & PROLOG_FLAG_NOHOLD),
+		.scripts_await_prologs = holds && (flags & PROLOG_FLAG_DEFER_BATCH),
+		.steps_await_prologs = holds,
 		.jobs_are_private = slurm_conf.private_data & PRIVATE_DATA_JOBS,
 		.uses_munge = !slurm_conf.authtype || strstr(slurm_conf.authtype, "munge"),
 		.requeue_delay_s = number_after(slurm_conf.authinfo, "cred_expire=", USUAL_CREDENTIAL_S) + 1,

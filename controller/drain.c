@@ -16,7 +16,13 @@
 /* A reason's time is in whole seconds. After this long, every drain that ranks before ours has been written. */
 enum { CONFIRM_AFTER_MS = 1050 };
 enum { LEAST_FOR_CONFIRMING_MS = 1500, MOST_FOR_CONFIRMING_MS = 15000 };
-enum { LIFT_TRIES = 3, LIFT_RETRY_MS = 200, OUTAGE_RETRY_MS = 1000, REGISTRATION_LOOKS = 12 };
+enum {
+	LIFT_TRIES = 3,
+	LIFT_RETRY_MS = 200,
+	OUTAGE_RETRY_MS = 1000,
+	REGISTRATION_LOOKS = 12,
+	MOST_CHEAP_LOOKS = 16
+};
 /* A call that timed out may wait this long in a stalled controller, and still be carried out. */
 enum { LONGEST_STALL_S = 600 };
 
@@ -75,7 +81,11 @@ static enum drain_state look_cheaply(const struct actor *actor, const struct dra
 		clock_sleep_ms(OUTAGE_RETRY_MS);
 	if (clock_now_ms() > give_up_ms && state == DRAIN_PROVISIONAL)
 		return DRAIN_UNREACHABLE;
-	return count == 1 || state == DRAIN_UNREACHABLE ? state : DRAIN_PROVISIONAL;
+	/* A few speak for many that are all in maintenance. */
+	for (size_t i = 1; i < MIN(count, MOST_CHEAP_LOOKS) && state == DRAIN_IN_MAINTENANCE; i++)
+		state = read_obstacle(drains[i].node);
+	return count == 1 || state == DRAIN_UNREACHABLE || state == DRAIN_IN_MAINTENANCE ? state
+											 : DRAIN_PROVISIONAL;
 }
 
 static struct fleet load_fleet(const struct actor *actor)
@@ -149,6 +159,8 @@ static void rank(const struct actor *actor, const struct fleet *fleet, struct dr
 	drain->state = drain_rank(fleet, drain, &spent);
 	if (drain->state == DRAIN_OVER_BUDGET)
 		budget_memory_store(actor, &spent);
+	if (drain->state == DRAIN_DONE && text_equal(drain->node, actor->job->node))
+		budget_memory_forget(actor);
 	/* A drain that can't be ranked may be past the budget. The next job will find the fault again. */
 	if ((drain->state == DRAIN_OVER_BUDGET || !fleet->nodes.items) && !lift(drain))
 		return;

@@ -8,8 +8,8 @@
 #include "util/clock.h"
 #include "util/file.h"
 
-#ifndef JOB_EXPEDITING
-#define JOB_EXPEDITING 0
+#ifndef EXPEDITED_REQUEUE
+#define EXPEDITED_REQUEUE 0
 #endif
 
 static void ask_in_child(void *context, int out)
@@ -18,7 +18,7 @@ static void ask_in_child(void *context, int out)
 	struct job_record record;
 
 	slurm_init(NULL);
-	if (!job_record_load(&record, job->id, NULL) || !(record.info->job_state & JOB_EXPEDITING))
+	if (!job_record_load(&record, job->id, NULL) || !(record.info->bitflags & EXPEDITED_REQUEUE))
 		return;
 
 	struct slurm_nodes own = nodes_load(job->node, NULL);
@@ -32,7 +32,7 @@ bool expedited_job_awaits_failure(const struct actor *actor)
 {
 	bool awaits = false;
 
-	if (JOB_EXPEDITING != 0)
+	if (EXPEDITED_REQUEUE != 0)
 		child_ask(ask_in_child, actor->job, actor->actions_end_ms - clock_now_ms(), &awaits,
 			  sizeof(awaits));
 	return awaits;

@@ -6,5 +6,5 @@
 
 #include "controller/actor.h"
 
-/* Whether the job awaits that word, and this node is drained. Makes no call on an older Slurm. */
+/* Whether the job is such a one, and this node is drained. Makes no call on an older Slurm. */
 bool expedited_job_awaits_failure(const struct actor *actor);

@@ -84,7 +84,8 @@ bool job_note_write(const struct job_record *record, struct job_note note, const
 	job_note_format(&note, comment);
 	job_update_begin(&update, record->info->job_id);
 	update.admin_comment = comment;
-	if (note.was_forced || record->job.note.was_forced)
+	/* Also over a note of that, which another node may have written since the job was read. */
+	if (note.was_forced || record->job.note.was_forced || (record->job.is_batch && !record->job.may_requeue))
 		update.requeue = note.was_forced;
 	return call_succeeded(slurm_update_job(&update), "write our note on job %u", record->info->job_id);
 }

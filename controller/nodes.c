@@ -29,6 +29,7 @@ struct slurm_node node_from_slurm(const node_info_t *info)
 		.is_unanswering = info->node_state & NODE_STATE_NO_RESPOND,
 		.is_rebooting = info->node_state & (NODE_STATE_REBOOT_REQUESTED | NODE_STATE_REBOOT_ISSUED),
 		.is_powered_down = info->node_state & (NODE_STATE_POWERED_DOWN | NODE_STATE_POWERING_DOWN),
+		.is_powering_up = info->node_state & NODE_STATE_POWERING_UP,
 		.is_in_maintenance = info->node_state & NODE_STATE_MAINT,
 		.is_reserved = info->node_state & NODE_STATE_RES,
 	};

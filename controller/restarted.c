@@ -23,12 +23,12 @@ static void read_in_child(void *context, int out)
 
 	struct slurm_setup setup = config_current();
 	struct job_note note = record.job.note;
-	struct restart restart = {.has_used_up_its_wait =
-					  job_has_used_up_its_wait(&(struct stop_case){.job = job,
-										       .seen = &record.job,
-										       .policy = actor->policy,
-										       .setup = &setup,
-										       .now = time(NULL)})};
+	struct restart restart = {.has_no_requeue_left =
+					  job_has_no_requeue_left(&(struct stop_case){.job = job,
+										      .seen = &record.job,
+										      .policy = actor->policy,
+										      .setup = &setup,
+										      .now = time(NULL)})};
 
 	if (record.job.script_is_here)
 		job_note_explain(&note, record.job.restarts, restart.line, sizeof(restart.line));

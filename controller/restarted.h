@@ -6,7 +6,7 @@
 
 struct restart {
 	char line[JOB_NOTE_BYTES]; /* what its owner should read; only on its batch host */
-	bool has_used_up_its_wait; /* so it runs even if one of its nodes has no link */
+	bool has_no_requeue_left;  /* so it runs even if one of its nodes has no port left */
 };
 
 /* Also clears a Requeue flag that a prolog of ours set and could not clear. Makes no call for a job's first start.

@@ -29,7 +29,13 @@ static struct hosts *hosts_or_none(const char *text)
 
 static struct node_resources resources_of(const node_info_t *node)
 {
-	return (struct node_resources){node->cpus, node->real_memory, node->features, node->gres};
+	return (struct node_resources){node->cpus,     node->real_memory, node->features, node->gres,
+				       node->tmp_disk, node->sockets,	  node->cores,	  node->threads};
+}
+
+static uint64_t if_given(uint16_t count)
+{
+	return count >= NO_VAL16 ? 0 : count;
 }
 
 static struct node_resources needs_of(const slurm_job_info_t *job, uint64_t cpus)
@@ -39,7 +45,12 @@ static struct node_resources needs_of(const slurm_job_info_t *job, uint64_t cpus
 
 	return (struct node_resources){MAX(cpus, job->pn_min_cpus),
 				       memory & MEM_PER_CPU ? (memory & ~MEM_PER_CPU) * cpus : memory,
-				       job->features, wants_gres ? "" : NULL};
+				       job->features,
+				       wants_gres ? "" : NULL,
+				       job->pn_min_tmp_disk,
+				       if_given(job->sockets_per_node),
+				       if_given(job->cores_per_socket),
+				       if_given(job->threads_per_core)};
 }
 
 static struct hosts *reserved_nodes(const char *names)
@@ -102,7 +113,9 @@ static bool partition_has_enough(struct search *search, const char *list)
 
 bool job_has_stand_ins(const slurm_job_info_t *job, const struct job *allocated, const char *node)
 {
-	node_info_msg_t *lost = job->partition ? node_load_info(node) : NULL;
+	/* Slurm holds a job whose demands no nodes meet, and we can't count those that lie in a row. */
+	bool can_be_counted = job->partition && !(job->contiguous && allocated->node_count > 1);
+	node_info_msg_t *lost = can_be_counted ? node_load_info(node) : NULL;
 	partition_info_msg_t *partitions = lost && lost->record_count == 1 ? partitions_load() : NULL;
 	bool has_enough = false;
 

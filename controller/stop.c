@@ -9,6 +9,7 @@
 #include "controller/call.h"
 #include "controller/config.h"
 #include "controller/job_record.h"
+#include "controller/stand_ins.h"
 #include "util/clock.h"
 #include "util/file.h"
 
@@ -49,19 +50,30 @@ static int64_t reservation_end(const char *name)
 	return end;
 }
 
+/* The first speaks for all. */
+static bool can_spare_bad_nodes(const struct stop *stop, const slurm_job_info_t *job)
+{
+	for (size_t i = 0; i < stop->request->bad_node_count; i++)
+		if (stop->request->bad_nodes[i].is_avoided)
+			return job_has_stand_ins(job, stop->actor->job, stop->request->bad_nodes[i].node);
+	return true;
+}
+
 static void read_demands(struct stop *stop)
 {
+	const struct job *job = stop->actor->job;
 	struct slurm_job *seen = &stop->record.job;
 
 	for (uint32_t i = 0; i < stop->record.message->record_count; i++) {
 		const slurm_job_info_t *part = &stop->record.message->job_array[i];
 
-		if (part != stop->record.info && !stop->actor->job->is_heterogeneous)
+		if (part != stop->record.info && !job->is_heterogeneous)
 			continue;
 		int64_t end = part->resv_name && seen->is_batch ? reservation_end(part->resv_name) : 0;
 
 		seen->has_deadline |= part->deadline && part->deadline != (time_t)NO_VAL;
 		seen->names_bad_node |= names_bad_node(stop->request, part->req_nodes);
+		seen->reservation_needs_node |= end && part->job_id == job->id && !can_spare_bad_nodes(stop, part);
 		if (end && (!seen->reservation_end || end < seen->reservation_end))
 			seen->reservation_end = end;
 	}

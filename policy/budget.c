@@ -6,6 +6,9 @@
 
 #include "util/hash.h"
 
+/* With 10,000 nodes, the first pause is 10 to 20 minutes. */
+enum { PAUSE_MS_A_NODE = 30, LONGEST_PAUSE_MS = 12 * 3600 * 1000 };
+
 size_t budget_limit(const struct portion *budget, enum severity severity, size_t powered_nodes)
 {
 	size_t whole = budget->amount != NOT_KNOWN
@@ -110,6 +113,7 @@ static bool has_room_in(const struct fleet *fleet, const struct group *group, co
 
 	if (use.spent >= use.limit) {
 		spent->severity = severity;
+		spent->cluster_nodes = fleet->nodes.count;
 		spent->group = group ? (int)(group - fleet->policy->groups.items) : NOT_KNOWN;
 		choose_holders(&holders, holders.count - (use.spent - use.limit), node->name, spent);
 	}
@@ -131,6 +135,13 @@ bool spent_budget_covers(const struct spent_budget *spent, const struct policy *
 {
 	return severity <= spent->severity &&
 	       (spent->group == NOT_KNOWN || policy_group_of(policy, node) == policy->groups.items + spent->group);
+}
+
+int64_t spent_budget_pause_ms(const struct spent_budget *spent, unsigned refusals, uint64_t dice)
+{
+	uint64_t half_ms = MIN((spent->cluster_nodes * PAUSE_MS_A_NODE) << MIN(refusals, 20), LONGEST_PAUSE_MS / 2);
+
+	return (int64_t)(half_ms + dice % (half_ms + 1));
 }
 
 bool budget_holder_has_changed(const struct budget_holder *holder, const struct slurm_node *now)

@@ -40,7 +40,7 @@ enum { MOST_HOLDERS = 64 };
 struct spent_budget {
 	enum severity severity; /* it has no room for this, or a lesser one */
 	int group;		/* its index, or NOT_KNOWN for the cluster's */
-	size_t holder_count;
+	size_t cluster_nodes, holder_count;
 	struct budget_holder {
 		char name[LONGEST_NODE_NAME];
 		bool is_powered_down;
@@ -56,4 +56,11 @@ bool budget_has_room(const struct fleet *fleet, const struct slurm_node *node, e
 
 bool spent_budget_covers(const struct spent_budget *spent, const struct policy *policy, const char *node,
 			 enum severity severity);
+
+/*
+ * How long a node that has found the budget spent this often waits before it loads all nodes again. Each place that
+ * comes free is seen by many nodes, and a load costs by the cluster's size. `dice` is any number.
+ */
+int64_t spent_budget_pause_ms(const struct spent_budget *spent, unsigned refusals, uint64_t dice);
+
 bool budget_holder_has_changed(const struct budget_holder *holder, const struct slurm_node *now);

@@ -35,6 +35,8 @@ enum drain_state drain_obstacle(const struct slurm_nodes *nodes, const char *nam
 		return DRAIN_ALREADY_OUT;
 	if (node->reason[0] && (!node->has_our_reason || node->has_admins_text))
 		return DRAIN_FOREIGN_REASON;
+	if (node->is_powering_up)
+		return DRAIN_POWERING_UP;
 	return node->is_in_maintenance ? DRAIN_IN_MAINTENANCE : DRAIN_PROVISIONAL;
 }
 
@@ -76,6 +78,7 @@ const char *drain_state_text(enum drain_state state)
 		[DRAIN_ALREADY_OUT] = "already out of service",
 		[DRAIN_FOREIGN_REASON] = "not drained, as it has a reason that is not ours",
 		[DRAIN_IN_MAINTENANCE] = "not drained, as it is in a maintenance reservation",
+		[DRAIN_POWERING_UP] = "not drained, as Slurm is still powering it up",
 		[DRAIN_LEFT_TO_ANOTHER] = "left to another check, which may drain it",
 		[DRAIN_OVER_BUDGET] = "not drained, as the drain budget is spent",
 		[DRAIN_UNREACHABLE] = "not known to be drained, as the controller did not confirm it",

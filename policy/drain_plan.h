@@ -17,6 +17,7 @@ enum drain_state {
 	DRAIN_ALREADY_OUT,
 	DRAIN_FOREIGN_REASON,
 	DRAIN_IN_MAINTENANCE,
+	DRAIN_POWERING_UP, /* Slurm would kill the jobs that wait for it */
 	DRAIN_OVER_BUDGET,
 	DRAIN_LEFT_TO_ANOTHER, /* check on this node, which is at it */
 	DRAIN_UNREACHABLE,

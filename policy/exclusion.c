@@ -1,5 +1,7 @@
 #include "policy/exclusion.h"
 
+#include <sys/param.h>
+
 static bool is_alike_if_needed(const char *needed, const char *a, const char *b)
 {
 	return !needed || text_equal(a ? a : "", b ? b : "");
@@ -8,8 +10,12 @@ static bool is_alike_if_needed(const char *needed, const char *a, const char *b)
 bool node_can_stand_in(const struct node_resources *other, const struct node_resources *own,
 		       const struct node_resources *needed)
 {
-	return (other->cpus >= own->cpus || other->cpus >= needed->cpus) &&
-	       (other->memory_mb >= own->memory_mb || other->memory_mb >= needed->memory_mb) &&
+	return other->cpus >= MIN(own->cpus, needed->cpus) &&
+	       other->memory_mb >= MIN(own->memory_mb, needed->memory_mb) &&
+	       other->tmp_disk_mb >= MIN(own->tmp_disk_mb, needed->tmp_disk_mb) &&
+	       other->sockets >= MIN(own->sockets, needed->sockets) &&
+	       other->cores >= MIN(own->cores, needed->cores) &&
+	       other->threads >= MIN(own->threads, needed->threads) &&
 	       is_alike_if_needed(needed->features, own->features, other->features) &&
 	       is_alike_if_needed(needed->gres, own->gres, other->gres);
 }

@@ -7,6 +7,7 @@
 struct node_resources {
 	uint64_t cpus, memory_mb;
 	const char *features, *gres;
+	uint64_t tmp_disk_mb, sockets, cores, threads;
 };
 
 /* Slurm won't test a job that is still completing. So a node counts if it surely serves where `own` did. */

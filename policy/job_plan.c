@@ -79,7 +79,7 @@ static bool script_may_have_begun(const struct stop_case *of)
 {
 	if (of->job->id != of->job->leader_id)
 		return !of->seen->is_in_prolog;
-	return !of->setup->scripts_await_prologs && !of->seen->script_is_here;
+	return !of->seen->script_is_here && !(of->setup->scripts_await_prologs && of->seen->is_in_prolog);
 }
 
 /* As Slurm would after a failed prolog. Only with our note can the job's own flag be put back. */
@@ -94,7 +94,7 @@ static bool cannot_wait(const struct stop_case *of)
 {
 	const struct slurm_job *seen = of->seen;
 
-	return seen->has_deadline || seen->is_cron ||
+	return seen->has_deadline || seen->is_cron || seen->reservation_needs_node ||
 	       (seen->reservation_end && seen->reservation_end - of->now < LONGEST_DELAY_S + seen->time_limit_s);
 }
 
@@ -150,7 +150,7 @@ struct stop_plan stop_plan(const struct stop_case *of)
 	return plan;
 }
 
-bool job_has_used_up_its_wait(const struct stop_case *of)
+bool job_has_no_requeue_left(const struct stop_case *of)
 {
 	struct stop_case dead = *of;
 
@@ -159,9 +159,11 @@ bool job_has_used_up_its_wait(const struct stop_case *of)
 	dead.now += of->setup->requeue_delay_s / 4;
 
 	int requeues = requeues_so_far(of->seen);
+	bool waits = stop_state_stops(choose_for_batch_job(&dead, requeues, false));
 
+	dead.fault.has_no_link = false;
 	return requeues > 0 && of->seen->is_batch &&
-	       !stop_state_stops(choose_for_batch_job(&dead, requeues, false));
+	       !(waits && stop_state_stops(choose_for_batch_job(&dead, requeues, false)));
 }
 
 bool stop_state_stops(enum stop_state state)

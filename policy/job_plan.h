@@ -15,8 +15,9 @@ struct slurm_job {
 	bool is_in_prolog;   /* so that its script has not begun */
 	bool script_is_here; /* this node is its batch host */
 	bool may_requeue, is_cron, has_deadline, has_step_manager;
-	bool names_bad_node;  /* in its -w */
-	bool refuses_updates; /* as a site's job_submit filter may */
+	bool names_bad_node;	     /* in its -w */
+	bool reservation_needs_node; /* it has no other that could stand in for a bad one */
+	bool refuses_updates;	     /* as a site's job_submit filter may */
 	int restarts;
 	int64_t submit_time;	 /* a requeue resets it */
 	int64_t time_limit_s;	 /* 0 for none */
@@ -70,8 +71,9 @@ struct stop_plan {
 
 struct stop_plan stop_plan(const struct stop_case *of);
 
-/* Whether a job that we requeued before would now run on a node without a link. The fault in `of` is not read. */
-bool job_has_used_up_its_wait(const struct stop_case *of);
+/* Whether a job that we requeued before might now run on a node that has no port left. The fault in `of` is not
+ * read. */
+bool job_has_no_requeue_left(const struct stop_case *of);
 
 /* A cause that a thousand nodes share should make one line. A node that does not print at once prints if its note
  * stays. */

@@ -1,6 +1,8 @@
 #include "policy/reason.h"
 
+#include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "util/array.h"
 
@@ -52,6 +54,16 @@ static const char *after_slurms_additions(const char *at)
 	return at;
 }
 
+/* "found 7 ports, but 8 since the boot" */
+static void count_ports(const char *message, struct reason *reason)
+{
+	const char *seen = strstr(message, ", but ");
+	size_t found = strtoul(message + strcspn(message, " "), NULL, 10);
+
+	reason->ports_seen = seen ? strtoul(seen + strlen(", but "), NULL, 10) : 0;
+	reason->ports_gone = reason->ports_seen - MIN(found, reason->ports_seen);
+}
+
 struct reason reason_parse(const char *text)
 {
 	struct reason reason = {.code = CODE_COUNT};
@@ -78,6 +90,8 @@ struct reason reason_parse(const char *text)
 		memmem(message, (size_t)(ending - message), POLICY_CHANGED, strlen(POLICY_CHANGED));
 	reason.code = code_named(code);
 	TEXT_FORMAT(reason.subject, "%.*s", (int)strcspn(message, " "), message);
+	if (reason.code == CODE_PORT_MISSING)
+		count_ports(message, &reason);
 	return reason;
 }
 

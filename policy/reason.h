@@ -20,8 +20,9 @@ struct reason {
 	bool is_ours;
 	bool has_admins_text; /* after ours */
 	bool is_from_policy_change;
-	enum code code;	  /* CODE_COUNT unless the reason is ours, and this build knows its code */
-	char subject[80]; /* the message's first word, which for most codes is a port or a device */
+	enum code code;		       /* CODE_COUNT unless the reason is ours, and this build knows its code */
+	size_t ports_gone, ports_seen; /* of port-missing, where the rule has no count; or 0 */
+	char subject[80];	       /* the message's first word, which for most codes is a port or a device */
 };
 
 /* `text` may be NULL. */

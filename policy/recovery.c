@@ -2,6 +2,8 @@
 
 #include <sys/param.h>
 
+#include "policy/counters.h"
+
 enum health_step health_step_for(const struct slurm_node *node, bool is_admins_word, bool knows_fault)
 {
 	if (!node_is_in_service(node))
@@ -94,32 +96,58 @@ static bool ports_show_it_gone(const struct reason *cause, const struct recovery
 		subject_is_here |= is_subject(cause, &ports[i]);
 		judged_count += check->judgement->ports[i].status != PORT_UNJUDGED;
 	}
+
+	/* After a reboot, a rule without a count no longer knows of a card that is gone. */
+	size_t gone = cause->code == CODE_PORT_MISSING ? MAX(cause->ports_gone, 1) : 0;
+	bool all_are_back = judged_count >= MAX(check->ports_at_drain + gone, cause->ports_seen);
+
 	/* A card that was replaced may have another name, so then any port speaks for it. */
 	for (size_t i = 0; i < check->facts->port_count; i++) {
 		const struct port_judgement *judged = &check->judgement->ports[i];
 
 		if (!judged->rule || (subject_is_here && !is_subject(cause, &ports[i])))
 			continue;
-		if (subject_is_here && judged->rule->use == USE_IGNORE)
-			return true;
-		if (cause->code == CODE_PORT_MISSING && judged->rule->count == NOT_KNOWN &&
-		    judged_count <= check->ports_at_drain)
-			continue;
-		if (judged->status == PORT_WORKING && is_looked_for(cause->code, check, judged->rule))
+
+		bool has_count = judged->rule->count != NOT_KNOWN;
+		bool works = judged->status == PORT_WORKING && (subject_is_here || has_count || all_are_back);
+		bool can_be_spared = judged->status == PORT_SPARE && has_count && check->policy_is_the_same;
+
+		if ((subject_is_here && judged->rule->use == USE_IGNORE) || can_be_spared ||
+		    (works && (check->policy_is_the_same || is_looked_for(cause->code, check, judged->rule))))
 			return true;
 	}
 	return false;
+}
+
+static bool judges_any_port(const struct recovery_check *check)
+{
+	for (size_t i = 0; i < check->facts->port_count; i++)
+		if (check->judgement->ports[i].status == PORT_WORKING)
+			return true;
+	return check->facts->port_count == 0;
+}
+
+int64_t recovery_watch_ms(enum code cause, const struct settings *settings)
+{
+	struct counter_watch watch;
+	int64_t longest_ms = 0;
+
+	counter_watch_plan(settings, &watch);
+	for (size_t i = 0; i < watch.count; i++)
+		if (watch.items[i].name && cause == (i == FLAP_INDEX ? CODE_LINK_FLAP : CODE_LINK_ERRORS))
+			longest_ms = MAX(longest_ms, watch.items[i].period_ms);
+	return longest_ms;
 }
 
 bool recovery_cause_is_cleared(const struct reason *cause, const struct recovery_check *check)
 {
 	const struct findings *findings = &check->judgement->findings;
 
-	if (cause->code == CODE_COUNT || cause->is_from_policy_change || check->policy_is_the_same ||
+	if (cause->code == CODE_COUNT || (cause->is_from_policy_change && judges_any_port(check)) ||
 	    check->severities->of[cause->code] < MIN(code_table[cause->code].severity, SEVERITY_DRAIN))
 		return true;
 	for (size_t i = 0; i < findings->count; i++)
-		if (findings->items[i].code == cause->code)
+		if (findings->items[i].code == cause->code && !check->policy_is_the_same)
 			return false;
 	return is_looked_for(cause->code, check, NULL) || ports_show_it_gone(cause, check);
 }

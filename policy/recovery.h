@@ -31,10 +31,13 @@ bool recovery_needs_proof(const struct recovery_facts *facts);
 enum recovery recovery_decide(const struct resume_rule *rule, const struct recovery_facts *facts);
 
 /*
- * Whether a check counts as a pass: no fault, and every probe answered. A rule that can't be judged does not prevent one,
- * unless it is the drain's cause: a counter that a bad cable drove to its maximum shows no repair.
+ * Whether a check counts as a pass: no fault, and every probe answered. A rule that can't be judged does not
+ * prevent one, unless it is the drain's cause: a counter that a bad cable drove to its maximum shows no repair.
  */
 bool recovery_is_pass(const struct findings *findings, enum code cause);
+
+/* For how long the counters must have been watched to show that this cause is gone. A reboot clears them. */
+int64_t recovery_watch_ms(enum code cause, const struct settings *settings);
 
 /* A check that has passed, beside the drain that it may lift. */
 struct recovery_check {

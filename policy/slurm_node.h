@@ -13,7 +13,7 @@ struct slurm_node {
 	bool is_busy, is_drained, is_down, is_rebooting;
 	bool is_failing;     /* by an admin's word, or as its registration is invalid */
 	bool is_unanswering; /* to the controller's pings */
-	bool is_powered_down, is_in_maintenance, is_reserved;
+	bool is_powered_down, is_powering_up, is_in_maintenance, is_reserved;
 	bool is_in_partition; /* the one that was asked about */
 };
 

@@ -6,8 +6,8 @@
 struct slurm_setup {
 	bool is_known;		    /* otherwise the rest is Slurm's default, or as the manual says to set it up */
 	bool prologs_see_whole_job; /* PrologFlags has Alloc */
-	bool scripts_await_prologs; /* and DeferBatch */
 	bool steps_await_prologs;   /* Alloc, and not NoHold */
+	bool scripts_await_prologs; /* that, and DeferBatch */
 	bool forces_requeue;	    /* ForceRequeueOnFail */
 	bool jobs_are_private;	    /* PrivateData has jobs */
 	bool uses_munge;

@@ -9,6 +9,7 @@
 #include "check/stable_policy.h"
 #include "controller/config.h"
 #include "record/known_faults.h"
+#include "util/child.h"
 #include "util/clock.h"
 #include "util/contract.h"
 
@@ -41,6 +42,7 @@ int64_t hook_arm(struct actor *actor, enum hook hook, int64_t began_ms, int64_t 
 
 	actor->actions_end_ms = began_ms + limits.actions_ms;
 	actor->whole_end_ms = began_ms + limits.whole_ms;
+	child_wait_no_later_than(actor->whole_end_ms + HOOK_RECORD_MS);
 	alarm((unsigned)(limits.whole_ms / 1000) + SLACK_SECONDS);
 	return began_ms + limits.probes_ms;
 }

@@ -9,6 +9,9 @@
 /* Loads the policy, leaves the caller's environment behind, and readies the state folder, or sets no access. */
 void hook_begin(const struct job *job, const char *policy_path, struct quick_check *check, struct state *state);
 
+/* Of the margin before Slurm's limit, this much may go to the record. */
+enum { HOOK_RECORD_MS = 1000 };
+
 /*
  * Fits the policy's deadlines to Slurm's limits, sets the actor's, and returns when probing must end. Behind them
  * all stands an alarm, which ends the process.

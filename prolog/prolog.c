@@ -8,6 +8,7 @@
 #include "record/baseline.h"
 #include "record/known_faults.h"
 #include "record/result.h"
+#include "util/child.h"
 #include "util/clock.h"
 #include "util/job_files.h"
 
@@ -29,7 +30,7 @@ static void run_quick(struct prolog *prolog)
 	};
 
 	quick_run(&prolog->check, &request);
-	if (prolog->restart.has_used_up_its_wait)
+	if (prolog->restart.has_no_requeue_left)
 		quick_allow_tcp(&prolog->check, prolog->sysroot);
 	known_faults_forget_absent(&prolog->state, &prolog->check.judgement.findings, false);
 	known_faults_mark(&prolog->state, prolog->began_ms, &prolog->check.judgement.findings);
@@ -142,6 +143,8 @@ void prolog_run(const struct job *job, const char *policy_path, const char *sysr
 
 	if (!was_acted_for && prolog.level != LEVEL_OFF && prolog.check.judgement.findings.count)
 		respond_alone(&prolog);
+	if (!prolog.to_record.job_stopped)
+		child_wait_no_later_than(prolog.actions_end_ms + HOOK_RECORD_MS);
 	add_remarks(&prolog);
 	/* Under the off switch, that is. A group whose own mode is off gets nothing. */
 	if (prolog.check.settings->mode == MODE_OFF)

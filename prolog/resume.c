@@ -1,6 +1,7 @@
 /* Brings back a node that we drained. */
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "controller/nodes.h"
 #include "policy/recovery.h"
@@ -93,6 +94,16 @@ static bool cause_is_cleared(const struct health *health, const struct reason *c
 						past->policy_is_the_same, past->ports_at_drain});
 }
 
+static int64_t ms_left_to_watch(const struct health *health, enum code cause, const struct past *past)
+{
+	int64_t watched_ms = (time(NULL) - past->drained_at) * 1000,
+		uptime_ms = health->check.facts.stack.uptime_ms;
+
+	if (uptime_ms != NOT_KNOWN)
+		watched_ms = MIN(watched_ms, uptime_ms);
+	return recovery_watch_ms(cause, health->check.settings) - MAX(watched_ms, 0);
+}
+
 /* `untested` is the drain's code if nothing has shown it gone, or else NULL. */
 static enum verdict bring_back(struct health *health, const char *untested)
 {
@@ -156,11 +167,15 @@ enum verdict resume_if_due(struct health *health)
 		return findings_verdict(findings) == VERDICT_UNKNOWN ? VERDICT_UNKNOWN : VERDICT_FAIL;
 	}
 	if (!is_cleared && !request->was_repaired)
-		return conclude(
-			health, VERDICT_UNKNOWN,
-			"stays drained, as the policy no longer looks for its %s; put the rule back, or after a "
-			"repair run fabric-check resume --repaired",
-			code_table[cause.code].name);
+		return conclude(health, VERDICT_UNKNOWN,
+				"stays drained, as this check can't show that its %s is gone; put back the rule or "
+				"the card, or run fabric-check resume --repaired",
+				code_table[cause.code].name);
+	if (!request->was_repaired && ms_left_to_watch(health, cause.code, &past) > 0)
+		return conclude(health, VERDICT_FAIL,
+				"stays drained until its link has held for %lld s more; after a repair, run "
+				"fabric-check resume --repaired",
+				(long long)(ms_left_to_watch(health, cause.code, &past) / 1000));
 	facts.earlier_resumes = past.earlier_resumes;
 	facts.is_proved = past.is_proved;
 	if (request->is_admins_word)

@@ -7,6 +7,7 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
@@ -17,7 +18,7 @@
 #include "util/log.h"
 #include "util/memory.h"
 
-enum { OUT = 3, FIRST_CAPACITY = 16384, EXIT_WAIT_MS = 100, MOST_OUTPUT_BYTES = 128 << 20 };
+enum { OUT = 3, FIRST_CAPACITY = 16384, EXIT_WAIT_MS = 100, LAST_MOMENT_MS = 250, MOST_OUTPUT_BYTES = 128 << 20 };
 
 static void keep_only(int out, int extra, int log_fd)
 {
@@ -130,6 +131,13 @@ void child_receive(struct child *child)
 	reap(child);
 }
 
+static int64_t latest_ms = INT64_MAX;
+
+void child_wait_no_later_than(int64_t end_ms)
+{
+	latest_ms = end_ms;
+}
+
 static bool is_awaited(const struct child *child, size_t enough_bytes)
 {
 	return child->end == CHILD_RUNNING && child->length < enough_bytes;
@@ -139,6 +147,7 @@ static void await_output(struct child *children, size_t count, size_t enough_byt
 {
 	struct pollfd *watched = memory_new(count, sizeof(*watched));
 
+	deadline_ms = MIN(deadline_ms, MAX(latest_ms, clock_now_ms() + LAST_MOMENT_MS));
 	for (;;) {
 		int64_t left_ms = deadline_ms - clock_now_ms();
 		bool any_awaited = false;

@@ -32,6 +32,9 @@ void child_start(struct child *child, child_work *work, void *context);
 enum { CHILD_EXTRA_FD = 4 };
 void child_start_with(struct child *child, child_work *work, void *context, int fd);
 
+/* From now on this process waits for no child past that time, but for a moment. */
+void child_wait_no_later_than(int64_t end_ms);
+
 /* For a caller that polls child->fd itself. */
 void child_receive(struct child *child);
 

@@ -287,6 +287,20 @@ static void rewrite_entries(struct tree *tree, struct anonymizer *anonymizer)
 	}
 }
 
+/* Without the policy's own words, a rule may not find a device under its stand-in. */
+static void tell_of_renamed_devices(struct anonymizer *anonymizer)
+{
+	for (size_t i = 0; i < anonymizer->devices.count; i++) {
+		const char *device = anonymizer->devices.items[i];
+		char name[NAME_MAX + 1];
+
+		stand_in_name(&anonymizer->words, device, name, sizeof(name));
+		if (!text_equal(name, device))
+			complain("%s gets another name, so a rule that names it may miss it; give --policy",
+				 device);
+	}
+}
+
 bool tree_anonymize(struct tree *tree, const char *sysroot, const char *node, struct policy *policy)
 {
 	const struct group *group = policy ? policy_group_of(policy, node) : NULL;
@@ -304,6 +318,8 @@ bool tree_anonymize(struct tree *tree, const char *sysroot, const char *node, st
 
 	bool is_faithful = !group || globs_match_as_before(&anonymizer, group);
 
+	if (!group)
+		tell_of_renamed_devices(&anonymizer);
 	rewrite_entries(tree, &anonymizer);
 	tree->entries = memory_grow(tree->entries, tree->count, sizeof(*tree->entries));
 	tree->entries[tree->count++] =

@@ -82,7 +82,7 @@ void check_flags(const struct doctor *doctor)
 			"host, and otherwise runs with a warning");
 	else
 		doctor_note(doctor, VERDICT_PASS, NULL, "PrologFlags has Alloc and DeferBatch");
-	note_flag_in_the_way(doctor, "NoHold", "tasks start before all nodes are checked");
+	note_flag_in_the_way(doctor, "NoHold", "scripts and tasks start before all nodes are checked");
 	if (needs_of(doctor, false).has_full_check)
 		note_flag_in_the_way(doctor, "Serial", "two full checks that share nodes can wait for each other");
 	if (conf_list_holds(slurm->prolog_flags, "RunInJob")) {

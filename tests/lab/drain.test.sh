@@ -44,7 +44,8 @@ test_missing_provider_is_explained_to_an_srun_user() {
 }
 
 test_failed_loopback_is_explained_to_an_srun_user() {
-	lab break n2 loopback
+	lab break n2 loopback 0
+	lab break n2 loopback 1
 	assert_srun_is_refused n2 verbs-transfer
 }
 

@@ -3,7 +3,8 @@
 
 /*
  * A letter a node, from n0 on: . is idle, a has an admin's drain, r only an admin's reason, x is down, m in
- * maintenance, z powered down, and Z that with a drain of ours. A digit is the time of a drain of ours.
+ * maintenance, u powering up, z powered down, and Z that with a drain of ours. A digit is the time of a drain of
+ * ours.
  */
 static struct fleet fleet_from(const char *letters, const char *keys)
 {
@@ -17,9 +18,10 @@ static struct fleet fleet_from(const char *letters, const char *keys)
 					       .is_drained = is_ours || letters[i] == 'a',
 					       .is_down = letters[i] == 'x',
 					       .is_in_maintenance = letters[i] == 'm',
+					       .is_powering_up = letters[i] == 'u',
 					       .is_powered_down = strchr("zZ", letters[i])};
 		TEXT_FORMAT(nodes[i].name, "n%zu", i);
-		TEXT_COPY(nodes[i].reason, strchr(".mz", letters[i]) ? "" : "some reason");
+		TEXT_COPY(nodes[i].reason, strchr(".mzu", letters[i]) ? "" : "some reason");
 	}
 	return fleet_open(policy_from(formatted("{version: 1, %s}", keys)),
 			  (struct slurm_nodes){nodes, strlen(letters)});
@@ -44,6 +46,7 @@ static void plans_within_the_budgets_and_around_others_reasons(NO_STATE)
 		{"ax..", TWO, SEVERITY_FAIL, DRAIN_ALREADY_OUT, DRAIN_ALREADY_OUT},
 		{"r.1.", TWO, SEVERITY_FAIL, DRAIN_FOREIGN_REASON, DRAIN_PROVISIONAL},
 		{"m.1.", TWO, SEVERITY_FAIL, DRAIN_IN_MAINTENANCE, DRAIN_PROVISIONAL},
+		{"u.1.", TWO, SEVERITY_FAIL, DRAIN_POWERING_UP, DRAIN_PROVISIONAL},
 		{"", TWO, SEVERITY_FAIL, DRAIN_UNREACHABLE, DRAIN_UNREACHABLE},
 		{"....", HALF, SEVERITY_FAIL, DRAIN_PROVISIONAL, DRAIN_PROVISIONAL},
 		{"..zzzz", HALF, SEVERITY_FAIL, DRAIN_PROVISIONAL, DRAIN_OVER_BUDGET},
@@ -112,6 +115,17 @@ static void a_spent_budget_is_remembered_by_its_first_holders(NO_STATE)
 	fleet_close(&fleet);
 }
 
+static void the_pause_before_another_load_grows_with_the_cluster_and_with_each_refusal(NO_STATE)
+{
+	static const struct spent_budget large = {.cluster_nodes = 10000}, small = {.cluster_nodes = 4};
+
+	assert_int_equal(spent_budget_pause_ms(&large, 1, 0), 600000);
+	assert_int_equal(spent_budget_pause_ms(&large, 1, 600000), 1200000);
+	assert_int_equal(spent_budget_pause_ms(&large, 2, 0), 1200000);
+	assert_int_equal(spent_budget_pause_ms(&large, 99, 0), 6 * 3600000);
+	assert_int_equal(spent_budget_pause_ms(&small, 1, 0), 240);
+}
+
 static void broken_nodes_come_first(NO_STATE)
 {
 	struct finding old = {.code = CODE_FIRMWARE, .severity = SEVERITY_DRAIN, .message = "is old"};
@@ -133,6 +147,7 @@ int main(void)
 		TEST(plans_within_the_budgets_and_around_others_reasons),
 		TEST(ranks_by_time_and_then_by_name),
 		TEST(a_spent_budget_is_remembered_by_its_first_holders),
+		TEST(the_pause_before_another_load_grows_with_the_cluster_and_with_each_refusal),
 		TEST(broken_nodes_come_first),
 	};
 

@@ -1,20 +1,26 @@
 #include "policy/exclusion.h"
 #include "tests/unit/support.h"
 
+/* Disk, sockets, cores and threads. */
+#define ALIKE 50, 2, 4, 1
+
 static void a_stand_in_surely_serves(NO_STATE)
 {
-	static const struct node_resources own = {8, 100, "fast", "gpu:1"};
+	static const struct node_resources own = {8, 100, "fast", "gpu:1", ALIKE};
 	static const struct {
 		struct node_resources other, needed;
 		bool serves;
 	} rows[] = {
-		{{8, 100, NULL, NULL}, {16, 200, NULL, NULL}, true},
-		{{4, 50, NULL, NULL}, {4, 50, NULL, NULL}, true},
-		{{4, 100, NULL, NULL}, {5, 50, NULL, NULL}, false},
-		{{8, 50, NULL, NULL}, {4, 51, NULL, NULL}, false},
-		{{8, 100, "slow", NULL}, {1, 1, "a", NULL}, false},
-		{{8, 100, "fast", NULL}, {1, 1, "a", ""}, false},
-		{{8, 100, "fast", "gpu:1"}, {1, 1, "a", ""}, true},
+		{{8, 100, NULL, NULL, ALIKE}, {16, 200, NULL, NULL, ALIKE}, true},
+		{{4, 50, NULL, NULL, ALIKE}, {4, 50, NULL, NULL, ALIKE}, true},
+		{{4, 100, NULL, NULL, ALIKE}, {5, 50, NULL, NULL, ALIKE}, false},
+		{{8, 50, NULL, NULL, ALIKE}, {4, 51, NULL, NULL, ALIKE}, false},
+		{{8, 100, "slow", NULL, ALIKE}, {1, 1, "a", NULL, ALIKE}, false},
+		{{8, 100, "fast", NULL, ALIKE}, {1, 1, "a", "", ALIKE}, false},
+		{{8, 100, "fast", "gpu:1", ALIKE}, {1, 1, "a", "", ALIKE}, true},
+		{{8, 100, NULL, NULL, 49, 2, 4, 1}, {1, 1, NULL, NULL, ALIKE}, false},
+		{{8, 100, NULL, NULL, 50, 1, 8, 1}, {1, 1, NULL, NULL, ALIKE}, false},
+		{{8, 100, NULL, NULL, 0, 1, 1, 1}, {1, 1, NULL, NULL, 0, 0, 0, 0}, true},
 	};
 
 	foreach (rows)

@@ -13,6 +13,7 @@ static struct slurm_job batch_job(int restarts, const char *comment)
 {
 	return (struct slurm_job){.is_running = true,
 				  .is_batch = true,
+				  .is_in_prolog = true,
 				  .may_requeue = true,
 				  .restarts = restarts,
 				  .submit_time = NOW - 121,
@@ -146,6 +147,7 @@ static void some_batch_jobs_are_never_delayed(NO_STATE)
 	const struct scene plain = scene_of(batch_job(0, ""));
 
 	EXPECT_WITH(scene.seen.has_deadline = true, STOP_CANNOT_WAIT);
+	EXPECT_WITH(scene.seen.reservation_needs_node = true, STOP_CANNOT_WAIT);
 	EXPECT_WITH(scene.seen.is_cron = true, STOP_CANNOT_WAIT);
 	EXPECT_WITH(scene.seen.reservation_end = NOW + 899, STOP_CANNOT_WAIT);
 	EXPECT_WITH(scene.seen.reservation_end = NOW + 900, STOP_REQUEUED);
@@ -162,8 +164,9 @@ static void a_script_that_may_have_begun_is_left_alone(NO_STATE)
 
 	EXPECT_WITH(scene.setup.scripts_await_prologs = false, STOP_MAY_HAVE_BEGUN);
 	EXPECT_WITH((scene.setup.scripts_await_prologs = false, scene.seen.script_is_here = true), STOP_REQUEUED);
-	EXPECT_WITH(scene.job.id = 1, STOP_MAY_HAVE_BEGUN);
-	EXPECT_WITH((scene.job.id = 1, scene.seen.is_in_prolog = true), STOP_REQUEUED);
+	EXPECT_WITH(scene.seen.is_in_prolog = false, STOP_MAY_HAVE_BEGUN);
+	EXPECT_WITH((scene.job.id = 1, scene.seen.is_in_prolog = false), STOP_MAY_HAVE_BEGUN);
+	EXPECT_WITH(scene.job.id = 1, STOP_REQUEUED);
 	EXPECT_WITH(scene.seen.restarts = 1, STOP_ALREADY_STOPPED);
 	EXPECT_WITH(scene.seen.is_running = false, STOP_ALREADY_STOPPED);
 }
@@ -191,6 +194,34 @@ static void a_requeue_is_forced_only_where_the_flag_can_be_put_back(NO_STATE)
 	/* Another node has just set it. */
 	plain.seen = batch_job(0, "fabric-check: requeued: why {requeue=0} [start 1, requeues 1]");
 	assert_true(plan_at(&plain, new_and_dead, "", NOW).note.was_forced);
+}
+
+static void every_node_can_tell_that_a_job_has_no_requeue_left(NO_STATE)
+{
+	static const struct {
+		const char *comment;
+		int restarts;
+		int64_t now;
+		bool has_none;
+	} rows[] = {
+		{"", 5, NOW, false},
+		{NOTE("requeued", 2, 2), 2, NOW, false},
+		{NOTE("requeued", 2, 2), 2, NOW + 3600, true},
+		{NOTE("requeued", 3, 3), 3, NOW, true},
+	};
+
+	foreach (rows) {
+		struct scene scene = scene_of(batch_job(row->restarts, row->comment));
+
+		expect_number(formatted("row %td", row - rows),
+			      job_has_no_requeue_left(&(struct stop_case){&scene.job,
+									  &scene.seen,
+									  {0},
+									  policy_from("{version: 1, groups: []}"),
+									  &scene.setup,
+									  row->now}),
+			      row->has_none);
+	}
 }
 
 static void a_partition_is_spared_in_any_letter_case(NO_STATE)
@@ -238,6 +269,7 @@ int main(void)
 		TEST(a_script_that_may_have_begun_is_left_alone),
 		TEST(srun_is_cancelled_only_where_that_ends_it_and_a_second_try_helps),
 		TEST(a_requeue_is_forced_only_where_the_flag_can_be_put_back),
+		TEST(every_node_can_tell_that_a_job_has_no_requeue_left),
 		TEST(a_partition_is_spared_in_any_letter_case),
 		TEST(a_warning_is_noted_once_and_never_in_the_sites_comment),
 	};

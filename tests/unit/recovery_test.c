@@ -96,24 +96,28 @@ static void a_cause_is_cleared_only_if_it_was_looked_at_or_is_excused(NO_STATE)
 {
 	static const struct {
 		const char *cause, *group, *ports;
-		bool is_cleared;
+		bool is_cleared, under_the_same_policy;
 	} rows[] = {
-		{"port-down mlx5_0:1", "ports: [{}]", "ok", true},
-		{"port-down mlx5_0:1", "ports: []", "down", false},
-		{"port-down mlx5_0:1", "ports: [{count: 1}]", "down ok", false},
-		{"port-down mlx5_0:1", "ports: [{match: {name: mlx5_1}}]", "down ok", false},
-		{"port-down mlx5_0:1", "ports: [{use: ignore}]", "down", true},
-		{"port-down mlx5_0:1", "ports: [{}], severity: {port-down: warn}", "down", true},
-		{"port-down renamed:1", "ports: [{}]", "ok", true},
-		{"port-rate mlx5_0:1", "ports: [{}]", "slow", false},
-		{"port-rate mlx5_0:1", "ports: [{rate: 10}]", "slow", true},
-		{"firmware mlx5_0", "ports: [{}]", "ok", false},
-		{"firmware mlx5_0 as " POLICY_CHANGED, "ports: [{}]", "ok", true},
-		{"ofed is", "ports: [{}]", "ok", false},
-		{"port-missing found", "ports: [{}]", "ok", false},
-		{"port-missing found", "ports: [{}]", "ok ok", true},
-		{"port-missing found", "ports: [{count: 1}]", "ok", true},
-		{"newer-code x", "ports: []", "", true},
+		{"port-down mlx5_0:1", "ports: [{}]", "ok", true, true},
+		{"port-down mlx5_0:1", "ports: []", "down", false, false},
+		{"port-down mlx5_0:1", "name: after-a-reboot", "down ok", false, false},
+		{"port-down mlx5_0:1", "ports: [{count: 1}]", "down ok", false, true},
+		{"port-down mlx5_0:1", "ports: [{match: {name: mlx5_1}}]", "down ok", false, false},
+		{"port-down mlx5_0:1", "ports: [{use: ignore}]", "down", true, true},
+		{"port-down mlx5_0:1", "ports: [{}], severity: {port-down: warn}", "down", true, true},
+		{"port-down renamed:1", "ports: [{}]", "ok", true, true},
+		{"port-rate mlx5_0:1", "ports: [{}]", "slow", false, true},
+		{"port-rate mlx5_0:1", "ports: [{rate: 10}]", "slow", true, true},
+		{"firmware mlx5_0", "ports: [{}]", "ok", false, true},
+		{"firmware mlx5_0 as " POLICY_CHANGED, "ports: [{}]", "ok", true, true},
+		{"port-rate mlx5_0:1 as " POLICY_CHANGED, "ports: []", "down", false, false},
+		{"ofed is", "ports: [{}]", "ok", false, true},
+		{"port-missing found", "ports: [{}]", "ok", false, false},
+		{"port-missing found", "ports: [{}]", "ok ok", true, true},
+		{"port-missing found 1 port, but 3 since the boot", "ports: [{}]", "ok ok", false, false},
+		{"port-missing found 1 port, but 3 since the boot", "ports: [{}]", "ok ok ok", true, true},
+		{"port-missing found", "ports: [{count: 1}]", "ok", true, true},
+		{"newer-code x", "ports: []", "", true, true},
 	};
 
 	foreach (rows) {
@@ -128,7 +132,8 @@ static void a_cause_is_cleared_only_if_it_was_looked_at_or_is_excused(NO_STATE)
 		expect_number(formatted("%s under %s", row->cause, row->group),
 			      recovery_cause_is_cleared(&cause, &check), row->is_cleared);
 		check.policy_is_the_same = true;
-		expect_number(row->cause, recovery_cause_is_cleared(&cause, &check), true);
+		expect_number(formatted("%s, still under %s", row->cause, row->group),
+			      recovery_cause_is_cleared(&cause, &check), row->under_the_same_policy);
 		judgement_free(&judgement);
 	}
 }

@@ -104,6 +104,7 @@ test_a_drained_node_that_is_powered_down_leaves_room() {
 	assert_eq "$(drained_nodes)" n1
 	scontrol update NodeName=n1 State=POWER_DOWN
 	wait_until eval 'scontrol show node n1 | grep -q POWERING_DOWN'
+	sleep 1
 	health_on n2 n3
 	assert_eq "$(node_reason n1 | cut -d' ' -f2) $(node_reason n2 | cut -d' ' -f2) $(node_reason n3)" 'port-down port-down none'
 }

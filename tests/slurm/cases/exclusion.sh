@@ -42,6 +42,19 @@ test_only_the_jobs_partition_counts_as_room() {
 	assert_runs_on_n1_once_mended '' 'n[1-2]'
 }
 
+test_a_node_is_not_excluded_if_it_alone_has_the_disk() {
+	sed -i '/^NodeName=n1 /s/$/ TmpDisk=100/' /etc/slurm/slurm.conf
+	start_cluster_with_the_budget_spent
+	job=$(submit "$RECORD_START" --tmp=50)
+	assert_runs_on_n1_once_mended '' n1
+}
+
+test_a_contiguous_job_excludes_no_node() {
+	start_cluster_with_the_budget_spent
+	job=$(submit "$RECORD_START" -N2 --contiguous)
+	assert_runs_on_n1_once_mended '' 'n[1-2]'
+}
+
 test_only_nodes_that_are_up_count_as_room() {
 	start_cluster_with_the_budget_spent
 	scontrol update NodeName=n3 State=DOWN Reason=power

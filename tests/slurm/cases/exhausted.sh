@@ -16,7 +16,7 @@ test_hold_keeps_the_job_until_the_manuals_commands_give_back_what_is_ours() {
 
 	submit_until_exhausted hold
 	users=$(submit true --hold)
-	scontrol update NodeName=n4 State=DRAIN Reason='new fabric: soon'
+	scontrol update NodeName=n4 State=DRAIN Reason='fabric: port-down mlx5_4:1 is Down (job 7) ticket 9'
 	wait_until job_is_held "$job"
 	assert_contains "$(job_field "$job" admin_comment)" 'fabric-check: held: n2: port-down '
 	assert_eq "$(starts)" ''

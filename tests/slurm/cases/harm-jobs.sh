@@ -21,6 +21,9 @@ test_jobs_that_a_delay_would_harm_run_with_the_warning() {
 	assert_runs_at_once 'spares its partition' --partition=debug
 	scontrol create reservation ReservationName=short StartTime=now Duration=10 Users="$CLUSTER_USER" Nodes='n[1-2]'
 	assert_runs_at_once 'allows no delay' --reservation=short --time=1
+	scontrol delete ReservationName=short
+	scontrol create reservation ReservationName=tight StartTime=now Duration=600 Users="$CLUSTER_USER" Nodes='n[1-2]'
+	assert_runs_at_once 'allows no delay' --reservation=tight --time=1 -N2
 }
 
 test_a_job_waits_in_growing_steps_and_then_runs() {
@@ -58,8 +61,8 @@ test_a_forced_requeue_gives_the_job_its_own_flag_back() {
 	assert_one_line 'this job was requeued before it began, for n'
 }
 
-test_a_script_that_may_have_begun_is_not_requeued() {
-	set_slurm PrologFlags=Alloc
+assert_a_begun_script_is_not_requeued_under() {
+	set_slurm "PrologFlags=$1"
 	set_port down n2
 	before_each_check <<<"until [[ \$SLURMD_NODENAME != n2 || -e /home/$CLUSTER_USER/starts ]]; do sleep 0.2; done"
 	start_cluster
@@ -67,6 +70,14 @@ test_a_script_that_may_have_begun_is_not_requeued() {
 	assert_eq "$(starts)" 'n[1-2]'
 	assert_eq "$(drained_nodes)" n2
 	assert_one_line 'n2: port-down' 'its script may have begun'
+}
+
+test_a_script_that_may_have_begun_is_not_requeued() {
+	assert_a_begun_script_is_not_requeued_under Alloc
+}
+
+test_no_hold_lets_a_script_begin_despite_defer_batch() {
+	assert_a_begun_script_is_not_requeued_under Alloc,DeferBatch,NoHold
 }
 
 test_requeues_end_where_a_filter_refuses_our_note() {

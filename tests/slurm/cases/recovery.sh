@@ -211,6 +211,19 @@ test_a_node_stays_out_under_a_policy_that_no_longer_looks_at_its_fault() {
 	assert_says n3 health 0 'is resumed' ''
 }
 
+test_a_reboot_does_not_bring_back_a_node_whose_card_is_still_gone() {
+	fake_device "$CLUSTER/n1/sysroot" mlx5_9
+	set_resume '{passes: 1, hold: 0s}'
+	start_cluster
+	health_on n1
+	rm -r "$CLUSTER/n1/sysroot/sys/class/infiniband/mlx5_9"
+	assert_says n1 health 0 'port-missing' n1
+	rm -r "$CLUSTER/n1/run/fabric-check"
+	assert_says n1 health 0 'stays drained' n1
+	on_node n1 resume --repaired
+	assert_eq "$(drained_nodes)" '' "after '$output', the drained nodes"
+}
+
 test_a_new_drop_starts_the_passes_again() {
 	set_resume '{passes: 3, hold: 0s}'
 	set_drops 0 n1
@@ -230,6 +243,10 @@ test_a_new_cable_needs_the_word_repaired() {
 	set_drops 5 n1
 	assert_says n1 health 0 'link-flap' n1
 	assert_says n1 resume 2 'it stays drained' n1
+	# A reboot.
+	rm -r "$CLUSTER/n1/run/fabric-check"
+	set_drops 0 n1
+	assert_says n1 resume 2 'until its link has held' n1
 	on_node n1 resume --repaired
 	assert_eq "$status $(drained_nodes)" '0 ' "after '$output', the status and the drained nodes"
 	assert_says n1 health 0 'n1: passes' ''
@@ -270,6 +287,7 @@ test_a_busy_node_with_a_known_fault_is_drained_once_there_is_room() {
 	assert_says n1 health 0 'the drain budget is spent' n2
 	set_port active n2
 	assert_says n2 health 0 'is resumed' ''
+	sleep 1
 	assert_says n1 health 0 'it is drained' n1
 	set_port active n1
 	assert_says n1 health 0 'is resumed' ''
