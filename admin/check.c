@@ -1,3 +1,5 @@
+#include <unistd.h>
+
 #include "admin/check_view.h"
 #include "admin/cli/commands.h"
 #include "admin/own_environment.h"
@@ -22,6 +24,8 @@ static void list_not_run(const struct quick_check *check, bool is_capture, struc
 	}
 	if (is_capture)
 		not_run->items[not_run->count++] = "the active probes: a capture has no device to open";
+	if (check->group->site_checks.count && !check->site_results)
+		not_run->items[not_run->count++] = "the site's checks: only root runs them, on the node itself";
 	if (mtu_unjudged)
 		not_run->items[not_run->count++] = "mtu: only an open device shows it";
 	if (has_bandwidth)
@@ -38,6 +42,7 @@ int command_check(const struct options *options)
 	own_environment_remove_inherited(NULL);
 	quick_prepare(&check, options_policy(options), request.node);
 	check.consults_last_good = !options->value[OPTION_POLICY] && !request.sysroot;
+	request.site_hooks = !request.sysroot && geteuid() == 0 ? EVERY_HOOK : 0;
 	quick_run(&check, &request);
 	variables_copy(&view.settings, &check.variables);
 	/* A capture is another machine, of which this shell says nothing. */

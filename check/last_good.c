@@ -7,7 +7,12 @@
 #include <syslog.h>
 
 #include "check/stages.h"
+#include "policy/load/salvage.h"
+#include "record/copy.h"
 #include "record/passes.h"
+#include "util/contract.h"
+#include "util/file.h"
+#include "util/trust.h"
 
 /* A rule that can't be judged on this hardware does not prevent a pass, but a probe without an answer does. */
 static bool has_passed(const struct quick_check *check)
@@ -18,7 +23,8 @@ static bool has_passed(const struct quick_check *check)
 		if (findings->items[i].severity >= SEVERITY_DRAIN ||
 		    code_table[findings->items[i].code].severity == SEVERITY_UNKNOWN)
 			return false;
-	return check->group && check->facts.survey.outcome == PROBE_PASSED && !check->agreement.mismatch;
+	return check->group && check->facts.survey.outcome == PROBE_PASSED && !check->agreement.mismatch &&
+	       site_checks_have_run(&check->group->site_checks, check->site_results);
 }
 
 void quick_remember_pass(const struct quick_check *check, const struct state *state)
@@ -54,9 +60,29 @@ static bool load(struct quick_check *check, const char *node, int64_t deadline_m
 	return true;
 }
 
-void last_good_fall_back(struct quick_check *check, const char *node)
+/* After a stateless boot. Only the broken file can say where the copy is. */
+static bool restore_by_broken_policy(const char *policy_path, const char *node)
 {
-	if (!load(check, node, INT64_MAX))
+	struct state state = {STATE_WRITE, STATE_DIRECTORY, node};
+	char folder[PATH_MAX], *text = NULL;
+	struct distrust why;
+	size_t size;
+
+	if (trust_is_needed() && trust_path(policy_path, &why))
+		text = file_read_whole(policy_path, POLICY_MOST_BYTES, &size, &why.error);
+
+	bool has_copy = text && policy_salvage_copy_to(text, folder) && state_prepare(&state, &why.error);
+
+	if (has_copy)
+		copy_await_restore(&state, folder, INT64_MAX);
+	free(text);
+	return has_copy;
+}
+
+void last_good_fall_back(struct quick_check *check, const char *policy_path, const char *node)
+{
+	if (!load(check, node, INT64_MAX) &&
+	    !(restore_by_broken_policy(policy_path, node) && load(check, node, INT64_MAX)))
 		return;
 
 	struct policy *policy = check->policy;
@@ -80,6 +106,7 @@ static struct quick_check *seek_last_good(const struct quick_run *run)
 
 	struct quick_check *earlier = memory_new(1, sizeof(*earlier));
 
+	copy_await_restore(&run->request->state, check->policy->records.copy_to, run->end_ms);
 	if (load(earlier, run->request->node, run->end_ms) && earlier->policy->hash != check->policy->hash)
 		return earlier;
 	quick_free(earlier);
@@ -106,8 +133,10 @@ void run_compare(struct quick_run *run)
 	struct quick_check *earlier = check->last_good;
 	struct quick_run comparison = {earlier, run->request, run->started_ms, run->end_ms, .current = check};
 
-	if (is_first)
+	if (is_first) {
 		run_look(&comparison);
+		run_site_checks(&comparison);
+	}
 	if (middleware_failed(&check->facts)) {
 		agreement_for_job(earlier->policy, earlier->group, NULL, &earlier->agreement);
 		run_middleware(&comparison);

@@ -120,6 +120,7 @@ void run_judge(const struct quick_run *run)
 	}
 	judgement_free(&check->judgement);
 	judge_node_after(earlier ? &change : NULL, check->group, &severities, &check->facts, &check->judgement);
+	site_findings_add(check, &severities, earlier ? &change : NULL);
 	if (check->is_on_last_good_policy)
 		findings_add_copy(&check->judgement.findings, &check->file.fault);
 }
@@ -143,8 +144,10 @@ static struct quick_run look(struct quick_check *check, const struct quick_reque
 	if (request->end_ms)
 		run.end_ms = MIN(run.end_ms, request->end_ms);
 	follow_anonymized_capture(check->policy, request->sysroot);
-	if (check->group)
+	if (check->group) {
 		run_look(&run);
+		run_site_checks(&run);
+	}
 	run_compare(&run);
 	return run;
 }
@@ -301,6 +304,7 @@ void quick_free(struct quick_check *check)
 	judgement_free(&check->judgement);
 	free(check->facts.ports);
 	free(check->facts.seen_ports);
+	free(check->site_results);
 	free(check->file.text);
 	policy_free(check->policy);
 }

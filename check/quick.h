@@ -26,6 +26,7 @@ struct quick_request {
 	bool opens_no_device;
 	bool reads_all_versions; /* for the records */
 	bool may_await_link;	 /* of a node that has just booted */
+	unsigned site_hooks;	 /* a bit for each hook whose site checks are to run */
 	int64_t end_ms;		 /* by when all probing is over; 0: the policy's deadlines alone count */
 };
 
@@ -35,6 +36,7 @@ struct quick_check {
 	const struct settings *settings;
 	struct node_facts facts;
 	struct judgement judgement;
+	struct site_result *site_results; /* one for each of the group's site checks, or NULL */
 	struct agreement agreement;
 	struct variables variables;
 	struct variables expectations; /* of the values that a user sets */

@@ -61,5 +61,5 @@ void policy_load_stable(struct quick_check *check, const char *policy_path, cons
 	load_current(check, policy_path, node);
 	check->consults_last_good = check->policy != NULL;
 	if (!check->policy)
-		last_good_fall_back(check, node);
+		last_good_fall_back(check, policy_path, node);
 }

@@ -21,6 +21,13 @@ void run_judge(const struct quick_run *run);
 /* Collects the facts, and judges them. */
 void run_look(const struct quick_run *run);
 
+/* After that: runs the site's checks that are due, if the group has any, and judges again. */
+void run_site_checks(const struct quick_run *run);
+
+/* For run_judge. `change` may be NULL. */
+void site_findings_add(struct quick_check *check, const struct severities *severities,
+		       const struct policy_change *change);
+
 /* Plans the settings by check->agreement, tries the middleware with them, and plans what has passed. */
 void run_middleware(struct quick_run *run);
 bool middleware_failed(const struct node_facts *facts);
@@ -29,4 +36,4 @@ bool middleware_failed(const struct node_facts *facts);
 void run_compare(struct quick_run *run);
 
 /* For a check whose policy could not be loaded. */
-void last_good_fall_back(struct quick_check *check, const char *node);
+void last_good_fall_back(struct quick_check *check, const char *policy_path, const char *node);

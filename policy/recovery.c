@@ -146,6 +146,8 @@ bool recovery_cause_is_cleared(const struct reason *cause, const struct recovery
 	if (cause->code == CODE_COUNT || (cause->is_from_policy_change && judges_any_port(check)) ||
 	    check->severities->of[cause->code] < MIN(code_table[cause->code].severity, SEVERITY_DRAIN))
 		return true;
+	if (cause->code == CODE_SITE_CHECK)
+		return site_check_named(&check->group->site_checks, cause->subject);
 	for (size_t i = 0; i < findings->count; i++)
 		if (findings->items[i].code == cause->code && !check->policy_is_the_same)
 			return false;

@@ -101,6 +101,8 @@ struct response response_for_job(const struct settings *settings, const struct n
 			if (!job_is_on_one_node)
 				add_use(&fault, at, for_jobs);
 		}
+		/* Which port would make up for it, only the site knows. */
+		fault.leaves_no_port |= at->code == CODE_SITE_CHECK;
 		response.concerns_job = true;
 		if (!response.stop_for && (fault.is_new || fault.leaves_no_port))
 			response.stop_for = at;

@@ -9,6 +9,7 @@
 #include "util/program.h"
 
 enum { MOST_SITE_CHECKS = 32, LONGEST_SITE_CHECK_NAME = 31 };
+enum { EVERY_HOOK = 1 << HOOK_PROLOG | 1 << HOOK_EPILOG | 1 << HOOK_HEALTH };
 
 extern const char *const hook_names[]; /* ends with NULL */
 

@@ -68,6 +68,7 @@ int epilog_run(const struct job *job, const char *policy_path, const char *sysro
 							   .state = state,
 							   .opens_no_device = true,
 							   .reads_all_versions = true,
+							   .site_hooks = BIT(HOOK_EPILOG),
 							   .end_ms = end_ms});
 		after_job_keep_findings(&check.judgement.findings);
 		to_record.growths = compare(&check, job, &baseline, &arena);

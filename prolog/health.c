@@ -8,6 +8,7 @@
 #include "policy/recovery.h"
 #include "prolog/health_stages.h"
 #include "prolog/leftovers.h"
+#include "record/heartbeat.h"
 #include "record/known_faults.h"
 #include "record/samples.h"
 #include "util/clock.h"
@@ -34,6 +35,7 @@ static enum verdict examine(struct health *health)
 				      .state = health->state,
 				      .retries_middleware = is_drained_by_us,
 				      .reads_all_versions = true,
+				      .site_hooks = is_drained_by_us ? EVERY_HOOK : BIT(HOOK_HEALTH),
 				      .end_ms = health->probes_end_ms};
 
 	quick_run(&health->check, &quick);
@@ -125,6 +127,7 @@ enum verdict health_run(const struct health_request *request, char *line, size_t
 	time_t began_at = time(NULL);
 
 	prepare(&health);
+	heartbeat_mark(&health.state);
 	if (request->was_repaired) {
 		samples_forget(&health.state);
 		known_faults_forget_absent(&health.state, &(struct findings){0}, true);

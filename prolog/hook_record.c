@@ -3,6 +3,7 @@
 #include <time.h>
 
 #include "prolog/hook.h"
+#include "record/copy.h"
 #include "record/probe_cache.h"
 #include "util/child.h"
 #include "util/file.h"
@@ -72,6 +73,7 @@ static void list_ports(const struct quick_check *check, const struct record_requ
 struct entry {
 	const struct state *state;
 	const struct record *record;
+	const char *copy_to;
 };
 
 /* Answers with an error, which is empty if all went well. */
@@ -90,15 +92,17 @@ static void append_in_child(void *context, int out)
 	probe_cache_load(entry->state, &failing, &was_failing, sizeof(was_failing), &stored_ms);
 
 	bool is_failing = record_leaves_failing(record, was_failing);
+	enum journal_file file = journal_file_for(record, is_repeat, was_failing);
 
 	/* News that could not be written is still news the next time. */
-	if (journal_append(JOURNAL_DIRECTORY, record, journal_file_for(record, is_repeat, was_failing), &error)) {
+	if (journal_append(JOURNAL_DIRECTORY, record, file, &error)) {
 		if (!is_repeat)
 			probe_cache_store(entry->state, &last, &nothing, sizeof(nothing));
 		if (is_failing != was_failing)
 			probe_cache_store(entry->state, &failing, &is_failing, sizeof(is_failing));
 	}
 	file_write_all(out, &error, sizeof(error));
+	copy_start(entry->state, entry->copy_to, file == JOURNAL_EVENTS || file == JOURNAL_NEWS);
 }
 
 bool hook_record(const struct job *job, const struct state *state, const struct quick_check *check,
@@ -133,7 +137,9 @@ bool hook_record(const struct job *job, const struct state *state, const struct 
 		TEXT_FORMAT(policy, "%016" PRIx64, check->policy->hash);
 	list_findings(check, to_record, &arena, &record);
 	list_ports(check, to_record, &arena, &record);
-	child_ask(append_in_child, &(struct entry){state, &record}, RECORD_MS, &error, sizeof(error));
+	child_ask(append_in_child,
+		  &(struct entry){state, &record, check->policy ? check->policy->records.copy_to : NULL}, RECORD_MS,
+		  &error, sizeof(error));
 	if (error.text[0])
 		hook_log(job, error.text);
 	arena_free(&arena);

@@ -26,6 +26,7 @@ static void run_quick(struct prolog *prolog)
 		.may_reuse = job_is_on_one_node(job),
 		/* A job that woke this node would otherwise be requeued onto the next that wakes. */
 		.may_await_link = !job_is_on_one_node(job) && !known_faults_exist(&prolog->state),
+		.site_hooks = BIT(HOOK_PROLOG),
 		.end_ms = prolog->probes_end_ms,
 	};
 

@@ -6,6 +6,7 @@
 #include "controller/nodes.h"
 #include "policy/recovery.h"
 #include "prolog/health_stages.h"
+#include "record/copy.h"
 #include "record/known_faults.h"
 #include "record/probe_cache.h"
 #include "util/child.h"
@@ -42,6 +43,7 @@ struct past {
 	int64_t drained_at;
 	bool is_proved, policy_is_the_same;
 	size_t ports_at_drain;
+	bool reaches_drain; /* the records do, and so were not lost in a reboot since */
 };
 
 /* Slurm gives a reason a new time when it appends to it, so the drain's own record is the better witness. */
@@ -63,6 +65,7 @@ static void learn_from(void *context, const struct record *record)
 {
 	struct past *past = context;
 
+	past->reaches_drain |= record->drained || record->time < past->drained_at;
 	if (record->resumed && record->event == EVENT_RESUME)
 		past->earlier_resumes = 0;
 	else if (record->resumed && record->time >= past->drained_at - RELAPSE_WINDOW_S)
@@ -77,9 +80,11 @@ static void read_past_in_child(void *context, int out)
 {
 	struct past *past = context;
 	const char *node = past->health->job.node;
+	bool was_restored = !past->health->check.policy->records.copy_to || copy_is_restored(node);
 
 	if (journal_read_node(JOURNAL_DIRECTORY, node, find_drain, past, &(struct journal_tally){0}) &&
-	    journal_read_node(JOURNAL_DIRECTORY, node, learn_from, past, &(struct journal_tally){0}))
+	    journal_read_node(JOURNAL_DIRECTORY, node, learn_from, past, &(struct journal_tally){0}) &&
+	    (past->reaches_drain || was_restored))
 		file_write_all(out, past, sizeof(*past));
 }
 

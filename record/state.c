@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 
 #include "record/journal.h"
+#include "util/contract.h"
 #include "util/trust.h"
 
 struct state state_of_records(const char *node)
@@ -21,7 +22,10 @@ bool state_may_read(const char *folder, struct error *error)
 
 bool state_prepare(const struct state *state, struct error *error)
 {
-	if (mkdir(state->folder, 0755) < 0 && errno != EEXIST)
+	/* The names in it hold jobs' ids. */
+	mode_t mode = text_equal(state->folder, STATE_DIRECTORY) ? 0711 : 0755;
+
+	if (mkdir(state->folder, mode) < 0 && errno != EEXIST)
 		return error_set(error, "%s: %s", state->folder, strerror(errno));
 	return state_may_read(state->folder, error);
 }

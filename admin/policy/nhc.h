@@ -30,6 +30,10 @@ struct nhc {
 	bool knows_all_nodes; /* without that, only targets that list their nodes can be followed */
 	struct names nodes;
 	struct nhc_line *lines;
+	struct nhc_other {
+		size_t number;
+		const char *text;
+	} * others; /* not about the fabric */
 	size_t count, other_lines, pieces;
 	struct arena arena;
 };

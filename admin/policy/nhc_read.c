@@ -238,7 +238,8 @@ static void read_line(struct nhc *nhc, char *text, size_t number)
 	if (!text[0] || text[0] == '#')
 		return;
 	if (!is_about_the_fabric(bars ? bars + 2 : text)) {
-		nhc->other_lines++;
+		nhc->others = memory_grow(nhc->others, nhc->other_lines, sizeof(*nhc->others));
+		nhc->others[nhc->other_lines++] = (struct nhc_other){number, arena_text(&nhc->arena, text)};
 		return;
 	}
 
@@ -299,6 +300,7 @@ void nhc_free(struct nhc *nhc)
 			regfree(nhc->lines[i].target.expression);
 	}
 	free(nhc->lines);
+	free(nhc->others);
 	names_free(&nhc->nodes);
 	arena_free(&nhc->arena);
 }

@@ -154,23 +154,33 @@ static const char *why_left(const struct nhc_line *line)
 			      : "another line's rule may own the same port";
 }
 
+enum { SHOWN_BYTES = 160 };
+
+static const char *shorten(const char *line, char text[SHOWN_BYTES])
+{
+	text_copy(text, SHOWN_BYTES, line);
+	for (char *tab; (tab = strchr(text, '\t'));)
+		*tab = ' ';
+	return text;
+}
+
 static void report_left(const struct nhc *nhc, struct draft *draft)
 {
+	char text[SHOWN_BYTES];
+
 	fputc('\n', draft->out);
 	for (const struct nhc_line *line = nhc->lines; line < nhc->lines + nhc->count; line++) {
 		if (line->is_carried)
 			continue;
-
-		char text[160];
-
-		TEXT_COPY(text, line->text);
-		for (char *tab; (tab = strchr(text, '\t'));)
-			*tab = ' ';
-		draft_remark(draft, 0, "left line %zu (%s): %s", line->number, text, why_left(line));
+		draft_remark(draft, 0, "left line %zu (%s): %s", line->number, shorten(line->text, text),
+			     why_left(line));
 	}
 	if (nhc->other_lines)
-		draft_remark(draft, 0, "left %zu other line%s, not about the fabric", nhc->other_lines,
-			     plural(nhc->other_lines));
+		draft_remark(draft, 0, "left %zu other line%s, not about the fabric, to NHC or to site_checks:",
+			     nhc->other_lines, plural(nhc->other_lines));
+	for (size_t i = 0; i < nhc->other_lines; i++)
+		draft_remark(draft, 0, "  line %zu (%s)", nhc->others[i].number,
+			     shorten(nhc->others[i].text, text));
 }
 
 bool nhc_write_policy(struct nhc *nhc, const char *path)
