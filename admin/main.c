@@ -44,10 +44,11 @@ static const struct command commands[] = {
 		 BIT(OPTION_METRICS) | BIT(OPTION_OUTPUT),
 	 "Show our drains by cause and, from the nodes' records, what stands out and what it cost."},
 	{"history", command_history,
-	 BIT(OPTION_NODE) | BIT(OPTION_RECORDS) | BIT(OPTION_SINCE) | BIT(OPTION_UNTIL) | BIT(OPTION_JSON) |
-		 BIT(OPTION_RAW),
+	 BIT(OPTION_POLICY) | BIT(OPTION_NODE) | BIT(OPTION_RECORDS) | BIT(OPTION_SINCE) | BIT(OPTION_UNTIL) |
+		 BIT(OPTION_JSON) | BIT(OPTION_RAW),
 	 "Show this node's verdicts, bandwidth and changes of version over time."},
-	{"metrics", command_metrics, BIT(OPTION_NODE) | BIT(OPTION_RECORDS) | BIT(OPTION_OUTPUT),
+	{"metrics", command_metrics,
+	 BIT(OPTION_POLICY) | BIT(OPTION_NODE) | BIT(OPTION_RECORDS) | BIT(OPTION_OUTPUT),
 	 "Print this node's last verdict, findings and bandwidth for Prometheus."},
 	{"doctor", command_doctor, BIT(OPTION_POLICY) | BIT(OPTION_NODE) | BIT(OPTION_SLURM_CONF),
 	 "Find mistakes in how we are installed on this node, and say what to change. Exits as check does."},

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "controller/config.h"
+#include "controller/nodes.h"
 #include "util/array.h"
 #include "util/child.h"
 #include "util/file.h"
@@ -137,6 +138,29 @@ bool installation_controller_answers(void)
 	for (int i = 0; i < MOST_CONTROLLERS && !answers; i++)
 		child_ask(ping_in_child, &i, CALL_MS, &answers, sizeof(answers));
 	return answers;
+}
+
+static void measure_in_child(void *context, int out)
+{
+	size_t most = 0;
+
+	(void)context;
+	slurm_init(NULL);
+
+	const partition_info_msg_t *partitions = partitions_load();
+
+	for (size_t i = 0; partitions && i < partitions->record_count; i++)
+		if (partitions->partition_array[i].total_nodes > most)
+			most = partitions->partition_array[i].total_nodes;
+	file_write_all(out, &most, sizeof(most));
+}
+
+size_t installation_largest_partition(void)
+{
+	size_t most = 0;
+
+	child_ask(measure_in_child, NULL, CALL_MS, &most, sizeof(most));
+	return most;
 }
 
 unsigned installation_parse_release(const char *text)

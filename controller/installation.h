@@ -33,6 +33,9 @@ void installation_read(struct installation *installation);
 /* Whether the primary or a backup does. */
 bool installation_controller_answers(void);
 
+/* In nodes, as a cheap measure of the cluster. 0 if the controller does not say. */
+size_t installation_largest_partition(void);
+
 /* Of the slurmd that runs there, in the form of plugin_version; 0 if none does, or the controller does not say. */
 unsigned installation_running_release(const char *node);
 

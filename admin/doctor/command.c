@@ -24,6 +24,7 @@ static const struct {
 	{"program", check_program, NEEDS_PLUGSTACK},
 	{"policy", check_policy, NEEDS_PLUGSTACK},
 	{"folders", check_folders, 0},
+	{"site", check_site, NEEDS_PLUGSTACK},
 	{"flags", check_flags, ABOUT_SLURM_CONF | NEEDS_PLUGSTACK},
 	{"timeouts", check_timeouts, ABOUT_SLURM_CONF | NEEDS_PLUGSTACK},
 	{"health", check_health, ABOUT_SLURM_CONF | NEEDS_PLUGSTACK},
@@ -32,6 +33,7 @@ static const struct {
 	{"power", check_power, ABOUT_SLURM_CONF},
 	{"munge", check_munge, NEEDS_SLURM},
 	{"controller", check_controller, NEEDS_SLURM},
+	{"watch", check_watch, NEEDS_SLURM | NEEDS_PLUGSTACK},
 };
 
 struct note {

@@ -52,6 +52,7 @@ void check_plugin(const struct doctor *doctor);
 void check_program(const struct doctor *doctor);
 void check_policy(const struct doctor *doctor);
 void check_folders(const struct doctor *doctor);
+void check_site(const struct doctor *doctor);
 
 void check_flags(const struct doctor *doctor);
 void check_timeouts(const struct doctor *doctor);
@@ -62,3 +63,4 @@ void check_power(const struct doctor *doctor);
 
 void check_munge(const struct doctor *doctor);
 void check_controller(const struct doctor *doctor);
+void check_watch(const struct doctor *doctor);

@@ -6,8 +6,10 @@
 
 #include "admin/cli/commands.h"
 #include "admin/cli/complain.h"
+#include "admin/report/copies.h"
 #include "admin/report/output.h"
 #include "admin/report/report.h"
+#include "controller/cluster.h"
 #include "controller/nodes.h"
 #include "policy/budget.h"
 
@@ -45,21 +47,23 @@ static bool read_filter(struct report *report, const struct options *options, st
 	       choose_codes(&report->filter, error);
 }
 
-static void find_budget(struct report *report, const char *policy_path, const struct slurm_nodes *cluster)
+static void find_budget_and_view(struct report *report, const char *policy_path, const struct slurm_nodes *cluster)
 {
 	struct error error;
 	struct policy *policy = policy_load(policy_path, &error);
 
-	if (!policy) {
+	if (policy) {
+		struct budget_use use = budget_use(policy, SEVERITY_FAIL, cluster);
+
+		report->has_budget = true;
+		report->budget = use.limit;
+		report->budget_spent = use.spent;
+	} else {
 		report->budget_problem = keep_clean(report, error.text);
-		return;
 	}
-
-	struct budget_use use = budget_use(policy, SEVERITY_FAIL, cluster);
-
-	report->has_budget = true;
-	report->budget = use.limit;
-	report->budget_spent = use.spent;
+	report->has_view = cluster_view_ask(policy, true, &report->view, &error);
+	if (!report->has_view)
+		report->view_problem = keep_clean(report, error.text);
 	policy_free(policy);
 }
 
@@ -84,16 +88,25 @@ static void ask_slurm(struct report *report, const char *policy_path)
 							  keep_clean(report, seen->reason), seen->has_admins_text};
 	}
 	report->cluster_size = cluster.count;
-	find_budget(report, policy_path, &cluster);
+	find_budget_and_view(report, policy_path, &cluster);
 	free(cluster.items);
 }
 
 static bool gather(struct report *report, const struct options *options, struct error *error)
 {
 	const char *records = options->value[OPTION_RECORDS];
+	struct copies copies = {.folder = ""};
 
+	/* The metrics are written every minute, and need no records. */
+	if (!options->value[OPTION_METRICS])
+		copies_find(options, NULL, &copies);
+	if (copies.folder[0])
+		records = copies.folder;
+	if (copies.problem.text[0])
+		report->copies_problem = keep_clean(report, copies.problem.text);
 	if (options->value[OPTION_NO_SLURM] && !records)
-		return error_set(error, "--no-slurm needs --records");
+		return error_set(error, "%s",
+				 report->copies_problem ? report->copies_problem : "--no-slurm needs --records");
 	if (!options->value[OPTION_NO_SLURM])
 		ask_slurm(report, options_policy(options));
 	/* The metrics say so themselves, which a stale file would not. */

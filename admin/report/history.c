@@ -7,6 +7,7 @@
 #include "admin/cli/complain.h"
 #include "admin/cli/json.h"
 #include "admin/cli/table.h"
+#include "admin/report/copies.h"
 #include "admin/report/report.h"
 #include "admin/report/timeline.h"
 #include "util/array.h"
@@ -291,13 +292,14 @@ static void copy_lines(void *context, FILE *stream)
 		putchar('\n');
 }
 
-static int print_raw(const struct options *options, const char *node)
+static int print_raw(const struct options *options, const struct timeline *timeline)
 {
 	struct error error;
 
 	if (options->value[OPTION_JSON] || options->value[OPTION_SINCE] || options->value[OPTION_UNTIL])
 		return complain("--raw prints every stored line, and takes no --json, --since or --until");
-	if (!record_files_visit(options->value[OPTION_RECORDS], node, copy_lines, NULL, &error))
+	if (!record_files_visit(options->value[OPTION_RECORDS], timeline->only_node, copy_lines, NULL, &error) ||
+	    (timeline->copy && !record_files_visit(timeline->copy, NULL, copy_lines, NULL, &error)))
 		return complain("%s", error.text);
 	return 0;
 }
@@ -306,12 +308,17 @@ int command_history(const struct options *options)
 {
 	struct history history = {.known = report_node_new("")};
 	struct timeline timeline = {.visit = follow, .context = &history};
+	struct copies copies;
 	struct error error;
 
 	if (!records_choose_node(options, &timeline.only_node, &error))
 		return complain("%s", error.text);
+	copies_find(options, timeline.only_node, &copies);
+	timeline.copy = copies.folder[0] ? copies.folder : NULL;
+	if (copies.problem.text[0])
+		complain("the copies of records are left out: %s", copies.problem.text);
 	if (options->value[OPTION_RAW])
-		return print_raw(options, timeline.only_node);
+		return print_raw(options, &timeline);
 	if (!period_from_options(options, time(NULL), &history.period, &error))
 		return complain("%s", error.text);
 

@@ -1,100 +1,74 @@
-/* Prometheus's text format, for `metrics` and `report --metrics`. Every metric is a gauge. */
+/* fabric-check metrics: one node's. */
 #include <stdlib.h>
+#include <sys/param.h>
+#include <time.h>
 
 #include "admin/cli/commands.h"
 #include "admin/cli/complain.h"
+#include "admin/report/gauge.h"
+#include "admin/report/node_now.h"
 #include "admin/report/output.h"
 #include "admin/report/report.h"
 #include "admin/report/timeline.h"
 
-enum { BYTES_PER_KILOBIT = 125 };
+enum { BYTES_PER_KILOBIT = 125, MOST_PORT_COUNTERS = 1024 };
 
-#define PREFIX "fabric_check_"
-
-/* The labels follow the value, as names and values in turn. */
-#define GAUGE_SAMPLE(gauge, value, ...) gauge_sample(gauge, (double)(value), (const char *[]){__VA_ARGS__, NULL})
-
-struct gauge {
-	FILE *out;
-	const char *name;
+/* Of the last 24 hours. Old records are dropped, so a total would not only grow. */
+struct recent {
+	int64_t since;
+	size_t checks[VERDICT_UNKNOWN + 1], drains, stopped_jobs;
+	struct port_counter {
+		const char *port, *counter;
+		double growth;
+	} * counters;
+	size_t counter_count;
 };
-
-static struct gauge gauge_declare(FILE *out, const char *name, const char *help)
-{
-	fprintf(out, "# HELP " PREFIX "%s %s\n# TYPE " PREFIX "%s gauge\n", name, help, name);
-	return (struct gauge){out, name};
-}
-
-static void gauge_sample(struct gauge gauge, double value, const char *const *labels)
-{
-	fprintf(gauge.out, PREFIX "%s", gauge.name);
-	for (size_t i = 0; labels && labels[i]; i += 2) {
-		fprintf(gauge.out, "%c%s=\"", i ? ',' : '{', labels[i]);
-		for (const char *at = labels[i + 1]; *at; at++)
-			fprintf(gauge.out, *at == '"' || *at == '\\' ? "\\%c" : "%c", *at);
-		fputs(labels[i + 2] ? "\"" : "\"}", gauge.out);
-	}
-	fprintf(gauge.out, " %.15g\n", value);
-}
-
-static void gauge_write(FILE *out, const char *name, const char *help, double value)
-{
-	gauge_sample(gauge_declare(out, name, help), value, NULL);
-}
-
-static void write_causes(const struct report *report, FILE *out)
-{
-	const struct report_cause *first = report->causes, *end = first + report->cause_count;
-	struct gauge gauge = gauge_declare(out, "drained_nodes", "Nodes that fabric-check has drained, by cause.");
-	size_t counts[CODE_PLACES] = {0};
-
-	for (const struct report_cause *cause = first; cause < end; cause++)
-		counts[cause->code] = cause->count;
-	/* Zeros too, so that a first drain is a rise and not a new series. */
-	for (size_t code = 0; code < CODE_PLACES; code++)
-		if (counts[code] || (code < CODE_OTHER && code_table[code].severity >= SEVERITY_DRAIN))
-			GAUGE_SAMPLE(gauge, counts[code], "code", code_name(code));
-	gauge = gauge_declare(out, "drained_together_nodes",
-			      "Of those, how many went together, where it looks like one cause.");
-	for (const struct report_cause *cause = first; cause < end; cause++)
-		if (cause->is_one_cause)
-			GAUGE_SAMPLE(gauge, cause->together, "code", code_name(cause->code));
-	gauge = gauge_declare(out, "drain_timestamp_seconds", "When each of those nodes was drained.");
-	for (const struct report_cause *cause = first; cause < end; cause++)
-		for (size_t i = 0; i < cause->count; i++)
-			GAUGE_SAMPLE(gauge, cause->members[i]->drain.since, "node", cause->members[i]->name, "code",
-				     code_name(cause->code));
-}
-
-/* The cluster's drains and budget. What the records add is a matter of a period, which Prometheus keeps itself. */
-void report_write_metrics(const struct report *report, FILE *out)
-{
-	gauge_write(out, "report_timestamp_seconds", "When these metrics were written.", (double)report->now);
-	gauge_write(out, "slurm_up", "Whether the controller answered.", report->has_slurm);
-	if (report->has_slurm)
-		gauge_write(out, "cluster_nodes", "Nodes in the cluster.", (double)report->cluster_size);
-	if (report->has_budget) {
-		gauge_write(out, "budget_nodes", "How many nodes may be drained at once.", (double)report->budget);
-		gauge_write(out, "budget_left_nodes", "How many more may be drained.",
-			    (double)report_budget_left(report));
-	}
-	if (report->has_slurm || report->has_records)
-		write_causes(report, out);
-}
 
 /* What a node's records last said. */
 struct latest {
 	int64_t time;	      /* 0 without records */
 	struct record judged; /* the last that gave a verdict */
 	struct report_node node;
+	struct recent recent;
 	struct arena judged_arena, arena;
 };
+
+static void add_growth(struct recent *recent, const char *port, const struct record_growth *growth,
+		       struct arena *arena)
+{
+	size_t i = 0;
+
+	while (i < recent->counter_count && !(text_equal(recent->counters[i].port, port) &&
+					      text_equal(recent->counters[i].counter, growth->counter)))
+		i++;
+	if (i == MOST_PORT_COUNTERS)
+		return;
+	if (i == recent->counter_count) {
+		recent->counters = memory_grow(recent->counters, i, sizeof(*recent->counters));
+		recent->counters[recent->counter_count++] =
+			(struct port_counter){arena_text(arena, port), arena_text(arena, growth->counter), 0};
+	}
+	recent->counters[i].growth += (double)growth->growth;
+}
+
+static void count_if_recent(struct recent *recent, const struct record *record, struct arena *arena)
+{
+	if (record->time < recent->since)
+		return;
+	recent->checks[record->verdict]++;
+	recent->drains += record->drained;
+	recent->stopped_jobs += record->job_stopped;
+	for (const struct record_port *port = record->ports; port < record->ports + record->port_count; port++)
+		for (size_t i = 0; i < port->growth_count; i++)
+			add_growth(recent, port->port, &port->growths[i], arena);
+}
 
 static void note_record(void *context, const struct record *record)
 {
 	struct latest *latest = context;
 
 	latest->time = record->time;
+	count_if_recent(&latest->recent, record, &latest->arena);
 	report_node_update(&latest->node, record, &latest->arena);
 	if (!record_gives_verdict(record))
 		return;
@@ -123,8 +97,8 @@ static void write_latest(const struct latest *latest, const char *node, FILE *ou
 	for (enum verdict verdict = VERDICT_PASS; verdict <= VERDICT_UNKNOWN; verdict++)
 		GAUGE_SAMPLE(gauge, verdict == judged->verdict, "node", node, "verdict", verdict_name(verdict));
 	gauge = gauge_declare(out, "finding", "1 for each finding behind that verdict.");
-	for (const struct record_finding *at = judged->findings; at < judged->findings + judged->finding_count;
-	     at++)
+	for (const struct record_finding *at = judged->findings;
+	     at && at < judged->findings + judged->finding_count; at++)
 		if (!at->is_shared && !is_repeat(judged->findings, at))
 			GAUGE_SAMPLE(gauge, 1, "node", node, "code", at->code, "severity", at->severity, "port",
 				     at->port);
@@ -139,15 +113,60 @@ static void write_latest(const struct latest *latest, const char *node, FILE *ou
 			GAUGE_SAMPLE(gauge, ports[i].measured, "node", node, "port", ports[i].name);
 }
 
+static void write_recent(const struct recent *recent, const char *node, FILE *out)
+{
+	struct gauge gauge = gauge_declare(out, "recent_checks", "Checks in the last 24 hours, by verdict.");
+
+	for (enum verdict verdict = VERDICT_PASS; verdict <= VERDICT_UNKNOWN; verdict++)
+		GAUGE_SAMPLE(gauge, recent->checks[verdict], "node", node, "verdict", verdict_name(verdict));
+	gauge = gauge_declare(out, "recent_drains", "How often the node drained itself in that time.");
+	GAUGE_SAMPLE(gauge, recent->drains, "node", node);
+	gauge = gauge_declare(out, "recent_stopped_jobs", "Jobs that it kept from starting in that time.");
+	GAUGE_SAMPLE(gauge, recent->stopped_jobs, "node", node);
+	gauge = gauge_declare(out, "recent_port_errors", "How much a port's counter grew under jobs in that time.");
+	for (const struct port_counter *at = recent->counters; at < recent->counters + recent->counter_count; at++)
+		GAUGE_SAMPLE(gauge, at->growth, "node", node, "port", at->port, "counter", at->counter);
+}
+
+static void write_now(const struct node_now *now, const struct latest *latest, const char *node, FILE *out)
+{
+	const char *mode = now->mode[0] ? now->mode : latest->node.mode;
+	const char *hash = now->policy[0] ? now->policy : latest->node.policy;
+	int64_t last_run = MAX(now->health_time, latest->time);
+	struct gauge gauge = gauge_declare(out, "mode", "1 for the node's mode, 0 for the others.");
+
+	for (size_t i = 0; mode[0] && mode_names[i]; i++)
+		GAUGE_SAMPLE(gauge, text_equal(mode, mode_names[i]), "node", node, "mode", mode_names[i]);
+	gauge = gauge_declare(out, "policy_info", "1, with the hash of the values in the node's policy.");
+	if (hash[0])
+		GAUGE_SAMPLE(gauge, 1, "node", node, "hash", hash);
+	if (!now->is_known)
+		return;
+	gauge = gauge_declare(out, "metrics_timestamp_seconds", "When these metrics were written.");
+	GAUGE_SAMPLE(gauge, time(NULL), "node", node);
+	gauge = gauge_declare(out, "off_switch", "Whether the off switch is set.");
+	GAUGE_SAMPLE(gauge, now->has_off_switch, "node", node);
+	gauge = gauge_declare(out, "last_run_timestamp_seconds",
+			      "When a hook last ran, also one that had nothing to check; or 0.");
+	GAUGE_SAMPLE(gauge, last_run, "node", node);
+	gauge = gauge_declare(out, "running_jobs", "Jobs that our prolog has seen, and our epilog has not.");
+	GAUGE_SAMPLE(gauge, now->running_jobs, "node", node);
+}
+
 int command_metrics(const struct options *options)
 {
-	struct latest latest = {.node = report_node_new("")};
+	struct latest latest = {.node = report_node_new(""), .recent.since = time(NULL) - DAY_S};
 	struct timeline timeline = {.visit = note_record, .context = &latest};
 	struct output output;
 	struct error error;
 	bool is_read = records_choose_node(options, &timeline.only_node, &error) &&
 		       timeline_replay(&timeline, options->value[OPTION_RECORDS], &error);
 	const char *node = timeline.only_node;
+	struct node_now now = node_now_ask(options, node);
+
+	/* Nothing is checked or recorded then, and the last verdict only grows old. */
+	if (text_equal(now.mode, mode_names[MODE_OFF]))
+		latest.judged = (struct record){.verdict = VERDICT_UNKNOWN};
 
 	/* Written all the same, or the last file would go on saying that the node passes. */
 	output_open(&output, options->value[OPTION_OUTPUT]);
@@ -157,8 +176,12 @@ int command_metrics(const struct options *options)
 		GAUGE_SAMPLE(gauge_declare(output.stream, "skipped_records",
 					   "Stored records that are torn, or of an unknown format."),
 			     timeline.tally.skipped, "node", node);
-	if (is_read && latest.time)
+	write_now(&now, &latest, node, output.stream);
+	if (is_read && latest.time) {
 		write_latest(&latest, node, output.stream);
+		write_recent(&latest.recent, node, output.stream);
+	}
+	free(latest.recent.counters);
 	arena_free(&latest.judged_arena);
 	arena_free(&latest.arena);
 	free(latest.node.ports);

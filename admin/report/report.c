@@ -89,6 +89,8 @@ void report_free(struct report *report)
 	for (size_t i = 0; i < report->node_count; i++)
 		free(report->nodes[i].ports);
 	free(report->nodes);
+	if (report->has_view)
+		view_free(&report->view);
 	free(report->faults);
 	arena_free(&report->arena);
 }

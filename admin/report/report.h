@@ -6,6 +6,7 @@
 #pragma once
 
 #include "admin/report/period.h"
+#include "policy/cluster_view.h"
 #include "record/journal.h"
 
 /* A code from a later version takes the place after the known ones. */
@@ -134,11 +135,16 @@ struct report {
 	const char *budget_problem;		   /* with Slurm; NULL if the budget is known */
 	size_t cluster_size, budget, budget_spent; /* without Slurm, the size is that of the records */
 
+	bool has_view;
+	struct cluster_view view;
+	const char *view_problem; /* with Slurm; NULL if there is a view */
+
 	size_t drained, drained_shown; /* before the filters, and after */
 	size_t conditions[CONDITION_COUNT], selected;
 	struct report_cause *causes;
 	size_t cause_count;
 
+	const char *copies_problem; /* why records.copy_to was not read; or NULL */
 	bool has_records;
 	struct journal_tally tally;
 	size_t repeated, checks, drains, jobs[JOB_EFFECTS];

@@ -10,6 +10,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "util/file.h"
+
 static bool visit_file(const char *path, journal_file_visitor *visit, void *context, struct error *error)
 {
 	FILE *stream = text_equal(path, "-") ? stdin : fopen(path, "re");
@@ -29,6 +31,8 @@ static bool visit_file(const char *path, journal_file_visitor *visit, void *cont
 static bool is_no_record(const FTSENT *entry)
 {
 	return fnmatch("*.last-good.yaml", entry->fts_name, 0) == 0 ||
+	       fnmatch("*.probes.passed", entry->fts_name, 0) == 0 ||
+	       fnmatch("*.copy.restored", entry->fts_name, 0) == 0 || strstr(entry->fts_name, FILE_DRAFT_MARK) ||
 	       fnmatch("*.excluded", entry->fts_name, 0) == 0;
 }
 
@@ -154,7 +158,14 @@ static void read_stream(void *context, FILE *stream)
 
 bool timeline_replay(struct timeline *timeline, const char *path, struct error *error)
 {
-	bool is_read = record_files_visit(path, timeline->only_node, read_stream, timeline, error);
+	bool is_read = record_files_visit(path, timeline->only_node, read_stream, timeline, error) &&
+		       (!timeline->copy || record_files_visit(timeline->copy, NULL, read_stream, timeline, error));
+
+	if (is_read && path && !timeline->tally.read && timeline->tally.skipped)
+		is_read = error_set(error,
+				    "%s: no record can be read from its %zu line%s; want what history --raw prints",
+				    text_equal(path, "-") ? "standard input" : path, timeline->tally.skipped,
+				    plural(timeline->tally.skipped));
 
 	return sorter_finish(&timeline->sorter, visit_record, timeline, error) && is_read;
 }

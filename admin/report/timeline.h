@@ -12,6 +12,7 @@ enum { PARTITION_MARK_TIME = 0 };
 struct timeline {
 	const char *only_node;	      /* NULL for all */
 	const char *marked_partition; /* may be NULL */
+	const char *copy;	      /* a folder to read as well; may be NULL */
 	record_visitor *visit;
 	void *context;
 

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "admin/report/html.h"
+#include "admin/report/now.h"
 #include "admin/report/sections.h"
 #include "util/units.h"
 
@@ -114,6 +115,11 @@ static void write_section(const struct report *report, enum section_name name, F
 	table_free(&section.table);
 }
 
+static void write_note(FILE *out, const char *text)
+{
+	write_paragraph(out, "note", text);
+}
+
 void report_write_html(const struct report *report, FILE *out)
 {
 	fputs("<!DOCTYPE html>\n<html lang=\"en\"><head><meta charset=\"utf-8\">\n"
@@ -129,6 +135,7 @@ void report_write_html(const struct report *report, FILE *out)
 	fputs("</p>\n", out);
 	write_paragraph(out, "note", say_sources(report).text);
 	write_paragraph(out, "note", say_filters(report).text);
+	now_write_lines(report, write_note, out);
 	for (size_t i = 0; i < report->gap_count; i++) {
 		fputs("<p class=\"note\">", out);
 		html_text(out, "%s: %s", say_gap(&report->gaps[i]).text, report->gaps[i].nodes);

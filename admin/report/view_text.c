@@ -1,5 +1,6 @@
 /* The report on one screen. The host lists of drains, faults and gaps are whole, for pasting; other lists are cut.
  */
+#include "admin/report/now.h"
 #include "admin/report/sections.h"
 #include "admin/report/wording.h"
 #include "util/units.h"
@@ -10,6 +11,11 @@ static void print_if_any(const char *line)
 {
 	if (line[0])
 		puts(line);
+}
+
+static void write_line(FILE *out, const char *line)
+{
+	fprintf(out, "%s\n", line);
 }
 
 static void print_cause(const struct report *report, const struct report_cause *cause)
@@ -30,6 +36,7 @@ void report_print_text(const struct report *report)
 	puts(say_headline(report).text);
 	print_if_any(say_sources(report).text);
 	print_if_any(say_filters(report).text);
+	now_write_lines(report, write_line, stdout);
 	for (size_t i = 0; i < report->cause_count; i++)
 		print_cause(report, &report->causes[i]);
 	if (!report->has_records)

@@ -24,6 +24,12 @@ struct sentence say_sources(const struct report *report)
 			    report->slurm_problem ? report->slurm_problem : "--no-slurm");
 	else if (report->budget_problem)
 		TEXT_FORMAT(said.text, "The budget is not known: %s", report->budget_problem);
+	if (report->view_problem)
+		TEXT_APPEND(said.text, "%sIncidents and waiting jobs are not known: %s", said.text[0] ? " " : "",
+			    report->view_problem);
+	if (report->copies_problem)
+		TEXT_APPEND(said.text, "%sThe copies of records are left out: %s", said.text[0] ? " " : "",
+			    report->copies_problem);
 	return said;
 }
 
