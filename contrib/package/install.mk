@@ -3,10 +3,12 @@
 DATADIR ?= $(PREFIX)/share/fabric-check
 MANDIR ?= $(PREFIX)/share/man
 COMPLETIONDIR ?= $(PREFIX)/share/bash-completion/completions
+UNITDIR ?= $(PREFIX)/lib/systemd/system
 
 STAGED = $(BUILD)/install
 HOOKS = $(addprefix $(STAGED)/,prolog epilog health)
 SLURM_LINES = $(STAGED)/plugstack.conf
+UNITS = $(patsubst etc/systemd/%,$(STAGED)/%,$(wildcard etc/systemd/*))
 MAN_PAGES = $(patsubst man/%.md,$(STAGED)/%,$(wildcard man/*.md))
 
 # $(call each_folder,ACTION) calls ACTION with a mode, a folder and its files. The plugin comes after its program.
@@ -16,6 +18,8 @@ $(call $(1),644,$(PLUGINDIR),$(BUILD)/fabric_check.so)
 $(call $(1),755,$(HOOKDIR),$(HOOKS) $(STAGED)/may-remove)
 $(call $(1),644,$(DATADIR),$(SLURM_LINES) contrib/prometheus/alerts.yaml)
 $(call $(1),644,$(DATADIR)/policies,$(wildcard etc/*.yaml))
+$(call $(1),755,$(DATADIR)/notify,$(wildcard contrib/notify/*))
+$(call $(1),644,$(UNITDIR),$(UNITS))
 $(call $(1),644,$(COMPLETIONDIR),contrib/completion/fabric-check)
 $(call $(1),644,$(MANDIR)/man1,$(filter %.1,$(MAN_PAGES)))
 $(call $(1),644,$(MANDIR)/man5,$(filter %.5,$(MAN_PAGES)))
@@ -23,7 +27,7 @@ $(call $(1),644,$(MANDIR)/man8,$(filter %.8,$(MAN_PAGES)))
 $(call $(1),644,$(DOCDIR),LICENSE README.md)
 $(call $(1),644,$(DOCDIR)/docs,$(wildcard docs/*.md))
 endef
-OWN_FOLDERS = $(HOOKDIR) $(DATADIR)/policies $(DATADIR) $(DOCDIR)/docs $(DOCDIR)
+OWN_FOLDERS = $(HOOKDIR) $(DATADIR)/policies $(DATADIR)/notify $(DATADIR) $(DOCDIR)/docs $(DOCDIR)
 
 copy_files = install -D -m $(1) -t '$(DESTDIR)$(2)' $(3)
 # A job may start at any moment, so code is renamed into place.
@@ -33,7 +37,7 @@ put_files = $(call $(if $(filter $(2),$(BINDIR) $(PLUGINDIR) $(HOOKDIR)),replace
 remove_files = rm -f $(addprefix '$(DESTDIR)$(2)'/,$(notdir $(3)))
 
 .PHONY: install uninstall
-all: $(HOOKS) $(STAGED)/may-remove $(SLURM_LINES) $(MAN_PAGES)
+all: $(HOOKS) $(STAGED)/may-remove $(SLURM_LINES) $(UNITS) $(MAN_PAGES)
 
 install: all
 	$(call each_folder,put_files)
@@ -66,6 +70,9 @@ $(STAGED)/may-remove: contrib/package/may-remove $(STAGED)/settings
 	$(call step,write   $@)$(RELOCATE) $< >$@
 
 $(SLURM_LINES): $(STAGED)/%: etc/% $(STAGED)/settings
+	$(call step,write   $@)$(RELOCATE) $< >$@
+
+$(UNITS): $(STAGED)/%: etc/systemd/% $(STAGED)/settings
 	$(call step,write   $@)$(RELOCATE) $< >$@
 
 $(MAN_PAGES): $(STAGED)/%: man/%.md $(wildcard contrib/man/* docs/*.md) $(BUILD)/fabric-check $(STAGED)/settings

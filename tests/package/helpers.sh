@@ -85,6 +85,9 @@ assert_names_own_files() {
 	for path in prolog epilog health; do
 		grep -qxF "$1/bin/fabric-check $path \"\$@\"" "$root$1/libexec/fabric-check/$path"
 	done
+	grep -qxF "ExecStart=$1/bin/fabric-check watch" "$root$1/lib/systemd/system/fabric-check-watch.service"
+	test -f "$root$1/lib/systemd/system/fabric-check-metrics.timer"
+	assert_eq "$(find "$root" -path '*.wants/fabric-check*')" '' 'the units that are enabled'
 	grep -qF "$1/libexec/fabric-check/health" "$root$1/bin/fabric-check"
 	path=$(grep '\.so$' <<<"$paths")
 	grep -qF "$1/bin/fabric-check" "$root$path"
