@@ -59,7 +59,7 @@ test_a_user_who_takes_ucx_off_rdma_keeps_a_network() {
 	UCX_TLS=tcp,self run_batch "$seen; srun -N1 -w n2 sh -c '$seen'" -N2
 	assert_eq "$(xargs <<<"$output")" 'n1: unset tcp,self unset n2: unset tcp,self unset'
 	echo UCX_NET_DEVICES=eth0 >ucx.conf
-	run_batch "$seen; srun -N1 -w n2 sh -c '$seen'" -N2 --export=NONE
+	run_batch "$seen; srun -N1 -w n2 /bin/sh -c '$seen'" -N2 --export=NONE
 	assert_eq "$(xargs <<<"$output")" 'n1: unset unset unset n2: unset unset unset' "with the user's own file"
 	run_step -w n1 sh -c "$seen"
 	assert_eq "$output" 'n1: unset unset unset' 'from srun alone'
