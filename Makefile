@@ -6,6 +6,7 @@ PLUGINDIR ?= $(PREFIX)/lib/slurm
 HOOKDIR ?= $(PREFIX)/libexec/fabric-check
 DOCDIR ?= $(PREFIX)/share/doc/fabric-check
 BUILD ?= build
+LIBNL_INCLUDE ?= /usr/include/libnl3
 
 # The suites are independent, so they run side by side.
 ifneq ($(and $(filter 0,$(MAKELEVEL)),$(filter check check-unit check-cli,$(MAKECMDGOALS))),)
@@ -16,7 +17,7 @@ CFLAGS ?= -O2 -g -D_FORTIFY_SOURCE=2 -fstack-protector-strong
 LDFLAGS ?= -Wl,-z,relro,-z,now
 WARNINGS = -Wall -Wextra -Wconversion -Wshadow $(WERROR)
 # SLURM_BACKWARD_COMPAT keeps job ids as numbers in the API of Slurm 26.05.
-DIALECT = -std=c11 -D_GNU_SOURCE -DSLURM_BACKWARD_COMPAT -I. \
+DIALECT = -std=c11 -D_GNU_SOURCE -DSLURM_BACKWARD_COMPAT -I. -isystem $(LIBNL_INCLUDE) \
 	-DVERSION='"$(VERSION)"' -DPROGRAM_PATH='"$(BINDIR)/fabric-check"' \
 	-DPLUGIN_PATH='"$(PLUGINDIR)/fabric_check.so"' -DHOOK_FOLDER='"$(HOOKDIR)"'
 COMPILE = $(CC) $(DIALECT) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) -fPIC -MMD -MP

@@ -3,13 +3,15 @@
 #include "admin/check_view.h"
 #include "admin/cli/commands.h"
 #include "admin/own_environment.h"
+#include "policy/gpudirect.h"
+#include "policy/roce.h"
 
 enum { MOST_NOT_RUN = 8 };
 
 /* What the policy asks for and this run did not look at, though that is no finding. */
 static void list_not_run(const struct quick_check *check, bool is_capture, struct texts *not_run)
 {
-	bool mtu_unjudged = false, has_bandwidth = false;
+	bool mtu_unjudged = false, has_bandwidth = false, qos_unjudged = false;
 
 	if (!check->group)
 		return;
@@ -19,6 +21,10 @@ static void list_not_run(const struct quick_check *check, bool is_capture, struc
 		if (!rule || !port_is_active(&check->facts.ports[i]))
 			continue;
 		mtu_unjudged |= rule->mtu_bytes != NOT_KNOWN && port_mtu_bytes(&check->facts.ports[i]) == NOT_KNOWN;
+		qos_unjudged |= is_capture && rule_asks_for_qos(rule) &&
+				port_is_roce_rail(&check->facts.ports[i]) &&
+				!check->facts.ports[i].roce.was_asked &&
+				check->settings->severity[CODE_ROCE_QOS] != SEVERITY_IGNORE;
 		has_bandwidth |= rule->bandwidth.amount != NOT_KNOWN || rule->bandwidth.percent >= 0 ||
 				 rule->latency_ns != NOT_KNOWN;
 	}
@@ -30,6 +36,10 @@ static void list_not_run(const struct quick_check *check, bool is_capture, struc
 		not_run->items[not_run->count++] = "mtu: only an open device shows it";
 	if (has_bandwidth)
 		not_run->items[not_run->count++] = "bandwidth and latency: fabric-check pairs measures them";
+	if (qos_unjudged)
+		not_run->items[not_run->count++] = "pfc and trust: this capture does not show them";
+	if ((not_run->items[not_run->count] = gpudirect_not_run(check->group, &check->facts, &check->judgement)))
+		not_run->count++;
 }
 
 int command_check(const struct options *options)

@@ -1,3 +1,4 @@
+#include "admin/check_gpus.h"
 #include "admin/check_view.h"
 #include "admin/cli/json.h"
 
@@ -72,6 +73,7 @@ void check_print_json(const struct check_view *view)
 	part = json_add_child(root, "ports", json_object_new_array());
 	for (size_t i = 0; i < check->facts.port_count; i++)
 		json_object_array_add(part, port_json(&check->facts.ports[i], &check->judgement.ports[i]));
+	check_add_gpus(root, check);
 	for (size_t kind = 0; kind < KIND_COUNT; kind++)
 		if (probe_kinds[kind].scope == SCOPE_NODE)
 			json_add_text(root, probe_kinds[kind].name,

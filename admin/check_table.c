@@ -1,5 +1,6 @@
 #include <stdio.h>
 
+#include "admin/check_gpus.h"
 #include "admin/check_view.h"
 #include "admin/cli/table.h"
 
@@ -105,6 +106,7 @@ void check_print_table(const struct check_view *view)
 	puts(text_clean(line));
 	if (check->facts.port_count)
 		print_ports(check);
+	check_print_gpus(check);
 	if (check->facts.dapl.provider[0])
 		printf("\nDAPL entries (%s): %s\n", outcome_name(check->facts.probes[KIND_DAPL].outcome),
 		       check->facts.dapl.names);

@@ -4,6 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "check/roce.h"
+#include "probe/gpus.h"
 #include "probe/stack.h"
 #include "probe/survey.h"
 #include "util/file.h"
@@ -44,6 +46,8 @@ static void survey(const struct collection *collection, struct node_facts *facts
 		if (collection->group->rules.count)
 			survey_ports(&sysfs, collection->group, facts);
 		stack_read(&sysfs, collection->group, collection->reads_all_versions, facts);
+		if (collection->group->gpudirect && !collection->opens_no_device)
+			gpus_read(&sysfs, collection->group, facts);
 	} else {
 		sysfs.trouble = errno;
 	}
@@ -128,4 +132,5 @@ void collect_facts(const struct collection *collection, struct node_facts *facts
 	}
 	free(children);
 	free(works);
+	roce_collect(collection, facts);
 }

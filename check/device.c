@@ -2,6 +2,7 @@
 #include <pthread.h>
 #include <stdlib.h>
 
+#include "check/dmabuf.h"
 #include "check/runner.h"
 #include "policy/match.h"
 #include "probe/counters.h"
@@ -110,6 +111,7 @@ static struct probe_result probe_port(struct device *device, struct port_facts *
 			probes_run(&(struct probe_stage){collection, port, &device->verbs,
 							 .device_port_count = device->work->port_count,
 							 .uptime_ms = device->work->uptime_ms});
+		dmabuf_collect(collection, &sysfs, port);
 	}
 	return (struct probe_result){.outcome = PROBE_PASSED};
 }

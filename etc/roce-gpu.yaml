@@ -12,7 +12,7 @@ groups:
         rate: 400                      # Gb/s, at least
         mtu: 4096                      # needs jumbo frames on the interface
         subnet: 10.20.0.0/16           # the rails' addresses, which choose the GID
-    stack: {modules: [nvidia_peermem]}
+    gpudirect: true                    # peer memory or dma-buf, and a rail near each GPU
     export: [ucx, openmpi, nccl]
     env:                               # the traffic class that the switches keep lossless
       UCX_IB_TRAFFIC_CLASS: "106"

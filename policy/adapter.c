@@ -8,8 +8,8 @@ enum { RC = 1 << KIND_LOOPBACK, RC_AND_UCX = RC | 1 << KIND_UCX };
 /* The driver that owns the PCI function is often the Ethernet half of the pair. */
 const struct adapter adapters[] = {
 	{"mlx5", "mlx5_core,mlx5_core.sf", "mlx*", .works_with = RC_AND_UCX, .sub_function = "mlx5_core.sf",
-	 .runs_at_mtu_4096 = true, .firmware_major_is_model = true, .ofed_module = "mlx5_core",
-	 .has_accelerated_ucx = true},
+	 .shows_trust_mode = true, .runs_at_mtu_4096 = true, .firmware_major_is_model = true,
+	 .ofed_module = "mlx5_core", .has_accelerated_ucx = true},
 	{"mlx4", "mlx4_core", "mlx*", .works_with = RC_AND_UCX, .firmware_major_is_model = true,
 	 .ofed_module = "mlx4_core", .first_ofed_without = 5},
 	{"mthca", .drivers = "ib_mthca", .works_with = RC},
@@ -17,7 +17,7 @@ const struct adapter adapters[] = {
 	/* FI_PROVIDER is a filter, not an order: a build has one or both, and they find their own units. */
 	{"hfi1", .works_with = RC, .runs_at_mtu_4096 = true, .may_bring_uverbs = true, .is_foreign_to_ucx = true,
 	 .psm2_names = "hfi1_[0-9]*", .fi_provider = "opx,psm2"},
-	{"efa", .has_nominal_rate = true, .is_foreign_to_ucx = true, .fi_provider = "efa",
+	{"efa", .has_srd = true, .has_nominal_rate = true, .is_foreign_to_ucx = true, .fi_provider = "efa",
 	 .fi_devices = "FI_EFA_IFACE"},
 	{"usnic_verbs", .is_foreign_to_ucx = true},
 	{"bnxt_re", "bnxt_en", .borrows_rate = true},

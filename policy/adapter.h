@@ -18,6 +18,8 @@ struct adapter {
 	const char *held_to_mtu_2048; /* the models that UCX holds to that, between commas */
 	bool runs_at_mtu_4096;	      /* as a rule; others often run InfiniBand at 2048 */
 	bool firmware_major_is_model;
+	bool has_srd;	       /* in place of RC */
+	bool shows_trust_mode; /* it trusts PCP exactly when its table of DCB applications has no DSCP */
 
 	const char *ofed_module; /* the one that Mellanox's OFED replaces, together with the kernel's RDMA core */
 	int first_ofed_without;	 /* the release that dropped it, or 0 */

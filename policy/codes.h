@@ -121,6 +121,26 @@ CODE(CODE_RDMA_CORE, "rdma-core", SEVERITY_DRAIN, 0, "rdma-core is outside the r
      "An old image, or an update that replaced the vendor's packages.",
      "Install the fleet's rdma-core, or give the node a dated exception in the policy.",
      {"rpm -q rdma-core || dpkg-query -W libibverbs1", "fabric-check history"})
+CODE(CODE_ROCE_QOS, "roce-qos", SEVERITY_DRAIN, CODE_NORMAL_AT_BOOT,
+     "A RoCE port lacks the rule's [`pfc` or `trust`](gpu.md#lossless-roce).",
+     "The script that sets QoS did not run after a boot or a reload of the driver, or DCBX overrode it.",
+     "Set PFC and the trust mode on the interface, with mlnx_qos or dcb, and make that last.",
+     {"dcb pfc show dev INTERFACE", "dcb app show dev INTERFACE", "mlnx_qos -i INTERFACE"})
+CODE(CODE_ROCE_ARP, "roce-arp", SEVERITY_WARN, CODE_NORMAL_AT_BOOT,
+     "RoCE rails share a subnet, and [one answers ARP for another](gpu.md#rails-in-one-subnet).",
+     "The kernel's default settings, which let any interface answer for any of the host's addresses.",
+     "Set arp_ignore=1, arp_announce=2, arp_filter=0 and rp_filter=2, or give each rail its own subnet.",
+     {"sysctl -a -r 'ipv4.conf.*(arp_|rp_filter)'", "ip -4 address show", "ip rule show"})
+CODE(CODE_GPUDIRECT, "gpudirect", SEVERITY_WARN, CODE_NORMAL_AT_BOOT,
+     "[GPUDirect RDMA](gpu.md) has neither peer memory nor dma-buf, or a GPU has no job port near it.",
+     "nvidia_peermem was not rebuilt for a new kernel, or a card is in another slot or under another rule.",
+     "Load nvidia_peermem, or use NVIDIA's open kernel module; give jobs a port on each GPU's PCIe switch.",
+     {"modprobe -v nvidia_peermem", "nvidia-smi topo -m", "lspci -tv"})
+CODE(CODE_GPUDIRECT_PATH, "gpudirect-path", SEVERITY_WARN, CODE_NEVER_DRAINS,
+     "ACS or the IOMMU [stands between a GPU and its port](gpu.md#gpudirect-rdma).",
+     "The BIOS or the kernel turned on ACS and the IOMMU, which only a host of virtual machines needs.",
+     "Unless the node hosts guests, boot with iommu=pt and turn ACS off on the PCIe switches.",
+     {"lspci -vv -s ADDRESS | grep ACSCtl", "sort /sys/kernel/iommu_groups/*/type | uniq -c"})
 CODE(CODE_PCIE, "pcie", SEVERITY_WARN, CODE_AFTER_JOB,
      "A [PCIe link](hardware.md#pcie) runs below what both its ends can do.",
      "A half-seated card or riser, or a BIOS setting that limits the slot.",

@@ -4,7 +4,9 @@
  */
 #pragma once
 
+#include "policy/gpu_facts.h"
 #include "policy/probe_kinds.h"
+#include "policy/roce_facts.h"
 #include "util/config_files.h"
 
 enum { NOT_KNOWN = -1, MOST_MODULES = 32, MOST_COUNTERS = 48, FLAP_INDEX = 0 };
@@ -150,6 +152,11 @@ struct port_facts {
 		};
 	};
 	struct counter_facts counters[MOST_COUNTERS]; /* in the order of the group's counter_watch */
+	struct roce_facts roce;
+
+	/* Only for job ports beside GPUs. */
+	struct pci_place place;
+	enum dmabuf_support dmabuf;
 };
 
 struct stack_parts {
@@ -205,6 +212,7 @@ struct node_facts {
 	bool has_unlisted_devices;		/* virtual functions that no rule names */
 	struct probe_result probes[KIND_COUNT]; /* of SCOPE_NODE */
 	struct dapl_facts dapl;
+	struct gpu_facts gpus;
 	struct site_facts site;
 	bool is_ucx_untried;	/* though a trial was due */
 	char tcp_interface[16]; /* looked for only where a job on several nodes lacks a port here */

@@ -17,7 +17,7 @@ enum severity { SEVERITY_IGNORE, SEVERITY_WARN, SEVERITY_UNKNOWN, SEVERITY_DRAIN
 enum verdict { VERDICT_PASS, VERDICT_WARN, VERDICT_FAIL, VERDICT_UNKNOWN };
 
 enum code_trait {
-	CODE_NEVER_DRAINS = 1 << 0,   /* a user or a neighbouring job can cause it */
+	CODE_NEVER_DRAINS = 1 << 0,   /* a user, a neighbouring job or a sound setup can cause it */
 	CODE_NORMAL_AT_BOOT = 1 << 1, /* a healthy node shows it while it comes up */
 	CODE_BETWEEN_NODES = 1 << 2,  /* the node's own checks can't show it, nor that it is mended */
 	CODE_AFTER_JOB = 1 << 3,      /* a job may leave it behind, so the epilog reports it */

@@ -4,8 +4,10 @@
 
 #include "policy/checks.h"
 #include "policy/counters.h"
+#include "policy/gpudirect.h"
 #include "policy/match.h"
 #include "policy/policy_change.h"
+#include "policy/roce.h"
 #include "policy/seen_ports.h"
 
 /* How far a port is from meeting its rule. */
@@ -125,6 +127,7 @@ static struct candidate examine(const struct judge *judge, const struct port_rul
 
 	port_check(rule, port, &candidate.findings);
 	counters_check(&judge->watch, port, &candidate.findings);
+	roce_qos_check(rule, port, &candidate.findings);
 
 	bool is_excused = weigh(judge, rule, &candidate.findings);
 
@@ -219,6 +222,8 @@ void judge_node_after(const struct policy_change *change, const struct group *gr
 			if (group->rules.items[i].use != USE_IGNORE)
 				judge_rule(&judge, &group->rules.items[i]);
 		check_link_layers(&judge, &of_node);
+		roce_arp_check(facts, judgement, &of_node);
+		gpudirect_check(group, facts, judgement, &of_node);
 		stack_check(&group->stack, &facts->stack, &of_node);
 		probes_check(SCOPE_NODE, facts->probes, NULL, &of_node);
 		dat_conf_check(&facts->dapl, &of_node);

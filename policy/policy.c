@@ -4,6 +4,8 @@
 #include <string.h>
 
 const char *const mode_names[] = {"off", "observe", "export", "enforce", NULL};
+const char *const trust_mode_names[] = {"any", "pcp", "dscp", NULL};
+const char *const priority_names[] = {"0", "1", "2", "3", "4", "5", "6", "7", NULL};
 const char *const level_names[] = {"off", "quick", "full", NULL};
 const char *const exhausted_names[] = {"hold", "cancel", "run", "auto", NULL};
 const char *const use_names[] = {"job", "health", "ignore", "both", NULL};

@@ -19,6 +19,7 @@ enum mode { MODE_OFF, MODE_OBSERVE, MODE_EXPORT, MODE_ENFORCE };
 enum level { LEVEL_OFF, LEVEL_QUICK, LEVEL_FULL };
 enum exhausted { EXHAUSTED_HOLD, EXHAUSTED_CANCEL, EXHAUSTED_RUN, EXHAUSTED_AUTO };
 enum port_use { USE_JOB, USE_HEALTH, USE_IGNORE, USE_BOTH };
+enum trust_mode { TRUST_ANY, TRUST_PCP, TRUST_DSCP };
 
 /* The values of `export`. Each has its row, NAME_consumer, in policy/export/NAME.c. */
 #define CONSUMERS(X) X(UCX, ucx) X(OPENMPI, openmpi) X(DAPL, dapl) X(LIBFABRIC, libfabric) X(NCCL, nccl)
@@ -30,6 +31,7 @@ enum { CONSUMERS(AS_CONSUMER_NUMBER) CONSUMER_COUNT };
 /* Each ends with NULL, and is in the order of its enum. */
 extern const char *const mode_names[], *const level_names[], *const exhausted_names[],
 								     *const use_names[], *const consumer_names[];
+extern const char *const trust_mode_names[], *const priority_names[];
 
 struct checks {
 	unsigned allowed_levels;
@@ -113,6 +115,8 @@ struct port_rule {
 	bool ipoib;
 	struct portion bandwidth; /* an amount is in Mb/s */
 	struct subnet subnet;
+	unsigned pfc_priorities; /* a bit for each */
+	enum trust_mode trust;
 	size_t line;
 	/* It stands for a `ports` that is left out. Jobs don't get its ports, and only one that has worked must. */
 	bool is_implied;
@@ -144,6 +148,7 @@ struct group {
 		struct texts tls, libraries;
 	} ucx;
 	unsigned consumers;
+	bool gpudirect;
 	struct site_variables env;
 	struct site_checks site_checks;
 };

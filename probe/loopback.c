@@ -5,9 +5,11 @@
 #include <sys/mman.h>
 #include <sys/param.h>
 
+#include "policy/adapter.h"
 #include "probe/pattern.h"
 #include "probe/poll_timer.h"
 #include "probe/rc.h"
+#include "probe/srd.h"
 #include "util/array.h"
 #include "util/error.h"
 
@@ -204,6 +206,9 @@ static bool find_address(struct loop *loop, struct ibv_context *context, const s
 static struct probe_result try_once(struct ibv_context *context, const struct loopback_plan *plan,
 				    const struct port_facts *port)
 {
+	if (adapter_of(&port->device)->has_srd)
+		return srd_try_once(context, plan, port->number);
+
 	struct loop loop = {.plan = plan,
 			    .most_bytes = plan->max_message_bytes,
 			    .half_bytes = roundup(plan->max_message_bytes, (size_t)PAGE_BYTES)};

@@ -15,6 +15,7 @@
 #include "check/collect.h"
 #include "policy/match.h"
 #include "policy/stand_ins.h"
+#include "probe/roce.h"
 #include "util/array.h"
 #include "util/clock.h"
 
@@ -117,7 +118,8 @@ static void rewrite_release(struct anonymizer *anonymizer, const char *text, FIL
 	write_release(text, out);
 }
 
-static void rewrite_routes(struct anonymizer *anonymizer, const char *text, FILE *out)
+/* Each line starts with an interface. */
+static void rewrite_first_words(struct anonymizer *anonymizer, const char *text, FILE *out)
 {
 	for (char line[NAME_MAX + 1], *rest; text_next_item(&text, '\n', rest = line, sizeof(line));) {
 		write_interface(anonymizer, strsep(&rest, " "), out);
@@ -183,10 +185,12 @@ static rewriter *rewriter_for(const struct tree_entry *entry)
 		const char *glob;
 		rewriter *rewrite;
 	} table[] = {
-		{"*/gids/*", rewrite_gid},	  {"*_guid", rewrite_hex},	    {"*/address", rewrite_hex},
-		{"*/ibdev", rewrite_device},	  {"*/ndevs/*", rewrite_interface}, {"*/parent", rewrite_interface},
-		{"*/osrelease", rewrite_release}, {"*/dat.conf", rewrite_dat_conf}, {ROUTES_FILE, rewrite_routes},
-		{MOUNTS_FILE, rewrite_mounts},
+		{"*/gids/*", rewrite_gid},	    {"*_guid", rewrite_hex},
+		{"*/address", rewrite_hex},	    {"*/ibdev", rewrite_device},
+		{"*/ndevs/*", rewrite_interface},   {"*/parent", rewrite_interface},
+		{"*/osrelease", rewrite_release},   {"*/dat.conf", rewrite_dat_conf},
+		{ROUTES_FILE, rewrite_first_words}, {MOUNTS_FILE, rewrite_mounts},
+		{ROCE_FILE, rewrite_first_words},
 	};
 
 	if (S_ISLNK(entry->mode) && fnmatch("*/net/+([!/])/device", entry->path, FNM_EXTMATCH) == 0 &&

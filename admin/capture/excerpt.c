@@ -1,8 +1,10 @@
 #include "admin/capture/excerpt.h"
 
+#include <linux/pci_regs.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "probe/gpus.h"
 #include "util/array.h"
 #include "util/config_files.h"
 
@@ -123,11 +125,36 @@ static void write_dat_conf(const char *text, size_t size, FILE *out)
 		excerpt_dat_conf(text, write_without_comment, NULL, out);
 }
 
+/* A bridge's configuration space may hold a serial number. What was withheld from us stays absent. */
+static void write_acs(const char *text, size_t size, FILE *out)
+{
+	FILE *config = size ? memory_check(fmemopen((void *)text, size, "r")) : NULL;
+	int control = config ? acs_control(config) : NOT_KNOWN;
+	uint8_t excerpt[PCI_CFG_SPACE_SIZE + PCI_ACS_CTRL + 2] = {[PCI_CFG_SPACE_SIZE] = PCI_EXT_CAP_ID_ACS,
+								  [PCI_CFG_SPACE_SIZE + PCI_ACS_CTRL] =
+									  (uint8_t)control,
+								  (uint8_t)((unsigned)control >> 8)};
+
+	if (control != NOT_KNOWN)
+		fwrite(excerpt, sizeof(excerpt), 1, out);
+	if (config)
+		fclose(config);
+}
+
+static void write_hypervisor_mark(const char *text, size_t size, FILE *out)
+{
+	(void)size;
+	if (strstr(text, CPU_FEATURE_HYPERVISOR))
+		fputs("feature:" CPU_FEATURE_HYPERVISOR "\n", out);
+}
+
 const struct excerpt *excerpt_for(const char *file)
 {
 	static const struct excerpt table[] = {
 		{"vpd", 4096, write_switch_mark},
 		{"node_desc", 4096, write_description},
+		{"config", PCI_CFG_SPACE_EXP_SIZE, write_acs},
+		{"modalias", 4096, write_hypervisor_mark},
 		{"ofed_info", 16383, write_ofed_versions},
 		{"openmpi-mca-params.conf", CONFIG_MOST_FILE_BYTES - 1, write_openmpi_settings},
 		{"ucx.conf", CONFIG_MOST_FILE_BYTES - 1, write_library_settings},

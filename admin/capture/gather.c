@@ -8,7 +8,9 @@
 #include <sys/stat.h>
 
 #include "admin/capture/excerpt.h"
+#include "admin/capture/gpus.h"
 #include "admin/capture/mounts.h"
+#include "admin/capture/roce.h"
 #include "admin/capture/routes.h"
 #include "admin/capture/tree.h"
 #include "admin/capture/walk.h"
@@ -157,9 +159,19 @@ static void take_device(struct walk *walk, const char *name)
 
 struct part {
 	const char *sysroot;
-	const char *device; /* NULL for the rest of the node */
-	bool is_mounts;
+	const char *device;
+	void (*take)(struct walk *walk); /* of a part that is no device */
 };
+
+static void take_mounts(struct walk *walk)
+{
+	walk_make(walk, MOUNTS_FILE, mounts_write);
+}
+
+static void take_roce(struct walk *walk)
+{
+	walk_make(walk, ROCE_FILE, roce_write_file);
+}
 
 /* Ends with a record that has no path, and holds an errno or 0 as its mode. */
 static void gather_in_child(void *context, int out)
@@ -171,10 +183,8 @@ static void gather_in_child(void *context, int out)
 		walk.sysfs.trouble = errno;
 	else if (part->device)
 		take_device(&walk, part->device);
-	else if (part->is_mounts)
-		walk_make(&walk, MOUNTS_FILE, mounts_write);
 	else
-		take_node(&walk);
+		part->take(&walk);
 	file_write_all(out, &(struct walk_record){.mode = (mode_t)walk.sysfs.trouble}, sizeof(struct walk_record));
 }
 
@@ -259,13 +269,16 @@ static void keep_last_of_each_path(struct tree *tree)
 /* A child for each device, so that one that hangs costs no other its place in the capture. */
 bool tree_gather(struct tree *tree, const char *sysroot, int64_t allowed_ms, struct error *error)
 {
-	if (!gather_parts(tree, &(struct part){.sysroot = sysroot}, 1, allowed_ms, error))
+	static void (*const others[])(struct walk *) = {take_mounts, take_roce, take_gpus};
+
+	if (!gather_parts(tree, &(struct part){sysroot, .take = take_node}, 1, allowed_ms, error))
 		return false;
 
-	struct part *parts = memory_new(tree->count + 1, sizeof(*parts));
+	struct part *parts = memory_new(tree->count + COUNT_OF(others), sizeof(*parts));
 	size_t count = 0;
 
-	parts[count++] = (struct part){sysroot, .is_mounts = true};
+	for (size_t i = 0; i < COUNT_OF(others); i++)
+		parts[count++] = (struct part){sysroot, .take = others[i]};
 	for (size_t i = 0; i < tree->count; i++)
 		if (fnmatch(DEVICES "/*", tree->entries[i].path, FNM_PATHNAME) == 0)
 			parts[count++] = (struct part){sysroot, .device = basename(tree->entries[i].path)};

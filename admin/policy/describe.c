@@ -7,7 +7,7 @@
 struct port_summary {
 	struct names all;
 	struct names slower, idle_infiniband, link_local;
-	bool has_routable, has_spares, has_side_ethernet, mtu_was_seen;
+	bool has_routable, has_spares, has_side_ethernet, has_gpus, mtu_was_seen;
 	struct storage storage;
 };
 
@@ -41,6 +41,7 @@ static void summarize_ports(const struct fleet *fleet, size_t kind, struct port_
 		if (member->kind != kind)
 			continue;
 		names_add(&summary->all, member->name);
+		summary->has_gpus |= member->facts.gpus.count > 0;
 		if (!profile_equal(&member->profile, &fleet->kinds[kind].profile))
 			continue;
 		summary->mtu_was_seen |= member->mtu_was_seen;
@@ -133,6 +134,8 @@ static void describe_rules(const struct fleet *fleet, size_t kind, const struct 
 		fputs("      - match: {link_layer: ethernet}\n", draft->out);
 		draft_key(draft, "not for jobs; with health instead, they must work", "use: ignore");
 	}
+	if (summary->has_gpus)
+		fputs("    gpudirect: true\n", draft->out);
 	if (profile->prefers_libfabric)
 		fputs("    export: [libfabric]\n", draft->out);
 }

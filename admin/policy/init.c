@@ -95,7 +95,8 @@ static int describe(struct fleet *fleet, bool is_from_captures, const char *path
 
 static int init_from_hardware(const struct options *options)
 {
-	static const char every_port[] = "{version: 1, checks: {deadline: {quick: 10s}}, groups: [{ports: [{}]}]}";
+	static const char every_port[] = "{version: 1, checks: {deadline: {quick: 10s}}, "
+					 "groups: [{ports: [{}], gpudirect: true}]}";
 	const char *captures = options->value[OPTION_CAPTURES];
 	struct error error;
 	struct policy *policy = memory_check(policy_parse("built in", every_port, strlen(every_port), &error));

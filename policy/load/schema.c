@@ -128,6 +128,8 @@ static const struct key rule_keys[] = {
 	{"bandwidth", read_bandwidth, AT(port_rule, bandwidth)},
 	{"latency", read_latency, AT(port_rule, latency_ns)},
 	{"subnet", read_subnet, AT(port_rule, subnet)},
+	{"pfc", read_choices, AT(port_rule, pfc_priorities), .choices = priority_names},
+	{"trust", read_choice, AT(port_rule, trust), .choices = trust_mode_names},
 	{0},
 };
 
@@ -153,6 +155,7 @@ static const struct key group_keys[] = {
 	{"severity", read_severities, AT(group, settings.severity)},
 	{"counters", read_counters, AT(group, settings.counters)},
 	{"ports", read_rules, AT(group, rules)},
+	{"gpudirect", read_flag, AT(group, gpudirect)},
 	{"stack", read_section, AT(group, stack), .keys = stack_keys},
 	{"ucx", read_section, AT(group, ucx), .keys = ucx_keys},
 	{"export", read_choices, AT(group, consumers), .choices = consumer_names},

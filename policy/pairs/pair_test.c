@@ -66,8 +66,9 @@ size_t rails_of_node(const struct export_inputs *inputs, const struct variables 
 	for (size_t i = 0; i < inputs->facts->port_count && count < MOST_RAILS; i++) {
 		const struct port_facts *port = &inputs->facts->ports[i];
 		const struct port_rule *rule = inputs->judgement->ports[i].rule;
-		bool can_connect = port->loopback.outcome == PROBE_PASSED ||
-				   (port->loopback.outcome == PROBE_UNSUPPORTED && port->device.is_iwarp);
+		bool can_connect =
+			(port->loopback.outcome == PROBE_PASSED && !adapter_of(&port->device)->has_srd) ||
+			(port->loopback.outcome == PROBE_UNSUPPORTED && port->device.is_iwarp);
 
 		if (!export_has_port(inputs, i) || !can_connect)
 			continue;

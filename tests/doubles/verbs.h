@@ -29,6 +29,11 @@ struct verbs_double {
 	uint16_t pkeys[VERBS_TABLE_SIZE];
 	union ibv_gid gids[VERBS_TABLE_SIZE];
 	bool has_cable; /* WRITEs reach other processes, and only those meet the trouble */
+	struct verbs_efa {
+		bool is_present;
+		bool is_cut_off; /* by its security group */
+		unsigned remote_access;
+	} efa;
 
 	/* What goes wrong. */
 	const char *failing_call, *hanging_call;
@@ -54,3 +59,6 @@ extern struct verbs_double *verbs;
 
 /* A healthy mlx5_0:1. RoCE has its only GID at index 3. */
 void verbs_reset(uint8_t link_layer);
+
+/* The same device with SRD in place of RC, and with READ and WRITE as that access says. */
+void verbs_become_efa(unsigned remote_access);

@@ -177,6 +177,11 @@ struct ibv_mr *ibv_reg_mr_iova2(struct ibv_pd *pd, void *addr, size_t length, ui
 		verbs_refuse("remote write without local write, or an offset address");
 		return NULL;
 	}
+	if (verbs->efa.is_present &&
+	    (access & ~(IBV_ACCESS_LOCAL_WRITE | IBV_ACCESS_OPTIONAL_RANGE | verbs->efa.remote_access))) {
+		verbs_refuse("access that this EFA device lacks");
+		return NULL;
+	}
 
 	struct double_mr *region = verbs_object_new("ibv_reg_mr", sizeof(*region));
 

@@ -32,6 +32,7 @@ struct double_qp {
 	struct ibv_qp_attr init, rtr, rts; /* as given on entering each state */
 	struct ibv_sge receive;
 	bool has_receive;
+	uint64_t send_ops; /* of SRD */
 	struct double_qp *next;
 };
 
@@ -44,3 +45,11 @@ struct double_qp *verbs_find_qp(uint32_t number);
 int verbs_post_send(struct ibv_qp *qp, struct ibv_send_wr *request, struct ibv_send_wr **refused);
 int verbs_post_recv(struct ibv_qp *qp, struct ibv_recv_wr *request, struct ibv_recv_wr **refused);
 int verbs_poll_cq(struct ibv_cq *cq, int most, struct ibv_wc *completions);
+
+struct ibv_qp *verbs_qp_new(const char *call, struct ibv_pd *pd, struct ibv_cq *send_cq, struct ibv_cq *recv_cq,
+			    enum ibv_qp_type type);
+bool verbs_is_registered(const struct double_qp *qp, struct ibv_sge buffer, unsigned access);
+int verbs_modify_srd(struct double_qp *qp, const struct ibv_qp_attr *attr, int mask);
+/* `status` is EFA's own; 0 is success. */
+void verbs_carry_srd(struct double_qp *from, struct double_qp *to, const struct ibv_send_wr *request,
+		     uint32_t status);

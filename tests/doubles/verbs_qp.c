@@ -25,7 +25,6 @@ static void count_user(struct ibv_qp *qp, int change)
 
 struct ibv_qp *ibv_create_qp(struct ibv_pd *pd, struct ibv_qp_init_attr *qp_init_attr)
 {
-	static _Thread_local uint32_t last_number = 16;
 	const struct ibv_qp_init_attr *shape = qp_init_attr;
 
 	if (shape->qp_type != IBV_QPT_RC || !verbs->has_rc) {
@@ -36,18 +35,24 @@ struct ibv_qp *ibv_create_qp(struct ibv_pd *pd, struct ibv_qp_init_attr *qp_init
 		verbs_refuse("inline data, or no completion queue");
 		return NULL;
 	}
+	return verbs_qp_new(__func__, pd, shape->send_cq, shape->recv_cq, IBV_QPT_RC);
+}
 
-	struct double_qp *qp = verbs_object_new(__func__, sizeof(*qp));
+struct ibv_qp *verbs_qp_new(const char *call, struct ibv_pd *pd, struct ibv_cq *send_cq, struct ibv_cq *recv_cq,
+			    enum ibv_qp_type type)
+{
+	static _Thread_local uint32_t last_number = 16;
+	struct double_qp *qp = verbs_object_new(call, sizeof(*qp));
 
 	if (!qp)
 		return NULL;
 	qp->qp = (struct ibv_qp){.context = pd->context,
 				 .pd = pd,
-				 .send_cq = shape->send_cq,
-				 .recv_cq = shape->recv_cq,
+				 .send_cq = send_cq,
+				 .recv_cq = recv_cq,
 				 .qp_num = verbs_qp_number(++last_number),
 				 .state = IBV_QPS_RESET,
-				 .qp_type = IBV_QPT_RC};
+				 .qp_type = type};
 	qp->next = all;
 	all = qp;
 	count_user(&qp->qp, 1);
@@ -120,6 +125,8 @@ int ibv_modify_qp(struct ibv_qp *qp, struct ibv_qp_attr *attr, int attr_mask)
 
 	if (verbs_call_fails(__func__))
 		return errno;
+	if (qp->qp_type == IBV_QPT_DRIVER)
+		return verbs_modify_srd(own, attr, attr_mask);
 	if (next != qp->state + 1 || next > IBV_QPS_RTS || !steps[next].wrong)
 		return verbs_refuse("a state out of order");
 	if ((attr_mask & ~steps[next].optional) != steps[next].required)

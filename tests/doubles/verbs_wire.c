@@ -29,7 +29,7 @@ int verbs_poll_cq(struct ibv_cq *cq, int most, struct ibv_wc *completions)
 }
 
 /* `buffer.lkey` is a remote key where the access is remote. */
-static bool is_registered(const struct double_qp *qp, struct ibv_sge buffer, unsigned access)
+bool verbs_is_registered(const struct double_qp *qp, struct ibv_sge buffer, unsigned access)
 {
 	bool is_remote = access & (IBV_ACCESS_REMOTE_READ | IBV_ACCESS_REMOTE_WRITE);
 
@@ -85,7 +85,7 @@ static enum ibv_wc_status status_of(const struct double_qp *from, const struct d
 
 	if (request->sg_list->length > verbs->port.max_msg_sz)
 		return refused_with(IBV_WC_LOC_LEN_ERR, "a message above the port's max_msg_sz");
-	if (!is_registered(from, *request->sg_list, is_read ? IBV_ACCESS_LOCAL_WRITE : 0))
+	if (!verbs_is_registered(from, *request->sg_list, is_read ? IBV_ACCESS_LOCAL_WRITE : 0))
 		return refused_with(IBV_WC_LOC_PROT_ERR, "a bad local key, range or access");
 	if (verbs_crosses_cable(from))
 		return IBV_WC_SUCCESS;
@@ -97,13 +97,14 @@ static enum ibv_wc_status status_of(const struct double_qp *from, const struct d
 	if (is_read && (!from->rts.max_rd_atomic || from->rts.max_rd_atomic > to->rtr.max_dest_rd_atomic))
 		return refused_with(IBV_WC_REM_INV_REQ_ERR, "no resources for a READ");
 	if (request->opcode != IBV_WR_SEND)
-		return (to->init.qp_access_flags & access) && is_registered(to, far_buffer(to, request), access)
+		return (to->init.qp_access_flags & access) &&
+				       verbs_is_registered(to, far_buffer(to, request), access)
 			       ? IBV_WC_SUCCESS
 			       : refused_with(IBV_WC_REM_ACCESS_ERR, "a bad remote key, range or access");
 	if (!to->has_receive)
 		return refused_with(IBV_WC_RNR_RETRY_EXC_ERR, "no receive is posted");
 	if (to->receive.length < request->sg_list->length ||
-	    !is_registered(to, to->receive, IBV_ACCESS_LOCAL_WRITE))
+	    !verbs_is_registered(to, to->receive, IBV_ACCESS_LOCAL_WRITE))
 		return refused_with(IBV_WC_REM_OP_ERR, "a bad receive buffer");
 	return IBV_WC_SUCCESS;
 }
@@ -140,10 +141,29 @@ static void deliver(struct double_qp *to, const struct ibv_send_wr *request, enu
 	}
 }
 
+static const char *const names[] = {
+	[IBV_WR_RDMA_WRITE] = "WRITE", [IBV_WR_SEND] = "SEND", [IBV_WR_RDMA_READ] = "READ"};
+
+void verbs_carry_srd(struct double_qp *from, struct double_qp *to, const struct ibv_send_wr *request,
+		     uint32_t status)
+{
+	enum { INTERNAL_ERROR = 2 };
+	enum verbs_fault fault = fault_for(request);
+
+	TEXT_JOIN(verbs->transfers, ", ", names[request->opcode]);
+	TEXT_APPEND(verbs->transfers, " %u", request->sg_list->length);
+	if (fault == FAULT_NO_COMPLETION)
+		return;
+	if (fault == FAULT_ERROR_COMPLETION)
+		status = INTERNAL_ERROR;
+	if (!status)
+		deliver(to, request, fault);
+	complete(from->qp.send_cq,
+		 (struct ibv_wc){.status = status ? IBV_WC_GENERAL_ERR : IBV_WC_SUCCESS, .vendor_err = status});
+}
+
 int verbs_post_send(struct ibv_qp *qp, struct ibv_send_wr *request, struct ibv_send_wr **refused)
 {
-	static const char *const names[] = {
-		[IBV_WR_RDMA_WRITE] = "WRITE", [IBV_WR_SEND] = "SEND", [IBV_WR_RDMA_READ] = "READ"};
 	struct double_qp *from = (struct double_qp *)qp, *to = verbs_find_qp(from->rtr.dest_qp_num);
 
 	*refused = request;
