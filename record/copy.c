@@ -53,7 +53,8 @@ static void path_in(const struct state *state, size_t index, char path[PATH_MAX]
 	}
 
 	size_t place = index - OTHERS;
-	struct journal_paths paths = journal_paths(state->folder, state->node, place / 4, place % 2 == 0);
+	struct journal_paths paths =
+		journal_paths(state->folder, state->node, (enum journal_file)(place / 4), place % 2 == 0);
 
 	text_copy(path, PATH_MAX, place % 4 < 2 ? paths.whole : paths.public);
 }

@@ -187,8 +187,8 @@ void report_write_json(const struct report *report, FILE *out)
 	json_add_count(root, "nodes", report->cluster_size);
 	json_add_count(root, "drained", report->drained);
 	add_budget(root, report);
-	json_add_child(root, "now", now_as_json(report));
 	JSON_ADD_LIST(root, "causes", report->causes, report->cause_count, add_cause);
 	json_add_child(root, "records", report->has_records ? json_of_records(report) : NULL);
+	json_add_child(root, "now", now_as_json(report));
 	json_write(root, out);
 }
