@@ -28,32 +28,48 @@ json() {
 	jq -cr "$1" <<<"$output"
 }
 
+CODES='[.verdict, ([.findings[] | [.code, .severity]] | sort)]'
+
 # assert_verdict VERDICT 'CODE PORT, ...' [OPTION]...: checks, and compares the status too.
 assert_verdict() {
 	local -A statuses=([pass]=0 [warn]=1 [fail]=2 [unknown]=3)
+	local anonymized='' seen
 
 	check --json "${@:3}"
-	assert_eq "$(json '[.findings[] | [.code, .port // empty] | join(" ")] | join(", ")')" "$2" findings
-	assert_eq "$(json .verdict)" "$1" verdict
+	[[ $* == *--sysroot* ]] || check_captures "${@:3}"
+	# One jq for both reports, as it takes longer to start than a check does to run.
+	mapfile -t seen < <(jq -cr '([.findings[] | [.code, .port // empty] | join(" ")] | join(", ")), .verdict,'"$CODES" \
+		<<<"$output$anonymized")
+	assert_eq "${seen[0]}" "$2" findings
+	assert_eq "${seen[1]}" "$1" verdict
 	assert_eq "$status" "${statuses[$1]}" status
-	[[ $* == *--sysroot* ]] || assert_capture_agrees "${@:3}"
+	[[ -z $anonymized ]] || assert_eq "${seen[5]}" "${seen[2]}" 'the judgement of its anonymized capture'
 }
 
 # Follows every verdict on a tree, so a file that a check reads and a capture lacks fails that check's own test.
-assert_capture_agrees() {
-	local archive of_tree=$output output status codes='[.verdict, ([.findings[] | [.code, .severity]] | sort)]'
+# Sets $anonymized to the report on an anonymized capture, for the caller to compare by $CODES.
+check_captures() {
+	local archive of_tree=$output output status no_mode='"mode": *null'
 
 	[[ -d $root && -z $(find "$root" -type p) ]] || return 0
-	archive=$(mktemp -p "$TEST_TMP/..")
+	archive=$TEST_TMP.capture
 	"$program" capture --sysroot "$root" --node cn007 --output - >"$archive"
 	check --json "$@" --sysroot "$archive"
 	assert_eq "$output" "$of_tree" 'the judgement of its capture'
-	if [[ $(json .mode) != null ]]; then
+	if [[ ! $output =~ $no_mode ]]; then
 		"$program" capture --sysroot "$root" --node cn007 --anonymize --policy "$policy" --output - >"$archive"
 		check --json "$@" --sysroot "$archive"
-		assert_eq "$(json "$codes")" "$(jq -c "$codes" <<<"$of_tree")" 'the judgement of its anonymized capture'
+		anonymized=${output:-nothing}
 	fi
 	rm "$archive"
+}
+
+assert_capture_agrees() {
+	local anonymized=''
+
+	check_captures
+	[[ -z $anonymized ]] ||
+		assert_eq "$(output=$anonymized json "$CODES")" "$(json "$CODES")" 'the judgement of its anonymized capture'
 }
 
 # init_policy [OPTION]...: writes $policy, and sets $remarks to what was said on standard error.
