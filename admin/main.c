@@ -30,7 +30,7 @@ static const struct command commands[] = {
 	 BIT(OPTION_SYSROOT) | BIT(OPTION_NODE) | BIT(OPTION_CAPTURES) | BIT(OPTION_FROM_NHC) | BIT(OPTION_NODES) |
 		 BIT(OPTION_OUTPUT),
 	 "Write a first policy, from this node, from captures or from an nhc.conf. It replaces no file."},
-	{"policy lint", command_policy_lint, BIT(OPTION_POLICY) | BIT(OPTION_CAPTURES) | BIT(OPTION_JSON),
+	{"policy lint", command_policy_lint, ON_A_NODE | BIT(OPTION_NODE) | BIT(OPTION_CAPTURES) | BIT(OPTION_JSON),
 	 "Find a policy's mistakes, and the nodes it would drain. Exits 0, 1, 2 or 3 as check does."},
 	{"health", command_health, ON_A_NODE | BIT(OPTION_VERBOSE) | BIT(OPTION_NODE),
 	 "For HealthCheckProgram or NHC: check this node, and undo what we did once it is mended."},

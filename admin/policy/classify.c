@@ -63,6 +63,8 @@ static bool is_better(const struct profile *a, const struct profile *b)
 		return b->link_layer == LINK_LAYER_ETHERNET;
 	if (capacity(a) != capacity(b))
 		return capacity(a) > capacity(b);
+	if (!a->subnet != !b->subnet)
+		return a->subnet != NULL;
 	return a->lanes != b->lanes ? a->lanes > b->lanes : a->mtu_bytes > b->mtu_bytes;
 }
 

@@ -2,31 +2,46 @@
 #include "admin/policy/storage.h"
 #include "policy/address.h"
 #include "policy/judge.h"
+#include "policy/match.h"
 
 /* What a kind's nodes have beside the ports that jobs get. */
 struct port_summary {
 	struct names all;
-	struct names slower, idle_infiniband, link_local;
-	bool has_routable, has_spares, has_side_ethernet, has_gpus, mtu_was_seen;
+	struct names slower, idle_infiniband, link_local, with_functions;
+	const char *passed_over;
+	char stem[64]; /* with which the names of all that jobs get start */
+	bool has_stem, has_functions, has_spares, has_side_ethernet, has_gpus, mtu_was_seen;
 	struct storage storage;
 };
+
+static void note_name(const struct device_facts *device, struct port_summary *summary)
+{
+	size_t length = 0;
+
+	if (!summary->has_stem)
+		TEXT_COPY(summary->stem, device->name);
+	while (summary->stem[length] && summary->stem[length] == device->name[length])
+		length++;
+	summary->stem[length] = '\0';
+	summary->has_stem = true;
+	summary->has_functions |= device->kind == DEVICE_VIRTUAL_FUNCTION;
+}
 
 static void look_at_port(const struct member *member, const struct port_facts *port, struct port_summary *summary)
 {
 	const struct gid_facts *gid = &port->link.gid;
 	bool is_roce = port_is_active(port) && port->link_layer == LINK_LAYER_ETHERNET && gid->table_known;
 
-	if (is_roce && profile_takes(&member->profile, port)) {
-		summary->has_routable |= !gid_is_link_local(gid->address);
-		if (gid_is_link_local(gid->address))
-			names_add(&summary->link_local, member->name);
-	}
+	if (profile_takes(&member->profile, port))
+		note_name(&port->device, summary);
 	if (port->device.kind == DEVICE_MANAGEMENT || profile_takes(&member->profile, port) ||
 	    storage_has_port(&summary->storage, port))
 		return;
 	if (port->link_layer == member->profile.link_layer && port_is_active(port) &&
 	    !(is_roce && gid->index == NOT_KNOWN))
-		names_add(&summary->slower, member->name);
+		names_add(port->link.rate_mbps < member->profile.rate_mbps ? &summary->slower
+									   : &summary->link_local,
+			  member->name);
 	else if (port->link_layer == member->profile.link_layer)
 		summary->has_spares = true;
 	else if (port->link_layer == LINK_LAYER_ETHERNET)
@@ -45,6 +60,10 @@ static void summarize_ports(const struct fleet *fleet, size_t kind, struct port_
 		if (!profile_equal(&member->profile, &fleet->kinds[kind].profile))
 			continue;
 		summary->mtu_was_seen |= member->mtu_was_seen;
+		if (member->passed_over) {
+			names_add(&summary->with_functions, member->name);
+			summary->passed_over = member->passed_over;
+		}
 		for (size_t i = 0; i < member->facts.port_count; i++)
 			look_at_port(member, &member->facts.ports[i], summary);
 	}
@@ -103,6 +122,9 @@ static void describe_job_ports(const struct fleet *fleet, size_t kind, const str
 	if (profile->lanes != NOT_KNOWN)
 		draft_key(draft, NULL, "width: %dx", profile->lanes);
 	describe_mtu(fleet, profile, summary->mtu_was_seen, draft);
+	if (profile->subnet)
+		draft_key(draft, "any address of this kind; narrow it to the fabric's", "subnet: '%s'",
+			  profile->subnet);
 	firmware_describe(fleet, kind, is_first, draft);
 }
 
@@ -123,7 +145,12 @@ static void describe_rules(const struct fleet *fleet, size_t kind, const struct 
 			describe_job_ports(fleet, kind, summary, written++ == 0, draft);
 	}
 	if (written == 0 || written < profile->count) {
-		fprintf(draft->out, "      - match: {link_layer: %s}\n", link_layer_name(profile->link_layer));
+		fprintf(draft->out, "      - match: {link_layer: %s", link_layer_name(profile->link_layer));
+		if (summary->has_functions) {
+			fputs(", name: ", draft->out);
+			draft_prefix(draft, summary->stem);
+		}
+		fputs(summary->has_functions ? "}   # virtual functions match only by name\n" : "}\n", draft->out);
 		if (storage->over_all.names[0])
 			describe_use("both", &storage->over_all, draft);
 		draft_key(draft, summary->has_spares ? "the other ports may be down" : NULL, "count: %d",
@@ -152,7 +179,7 @@ static void describe_kind(struct fleet *fleet, size_t kind, bool names_nodes, st
 {
 	bool has_ports = fleet->kinds[kind].profile.has_ports;
 	struct port_summary summary = {.storage = storage_plan(fleet, kind)};
-	char name[64];
+	char name[64], functions[512];
 
 	summarize_ports(fleet, kind, &summary);
 	name_kind(fleet, kind, name, sizeof(name));
@@ -161,9 +188,10 @@ static void describe_kind(struct fleet *fleet, size_t kind, bool names_nodes, st
 	point_out(fleet, &summary.slower, "slower ports are up too, and count as spares", draft);
 	point_out(fleet, &summary.idle_infiniband, "no InfiniBand port is up, so jobs get the others", draft);
 	point_out(fleet, &summary.link_local,
-		  summary.has_routable ? "a port has only a link-local address; a subnet rule would catch that"
-				       : NULL,
-		  draft);
+		  "ports that lack the others' kind of address are up too, and count as spares", draft);
+	TEXT_FORMAT(functions, "jobs don't get the virtual functions %s; a rule must name them for that",
+		    summary.passed_over ? summary.passed_over : "");
+	point_out(fleet, &summary.with_functions, functions, draft);
 	point_out(fleet, &summary.storage.unplaced,
 		  has_ports ? "can't tell which rule's ports a file system uses; give that rule use: both or use: "
 			      "health"
@@ -184,6 +212,14 @@ static const char *worst_finding_of(struct fleet *fleet, const struct policy *po
 	struct judgement judgement;
 	char text[640];
 
+	/* The facts were read under no rule's subnet. */
+	for (struct port_facts *port = member->facts.ports; port < member->facts.ports + member->facts.port_count;
+	     port++) {
+		const struct port_rule *rule = match_owner(group, port);
+
+		if (rule && rule->subnet.text && !gid_is_in_subnet(port->link.gid.address, &rule->subnet))
+			port->link.gid.index = NOT_KNOWN;
+	}
 	judge_node(group, &severities, &member->facts, &judgement);
 
 	const struct finding *worst = findings_worst(&judgement.findings);

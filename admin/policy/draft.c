@@ -99,7 +99,7 @@ void draft_key(struct draft *draft, const char *comment, const char *format, ...
 		fprintf(draft->out, "        %s\n", text);
 }
 
-void draft_literal(struct draft *draft, const char *text)
+static void write_glob(struct draft *draft, const char *text, const char *ending)
 {
 	fputc('\'', draft->out);
 	for (const unsigned char *at = (const unsigned char *)text; *at; at++) {
@@ -110,7 +110,17 @@ void draft_literal(struct draft *draft, const char *text)
 			fputc('\'', draft->out);
 		fputc(*at < ' ' || *at > '~' ? '?' : *at, draft->out);
 	}
-	fputc('\'', draft->out);
+	fprintf(draft->out, "%s'", ending);
+}
+
+void draft_literal(struct draft *draft, const char *text)
+{
+	write_glob(draft, text, "");
+}
+
+void draft_prefix(struct draft *draft, const char *text)
+{
+	write_glob(draft, text, "*");
 }
 
 void draft_remark(struct draft *draft, int indent, const char *format, ...)

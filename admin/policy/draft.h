@@ -34,6 +34,9 @@ void draft_key(struct draft *draft, const char *comment, const char *format, ...
 /* A glob that matches this text, in quotes. */
 void draft_literal(struct draft *draft, const char *text);
 
+/* The same for all that starts with it. */
+void draft_prefix(struct draft *draft, const char *text);
+
 /* A comment that also goes to standard error. */
 void draft_remark(struct draft *draft, int indent, const char *format, ...) PRINTF_LIKE(3);
 

@@ -62,21 +62,22 @@ static size_t end_of_board(const struct inventory *inventory, size_t first)
 /* A second version that is common is an update under way, not a stray node. */
 static void describe_board(const struct version_count *versions, size_t count, struct draft *draft)
 {
-	size_t nodes = 0, allowed = 1;
+	size_t nodes = 0, allowed = 1, oldest = 0;
 
 	for (size_t i = 0; i < count; i++)
 		nodes += versions[i].nodes;
 	while (allowed < count && versions[allowed].version[0] && is_common(versions[allowed].nodes, nodes))
 		allowed++;
+	for (size_t i = 1; i < allowed; i++)
+		if (strverscmp(versions[i].version, versions[oldest].version) < 0)
+			oldest = i;
 	fputs("          ", draft->out);
 	if (versions[0].board[0])
 		draft_literal(draft, versions[0].board);
 	else
 		fputs("'*'", draft->out);
-	fputs(allowed > 1 ? ": [" : ": ", draft->out);
-	for (size_t i = 0; i < allowed; i++)
-		fprintf(draft->out, "%s'%s'", i ? ", " : "", versions[i].version);
-	fputs(allowed > 1 ? "]   # each of these is common\n" : "\n", draft->out);
+	fprintf(draft->out, ": '>=%s'%s\n", versions[oldest].version,
+		allowed > 1 ? "   # the oldest that is common" : "");
 }
 
 /* Of one kind's nodes, or of all where `kind` is SIZE_MAX. Sorted. */
@@ -125,7 +126,7 @@ void firmware_describe(const struct fleet *fleet, size_t kind, bool may_remark, 
 	if (all_show_one) {
 		if (may_remark)
 			compare_with_fleet(fleet, &inventory, draft);
-		draft_key(draft, "by board, exactly; '>=VERSION' would let newer cards in", "firmware:");
+		draft_key(draft, "by board, at least, so that an update drains nothing", "firmware:");
 		for (size_t first = 0; first < inventory.count; first = end_of_board(&inventory, first))
 			describe_board(inventory.items + first, end_of_board(&inventory, first) - first, draft);
 	}

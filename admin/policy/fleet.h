@@ -10,6 +10,7 @@ struct profile {
 	enum link_layer link_layer;
 	int count; /* active ones; 0 if there are only others */
 	int rate_mbps, lanes, mtu_bytes;
+	const char *subnet; /* the widest that holds their RoCE addresses; NULL where they have only their MAC's */
 	bool prefers_libfabric;
 };
 
@@ -18,7 +19,8 @@ struct member {
 	const char *stem;  /* the name without its digits */
 	const char *model; /* of its best card, whether that is up or not */
 	const char *board;
-	const char *mounts; /* see admin/capture/mounts.h */
+	const char *mounts;	 /* see admin/capture/mounts.h */
+	const char *passed_over; /* virtual functions with an address of their own, or NULL */
 	struct node_facts facts;
 	struct profile profile;
 	bool mtu_was_seen;
@@ -39,7 +41,12 @@ struct fleet {
 };
 
 /* Takes over the facts' ports. The mounts must outlast the fleet. */
-void fleet_add(struct fleet *fleet, const char *name, const struct node_facts *facts, const char *mounts);
+void fleet_add(struct fleet *fleet, const char *name, const struct node_facts *facts, const char *mounts,
+	       const char *passed_over);
+
+/* Of facts that list the virtual functions too, keeps those that outdo the physical ports. Returns whether any
+ * does. */
+bool keep_serving_functions(struct node_facts *facts);
 
 /* Gives each member the kind that it ought to be, which for an outlier is not what it is. */
 void fleet_classify(struct fleet *fleet);

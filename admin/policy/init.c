@@ -8,12 +8,13 @@
 #include "admin/policy/fleet.h"
 #include "admin/policy/nhc.h"
 #include "check/collect.h"
+#include "policy/address.h"
 #include "util/clock.h"
 
 enum { EXIT_SOME_LEFT_OUT = 1 };
 
 struct inspection {
-	const struct group *every_port;
+	const struct group *every_port, *every_function;
 	struct fleet fleet;
 	size_t unread;
 };
@@ -32,23 +33,54 @@ static const char *why_unknown(const struct node_facts *facts)
 	return facts->survey.outcome == PROBE_PASSED ? NULL : facts->survey.detail;
 }
 
-static void inspect(struct inspection *inspection, const char *node, const char *sysroot)
+static struct node_facts collect(const struct group *group, const char *node, const char *sysroot,
+				 bool opens_no_device)
 {
 	struct collection collection = {
-		.group = inspection->every_port,
+		.group = group,
 		.sysroot = sysroot,
 		.state = {.access = STATE_NONE, .node = node},
 		.started_ms = clock_now_ms(),
-		.deadline_ms = clock_now_ms() + inspection->every_port->settings.checks.deadline.quick_ms,
+		.deadline_ms = clock_now_ms() + group->settings.checks.deadline.quick_ms,
+		.opens_no_device = opens_no_device,
 	};
 	struct node_facts facts;
 
 	collect_facts(&collection, &facts);
+	return facts;
+}
 
+/* The fabric may be on virtual functions or sub-functions. Returns those with an address if it is not. */
+static const char *consider_functions(struct inspection *inspection, const char *node, const char *sysroot,
+				      struct node_facts *facts)
+{
+	struct node_facts all = collect(inspection->every_function, node, sysroot, true);
+	char names[256] = "";
+
+	for (const struct port_facts *port = all.ports; port < all.ports + all.port_count; port++)
+		if (port->device.kind == DEVICE_VIRTUAL_FUNCTION && port_is_active(port) &&
+		    port->link_layer == LINK_LAYER_ETHERNET && port->link.gid.index != NOT_KNOWN &&
+		    !gid_is_link_local(port->link.gid.address))
+			TEXT_JOIN(names, ", ", port->device.name);
+	if (keep_serving_functions(&all)) {
+		free(facts->ports);
+		*facts = all;
+		return NULL;
+	}
+	free(all.ports);
+	return names[0] ? arena_text(&inspection->fleet.arena, names) : NULL;
+}
+
+static void inspect(struct inspection *inspection, const char *node, const char *sysroot)
+{
+	struct node_facts facts = collect(inspection->every_port, node, sysroot, false);
+	const char *passed_over = facts.has_unlisted_devices && !why_unknown(&facts)
+					  ? consider_functions(inspection, node, sysroot, &facts)
+					  : NULL;
 	const char *mounts = why_unknown(&facts) ? NULL : mounts_find(sysroot, &inspection->fleet.arena);
 
 	if (mounts) {
-		fleet_add(&inspection->fleet, node, &facts, mounts);
+		fleet_add(&inspection->fleet, node, &facts, mounts, passed_over);
 		return;
 	}
 	complain("left out %s: it %s", node,
@@ -95,12 +127,16 @@ static int describe(struct fleet *fleet, bool is_from_captures, const char *path
 
 static int init_from_hardware(const struct options *options)
 {
-	static const char every_port[] = "{version: 1, checks: {deadline: {quick: 10s}}, "
-					 "groups: [{ports: [{}], gpudirect: true}]}";
+	/* An interface's own speed is read only for a port that falls short of its rule. */
+	static const char every_port[] =
+		"{version: 1, checks: {deadline: {quick: 10s}}, groups: ["
+		"{ports: [{rate: 12800, mtu: auto}], gpudirect: true}, "
+		"{ports: [{match: {name: '*'}, rate: 12800, mtu: auto}], gpudirect: true}]}";
 	const char *captures = options->value[OPTION_CAPTURES];
 	struct error error;
 	struct policy *policy = memory_check(policy_parse("built in", every_port, strlen(every_port), &error));
-	struct inspection inspection = {.every_port = policy->groups.items};
+	struct inspection inspection = {.every_port = policy->groups.items,
+					.every_function = policy->groups.items + 1};
 	size_t unopened = 0;
 
 	if (captures)

@@ -15,7 +15,7 @@ enum { LINT_JSON_FORMAT = 1 };
 struct lint {
 	const char *path;
 	struct problems problems;
-	json_object *nodes;
+	json_object *nodes, *this_node;
 	FILE *findings; /* as text, which comes after problems that only the last capture shows */
 	enum severity worst;
 	size_t unread, enforced;
@@ -29,6 +29,14 @@ struct lint {
 	size_t rule_count;
 };
 
+static bool takes_what_is_left(const struct port_rule *rule)
+{
+	const struct match *match = &rule->match;
+
+	return !match->name && !match->link_layer && !match->driver && !match->board_id && !match->pci &&
+	       match->port == NOT_KNOWN;
+}
+
 static struct rule_use *use_of(struct lint *lint, const struct quick_check *check, size_t index)
 {
 	size_t group = (size_t)(check->group - check->policy->groups.items);
@@ -38,8 +46,8 @@ static struct rule_use *use_of(struct lint *lint, const struct quick_check *chec
 		if (use->group == group && use->rule == index)
 			return use;
 	lint->rules = memory_grow(lint->rules, lint->rule_count, sizeof(*lint->rules));
-	lint->rules[lint->rule_count] =
-		(struct rule_use){group, index, rule->line, .is_missed = !rule_needs_a_port(rule)};
+	lint->rules[lint->rule_count] = (struct rule_use){
+		group, index, rule->line, .is_missed = !rule_needs_a_port(rule) && !takes_what_is_left(rule)};
 	return &lint->rules[lint->rule_count++];
 }
 
@@ -76,6 +84,52 @@ static void add_problems_of_rules(struct lint *lint)
 	}
 }
 
+static void describe_node(struct lint *lint, const struct quick_check *check, const char *name, json_object *node)
+{
+	const struct findings *findings = &check->judgement.findings;
+	bool would_drain = findings_severity(findings) >= SEVERITY_DRAIN;
+
+	json_add_text(node, "node", name);
+	json_add_text(node, "group",
+		      check->group ? text_clean(arena_text(&check->policy->arena, check->group->name)) : NULL);
+	json_add_text(node, "verdict", verdict_name(findings_verdict(findings)));
+	json_add_flag(node, "would_drain", would_drain);
+	json_add_flag(node, "enforced", check->settings->mode == MODE_ENFORCE);
+
+	json_object *list = json_add_child(node, "findings", json_object_new_array());
+
+	for (const struct finding *at = findings->items; at < findings->items + findings->count; at++) {
+		json_object_array_add(list, json_of_finding(at));
+		fprintf(lint->findings, "%s: %s: %s: %s\n", name, severity_name(at->severity),
+			code_table[at->code].name, at->message);
+	}
+}
+
+/*
+ * Only by sysfs, as root runs nothing under a draft. It is no part of the exit status: a policy must be able to
+ * reach a node whose cable is out.
+ */
+static void try_this_node(struct lint *lint, const struct options *options)
+{
+	struct quick_request request = options_quick_request(options);
+	struct quick_check check;
+
+	request.opens_no_device = true;
+	quick_prepare_draft(&check, lint->path, request.node);
+	if (check.group)
+		quick_look(&check, &request);
+	if (check.facts.port_count) {
+		const struct findings *findings = &check.judgement.findings;
+
+		lint->this_node = json_object_new_object();
+		describe_node(lint, &check, request.node, lint->this_node);
+		fprintf(lint->findings, "this node, %s, gets the verdict %s%s\n", request.node,
+			verdict_name(findings_verdict(findings)),
+			findings_severity(findings) >= SEVERITY_DRAIN ? "; mode: enforce would drain it" : "");
+	}
+	quick_free(&check);
+}
+
 static void try_capture(void *context, struct source *source)
 {
 	struct lint *lint = context;
@@ -92,22 +146,8 @@ static void try_capture(void *context, struct source *source)
 
 	const struct findings *findings = &check.judgement.findings;
 	bool would_drain = findings_severity(findings) >= SEVERITY_DRAIN;
-	json_object *node = json_add_item(lint->nodes);
 
-	json_add_text(node, "node", source->node);
-	json_add_text(node, "group",
-		      check.group ? text_clean(arena_text(&check.policy->arena, check.group->name)) : NULL);
-	json_add_text(node, "verdict", verdict_name(findings_verdict(findings)));
-	json_add_flag(node, "would_drain", would_drain);
-	json_add_flag(node, "enforced", check.settings->mode == MODE_ENFORCE);
-
-	json_object *list = json_add_child(node, "findings", json_object_new_array());
-
-	for (const struct finding *at = findings->items; at < findings->items + findings->count; at++) {
-		json_object_array_add(list, json_of_finding(at));
-		fprintf(lint->findings, "%s: %s: %s: %s\n", source->node, severity_name(at->severity),
-			code_table[at->code].name, at->message);
-	}
+	describe_node(lint, &check, source->node, json_add_item(lint->nodes));
 	if (check.group)
 		note_rules(lint, &check, source->root);
 	if (would_drain)
@@ -165,6 +205,7 @@ static void print_json(const struct lint *lint, const char *drained)
 	json_add_child(root, "nodes", json_object_get(lint->nodes));
 	json_add_child(root, "would_drain", json_object_new_string(drained));
 	json_add_count(root, "unread_captures", lint->unread);
+	json_object_object_add(root, "this_node", json_object_get(lint->this_node));
 	json_print(root);
 }
 
@@ -179,8 +220,12 @@ int command_policy_lint(const struct options *options)
 			    .findings = memory_check(open_memstream(&findings, &size)),
 			    .worst = SEVERITY_IGNORE};
 
-	if (problems_find(lint.path, &lint.problems) && captures)
+	bool loads = problems_find(lint.path, &lint.problems);
+
+	if (loads && captures)
 		lint.unread = captures_visit(captures, try_capture, &lint);
+	else if (loads)
+		try_this_node(&lint, options);
 	add_problems_of_rules(&lint);
 	fclose(lint.findings);
 	if (options->value[OPTION_JSON])
@@ -191,6 +236,7 @@ int command_policy_lint(const struct options *options)
 	enum verdict verdict = verdict_of(&lint);
 
 	json_object_put(lint.nodes);
+	json_object_put(lint.this_node);
 	names_free(&lint.drained);
 	free(lint.rules);
 	free(lint.problems.items);

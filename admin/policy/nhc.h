@@ -8,8 +8,9 @@
 
 struct nhc_target {
 	bool is_negated;
-	struct hosts *hosts; /* where the target lists its nodes */
-	const char *glob;
+	struct hosts *hosts;	       /* where the target lists its nodes */
+	const char *glob, *short_glob; /* the second is without its domain, or NULL */
+	bool has_domain;
 	regex_t *expression;
 };
 

@@ -86,6 +86,32 @@ static bool is_plain_expression(const char *text)
 	return true;
 }
 
+/* NHC goes by host names, and Slurm's names mostly lack their domain. So the list gets each name both ways,
+ * unless it has ranges, after which Slurm takes no domain. */
+static char *with_short_names(struct arena *arena, const char *list)
+{
+	char *both = arena_new(arena, 2 * strlen(list) + 2, 1),
+	     *end = strchr(list, '[') ? both : stpcpy(stpcpy(both, list), ",");
+	bool is_in_domain = false, is_in_range = false;
+
+	for (const char *at = list; *at; at++) {
+		is_in_range = *at == '[' || (is_in_range && *at != ']');
+		is_in_domain = *at == '.' || (is_in_domain && (*at != ',' || is_in_range));
+		if (!is_in_domain)
+			*end++ = *at;
+	}
+	return both;
+}
+
+/* A glob like *.gpu.site tells nodes apart only by their domain, which we don't know. */
+static const char *without_domain(struct arena *arena, const char *glob)
+{
+	char *name = arena_text(arena, glob);
+
+	name[strcspn(name, ".")] = '\0';
+	return name[strspn(name, "*")] ? name : NULL;
+}
+
 /* Returns why it can't be followed, or NULL. */
 static const char *read_target(struct nhc *nhc, char *text, struct nhc_target *target)
 {
@@ -94,6 +120,9 @@ static const char *read_target(struct nhc *nhc, char *text, struct nhc_target *t
 	target->is_negated = text[0] == '!';
 	text += target->is_negated;
 	if (unwrap(&text, '{', '}') || is_also_a_host_list(text)) {
+		target->has_domain = strchr(text, '.') != NULL;
+		if (target->has_domain)
+			text = with_short_names(&nhc->arena, text);
 		nhc->pieces += hosts_pieces(text);
 		target->hosts = hosts_parse(text_lower(text), &ignored);
 		if (target->hosts && !nhc->knows_all_nodes)
@@ -104,6 +133,8 @@ static const char *read_target(struct nhc *nhc, char *text, struct nhc_target *t
 		return "its target is a pattern; name the cluster's nodes with --nodes";
 	if (!unwrap(&text, '/', '/')) {
 		target->glob = arena_text(&nhc->arena, text);
+		target->has_domain = strchr(text, '.') != NULL;
+		target->short_glob = target->has_domain ? without_domain(&nhc->arena, text) : NULL;
 		return NULL;
 	}
 	if (!is_plain_expression(text))
@@ -115,6 +146,7 @@ static const char *read_target(struct nhc *nhc, char *text, struct nhc_target *t
 	if (regcomp(expression, text, REG_EXTENDED | REG_NOSUB | REG_ICASE) != 0)
 		return "its target is no regular expression";
 	target->expression = expression;
+	target->has_domain = strstr(text, "\\.") || strstr(text, "[.]");
 	return NULL;
 }
 
@@ -130,7 +162,8 @@ bool nhc_line_applies(const struct nhc_line *line, const char *node)
 	else if (target->expression)
 		matches = node && regexec(target->expression, node, 0, NULL, 0) == 0;
 	else
-		matches = fnmatch(target->glob, node ? node : "", FNM_CASEFOLD) == 0;
+		matches = fnmatch(target->glob, node ? node : "", FNM_CASEFOLD) == 0 ||
+			  (node && target->short_glob && fnmatch(target->short_glob, node, FNM_CASEFOLD) == 0);
 	return matches != target->is_negated;
 }
 

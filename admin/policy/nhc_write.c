@@ -1,21 +1,26 @@
 /* In NHC every line that matches a node applies, and here only its first group. So each set of lines is a group. */
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "admin/cli/complain.h"
 #include "admin/policy/draft.h"
 #include "admin/policy/nhc.h"
+#include "policy/match.h"
 
 struct line_set {
 	bool *holds; /* for each line */
 	struct names nodes;
 	bool is_the_rest, has_links;
+	int top_rate_mbps;
 };
 
 struct line_sets {
 	struct line_set *items;
 	size_t count;
 };
+
+#define MTU_IS_UNSAID "each port's own; give a number if jobs span unlike groups"
 
 static bool is_link(const struct nhc_line *line)
 {
@@ -103,6 +108,25 @@ static void write_use(struct nhc *nhc, const struct line_set *set, struct draft 
 		draft_key(draft, "NHC also wants a file system over RDMA", "use: both");
 }
 
+/* Such as a front end or a storage port. */
+static bool is_side_port(const struct nhc_line *line, const struct line_set *set)
+{
+	return line->device && line->rate_mbps != NOT_KNOWN && line->rate_mbps < set->top_rate_mbps;
+}
+
+/* NHC's lines say what to watch, and not what jobs may use. */
+static void write_other_rails(const struct line_set *set, bool needs_mtu, struct draft *draft)
+{
+	fputs("      - match: {}        # jobs also get the ports that NHC does not watch; add link_layer to keep "
+	      "side ports from them\n",
+	      draft->out);
+	draft_key(draft, "none of them is needed", "count: 0");
+	if (set->top_rate_mbps != NOT_KNOWN)
+		draft_key(draft, "slower ones are spares", "rate: %g", set->top_rate_mbps / 1000.0);
+	if (needs_mtu)
+		draft_key(draft, MTU_IS_UNSAID, "mtu: auto");
+}
+
 static void write_rule(struct nhc *nhc, const struct line_set *set, struct nhc_line *line, bool needs_mtu,
 		       struct draft *draft)
 {
@@ -115,12 +139,15 @@ static void write_rule(struct nhc *nhc, const struct line_set *set, struct nhc_l
 		fprintf(draft->out, ", port: %d", line->port);
 	fprintf(draft->out, "}   # line %zu%s\n", line->number,
 		line->device ? "" : "; any port, as in NHC: add link_layer to keep side ports from jobs");
-	write_use(nhc, set, draft);
+	if (is_side_port(line, set))
+		draft_key(draft, "slower than the others, so it must work, but jobs don't get it", "use: health");
+	else
+		write_use(nhc, set, draft);
 	draft_key(draft, NULL, "count: 1");
 	if (line->rate_mbps != NOT_KNOWN)
 		draft_key(draft, "Gb/s, at least; NHC wanted exactly this", "rate: %g", line->rate_mbps / 1000.0);
-	if (needs_mtu)
-		draft_key(draft, MTU_IS_A_GUESS, "mtu: 2048");
+	if (needs_mtu && !is_side_port(line, set))
+		draft_key(draft, MTU_IS_UNSAID, "mtu: auto");
 	write_firmware(nhc, set, line->device, draft);
 	line->is_carried = true;
 }
@@ -128,17 +155,31 @@ static void write_rule(struct nhc *nhc, const struct line_set *set, struct nhc_l
 static void write_group(struct nhc *nhc, struct line_set *set, size_t number, bool needs_mtu, struct draft *draft)
 {
 	char name[32] = "unchecked";
+	bool takes_any_port = false;
 
+	set->top_rate_mbps = NOT_KNOWN;
+	for (size_t i = 0; i < nhc->count; i++)
+		if (set->holds[i])
+			set->top_rate_mbps = MAX(set->top_rate_mbps, nhc->lines[i].rate_mbps);
 	if (set->has_links)
 		TEXT_FORMAT(name, "nhc-%zu", number);
 	draft_group(draft, name, set->is_the_rest ? NULL : names_fold(&set->nodes, &nhc->arena));
 	fputs(set->has_links ? "    ports:\n" : "    ports: []\n", draft->out);
 	/* The first rule that matches a port owns it, so the narrowest come first. */
-	for (int given = 2; given >= 0; given--)
-		for (size_t i = 0; i < nhc->count; i++)
-			if ((nhc->lines[i].device != NULL) + (nhc->lines[i].port != NOT_KNOWN) == given &&
-			    needs_a_rule(nhc, set, i))
-				write_rule(nhc, set, &nhc->lines[i], needs_mtu, draft);
+	for (int given = 2; given >= 0; given--) {
+		for (size_t i = 0; i < nhc->count; i++) {
+			if ((nhc->lines[i].device != NULL) + (nhc->lines[i].port != NOT_KNOWN) != given ||
+			    !needs_a_rule(nhc, set, i))
+				continue;
+			write_rule(nhc, set, &nhc->lines[i], needs_mtu, draft);
+			takes_any_port |= given == 0;
+		}
+	}
+	if (set->has_links && !takes_any_port)
+		write_other_rails(set, needs_mtu, draft);
+	if (!set->has_links && !set->is_the_rest)
+		draft_remark(draft, INDENT_OF_GROUP_KEY, "no port is checked on %s",
+			     names_fold(&set->nodes, &nhc->arena));
 }
 
 static const char *why_left(const struct nhc_line *line)
@@ -146,7 +187,9 @@ static const char *why_left(const struct nhc_line *line)
 	if (line->why_left)
 		return line->why_left;
 	if (!line->has_nodes)
-		return "its target matches none of the nodes";
+		return line->target.has_domain
+			       ? "its target matches none of the nodes; Slurm's names may lack its domain"
+			       : "its target matches none of the nodes";
 	if (line->is_mount)
 		return line->has_several_rules ? "keep it in NHC, and give use: both to the rule whose port it uses"
 					       : "keep it in NHC, since we check ports and not mounts";
@@ -164,11 +207,41 @@ static const char *shorten(const char *line, char text[SHOWN_BYTES])
 	return text;
 }
 
+/* Where a rule may pass a node that NHC fails, or fail one that it passes. */
+static void report_differences(const struct nhc *nhc, struct draft *draft)
+{
+	const struct nhc_line *with_domain = NULL, *with_interface = NULL;
+	bool has_rate = false;
+
+	for (const struct nhc_line *line = nhc->lines; line < nhc->lines + nhc->count; line++) {
+		if (!line->is_carried)
+			continue;
+		has_rate |= line->rate_mbps != NOT_KNOWN;
+		if (!with_domain && line->target.has_domain)
+			with_domain = line;
+		if (!with_interface && line->device && glob_matches("ib[0-9]*", line->device))
+			with_interface = line;
+	}
+	if (with_domain)
+		draft_remark(draft, 0,
+			     "line %zu has a domain in its target, and the policy goes by Slurm's node names: "
+			     "check each group's nodes",
+			     with_domain->number);
+	if (with_interface)
+		draft_remark(draft, 0,
+			     "line %zu names %s, which looks like an interface; a rule needs the name in "
+			     "/sys/class/infiniband",
+			     with_interface->number, with_interface->device);
+	if (has_rate)
+		draft_remark(draft, 0, "a port that is faster than its line says passes here, and fails in NHC");
+}
+
 static void report_left(const struct nhc *nhc, struct draft *draft)
 {
 	char text[SHOWN_BYTES];
 
 	fputc('\n', draft->out);
+	report_differences(nhc, draft);
 	for (const struct nhc_line *line = nhc->lines; line < nhc->lines + nhc->count; line++) {
 		if (line->is_carried)
 			continue;

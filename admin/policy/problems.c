@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "admin/policy/plausible.h"
 #include "policy/match.h"
 #include "util/clock.h"
 
@@ -165,6 +166,7 @@ bool problems_find(const char *path, struct problems *problems)
 			check_group(policy, &policy->groups.items[i], spare->groups.items[i].nodes, problems);
 		for (size_t i = 0; i < policy->exceptions.count; i++)
 			check_exception(policy, &spare->exceptions.items[i], i, problems);
+		plausible_check(policy, problems);
 	}
 	policy_free(spare);
 	policy_free(policy);

@@ -1,24 +1,67 @@
 /* From one node's ports to what it offers to jobs. */
 #include <ctype.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/param.h>
 
 #include "admin/policy/fleet.h"
 #include "policy/adapter.h"
+#include "policy/address.h"
 
 static bool is_candidate(const struct port_facts *port)
 {
 	bool has_no_address =
 		port_is_active(port) && port->link.gid.table_known && port->link.gid.index == NOT_KNOWN;
 
-	return port->device.kind != DEVICE_VIRTUAL_FUNCTION && port->device.kind != DEVICE_MANAGEMENT &&
-	       !has_no_address;
+	return port->device.kind != DEVICE_MANAGEMENT && !has_no_address;
 }
 
 /* Beside another fabric, Ethernet is for storage or management. */
 static int rank_of(const struct port_facts *port)
 {
 	return port->link_layer == LINK_LAYER_INFINIBAND ? 3 : port->link_layer == LINK_LAYER_UNKNOWN ? 2 : 1;
+}
+
+/* From the least to the most usual for a fabric. */
+static const char *const subnets[] = {NULL, "169.254.0.0/16", "::/0", "0.0.0.0/0"};
+
+static size_t address_rank(const struct port_facts *port)
+{
+	const struct gid_facts *gid = &port->link.gid;
+
+	if (port->link_layer != LINK_LAYER_ETHERNET || !gid->table_known || gid->index == NOT_KNOWN)
+		return 0;
+	return (gid_is_link_local(gid->address) ? 0U : 2U) + gid_is_ipv4(gid->address);
+}
+
+static bool is_outdone(const struct node_facts *facts, const struct port_facts *function)
+{
+	for (const struct port_facts *port = facts->ports; port < facts->ports + facts->port_count; port++) {
+		if (port->device.kind == DEVICE_VIRTUAL_FUNCTION || !is_candidate(port) || !port_is_active(port))
+			continue;
+		if (rank_of(port) != rank_of(function) ? rank_of(port) > rank_of(function)
+						       : port->link.rate_mbps >= function->link.rate_mbps &&
+								 address_rank(port) >= address_rank(function))
+			return true;
+	}
+	return false;
+}
+
+bool keep_serving_functions(struct node_facts *facts)
+{
+	bool is_any_kept = false;
+
+	for (size_t i = facts->port_count; i-- > 0;) {
+		struct port_facts *port = &facts->ports[i];
+
+		if (port->device.kind != DEVICE_VIRTUAL_FUNCTION)
+			continue;
+		if (is_candidate(port) && port_is_active(port) && !is_outdone(facts, port))
+			is_any_kept = true;
+		else
+			memmove(port, port + 1, (--facts->port_count - i) * sizeof(*port));
+	}
+	return is_any_kept;
 }
 
 static const struct port_facts *best_port(const struct node_facts *facts, bool must_be_active)
@@ -35,7 +78,8 @@ static const struct port_facts *best_port(const struct node_facts *facts, bool m
 bool profile_takes(const struct profile *profile, const struct port_facts *port)
 {
 	return is_candidate(port) && port_is_active(port) && port->link_layer == profile->link_layer &&
-	       port->link.rate_mbps >= profile->rate_mbps;
+	       port->link.rate_mbps >= profile->rate_mbps &&
+	       (!profile->subnet || profile->subnet == subnets[address_rank(port)]);
 }
 
 static int count_taken(const struct profile *profile, const struct node_facts *facts)
@@ -73,6 +117,17 @@ static void choose_rate(struct profile *profile, const struct node_facts *facts)
 			*profile = trial;
 		}
 	}
+}
+
+/* A port that lacks the kind of address that the others have is a spare, or has lost it. */
+static void choose_subnet(struct profile *profile, const struct node_facts *facts)
+{
+	size_t best = 0;
+
+	for (size_t i = 0; i < facts->port_count; i++)
+		if (profile_takes(profile, &facts->ports[i]))
+			best = MAX(best, address_rank(&facts->ports[i]));
+	profile->subnet = subnets[best];
 }
 
 /* Only an open device shows InfiniBand's MTU. Older cards often run at 2048, and plain Ethernet carries 1024. */
@@ -113,6 +168,7 @@ static void find_profile(struct member *member)
 	member->profile.link_layer = lead->link_layer;
 	member->profile.mtu_bytes = likely_mtu_bytes(lead);
 	choose_rate(&member->profile, facts);
+	choose_subnet(&member->profile, facts);
 	for (size_t i = 0; i < facts->port_count; i++)
 		if (profile_takes(&member->profile, &facts->ports[i]))
 			take_port(member, &facts->ports[i]);
@@ -129,7 +185,8 @@ static const char *stem_of(struct arena *arena, const char *name)
 	return stem;
 }
 
-void fleet_add(struct fleet *fleet, const char *name, const struct node_facts *facts, const char *mounts)
+void fleet_add(struct fleet *fleet, const char *name, const struct node_facts *facts, const char *mounts,
+	       const char *passed_over)
 {
 	const struct port_facts *card = best_port(facts, false);
 	char model[160] = "";
@@ -145,6 +202,7 @@ void fleet_add(struct fleet *fleet, const char *name, const struct node_facts *f
 				  .model = arena_text(&fleet->arena, model),
 				  .board = card ? card->device.board_id : "",
 				  .mounts = mounts,
+				  .passed_over = passed_over,
 				  .facts = *facts};
 	member->stem = stem_of(&fleet->arena, member->name);
 	find_profile(member);
@@ -154,7 +212,7 @@ bool profile_equal(const struct profile *a, const struct profile *b)
 {
 	return a->has_ports == b->has_ports && a->link_layer == b->link_layer && a->count == b->count &&
 	       a->rate_mbps == b->rate_mbps && a->lanes == b->lanes && a->mtu_bytes == b->mtu_bytes &&
-	       a->prefers_libfabric == b->prefers_libfabric;
+	       a->subnet == b->subnet && a->prefers_libfabric == b->prefers_libfabric;
 }
 
 void fleet_free(struct fleet *fleet)

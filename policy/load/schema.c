@@ -281,7 +281,7 @@ static bool have_needed_mtus(struct reader *reader, const struct groups *groups)
 				return error_set(
 					reader->error,
 					"%s:%zu: groups[%zu].ports[%zu]: the key 'mtu' is missing; it is needed "
-					"where more than one group has job ports",
+					"where more than one group has job ports, if only as mtu: auto",
 					reader->file, rule->line, i, j);
 		}
 	}
@@ -311,6 +311,10 @@ static void read_groups(struct reader *reader, yaml_node_t *node, void *out)
 		read_item(reader, items[i], i, group_keys, &groups->items[i]);
 	}
 	reader->failed = reader->failed || !have_needed_mtus(reader, groups);
+	for (const struct group *group = groups->items; group < groups->items + groups->count; group++)
+		for (size_t i = 0; i < group->rules.count; i++)
+			if (group->rules.items[i].mtu_bytes == MTU_AUTO)
+				group->rules.items[i].mtu_bytes = NOT_KNOWN;
 }
 
 static void read_exceptions(struct reader *reader, yaml_node_t *node, void *out)

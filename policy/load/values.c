@@ -182,10 +182,11 @@ void read_width(struct reader *reader, yaml_node_t *node, void *out)
 void read_mtu(struct reader *reader, yaml_node_t *node, void *out)
 {
 	const char *text = reader_text(reader, node);
-	double bytes = parse_quantity(text, size_units);
+	bool is_auto = strcasecmp(text, "auto") == 0;
+	double bytes = is_auto ? MTU_AUTO : parse_quantity(text, size_units);
 
 	/* Verbs also have 256, but UCX refuses it. */
-	if (bytes != 512 && bytes != 1024 && bytes != 2048 && bytes != 4096)
+	if (!is_auto && bytes != 512 && bytes != 1024 && bytes != 2048 && bytes != 4096)
 		reader_fail(reader, node,
 			    "'%s' is no path MTU: 512, 1024, 2048 or 4096 (Ethernet's 1500 carries 1024, "
 			    "and 9000 carries 4096)",

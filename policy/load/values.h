@@ -24,3 +24,6 @@ read_function read_growth;	  /* struct counter_limit, which has its name already
 read_function read_port_span;	  /* struct port_span */
 read_function read_subnet;	  /* struct subnet */
 read_function read_hosts;	  /* struct hosts * */
+
+/* What read_mtu makes of `mtu: auto`, until the groups are read. It then stands for a key that is left out. */
+enum { MTU_AUTO = 0 };
