@@ -10,7 +10,8 @@ struct collection {
 	const char *sysroot; /* NULL on a live node; otherwise no device is opened */
 	struct state state;
 	int64_t started_ms, deadline_ms;
-	int64_t cut_ms;		/* by which the caller's own end has shortened the policy's deadline */
+	int64_t cut_ms; /* by which the caller's own end, or the time kept for a second look, has shortened the
+			   policy's deadline */
 	int64_t second_look_ms; /* an open that failed before this is tried again */
 	bool opens_no_device, reads_all_versions;
 	bool may_reuse; /* a stored pass may stand for a new probe */

@@ -9,8 +9,10 @@
 #include "probe/link.h"
 #include "probe/loopback.h"
 #include "probe/pcie.h"
+#include "record/probe_cache.h"
 #include "record/samples.h"
 #include "util/file.h"
+#include "util/hash.h"
 
 /* What the threads of its ports share. */
 struct device {
@@ -64,6 +66,24 @@ static void read_pcie_once(struct device *device, struct sysfs *sysfs, struct po
 	pthread_mutex_unlock(&device->pcie_lock);
 }
 
+/* That asks the firmware, but a link can't drop without its carrier. So the count holds while the carrier's does.
+ */
+static void read_physical_drops(const struct state *state, struct port_facts *port)
+{
+	struct counter_reading *drops = &port->counters[FLAP_INDEX].reading, physical;
+	struct probe_cache cache = {port->label, "drops", hash_term(drops->source, (uint64_t)drops->value)};
+	int64_t stored_ms;
+
+	if (!probe_cache_load(state, &cache, &physical, sizeof(physical), &stored_ms)) {
+		physical = counters_read_physical_drops(port);
+		probe_cache_store(state, &cache, &physical, sizeof(physical));
+	}
+	if (physical.state == READING_GOOD) {
+		*drops = physical;
+		port->link.drops_count_settings = false;
+	}
+}
+
 static void read_health(struct device *device, struct sysfs *sysfs, struct port_facts *port)
 {
 	const struct device_work *work = device->work;
@@ -78,6 +98,8 @@ static void read_health(struct device *device, struct sysfs *sysfs, struct port_
 		read_pcie_once(device, sysfs, port);
 	counter_watch_plan(settings, &watch);
 	counters_read(sysfs, &watch, port);
+	if (port->link.drops_count_settings && sysfs->is_live)
+		read_physical_drops(&work->collection->state, port);
 	samples_advance(&samples, &watch, is_booting, port);
 }
 
@@ -94,6 +116,8 @@ static struct probe_result probe_port(struct device *device, struct port_facts *
 	const struct port_rule *rule = judging_rule(collection->group, port);
 	struct sysfs sysfs = device->sysfs;
 
+	if (port->is_link_layer_unread)
+		return port->attempt;
 	if (!rule)
 		return (struct probe_result){.outcome = PROBE_PASSED};
 	link_read(&sysfs, rule, port);

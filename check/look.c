@@ -64,6 +64,7 @@ static struct collection look_once(const struct quick_run *run, int64_t now_ms)
 	/* So it shares every result since the check began. */
 	collection.started_ms = first.started_ms = run->started_ms;
 	first.deadline_ms -= reserve_ms(&collection);
+	first.cut_ms += reserve_ms(&collection);
 	free(check->facts.ports);
 	free(check->facts.seen_ports);
 	collect_facts(&first, &check->facts);

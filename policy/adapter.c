@@ -5,13 +5,19 @@
 /* The loopback is what perftest does. UCX's makers test on Mellanox's cards, and our lab on rxe. */
 enum { RC = 1 << KIND_LOOPBACK, RC_AND_UCX = RC | 1 << KIND_UCX };
 
+/* With its Pro, and their virtual functions. */
+#define CONNECTX_3 "MT4099,MT4100,MT4103,MT4104"
+#define CONNECTX_8 "MT4131"
+
 /* The driver that owns the PCI function is often the Ethernet half of the pair. */
 const struct adapter adapters[] = {
 	{"mlx5", "mlx5_core,mlx5_core.sf", "mlx*", .works_with = RC_AND_UCX, .sub_function = "mlx5_core.sf",
 	 .shows_trust_mode = true, .runs_at_mtu_4096 = true, .firmware_major_is_model = true,
-	 .ofed_module = "mlx5_core", .has_accelerated_ucx = true},
+	 .ofed_module = "mlx5_core", .has_accelerated_ucx = true, .guesses_ethernet_rate = true,
+	 .physical_drops = "link_down_events_phy", .faster_than_old_kernels = CONNECTX_8,
+	 .management_boards = "MT_0000001121,NVD0000000079"},
 	{"mlx4", "mlx4_core", "mlx*", .works_with = RC_AND_UCX, .firmware_major_is_model = true,
-	 .ofed_module = "mlx4_core", .first_ofed_without = 5},
+	 .ofed_module = "mlx4_core", .first_ofed_without = 5, .held_to_mtu_2048 = CONNECTX_3},
 	{"mthca", .drivers = "ib_mthca", .works_with = RC},
 	{"qib", "ib_qib", .works_with = RC, .is_foreign_to_ucx = true},
 	/* FI_PROVIDER is a filter, not an order: a build has one or both, and they find their own units. */
@@ -29,14 +35,14 @@ const struct adapter adapters[] = {
 	{"hns3", .borrows_rate = true},
 	{"erdma", .borrows_rate = true},
 	{"mana", .borrows_rate = true},
+	{"ionic", .borrows_rate = true},
 	{"enic", .borrows_rate = true},
 	{0},
 };
 
-/* The parts that uct_ib_iface_set_path_mtu caps at 2048: ConnectX-3, its Pro, and their virtual functions. */
-static bool is_connectx3(const struct device_facts *device)
+bool device_is_among(const struct device_facts *device, const char *models)
 {
-	return text_list_holds("MT4099,MT4100,MT4103,MT4104", ',', device->hca_type);
+	return models && text_list_holds(models, ',', device->hca_type);
 }
 
 const struct adapter *adapter_of(const struct device_facts *device)
@@ -46,7 +52,7 @@ const struct adapter *adapter_of(const struct device_facts *device)
 
 	/* A partial capture has no link to the driver. */
 	if (!driver[0] && text_starts(device->hca_type, "MT4"))
-		driver = is_connectx3(device) ? "mlx4" : "mlx5";
+		driver = device_is_among(device, CONNECTX_3) ? "mlx4" : "mlx5";
 	while (row->family && !text_equal(driver, row->family) &&
 	       !(row->drivers && text_list_holds(row->drivers, ',', driver)))
 		row++;
@@ -67,5 +73,9 @@ const char *software_family(bool is_iwarp)
 
 int device_middleware_mtu_bytes(const struct device_facts *device)
 {
-	return is_connectx3(device) ? 2048 : 4096;
+	/* UCX goes by the model alone. */
+	for (const struct adapter *row = adapters; row->family; row++)
+		if (device_is_among(device, row->held_to_mtu_2048))
+			return 2048;
+	return 4096;
 }

@@ -14,9 +14,11 @@ struct adapter {
 	bool borrows_rate; /* it has no rate of its own, and spells its interface's speed as a rate and a width */
 	bool has_nominal_rate;	    /* it may print 100 Gb/s and 4x whatever it has */
 	bool guesses_ethernet_rate; /* it prints 40 Gb/s for a mode that the kernel does not know */
-	bool drops_carrier_when_tuned;
-	const char *held_to_mtu_2048; /* the models that UCX holds to that, between commas */
-	bool runs_at_mtu_4096;	      /* as a rule; others often run InfiniBand at 2048 */
+	const char *physical_drops; /* ethtool's count, where the driver also drops its carrier to be configured */
+	const char *held_to_mtu_2048;	     /* the models that UCX holds to that, between commas */
+	const char *faster_than_old_kernels; /* the models whose InfiniBand speed such a kernel prints as SDR */
+	const char *management_boards;	     /* the board ids of cards that only serve NVSwitches */
+	bool runs_at_mtu_4096;		     /* as a rule; others often run InfiniBand at 2048 */
 	bool firmware_major_is_model;
 	bool has_srd;	       /* in place of RC */
 	bool shows_trust_mode; /* it trusts PCP exactly when its table of DCB applications has no DSCP */
@@ -43,6 +45,9 @@ const char *device_family(const struct device_facts *device);
 
 /* The family of a device that has no card of its own. */
 const char *software_family(bool is_iwarp);
+
+/* `models` is a row's list, or NULL. */
+bool device_is_among(const struct device_facts *device, const char *models);
 
 /* The largest path MTU that UCX will choose on this device. */
 int device_middleware_mtu_bytes(const struct device_facts *device);

@@ -40,6 +40,7 @@ void after_job_judge_drops(const struct node_facts *facts, size_t port, int64_t 
 {
 	const char *label = facts->ports[port].label;
 	bool is_fault = !policy_limits_flaps && drops >= DROPS_THAT_ARE_A_FLAP &&
+			!facts->ports[port].link.drops_count_settings &&
 			!can_be_spared(judgement, facts->port_count, port);
 	char observed[32];
 

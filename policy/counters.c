@@ -210,7 +210,7 @@ static void check_counter(const struct counter_watch *watch, size_t index, const
 			findings_add(findings, code, port->label, observed, expected, "%s has %s up by %s, want %s",
 				     port->label, limit->name, observed, expected);
 
-		if (can_be_raised_by_a_job(limit->name))
+		if (can_be_raised_by_a_job(limit->name) || (index == FLAP_INDEX && port->link.drops_count_settings))
 			finding->severity = SEVERITY_WARN;
 	} else {
 		findings_add(findings, code, port->label, "not known", expected, "%s of %s %s, want %s",

@@ -1,7 +1,7 @@
 /*
  * Error counters, judged by growth and never by value: a card keeps what a cable did to it months ago.
  *
- * A limit of 120/h is broken by more than 120 within an hour, or by a higher average over a longer time. A shorter
+ * A limit of 10/h is broken by more than 10 within an hour, or by a higher average over a longer time. A shorter
  * time gets the whole allowance, so nothing is extrapolated. A link that has flapped keeps its finding until it has
  * stayed up for a whole period, or one that drops now and then would be drained and resumed in turns.
  */

@@ -72,7 +72,7 @@ struct device_facts {
 	char board_id[128];
 	char hca_type[64];
 	char firmware[64];
-	bool is_iwarp;
+	bool is_iwarp, has_uverbs;
 	uint64_t incarnation; /* changes when the driver is loaded again */
 	char closed_file[64]; /* one that keeps ordinary users from opening the device */
 	unsigned closed_mode;
@@ -100,7 +100,7 @@ struct link_facts {
 	int rate_mbps;
 	int lanes;
 	bool rate_is_nominal, width_is_nominal; /* the driver made it up, and the link may do better */
-	bool is_bond;				/* the rate is then that of the members that are up, together */
+	int flow_mbps; /* above 0 where one connection gets less than the rate, as on a bond */
 	int mtu_bytes;
 	char netdev[32];
 	bool is_in_vrf;

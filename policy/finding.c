@@ -115,6 +115,8 @@ const char *finding_remedy(const struct finding *finding)
 	if (strstr(finding->message, NEVER_PASSED))
 		return "If no job uses this, set the code to ignore under severity. Otherwise see fabric-check "
 		       "explain.";
+	if (strstr(finding->message, NEWER_THAN_RULE))
+		return "If the update was meant, let the policy's rule take newer versions, as \">=VERSION\" does.";
 	return info->remedy;
 }
 

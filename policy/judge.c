@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "policy/address.h"
 #include "policy/checks.h"
 #include "policy/counters.h"
 #include "policy/gpudirect.h"
@@ -24,7 +25,8 @@ struct candidate {
 	size_t index;
 	enum distance distance;
 	bool is_dead;
-	bool was_given; /* it worked under the last good policy, and falls short only of the new one */
+	bool lacks_address; /* such as the rule's other ports have */
+	bool was_given;	    /* it worked under the last good policy, and falls short only of the new one */
 	struct findings findings;
 };
 
@@ -85,7 +87,7 @@ static bool weigh(const struct judge *judge, const struct port_rule *rule, struc
 	return policy_change_excuse(judge->change, findings);
 }
 
-static void check_count(const struct judge *judge, const struct port_rule *rule, size_t found)
+static void check_count(const struct judge *judge, const struct port_rule *rule, size_t found, size_t in_doubt)
 {
 	char observed[16], expected[16], match[160], first_gone[80], why[160];
 	size_t gone = rule->count == NOT_KNOWN
@@ -95,7 +97,7 @@ static void check_count(const struct judge *judge, const struct port_rule *rule,
 	size_t needed = rule->count != NOT_KNOWN ? (size_t)rule->count : without_count;
 	struct findings missing = {0};
 
-	if (found >= needed)
+	if (found + in_doubt >= needed)
 		return;
 	match_describe(&rule->match, found, match, sizeof(match));
 	TEXT_FORMAT(observed, "%zu", found);
@@ -110,7 +112,7 @@ static void check_count(const struct judge *judge, const struct port_rule *rule,
 		findings_add(&missing, CODE_PORT_MISSING, NULL, observed, expected, "found %s, %s", match, why);
 
 	for (size_t i = 0; i < judge->facts->port_count; i++)
-		if (!judge->judgement->ports[i].rule &&
+		if (!judge->judgement->ports[i].rule && !judge->facts->ports[i].is_link_layer_unread &&
 		    match_port(&rule->match, &judge->facts->ports[i]) == MATCH_CANNOT_TELL)
 			finding->severity = SEVERITY_UNKNOWN;
 	bool is_excused = weigh(judge, rule, &missing);
@@ -118,6 +120,36 @@ static void check_count(const struct judge *judge, const struct port_rule *rule,
 	judge->judgement->lacks_job_port |= rule_serves_jobs(rule) && !is_excused;
 	findings_append(&judge->judgement->findings, &missing);
 	findings_free(&missing);
+}
+
+static bool has_roce_address(const struct port_facts *port)
+{
+	return port_is_active(port) && port->link_layer == LINK_LAYER_ETHERNET && port->link.gid.table_known &&
+	       port->link.gid.index != NOT_KNOWN;
+}
+
+/*
+ * A rail that loses its IP address keeps its link-local GIDs, and a job that is given it hangs. But a fabric may
+ * run on those alone, beside a slower port that has an address.
+ */
+static bool lacks_the_others_address(const struct judge *judge, const struct port_rule *rule,
+				     const struct port_facts *port)
+{
+	size_t routable = 0, link_local = 0;
+
+	if (!rule_serves_jobs(rule) || !has_roce_address(port) || !gid_is_link_local(port->link.gid.address))
+		return false;
+	for (size_t i = 0; i < judge->facts->port_count; i++) {
+		const struct port_facts *other = &judge->facts->ports[i];
+
+		if (judge->judgement->ports[i].rule != rule || !has_roce_address(other))
+			continue;
+		if (gid_is_link_local(other->link.gid.address))
+			link_local++;
+		else
+			routable += other->link.rate_mbps >= port->link.rate_mbps;
+	}
+	return routable >= link_local;
 }
 
 static struct candidate examine(const struct judge *judge, const struct port_rule *rule, size_t index)
@@ -128,10 +160,20 @@ static struct candidate examine(const struct judge *judge, const struct port_rul
 	port_check(rule, port, &candidate.findings);
 	counters_check(&judge->watch, port, &candidate.findings);
 	roce_qos_check(rule, port, &candidate.findings);
+	candidate.lacks_address =
+		judge->severities->of[CODE_GID] != SEVERITY_IGNORE && lacks_the_others_address(judge, rule, port);
+	if (candidate.lacks_address)
+		findings_add(
+			&candidate.findings, CODE_GID, port->label, "link-local", "a routable address",
+			"%s has only a link-local address, unlike the rule's other ports, so jobs don't get it",
+			port->label)
+			->severity = SEVERITY_WARN;
 
 	bool is_excused = weigh(judge, rule, &candidate.findings);
 
 	candidate.distance = distance_of(port, &candidate.findings);
+	if (candidate.lacks_address && candidate.distance < OUT_OF_POLICY)
+		candidate.distance = OUT_OF_POLICY;
 	candidate.was_given = is_excused && candidate.distance == OUT_OF_POLICY &&
 			      policy_change_had_working(judge->change, port->label);
 	return candidate;
@@ -147,33 +189,59 @@ static enum port_status status_of(const struct port_rule *rule, const struct por
 	return is_unproven(port) || match_is_in_doubt(rule, port) ? PORT_UNPROVEN : PORT_WORKING;
 }
 
+static bool may_own(const struct port_rule *rule, const struct port_facts *port)
+{
+	return port->is_link_layer_unread && rule->use != USE_IGNORE && match_port(&rule->match, port) != MATCH_NO;
+}
+
 static void judge_rule(const struct judge *judge, const struct port_rule *rule)
 {
 	const struct node_facts *facts = judge->facts;
 	struct judgement *judgement = judge->judgement;
 	struct candidate *candidates = memory_new(facts->port_count, sizeof(*candidates));
-	size_t found = 0;
+	size_t found = 0, in_doubt = 0;
 
-	for (size_t i = 0; i < facts->port_count; i++)
+	for (size_t i = 0; i < facts->port_count; i++) {
 		if (judgement->ports[i].rule == rule)
 			candidates[found++] = examine(judge, rule, i);
+		/* It may be a sound one, and make a bad one a spare. */
+		in_doubt += may_own(rule, &facts->ports[i]);
+	}
 	qsort(candidates, found, sizeof(*candidates), compare_candidates);
 	for (size_t rank = 0; rank < found; rank++) {
 		struct candidate *candidate = &candidates[rank];
 		const struct port_facts *port = &facts->ports[candidate->index];
-		bool is_needed = rule->is_implied ? port->has_worked
-						  : rule->count == NOT_KNOWN || rank < (size_t)rule->count;
+		bool is_needed = rule->is_implied
+					 ? port->has_worked
+					 : rule->count == NOT_KNOWN || rank + in_doubt < (size_t)rule->count;
 		enum port_status status =
 			status_of(rule, port, candidate->distance, is_needed || candidate->was_given);
 
+		bool is_reported = status != PORT_SPARE;
+
+		if (candidate->lacks_address && status == PORT_WORKING)
+			status = PORT_SPARE;
 		judgement->ports[candidate->index].status = status;
 		judgement->lacks_job_port |= is_needed && rule_serves_jobs(rule) && status != PORT_WORKING;
-		if (status != PORT_SPARE)
+		if (is_reported)
 			findings_append(&judgement->findings, &candidate->findings);
 		findings_free(&candidate->findings);
 	}
-	check_count(judge, rule, found);
+	check_count(judge, rule, found, in_doubt);
 	free(candidates);
+}
+
+/* After the rules, which can't count it. To jobs it is a port that gave no answer. */
+static void judge_unread_port(const struct judge *judge, size_t index, struct findings *findings)
+{
+	const struct port_facts *port = &judge->facts->ports[index];
+	const struct port_rules *rules = &judge->group->rules;
+	struct port_judgement *judged = &judge->judgement->ports[index];
+
+	for (const struct port_rule *rule = rules->items; rule < rules->items + rules->count; rule++)
+		if (may_own(rule, port) && !(judged->rule && rule_serves_jobs(judged->rule)))
+			*judged = (struct port_judgement){rule, PORT_UNPROVEN};
+	attempt_check(&port->attempt, NULL, findings);
 }
 
 static void check_link_layers(const struct judge *judge, struct findings *findings)
@@ -221,6 +289,9 @@ void judge_node_after(const struct policy_change *change, const struct group *gr
 		for (size_t i = 0; i < group->rules.count; i++)
 			if (group->rules.items[i].use != USE_IGNORE)
 				judge_rule(&judge, &group->rules.items[i]);
+		for (size_t i = 0; i < facts->port_count; i++)
+			if (facts->ports[i].is_link_layer_unread)
+				judge_unread_port(&judge, i, &of_node);
 		check_link_layers(&judge, &of_node);
 		roce_arp_check(facts, judgement, &of_node);
 		gpudirect_check(group, facts, judgement, &of_node);

@@ -41,7 +41,7 @@ enum match_answer match_port(const struct match *match, const struct port_facts 
 
 	if ((needs_naming && !names(match, device)) || !glob_matches(match->name, device->name) ||
 	    (match->port != NOT_KNOWN && match->port != port->number) ||
-	    !glob_matches(match->link_layer, link_layer_name(port->link_layer)) ||
+	    (!port->is_link_layer_unread && !glob_matches(match->link_layer, link_layer_name(port->link_layer))) ||
 	    !glob_matches(match->board_id, device->board_id))
 		return MATCH_NO;
 
@@ -54,7 +54,7 @@ enum match_answer match_port(const struct match *match, const struct port_facts 
 			   glob_matches(match->driver, device_family(device));
 
 	if (driver_fits && pci_matches(match->pci, device->pci))
-		return MATCH_YES;
+		return port->is_link_layer_unread ? MATCH_CANNOT_TELL : MATCH_YES;
 	/* A partial capture does not say where a card sits or what drives it. */
 	return device->kind == DEVICE_PHYSICAL && !device->pci[0] && !device->driver[0] ? MATCH_CANNOT_TELL
 											: MATCH_NO;

@@ -16,8 +16,9 @@ void version_check(enum code code, const char *port, const char *fact, const str
 	case VERSION_FITS:
 		break;
 	case VERSION_DIFFERS:
-		findings_add(findings, code, port, version, expected, "%s has %s %s, want %s", subject, fact,
-			     version, expected);
+		findings_add(findings, code, port, version, expected, "%s has %s %s, want %s%s", subject, fact,
+			     version, expected,
+			     version_is_newer(rule, version, major_is_family) ? ": " NEWER_THAN_RULE : "");
 		break;
 	case VERSION_UNREADABLE:
 		findings_add_unknown(findings, code, port, fact, expected);
@@ -133,7 +134,10 @@ static void check_gid(const struct port_rule *rule, const struct port_facts *por
 
 	if (rule->subnet.text)
 		TEXT_APPEND(expected, " in %s", rule->subnet.text);
-	if (gid->table_known && gid->index == NOT_KNOWN)
+	if (port->link.lacks_gid_table)
+		findings_add(findings, CODE_GID, port->label, "none", expected,
+			     "%s has no GID table, as in switchdev mode or with RoCE turned off", port->label);
+	else if (gid->table_known && gid->index == NOT_KNOWN)
 		findings_add(findings, CODE_GID, port->label, "none", expected, "%s lacks %s", port->label,
 			     expected);
 	else if (rule->subnet.text && (!gid->table_known || port->link_layer != LINK_LAYER_ETHERNET))

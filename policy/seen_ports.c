@@ -102,7 +102,8 @@ bool seen_ports_update(struct node_facts *facts, const struct group *group, cons
 
 		/* Virtual functions come and go. */
 		if (judgement->ports[i].status == PORT_UNJUDGED || device->is_kind_unknown ||
-		    device->kind == DEVICE_VIRTUAL_FUNCTION || device->kind == DEVICE_MANAGEMENT)
+		    port->is_link_layer_unread || device->kind == DEVICE_VIRTUAL_FUNCTION ||
+		    device->kind == DEVICE_MANAGEMENT)
 			continue;
 
 		struct seen_port *seen = entry_of(facts, i);

@@ -181,6 +181,46 @@ enum version_fit version_judge(const struct texts *rule, const char *version, bo
 	return best;
 }
 
+/* The whole numbers before a glob's first wildcard. */
+static bool parse_prefix(const char *glob, struct version *version)
+{
+	const char *end = parse_version(glob, version);
+
+	if (end && !strchr(".-_", *end))
+		version->count--;
+	return end != NULL;
+}
+
+static bool is_above(const char *alternative, const struct version *observed)
+{
+	struct range range = {.bounds[0].accepts = SAME, .count = 1};
+	bool is_past_an_end = false;
+
+	if (is_glob(alternative) ? !parse_prefix(alternative, &range.bounds[0].version)
+				 : !parse_range(alternative, &range))
+		return false;
+	for (const struct bound *bound = range.bounds; bound < range.bounds + range.count; bound++) {
+		unsigned place = compare(observed, &bound->version);
+
+		is_past_an_end |= !(bound->accepts & ABOVE) && place != BELOW && !(bound->accepts & place);
+	}
+	return is_past_an_end;
+}
+
+bool version_is_newer(const struct texts *rule, const char *version, bool major_is_family)
+{
+	struct version observed;
+
+	if (!parse_version(version, &observed))
+		return false;
+	for (size_t i = 0; i < rule->count; i++)
+		if (version_judge(&(struct texts){&rule->items[i], 1}, version, major_is_family) ==
+			    VERSION_DIFFERS &&
+		    !is_above(rule->items[i], &observed))
+			return false;
+	return true;
+}
+
 uint64_t version_rule_hash(const struct texts *rule)
 {
 	uint64_t hash = HASH_START;

@@ -18,6 +18,9 @@ bool version_rule_is_valid(const char *alternative, struct error *error);
 /* Where `major_is_family`, as in Mellanox firmware, an alternative speaks only of cards with its first part. */
 enum version_fit version_judge(const struct texts *rule, const char *version, bool major_is_family);
 
+/* Of a version that differs: whether it lies above all that the rule takes for its family. */
+bool version_is_newer(const struct texts *rule, const char *version, bool major_is_family);
+
 /* The same however a range is spelt: ">=5.8, <6" and "< 6 >= 5.08". */
 uint64_t version_rule_hash(const struct texts *rule);
 

@@ -46,6 +46,7 @@ void access_read(struct sysfs *sysfs, struct device_facts *device)
 	char uverbs[32], path[64];
 
 	find_uverbs(sysfs, device, uverbs, sizeof(uverbs));
+	device->has_uverbs = uverbs[0] != '\0';
 	TEXT_FORMAT(path, "dev/infiniband/%s", uverbs);
 	if (uverbs[0] && !is_closed(sysfs, "dev/infiniband", S_IXOTH, device))
 		is_closed(sysfs, path, S_IROTH | S_IWOTH, device);

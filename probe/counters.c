@@ -4,6 +4,8 @@
 #include <string.h>
 #include <strings.h>
 
+#include "policy/adapter.h"
+#include "probe/ethtool.h"
 #include "util/array.h"
 #include "util/hash.h"
 
@@ -90,7 +92,7 @@ static struct counter_reading read_named(struct sysfs *sysfs, uint64_t card, con
 }
 
 /* Few Ethernet drivers count link_downed, but every interface counts its carrier going down and coming back. */
-static struct counter_reading read_carrier_losses(struct sysfs *sysfs, uint64_t card, const struct port_facts *port)
+static struct counter_reading read_carrier_losses(struct sysfs *sysfs, uint64_t card, struct port_facts *port)
 {
 	char folder[PATH_BYTES];
 
@@ -101,11 +103,13 @@ static struct counter_reading read_carrier_losses(struct sysfs *sysfs, uint64_t 
 	struct counter_reading reading = read_file(sysfs, card, folder, "carrier_changes");
 
 	reading.value /= 2;
+	port->link.drops_count_settings =
+		reading.state == READING_GOOD && adapter_of(&port->device)->physical_drops;
 	return reading;
 }
 
 /* A driver's own count comes first: an interface that is set down may keep its carrier. */
-static struct counter_reading read_drops(struct sysfs *sysfs, uint64_t card, const struct port_facts *port)
+static struct counter_reading read_drops(struct sysfs *sysfs, uint64_t card, struct port_facts *port)
 {
 	struct counter_reading reading = {.state = READING_ABSENT};
 	char folder[PATH_BYTES];
@@ -132,4 +136,14 @@ void counters_read(struct sysfs *sysfs, const struct counter_watch *watch, struc
 			port->counters[i].reading =
 				i == FLAP_INDEX ? read_drops(sysfs, card, port)
 						: read_named(sysfs, card, port, watch->items[i].name, true);
+}
+
+struct counter_reading counters_read_physical_drops(const struct port_facts *port)
+{
+	const char *name = adapter_of(&port->device)->physical_drops;
+	int64_t value = ethtool_statistic(port->link.netdev, name);
+
+	return (struct counter_reading){value == NOT_KNOWN ? READING_ABSENT : READING_GOOD,
+					hash_add(port->counters[FLAP_INDEX].reading.source, name, strlen(name)),
+					value};
 }

@@ -3,9 +3,11 @@
 #include <arpa/inet.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "policy/adapter.h"
 #include "policy/address.h"
+#include "probe/ethtool.h"
 
 enum {
 	LARGEST_TABLE = 4096,
@@ -16,6 +18,7 @@ enum {
 	ROCE_HEADER_BYTES = 96,
 	NOMINAL_MBPS = 100000,
 	UNKNOWN_SPEED_MBPS = 2500,
+	UNKNOWN_MODE_MBPS = 40000,
 };
 
 #define OF_PORT(file) PORT_PATH "/" file, port->device.name, port->number
@@ -130,29 +133,84 @@ static void mark_if_without_address(struct sysfs *sysfs, struct port_facts *port
 	port->device.kind = DEVICE_MANAGEMENT;
 }
 
-/* The kernel rounds a borrowed speed to one of InfiniBand's, and prints one that it does not know as 2.5 Gb/s. */
-static void mark_nominal_rate(struct sysfs *sysfs, const struct port_rule *rule, struct port_facts *port)
+/*
+ * A port in switchdev mode, or with RoCE turned off, carries only raw Ethernet. A partial capture, which names no
+ * driver, may just lack the table.
+ */
+static void mark_if_without_gid_table(struct sysfs *sysfs, struct port_facts *port)
+{
+	if (port->link_layer != LINK_LAYER_ETHERNET || port->device.is_iwarp || !port->device.driver[0] ||
+	    port->link.state == NOT_KNOWN || port->link.gid.table_known || sysfs_exists(sysfs, OF_PORT("gids/0")))
+		return;
+	port->link.gid.table_known = port->link.lacks_gid_table = true;
+	port->device.kind = DEVICE_MANAGEMENT;
+}
+
+static bool is_in_vrf(struct sysfs *sysfs, const char *netdev)
+{
+	char master[32];
+
+	return sysfs->is_live && netdev[0] &&
+	       sysfs_link(sysfs, master, sizeof(master), NETDEV_PATH "/master", netdev) &&
+	       ethtool_has_driver(master, "vrf");
+}
+
+/* 1 for an interface that is no bond. */
+static int count_members(struct sysfs *sysfs, const char *netdev)
+{
+	char members[256], name[32];
+	int count = 0;
+
+	sysfs_text(sysfs, members, sizeof(members), NETDEV_PATH "/bonding/slaves", netdev);
+	for (const char *rest = members; text_next_item(&rest, ' ', name, sizeof(name));)
+		count++;
+	return MAX(count, 1);
+}
+
+/*
+ * The kernel rounds a borrowed speed to one of InfiniBand's, and prints one that it does not know as 2.5 Gb/s. mlx5
+ * prints 40 for such a one, and for a bond the rate of its first member.
+ */
+static void read_interface_speed(struct sysfs *sysfs, const struct port_rule *rule, struct port_facts *port)
 {
 	struct link_facts *link = &port->link;
+	bool is_borrowed = adapter_of(&port->device)->borrows_rate;
+	bool is_guess = link->rate_mbps == (is_borrowed ? UNKNOWN_SPEED_MBPS : UNKNOWN_MODE_MBPS);
 
-	/* A partial capture names no driver, and then only its link layer shows EFA. */
-	if (port->link_layer == LINK_LAYER_UNKNOWN || adapter_of(&port->device)->has_nominal_rate) {
-		link->rate_is_nominal = link->rate_mbps == NOMINAL_MBPS;
-		link->width_is_nominal = true;
-	}
-	if (!adapter_of(&port->device)->borrows_rate)
-		return;
-	link->width_is_nominal = true;
 	/* The read waits for the network's lock, so it is made only where it can change the answer. */
-	if (link->rate_mbps >= rule->rate_mbps && rule->bandwidth.percent < 0)
+	if (link->rate_mbps >= rule->rate_mbps && (rule->bandwidth.percent < 0 || !(is_borrowed || is_guess)))
 		return;
 
 	int speed_mbps = link->netdev[0] ? as_int(sysfs_number(sysfs, 10, NETDEV_PATH "/speed", link->netdev)) : 0;
 
-	if (speed_mbps > 0)
+	if (speed_mbps <= 0) {
+		link->rate_is_nominal = is_guess;
+	} else if (is_borrowed || is_guess) {
+		link->flow_mbps = speed_mbps / count_members(sysfs, link->netdev);
 		link->rate_mbps = speed_mbps;
-	else
-		link->rate_is_nominal = link->rate_mbps == UNKNOWN_SPEED_MBPS;
+	} else if (speed_mbps > link->rate_mbps) {
+		link->flow_mbps = link->rate_mbps;
+		link->rate_mbps = speed_mbps;
+	}
+}
+
+static void mark_nominal_rate(struct sysfs *sysfs, const struct port_rule *rule, struct port_facts *port)
+{
+	const struct adapter *adapter = adapter_of(&port->device);
+	struct link_facts *link = &port->link;
+	bool is_ethernet = port->link_layer == LINK_LAYER_ETHERNET;
+
+	/* A sound Ethernet link of 100 Gb/s has one, two or four lanes, by its cable. */
+	link->width_is_nominal = is_ethernet || adapter->borrows_rate;
+	/* A partial capture names no driver, and then only its link layer shows EFA. */
+	if (port->link_layer == LINK_LAYER_UNKNOWN || adapter->has_nominal_rate) {
+		link->rate_is_nominal = link->rate_mbps == NOMINAL_MBPS;
+		link->width_is_nominal = true;
+	} else if (adapter->borrows_rate || (is_ethernet && adapter->guesses_ethernet_rate)) {
+		read_interface_speed(sysfs, rule, port);
+	} else if (device_is_among(&port->device, adapter->faster_than_old_kernels)) {
+		link->rate_is_nominal = link->rate_mbps == link->lanes * UNKNOWN_SPEED_MBPS;
+	}
 }
 
 void link_read(struct sysfs *sysfs, const struct port_rule *rule, struct port_facts *port)
@@ -171,6 +229,7 @@ void link_read(struct sysfs *sysfs, const struct port_rule *rule, struct port_fa
 
 		sysfs_text(sysfs, text, sizeof(text), OF_PORT("phys_state"));
 		TEXT_COPY(port->link.physical_state, text + strspn(text, "0123456789: "));
+		mark_if_without_gid_table(sysfs, port);
 		return;
 	}
 	read_rate(sysfs, port);
@@ -179,9 +238,11 @@ void link_read(struct sysfs *sysfs, const struct port_rule *rule, struct port_fa
 		read_netdev(sysfs, port, 0, 0);
 	} else if (port->link_layer == LINK_LAYER_ETHERNET) {
 		choose_gid(sysfs, rule, port);
+		mark_if_without_gid_table(sysfs, port);
 		port->link.ipv4_known = read_netdev(sysfs, port, port->link.gid.index, ROCE_HEADER_BYTES) &&
 					gid_is_ipv4(port->link.gid.address);
 		memcpy(port->link.ipv4, port->link.gid.address + 12, sizeof(port->link.ipv4));
+		port->link.is_in_vrf = is_in_vrf(sysfs, port->link.netdev);
 	} else if (port->link_layer == LINK_LAYER_INFINIBAND) {
 		mark_if_without_address(sysfs, port);
 		choose_pkey(sysfs, rule, port);

@@ -71,7 +71,7 @@ static bool allocate(struct loop *loop, struct ibv_context *context)
 		return conclude(loop, PROBE_UNSUPPORTED, "the device has no RC transport");
 	if (!loop->active || !(loop->passive = rc_create(loop->pd, loop->cq, QUEUE_DEPTH)))
 		return call_failed(loop, "ibv_create_qp", errno);
-	if (!(loop->mr = ibv_reg_mr(loop->pd, buffer, 2 * loop->half_bytes, RC_ACCESS)))
+	if (!(loop->mr = ibv_reg_mr(loop->pd, buffer, 2 * loop->half_bytes, RC_MEMORY_ACCESS)))
 		return call_failed(loop, "ibv_reg_mr", errno);
 	return true;
 }
@@ -192,8 +192,11 @@ static bool find_address(struct loop *loop, struct ibv_context *context, const s
 	struct ibv_port_attr attributes = {0};
 	int failed = rc_errno(ibv_query_port(context, (uint8_t)port->number, &attributes));
 
-	if (failed)
-		return call_failed(loop, "ibv_query_port", failed);
+	if (failed) {
+		call_failed(loop, "ibv_query_port", failed);
+		loop->result.weight = WEIGHT_CONCLUSIVE;
+		return false;
+	}
 	loop->mtu_bytes = rc_mtu_bytes(attributes.active_mtu);
 	if (attributes.max_msg_sz)
 		loop->most_bytes = MIN(loop->most_bytes, attributes.max_msg_sz);
@@ -223,6 +226,19 @@ static struct probe_result try_once(struct ibv_context *context, const struct lo
 	return loop.result;
 }
 
+/* On Ethernet, mlx5 may turn a port's own packets round only once a second context is open, as under any job. */
+static struct probe_result try_again(struct ibv_context *context, const struct loopback_plan *plan,
+				     const struct port_facts *port)
+{
+	struct ibv_context *second =
+		port->link_layer == LINK_LAYER_ETHERNET ? ibv_open_device(context->device) : NULL;
+	struct probe_result result = try_once(context, plan, port);
+
+	if (second)
+		ibv_close_device(second);
+	return result;
+}
+
 struct probe_result loopback_run(struct loopback_device *device, const struct loopback_plan *plan,
 				 const struct port_facts *port)
 {
@@ -238,7 +254,7 @@ struct probe_result loopback_run(struct loopback_device *device, const struct lo
 	else
 		result.weight = WEIGHT_CONCLUSIVE;
 	if (result.outcome == PROBE_FAILED && result.step == LOOPBACK_TRANSFER)
-		result = try_once(device->context, plan, port);
+		result = try_again(device->context, plan, port);
 	return result;
 }
 

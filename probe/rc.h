@@ -7,6 +7,13 @@
 
 enum { RC_ACCESS = IBV_ACCESS_LOCAL_WRITE | IBV_ACCESS_REMOTE_WRITE | IBV_ACCESS_REMOTE_READ };
 
+/* As UCX and NCCL register memory: strict ordering costs some processors a quarter of the bandwidth, or more. */
+#ifdef IBV_ACCESS_OPTIONAL_FIRST
+enum { RC_MEMORY_ACCESS = RC_ACCESS | IBV_ACCESS_RELAXED_ORDERING };
+#else
+enum { RC_MEMORY_ACCESS = RC_ACCESS };
+#endif
+
 /* How a port is reached. */
 struct rc_address {
 	uint8_t port;

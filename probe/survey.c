@@ -1,6 +1,7 @@
 #include "probe/survey.h"
 
 #include <errno.h>
+#include <string.h>
 
 #include "policy/adapter.h"
 #include "policy/match.h"
@@ -42,6 +43,12 @@ static void read_identity(struct sysfs *sysfs, struct device_facts *device)
 	sysfs_text(sysfs, device->board_id, sizeof(device->board_id), DEVICE_PATH "/board_id", name);
 	sysfs_text(sysfs, device->hca_type, sizeof(device->hca_type), DEVICE_PATH "/hca_type", name);
 	sysfs_text(sysfs, device->firmware, sizeof(device->firmware), DEVICE_PATH "/fw_ver", name);
+
+	/* In a guest their slots tell nothing, and their product data may be hidden. */
+	const char *boards = adapter_of(device)->management_boards;
+
+	if (boards && text_list_holds(boards, ',', device->board_id))
+		device->kind = DEVICE_MANAGEMENT;
 }
 
 /* False for anything but the kernel's three words. "Unknown" is an answer: EFA gives it. */
@@ -73,10 +80,11 @@ static void add_ports(struct sysfs *sysfs, const struct group *group, const stru
 		*port = (struct port_facts){.device = *device, .number = (int)number};
 		TEXT_FORMAT(port->label, "%s:%d", device->name, port->number);
 		text_clean(port->label);
-		/* Without it, no rule can tell which ports are its own, or which of them are spares. */
+		/* Without it, no rule can tell whether the port is its own. */
 		if (!read_link_layer(sysfs, port) && match_may_judge(group, port)) {
-			facts->survey.outcome = PROBE_INCONCLUSIVE;
-			TEXT_FORMAT(facts->survey.detail, "could not read the link layer of %s", port->label);
+			port->is_link_layer_unread = true;
+			port->attempt = probe_result_of(PROBE_INCONCLUSIVE, "could not read the link layer of %s",
+							port->label);
 		}
 	}
 	listing_free(&numbers);
@@ -120,6 +128,32 @@ static void mark_management_functions(struct sysfs *sysfs, struct node_facts *fa
 	}
 }
 
+/*
+ * A card with several planes has a second device on its PCI function, with a port for each plane. It is for subnet
+ * management alone, and the kernel gives it no uverbs device. The vendor's tools call it smiN.
+ */
+static bool is_plane(const struct node_facts *facts, const struct port_facts *port)
+{
+	const struct device_facts *device = &port->device;
+
+	if (device->has_uverbs || device->kind == DEVICE_SOFTWARE || port->link_layer != LINK_LAYER_INFINIBAND)
+		return false;
+	for (const struct port_facts *other = facts->ports; other < facts->ports + facts->port_count; other++)
+		if (other->device.has_uverbs && other->device.kind != DEVICE_SOFTWARE && device->pci[0] &&
+		    text_equal(other->device.pci, device->pci))
+			return true;
+	return glob_matches("smi[0-9]*", device->name) || glob_matches("*_smi*", device->name);
+}
+
+/* Unlike other management functions they can't be named, as a rule with their card's `pci` would do that. */
+static void drop_planes(struct node_facts *facts)
+{
+	for (size_t i = facts->port_count; i-- > 0;)
+		if (is_plane(facts, &facts->ports[i]))
+			memmove(&facts->ports[i], &facts->ports[i + 1],
+				(--facts->port_count - i) * sizeof(*facts->ports));
+}
+
 void survey_ports(struct sysfs *sysfs, const struct group *group, struct node_facts *facts)
 {
 	struct listing names = sysfs_list(sysfs, "sys/class/infiniband");
@@ -140,5 +174,6 @@ void survey_ports(struct sysfs *sysfs, const struct group *group, struct node_fa
 		add_ports(sysfs, group, &device, facts);
 	}
 	listing_free(&names);
+	drop_planes(facts);
 	mark_management_functions(sysfs, facts);
 }

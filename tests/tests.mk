@@ -10,9 +10,9 @@ $(SANITIZED)/%.o: %.c
 	@mkdir -p $(@D)
 	$(call step,compile $< with sanitizers)$(COMPILE) $(SANITIZE) -c -o $@ $<
 
-# The doubles stand in for libibverbs, and for the live node's root folder.
+# The doubles stand in for libibverbs, and for the live node's root folder and interfaces.
 $(UNIT_TESTS): %: %.o $(UNIT_SHARED)
-	$(call step,link    $@)$(CC) $(SANITIZE) $(LDFLAGS) -Wl,--wrap=sysfs_open -o $@ $^ $(LIBS) -lcmocka $(LDLIBS)
+	$(call step,link    $@)$(CC) $(SANITIZE) $(LDFLAGS) -Wl,--wrap=sysfs_open,--wrap=ethtool_has_driver,--wrap=ethtool_statistic -o $@ $^ $(LIBS) -lcmocka $(LDLIBS)
 
 # Libraries that the probes load. A test finds them from its own path.
 DOUBLES = $(BUILD)/doubles

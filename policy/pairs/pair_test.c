@@ -45,8 +45,8 @@ static uint64_t slot_of(const struct port_facts *port)
 static int32_t least_kbps(const struct port_rule *rule, const struct port_facts *port)
 {
 	const struct portion *wanted = &rule->bandwidth;
-	double kbps = wanted->percent >= 0 ? port->link.rate_mbps * 1000.0 * wanted->percent / 100
-					   : wanted->amount * 1000.0;
+	int flow_mbps = port->link.flow_mbps > 0 ? port->link.flow_mbps : port->link.rate_mbps;
+	double kbps = wanted->percent >= 0 ? flow_mbps * 1000.0 * wanted->percent / 100 : wanted->amount * 1000.0;
 
 	return kbps <= 0 ? NOT_KNOWN : (int32_t)MIN(kbps, INT32_MAX);
 }
@@ -68,7 +68,8 @@ size_t rails_of_node(const struct export_inputs *inputs, const struct variables 
 		const struct port_rule *rule = inputs->judgement->ports[i].rule;
 		bool can_connect =
 			(port->loopback.outcome == PROBE_PASSED && !adapter_of(&port->device)->has_srd) ||
-			(port->loopback.outcome == PROBE_UNSUPPORTED && port->device.is_iwarp);
+			(port->loopback.outcome == PROBE_UNSUPPORTED &&
+			 (port->device.is_iwarp || port->link.is_in_vrf));
 
 		if (!export_has_port(inputs, i) || !can_connect)
 			continue;

@@ -15,7 +15,7 @@ bool endpoint_register(struct endpoint *endpoint, struct ibv_context *context, s
 	if (!(endpoint->pd = ibv_alloc_pd(context)) ||
 	    !(endpoint->cq = ibv_create_cq(context, 4 * ENDPOINT_DEPTH, NULL, NULL, 0)) ||
 	    !(endpoint->mr = ibv_reg_mr(endpoint->pd, endpoint->source,
-					endpoint->source_bytes + endpoint->target_bytes, RC_ACCESS)))
+					endpoint->source_bytes + endpoint->target_bytes, RC_MEMORY_ACCESS)))
 		return error_set(error, "could not register memory: %s", strerror(errno));
 	*own = (struct remote_buffer){.address = (uintptr_t)endpoint->target, .key = endpoint->mr->rkey};
 	return true;

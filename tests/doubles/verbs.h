@@ -49,6 +49,7 @@ struct verbs_double {
 
 	/* What was seen. */
 	_Atomic int opens, live_objects;
+	_Atomic unsigned last_access; /* of a memory region */
 	_Atomic uint64_t bytes_moved;
 	const char *refusal; /* the first */
 	char transfers[512]; /* "SEND 1, READ 4097", where there is only one port */

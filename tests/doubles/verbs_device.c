@@ -187,6 +187,7 @@ struct ibv_mr *ibv_reg_mr_iova2(struct ibv_pd *pd, void *addr, size_t length, ui
 
 	if (!region)
 		return NULL;
+	verbs->last_access = access;
 	/* The two keys differ, as on some cards, so that a mix-up shows. */
 	last_key += 2;
 	*region = (struct double_mr){

@@ -161,14 +161,14 @@ static void expect_costs(uint8_t link_layer, const struct cost *cold, const stru
 
 static void infiniband_costs_the_same_for_each_device_and_port(NO_STATE)
 {
-	expect_costs(IBV_LINK_LAYER_INFINIBAND, &(struct cost){{0, 0, 0, 6, 0}, {1, 0, 4, 17, 0}, {0, 3, 30, 7, 4}},
-		     &(struct cost){{0, 0, 0, 6, 0}, {0, 0, 0, 17, 0}, {0, 2, 0, 7, 4}});
+	expect_costs(IBV_LINK_LAYER_INFINIBAND, &(struct cost){{0, 0, 0, 6, 0}, {1, 0, 4, 18, 0}, {0, 3, 30, 6, 4}},
+		     &(struct cost){{0, 0, 0, 6, 0}, {0, 0, 0, 18, 0}, {0, 2, 0, 6, 4}});
 }
 
 static void roce_costs_the_same_for_each_device_and_port(NO_STATE)
 {
-	expect_costs(IBV_LINK_LAYER_ETHERNET, &(struct cost){{0, 0, 0, 6, 0}, {1, 0, 4, 17, 0}, {0, 3, 30, 16, 2}},
-		     &(struct cost){{0, 0, 0, 6, 0}, {0, 0, 0, 17, 0}, {0, 2, 0, 16, 2}});
+	expect_costs(IBV_LINK_LAYER_ETHERNET, &(struct cost){{0, 0, 0, 6, 0}, {1, 0, 4, 18, 0}, {0, 3, 30, 16, 2}},
+		     &(struct cost){{0, 0, 0, 6, 0}, {0, 0, 0, 18, 0}, {0, 2, 0, 16, 2}});
 }
 
 int main(void)
