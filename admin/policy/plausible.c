@@ -23,13 +23,12 @@ static const char *const other_counters[] = {
 	/* mlx5 and mlx4 */
 	"req_* resp_* np_* rp_* roce_* cc_* rx_* tx_* rdma_* sq_num_* rq_num_* num_cqovf",
 	/* bnxt_re and ionic */
-	"res_* active_* watermark_* *_errors_* recoverable_errors unrecoverable_err to_retransmits *_rcvd "
-	"max_retry_exceeded missing_resp bad_resp_err local_qp_op_err local_protection_err mem_mgmt_op_err "
-	"remote_* "
-	"dup_req oos_drop_count pacing_* db_fifo_* resize_cq_cnt",
+	"res_* active_* watermark_* *_errors_* recoverable_errors unrecoverable_err to_retransmits *_rcvd",
+	"max_retry_exceeded missing_resp bad_resp_err local_qp_op_err local_protection_err mem_mgmt_op_err",
+	"remote_* dup_req oos_drop_count pacing_* db_fifo_* resize_cq_cnt",
 	/* EFA */
-	"*_cmds cmds_err keep_alive_* alloc_* create_* reg_mr_err mmap_err send_* recv_* retrans_* "
-	"*_remote_*_events",
+	"*_cmds cmds_err keep_alive_* alloc_* create_* reg_mr_err mmap_err",
+	"send_* recv_* retrans_* *_remote_*_events",
 	/* irdma and cxgb4 */
 	"ip[46]* tcp* iw* cnp* *Rdma* Rdma* Retrans* In*Segs In*Errors Out*Segs",
 	/* rxe */
