@@ -78,7 +78,7 @@ test demo bench:
 
 run_demo = contrib/demo
 run_bench = contrib/bench/run $(PARTS)
-run_test = $(MAKE) --output-sync=target test-machines check check-package fuzz && tests/slurm/run && tests/lab/run
+run_test = $(MAKE) --output-sync=target test-machines check check-model check-package fuzz && tests/slurm/run && tests/lab/run
 
 include contrib/bench/bench.mk contrib/package/install.mk
 -include tests/tests.mk $(wildcard tests/*/*.mk)

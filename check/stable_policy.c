@@ -34,7 +34,7 @@ static bool is_unchanged(const char *path, const struct stat *before)
 	       ns_of(after.st_ctim) == ns_of(before->st_ctim);
 }
 
-static void load_current(struct quick_check *check, const char *policy_path, const char *node)
+void policy_load_current(struct quick_check *check, const char *policy_path, const char *node)
 {
 	int64_t give_up_ms = clock_now_ms() + POLICY_WAIT_MOST_MS;
 	struct error error;
@@ -58,7 +58,7 @@ static void load_current(struct quick_check *check, const char *policy_path, con
 
 void policy_load_stable(struct quick_check *check, const char *policy_path, const char *node)
 {
-	load_current(check, policy_path, node);
+	policy_load_current(check, policy_path, node);
 	check->consults_last_good = check->policy != NULL;
 	if (!check->policy)
 		last_good_fall_back(check, policy_path, node);

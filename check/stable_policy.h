@@ -13,3 +13,6 @@ enum { POLICY_STABLE_MS = 2000, POLICY_WAIT_MOST_MS = 5000 };
  * no policy. Without a policy the last good one serves, at mode: export at most, and the finding stays.
  */
 void policy_load_stable(struct quick_check *check, const char *policy_path, const char *node);
+
+/* The same, without the last good one. */
+void policy_load_current(struct quick_check *check, const char *policy_path, const char *node);

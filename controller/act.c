@@ -3,11 +3,14 @@
 #include <slurm/slurm.h>
 #include <stdlib.h>
 #include <sys/param.h>
+#include <time.h>
 
 #include "controller/config.h"
 #include "controller/drain.h"
 #include "controller/exclude.h"
+#include "controller/post.h"
 #include "controller/stop.h"
+#include "record/resumes.h"
 #include "util/child.h"
 #include "util/clock.h"
 #include "util/file.h"
@@ -43,7 +46,8 @@ static bool may_be_pending(const struct task *task)
 	return !task->request->stop_why || stop_state_stops(task->stop.state);
 }
 
-static bool exclude_the_rest(const struct task *task, const struct drain *drains, size_t count)
+static bool exclude_the_rest(const struct task *task, const struct drain *drains, size_t count,
+			     const bool *is_left_to_watch)
 {
 	const struct action_request *request = task->request;
 	size_t tried = 0;
@@ -52,12 +56,73 @@ static bool exclude_the_rest(const struct task *task, const struct drain *drains
 	for (size_t i = 0; i < request->bad_node_count && tried < MOST_EXCLUSIONS; i++) {
 		const struct bad_node *bad = &request->bad_nodes[i];
 
-		if (bad->is_avoided && !drain_keeps_jobs_away(state_of(drains, count, bad->node))) {
+		if (bad->is_avoided && !is_left_to_watch[i] &&
+		    !drain_keeps_jobs_away(state_of(drains, count, bad->node))) {
 			any |= exclude_node(task->actor->job, bad->node);
 			tried++;
 		}
 	}
 	return any;
+}
+
+static size_t place_of(const struct action_request *request, const char *node)
+{
+	size_t place = 0;
+
+	while (request->bad_nodes[place].node != node)
+		place++;
+	return place;
+}
+
+/*
+ * Sets the state of each drain that `watch` sees to, and a flag for each bad node whose exclusion it sees to.
+ * Every user can read a post, so it names no job where jobs are private.
+ */
+static void leave_to_watch(const struct task *task, struct drain *drains, size_t count, bool *is_left_to_watch)
+{
+	const struct job *job = task->actor->job;
+	bool may_name_job = job->id && may_be_pending(task) && !config_current().jobs_are_private;
+
+	for (struct drain *drain = drains; drain < drains + count; drain++) {
+		size_t place = place_of(task->request, drain->node);
+		bool names_job = may_name_job && task->request->bad_nodes[place].is_avoided &&
+				 exclusion_can_be_left_to_watch(job, drain->node);
+		enum drain_state state =
+			post_ask_for_drain(task->actor, drain, names_job ? job->id : 0, &is_left_to_watch[place]);
+
+		drain->state = state == DRAIN_PROVISIONAL ? DRAIN_NOT_TRIED : state;
+	}
+}
+
+/* Those that are still untried. */
+static int64_t begin_own_drains(const struct task *task, struct drain *drains, size_t count)
+{
+	struct drain *own = memory_new(count + 1, sizeof(*own));
+	size_t own_count = 0;
+
+	for (size_t i = 0; i < count; i++)
+		if (drains[i].state == DRAIN_NOT_TRIED)
+			own[own_count++] = drains[i];
+
+	int64_t confirm_from_ms = drains_begin(task->actor, own, own_count, task->end_ms);
+
+	for (size_t i = 0, taken = 0; i < count; i++)
+		if (drains[i].state == DRAIN_NOT_TRIED)
+			drains[i] = own[taken++];
+	free(own);
+	return confirm_from_ms;
+}
+
+static size_t list_drains(const struct task *task, struct drain *drains)
+{
+	const struct actor *actor = task->actor;
+	size_t count = drain_list(task->request, actor->job->id, config_current().jobs_are_private, drains);
+	struct resumes resumes = resumes_load(actor->state);
+
+	for (size_t i = 0; i < count; i++)
+		if (text_equal(drains[i].node, actor->job->node))
+			reason_add_resumes(drains[i].reason, &resumes, time(NULL));
+	return count;
 }
 
 /* Answers after each stage, as it may be abandoned in the next. */
@@ -66,12 +131,17 @@ static void drain_in_child(void *context, int out)
 	const struct task *task = context;
 	const struct action_request *request = task->request;
 	struct drain *drains = memory_new(request->bad_node_count + 1, sizeof(*drains));
+	bool *is_left_to_watch = memory_new(request->bad_node_count + 1, sizeof(*is_left_to_watch));
 	struct action_result result = {.stop = task->stop.state};
 
 	slurm_init(NULL);
 
-	size_t count = drain_list(request, task->actor->job->id, config_current().jobs_are_private, drains);
-	int64_t confirm_from_ms = drains_begin(task->actor, drains, count, task->end_ms);
+	size_t count = list_drains(task, drains);
+
+	if (task->actor->policy->drain.by == DRAIN_BY_WATCH)
+		leave_to_watch(task, drains, count, is_left_to_watch);
+
+	int64_t confirm_from_ms = begin_own_drains(task, drains, count);
 
 	result.drain = drains[0].state;
 	file_write_all(out, &result, sizeof(result));
@@ -80,10 +150,11 @@ static void drain_in_child(void *context, int out)
 	for (size_t i = 0; i < request->bad_node_count && i < MOST_DRAINS_TOLD; i++)
 		result.was_drained[i] = state_of(drains, count, request->bad_nodes[i].node) == DRAIN_DONE;
 	file_write_all(out, &result, sizeof(result));
-	result.excluded = may_be_pending(task) && exclude_the_rest(task, drains, count);
+	result.excluded = may_be_pending(task) && exclude_the_rest(task, drains, count, is_left_to_watch);
 	file_write_all(out, &result, sizeof(result));
 	if (task->actor->has_waiting_job && !action_stopped_job(&result))
 		drains_await_registration(drains, count);
+	free(is_left_to_watch);
 	free(drains);
 }
 

@@ -15,7 +15,7 @@ struct action_result {
 };
 
 /* Makes no call where the action asks for nothing. */
-struct action_result act(const struct actor *actor, const struct action_request *action);
+struct action_result act(const struct actor *actor, const struct action_request *request);
 
 bool action_stopped_job(const struct action_result *result);
 

@@ -104,8 +104,10 @@ static bool take_view(struct child *child, const struct answer *answer, struct c
 	*view = answer->view;
 	view->budgets = take_list(child, view->budget_count, sizeof(*view->budgets));
 	view->jobs = take_list(child, view->job_count, sizeof(*view->jobs));
-	view->nodes = take_list(child, view->node_count, sizeof(*view->nodes));
-	return view->budgets && view->jobs && view->nodes;
+	/* The nodes are the rest, and too many to copy. */
+	view->nodes = (void *)child->output;
+	child->output = NULL;
+	return view->budgets && view->jobs && child->length == view->node_count * sizeof(*view->nodes);
 }
 
 static bool ask(struct question question, struct cluster_view *view, struct error *error)

@@ -8,6 +8,7 @@
 #include "controller/call.h"
 #include "controller/job_record.h"
 #include "controller/stand_ins.h"
+#include "policy/exclusion.h"
 #include "record/journal.h"
 #include "record/marks.h"
 #include "util/child.h"
@@ -43,35 +44,40 @@ void exclusion_expect(const struct job *job)
 	child_ask(mark_in_child, job, MARK_MS, NULL, 0);
 }
 
-static bool write_list(const slurm_job_info_t *job, const char *node, bool is_excluded)
+static bool write_list(const struct job_record *record, const char *const *nodes, size_t count, bool adds,
+		       bool needs_note)
 {
-	struct error ignored;
-	struct hosts *old = hosts_parse(job->exc_nodes ? job->exc_nodes : "", &ignored);
-	struct arena arena = {0};
-	char name[LONGEST_NODE_NAME];
+	struct job_note note = record->job.note;
+	char comment[JOB_NOTE_BYTES];
 	job_desc_msg_t update;
-	size_t count = 0;
+	bool is_noted;
+	char *list = exclusion_edit(record->info->exc_nodes, nodes, count, adds, &note, &is_noted);
 
-	if (!old)
-		return false;
-
-	const char **names = arena_new(&arena, hosts_count(old) + 1, sizeof(*names));
-
-	while (hosts_shift(old, name, sizeof(name)))
-		if (!text_equal(name, node))
-			names[count++] = arena_text(&arena, name);
-	if (is_excluded)
-		names[count++] = node;
-	job_update_begin(&update, job->job_id);
-	update.exc_nodes = hosts_fold(names, count);
+	job_update_begin(&update, record->info->job_id);
+	job_update_exclusions(&update, &record->job, list, note, comment);
 
 	bool is_written =
-		call_succeeded(slurm_update_job(&update), "set the excluded nodes of job %u", job->job_id);
+		list && (is_noted || !needs_note) &&
+		call_succeeded(slurm_update_job(&update), "set the excluded nodes of job %u", record->info->job_id);
 
-	free(update.exc_nodes);
-	arena_free(&arena);
-	hosts_free(old);
+	free(list);
 	return is_written;
+}
+
+bool exclusion_add(const struct job_record *record, const char *const *nodes, size_t count)
+{
+	return write_list(record, nodes, count, true, true);
+}
+
+bool exclusion_can_be_left_to_watch(const struct job *job, const char *node)
+{
+	struct job_record record;
+
+	if (!job_record_load(&record, job->id, NULL))
+		return false;
+	job_record_free(&record);
+	return record.job.is_pending && !record.job.note.is_the_sites &&
+	       (!text_equal(node, job->node) || mark(job));
 }
 
 static void let_other_writers_finish(void)
@@ -88,10 +94,14 @@ bool exclude_node(const struct job *job, const char *node)
 		const slurm_job_info_t *info = record.info;
 
 		is_excluded = host_list_holds(info->exc_nodes, node);
-		/* An exclusion without a mark would never be lifted. */
-		wrote = !is_excluded && record.job.is_pending && !host_list_holds(info->req_nodes, node) &&
-			job_has_stand_ins(info, job, node) && (!text_equal(node, job->node) || mark(job)) &&
-			write_list(info, node, true);
+		/* A node that was late in stopping the job may have written its note over ours. */
+		if (is_excluded && i > 0 && record.job.is_pending && !record.job.note.is_the_sites &&
+		    !host_list_holds(record.job.note.excluded, node))
+			wrote = exclusion_add(&record, &node, 1);
+		else /* An exclusion without a mark would never be lifted. */
+			wrote = !is_excluded && record.job.is_pending && !host_list_holds(info->req_nodes, node) &&
+				job_has_stand_ins(info, job, node) && (!text_equal(node, job->node) || mark(job)) &&
+				write_list(&record, &node, 1, true, false);
 		job_record_free(&record);
 		if (wrote && !job_is_on_one_node(job))
 			let_other_writers_finish();
@@ -127,7 +137,7 @@ static void lift(void *context, const char *name, int64_t age_s)
 	bool may_yet_be = record.info->job_state & JOB_COMPLETING;
 
 	if (is_excluded && record.job.is_pending)
-		lifting->wrote |= write_list(record.info, lifting->node, false);
+		lifting->wrote |= write_list(&record, &lifting->node, 1, false, false);
 	else if (is_excluded ? !job_has_nodes(&record.job) : lifting->is_first_round && !may_yet_be)
 		marks_remove(&lifting->marks, name);
 	job_record_free(&record);

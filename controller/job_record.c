@@ -101,6 +101,20 @@ bool job_note_write(const struct job_record *record, struct job_note note, const
 	return call_succeeded(slurm_update_job(&update), "write our note on job %u", record->info->job_id);
 }
 
+void job_update_exclusions(job_desc_msg_t *update, const struct slurm_job *seen, char *list, struct job_note note,
+			   char comment[JOB_NOTE_BYTES])
+{
+	update->exc_nodes = list;
+	if (note.is_the_sites || !note.text[0])
+		return;
+	/* The requeue is over, and the node that forced it may be clearing the flag just now. */
+	if (note.was_forced || (seen->is_batch && !seen->may_requeue))
+		update->requeue = 0;
+	note.was_forced = false;
+	job_note_format(&note, comment);
+	update->admin_comment = comment;
+}
+
 bool host_list_holds(const char *list, const char *name)
 {
 	struct error ignored;

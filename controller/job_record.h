@@ -36,5 +36,12 @@ void job_update_begin(job_desc_msg_t *update, uint32_t id);
  */
 bool job_note_write(const struct job_record *record, struct job_note note, const char *action, const char *why);
 
+/*
+ * A pending job's exclusion list goes into one update with the note that says which part is ours, so that the two
+ * agree whoever writes last. The update points into `comment`.
+ */
+void job_update_exclusions(job_desc_msg_t *update, const struct slurm_job *seen, char *list, struct job_note note,
+			   char comment[JOB_NOTE_BYTES]);
+
 /* `list` is a host list, or NULL. */
 bool host_list_holds(const char *list, const char *name);

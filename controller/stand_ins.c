@@ -111,11 +111,15 @@ static bool partition_has_enough(struct search *search, const char *list)
 	return found >= wanted;
 }
 
+/* Slurm holds a job whose demands no nodes meet, and we can't count those that lie in a row. */
+static bool can_be_counted(const slurm_job_info_t *job, size_t node_count)
+{
+	return job->partition && !(job->contiguous && node_count > 1);
+}
+
 bool job_has_stand_ins(const slurm_job_info_t *job, const struct job *allocated, const char *node)
 {
-	/* Slurm holds a job whose demands no nodes meet, and we can't count those that lie in a row. */
-	bool can_be_counted = job->partition && !(job->contiguous && allocated->node_count > 1);
-	node_info_msg_t *lost = can_be_counted ? node_load_info(node) : NULL;
+	node_info_msg_t *lost = can_be_counted(job, allocated->node_count) ? node_load_info(node) : NULL;
 	partition_info_msg_t *partitions = lost && lost->record_count == 1 ? partitions_load() : NULL;
 	bool has_enough = false;
 
@@ -140,4 +144,51 @@ bool job_has_stand_ins(const slurm_job_info_t *job, const struct job *allocated,
 	slurm_free_partition_info_msg(partitions);
 	slurm_free_node_info_msg(lost);
 	return has_enough;
+}
+
+static bool is_sound_stand_in(const struct cluster *cluster, const struct search *search, int record)
+{
+	int place = (uint32_t)record < cluster->message->record_count ? cluster->places[record] : NOT_KNOWN;
+
+	if (place == NOT_KNOWN ||
+	    (post_is_live(&cluster->posts[place]) && cluster->posts[place].severity == SEVERITY_FAIL))
+		return false;
+
+	const struct slurm_node *node = &cluster->fleet.nodes.items[place];
+	struct node_resources offered = resources_of(&cluster->message->node_array[record]);
+
+	return node_is_up_for_job(node, search->reserved) &&
+	       node_can_stand_in(&offered, &search->lost, &search->needed) &&
+	       hosts_find(search->excluded, node->name) < 0 &&
+	       (!search->reserved || hosts_find(search->reserved, node->name) >= 0);
+}
+
+bool job_has_stand_ins_in(const struct cluster *cluster, const partition_info_msg_t *partitions,
+			  const slurm_job_info_t *job, const char *node)
+{
+	const node_info_t *lost = cluster->message->node_array, *end = lost + cluster->message->record_count;
+	size_t wanted = MAX(job->num_nodes, 1), found = 0;
+
+	while (lost < end && !(lost->name && text_equal(lost->name, node)))
+		lost++;
+	if (lost == end || !can_be_counted(job, wanted))
+		return false;
+
+	struct search search = {.lost = resources_of(lost),
+				.needed = needs_of(job, (job->num_cpus + wanted - 1) / wanted),
+				.excluded = hosts_or_none(job->exc_nodes),
+				.reserved = job->resv_name ? reserved_nodes(job->resv_name) : NULL};
+
+	for (uint32_t i = 0; i < partitions->record_count && found < wanted; i++) {
+		const partition_info_t *partition = &partitions->partition_array[i];
+		const int32_t *range =
+			text_list_holds(job->partition, ',', partition->name) ? partition->node_inx : NULL;
+
+		for (found = 0; range && range[0] >= 0 && found < wanted; range += 2)
+			for (int record = range[0]; record <= range[1] && found < wanted; record++)
+				found += is_sound_stand_in(cluster, &search, record);
+	}
+	hosts_free(search.excluded);
+	hosts_free(search.reserved);
+	return found >= wanted;
 }

@@ -25,12 +25,8 @@ static struct slurm_node *find_node(const struct slurm_nodes *nodes, const char 
 	return NULL;
 }
 
-enum drain_state drain_obstacle(const struct slurm_nodes *nodes, const char *name)
+enum drain_state node_drain_obstacle(const struct slurm_node *node)
 {
-	const struct slurm_node *node = find_node(nodes, name);
-
-	if (!node)
-		return DRAIN_UNREACHABLE;
 	if (!node_is_in_service(node))
 		return DRAIN_ALREADY_OUT;
 	if (node->reason[0] && (!node->has_our_reason || node->has_admins_text))
@@ -38,6 +34,13 @@ enum drain_state drain_obstacle(const struct slurm_nodes *nodes, const char *nam
 	if (node->is_powering_up)
 		return DRAIN_POWERING_UP;
 	return node->is_in_maintenance ? DRAIN_IN_MAINTENANCE : DRAIN_PROVISIONAL;
+}
+
+enum drain_state drain_obstacle(const struct slurm_nodes *nodes, const char *name)
+{
+	const struct slurm_node *node = find_node(nodes, name);
+
+	return node ? node_drain_obstacle(node) : DRAIN_UNREACHABLE;
 }
 
 enum drain_state drain_plan(struct fleet *fleet, const struct drain *drain, struct spent_budget *spent)
@@ -80,6 +83,7 @@ const char *drain_state_text(enum drain_state state)
 		[DRAIN_IN_MAINTENANCE] = "not drained, as it is in a maintenance reservation",
 		[DRAIN_POWERING_UP] = "not drained, as Slurm is still powering it up",
 		[DRAIN_LEFT_TO_ANOTHER] = "left to another check, which may drain it",
+		[DRAIN_LEFT_TO_WATCH] = "left to fabric-check watch, which may drain it",
 		[DRAIN_OVER_BUDGET] = "not drained, as the drain budget is spent",
 		[DRAIN_UNREACHABLE] = "not known to be drained, as the controller did not confirm it",
 	};

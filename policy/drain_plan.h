@@ -21,6 +21,7 @@ enum drain_state {
 	DRAIN_OVER_BUDGET,
 	DRAIN_LEFT_TO_ANOTHER, /* check on this node, which is at it */
 	DRAIN_UNREACHABLE,
+	DRAIN_LEFT_TO_WATCH,
 };
 
 struct drain {
@@ -35,6 +36,7 @@ struct drain {
 size_t drain_list(const struct action_request *request, uint32_t job_id, bool hides_job, struct drain *drains);
 
 /* DRAIN_PROVISIONAL if nothing in the node's own state is against a drain. */
+enum drain_state node_drain_obstacle(const struct slurm_node *node);
 enum drain_state drain_obstacle(const struct slurm_nodes *nodes, const char *name);
 
 /* Marks the node in the fleet as drained if it is to be, for the next plan. Fills `spent` with DRAIN_OVER_BUDGET.

@@ -8,6 +8,7 @@ const char *const trust_mode_names[] = {"any", "pcp", "dscp", NULL};
 const char *const priority_names[] = {"0", "1", "2", "3", "4", "5", "6", "7", NULL};
 const char *const level_names[] = {"off", "quick", "full", NULL};
 const char *const exhausted_names[] = {"hold", "cancel", "run", "auto", NULL};
+const char *const drain_by_names[] = {"node", "watch", NULL};
 const char *const use_names[] = {"job", "health", "ignore", "both", NULL};
 #define AS_NAME(upper, name) #name,
 const char *const consumer_names[] = {CONSUMERS(AS_NAME) NULL};

@@ -18,6 +18,7 @@ enum { FULL_MESSAGE_FACTOR = 4 };
 enum mode { MODE_OFF, MODE_OBSERVE, MODE_EXPORT, MODE_ENFORCE };
 enum level { LEVEL_OFF, LEVEL_QUICK, LEVEL_FULL };
 enum exhausted { EXHAUSTED_HOLD, EXHAUSTED_CANCEL, EXHAUSTED_RUN, EXHAUSTED_AUTO };
+enum drain_by { DRAIN_BY_NODE, DRAIN_BY_WATCH };
 enum port_use { USE_JOB, USE_HEALTH, USE_IGNORE, USE_BOTH };
 enum trust_mode { TRUST_ANY, TRUST_PCP, TRUST_DSCP };
 
@@ -32,6 +33,7 @@ enum { CONSUMERS(AS_CONSUMER_NUMBER) CONSUMER_COUNT };
 extern const char *const mode_names[], *const level_names[], *const exhausted_names[],
 								     *const use_names[], *const consumer_names[];
 extern const char *const trust_mode_names[], *const priority_names[];
+extern const char *const drain_by_names[];
 
 struct checks {
 	unsigned allowed_levels;
@@ -72,6 +74,7 @@ struct drain_rules {
 	struct portion budget;
 	int max_requeues;
 	enum exhausted exhausted;
+	enum drain_by by;
 	struct resume_rule {
 		bool never;
 		int passes;

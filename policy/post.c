@@ -156,7 +156,7 @@ static bool tells_the_same(const struct post *post, const struct post_news *news
 
 static bool is_shown_gone(const struct post *post, const struct post_news *news, int64_t now)
 {
-	bool awaits_drain = post->state == POST_ASKED && age_s(post, now) < POST_FRESH_S;
+	bool awaits_drain = post_is_live(post) && post->state == POST_ASKED && age_s(post, now) < POST_FRESH_S;
 
 	return news->findings && recovery_is_pass(news->findings, post->cause.code) &&
 	       !(is_between_nodes(post) && news->knows_peer_fault) &&
@@ -170,7 +170,7 @@ struct post post_after_check(const struct post *old, const struct post_news *new
 	if (news->withdraws)
 		return (struct post){0};
 	if (!news->reason[0])
-		return post_is_live(old) && !is_shown_gone(old, news, now) ? *old : (struct post){0};
+		return is_shown_gone(old, news, now) ? (struct post){0} : *old;
 
 	/* A check that sees only a part must not undo each time what a whole one posts, nor that one a test's. */
 	bool sees_less = !news->findings || (is_between_nodes(old) && news->knows_peer_fault);

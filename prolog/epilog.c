@@ -73,6 +73,7 @@ int epilog_run(const struct job *job, const char *policy_path, const char *sysro
 		after_job_keep_findings(&check.judgement.findings);
 		to_record.growths = compare(&check, job, &baseline, &arena);
 		hook_drain_if_due(&actor, &check, &to_record);
+		hook_post(&actor, &check, &to_record, NULL);
 		hook_record(job, &state, &check, &to_record);
 		if (check.settings->mode == MODE_ENFORCE &&
 		    findings_severity(&check.judgement.findings) == SEVERITY_FAIL &&

@@ -1,9 +1,9 @@
-#include <stdlib.h>
+#include <string.h>
 #include <time.h>
 
 #include "controller/drain.h"
 #include "controller/exclude.h"
-#include "controller/nodes.h"
+#include "controller/post.h"
 #include "policy/exclusion.h"
 #include "policy/recovery.h"
 #include "prolog/health_stages.h"
@@ -22,6 +22,31 @@ static void log_findings(const struct health *health)
 		return;
 	hook_describe(&health->job, findings, line, sizeof(line));
 	hook_log(&health->job, line);
+}
+
+/* `watch` has not answered, and no check of ours would find that fault again. */
+static void drain_for_overdue_post(struct health *health)
+{
+	const struct post *post = &health->post;
+	struct finding finding = {.code = post->cause.code, .severity = post->severity};
+	struct bad_node bad_node = {health->job.node, &finding, false};
+	char fault[REASON_BYTES];
+
+	if (health->check.settings->mode != MODE_ENFORCE || health->to_record.drained ||
+	    !post_is_overdue(post, &health->status, time(NULL)) || !post_is_unseen_by_checks(post))
+		return;
+	reason_describe(post->reason, fault, sizeof(fault));
+	TEXT_COPY(finding.message, strchr(fault, ' ') + 1);
+	health->to_record.drained =
+		act(&health->actor, &(struct action_request){.bad_nodes = &bad_node, .bad_node_count = 1}).drain ==
+		DRAIN_DONE;
+}
+
+/* A node that is no longer checked must not go on saying that it fails. */
+static void withdraw_post(struct health *health)
+{
+	post_update(&health->actor, &(struct post_news){.withdraws = true},
+		    health->has_status ? &health->post : NULL, health->actor.actions_end_ms);
 }
 
 static enum verdict examine(struct health *health)
@@ -48,13 +73,19 @@ static enum verdict examine(struct health *health)
 	enum verdict verdict = findings_verdict(findings);
 
 	if (is_drained_by_us) {
+		/* It has drained itself, and must not be drained for that question again. */
+		if (health->post.state == POST_ASKED && post_is_unseen_by_checks(&health->post))
+			withdraw_post(health);
 		known_faults_mark(&health->state, clock_now_ms(), findings);
 		verdict = resume_if_due(health);
 		log_findings(health);
 	} else {
 		hook_drain_if_due(&health->actor, &health->check, &health->to_record);
+		drain_for_overdue_post(health);
 		TEXT_APPEND(health->line, "%s", health->to_record.drained ? "; it is drained" : "");
 	}
+	if (!health->pass_shows_nothing)
+		hook_post(&health->actor, &health->check, &health->to_record, &health->post);
 	hook_record(&health->job, &health->state, &health->check, &health->to_record);
 	return verdict;
 }
@@ -63,6 +94,8 @@ static enum verdict leave_alone(struct health *health)
 {
 	const struct slurm_node *node = &health->status;
 
+	if (!node_is_drained_by_us(node))
+		withdraw_post(health);
 	if (node_is_drained_by_us(node) && node->has_admins_text)
 		return conclude(
 			health, VERDICT_UNKNOWN,
@@ -78,21 +111,24 @@ static enum verdict leave_alone(struct health *health)
 static enum verdict attend(struct health *health)
 {
 	const struct health_request *request = health->request;
-	struct slurm_nodes own;
-	struct error error;
+	struct posted_node own;
 
-	if (health->check.settings->mode == MODE_OFF && !request->is_admins_word)
+	if (health->check.settings->mode == MODE_OFF && !request->is_admins_word) {
+		withdraw_post(health);
 		return conclude(health, VERDICT_PASS, "is not checked, as its mode is off");
-	health->has_status = nodes_ask(health->job.node, NULL, &own, &error) && own.count == 1;
-	if (health->has_status)
-		health->status = *own.items;
-	free(own.items);
+	}
+	health->has_status = posted_node_ask(health->job.node, &own);
 	if (!health->has_status)
 		return conclude(health, VERDICT_UNKNOWN, "is left alone, as the controller did not give its state");
-	switch (health_step_for(&health->status, request->is_admins_word, known_faults_exist(&health->state))) {
+	health->status = own.slurm;
+	health->post = own.post;
+	switch (health_step_for(&health->status, request->is_admins_word,
+				known_faults_exist(&health->state) || health->post.kind == POST_OURS)) {
 	case HEALTH_NOT_OURS:
 		return leave_alone(health);
 	case HEALTH_NOT_DRAINED:
+		if (request->was_repaired)
+			withdraw_post(health);
 		return conclude(health, VERDICT_PASS, "is not drained%s",
 				request->was_repaired ? ", and its old faults are forgotten" : "");
 	case HEALTH_BUSY:

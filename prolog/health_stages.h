@@ -12,7 +12,9 @@ struct health {
 	int64_t probes_end_ms;
 	struct quick_check check;
 	struct slurm_node status;
+	struct post post;
 	bool has_status;
+	bool pass_shows_nothing; /* of the fault that the node is drained for */
 	struct record_request to_record;
 	char line[1024];
 };

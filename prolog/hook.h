@@ -4,6 +4,7 @@
 #include "check/quick.h"
 #include "controller/act.h"
 #include "policy/pairs/peer_result.h"
+#include "policy/post.h"
 #include "record/journal.h"
 
 /* Loads the policy, leaves the caller's environment behind, and readies the state folder, or sets no access. */
@@ -40,6 +41,10 @@ void hook_foresee(const struct quick_check *check, const struct job *job, struct
 
 /* Remembers this node's faults, drains it if they and the mode ask for that, touches no job, and logs. */
 void hook_drain_if_due(const struct actor *actor, struct quick_check *check, struct record_request *to_record);
+
+/* After the node has acted. `seen` is its post if that was just read, or NULL. Calls Slurm only on a change. */
+void hook_post(const struct actor *actor, const struct quick_check *check, const struct record_request *to_record,
+	       const struct post *seen);
 
 /* Writes the check's record, in a child, as the disk may hang. Logs a failure. */
 bool hook_record(const struct job *job, const struct state *state, const struct quick_check *check,

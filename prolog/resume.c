@@ -9,6 +9,7 @@
 #include "record/copy.h"
 #include "record/known_faults.h"
 #include "record/probe_cache.h"
+#include "record/resumes.h"
 #include "util/child.h"
 #include "util/clock.h"
 #include "util/file.h"
@@ -109,6 +110,24 @@ static int64_t ms_left_to_watch(const struct health *health, enum code cause, co
 	return recovery_watch_ms(cause, health->check.settings) - MAX(watched_ms, 0);
 }
 
+/* A stateless node has lost its records in the reboot, but the reason has these too. */
+static int resumes_in_reason(const struct health *health)
+{
+	struct resumes resumes = reason_resumes(health->status.reason);
+	int count = 0;
+
+	while (count < MOST_RESUMES_IN_WINDOW && resumes.times[count])
+		count++;
+	return count;
+}
+
+static void remember_resume(const struct health *health)
+{
+	struct resumes resumes = {{time(NULL), reason_resumes(health->status.reason).times[0]}};
+
+	resumes_store(&health->state, health->request->is_admins_word ? &(struct resumes){0} : &resumes);
+}
+
 /* `untested` is the drain's code if nothing has shown it gone, or else NULL. */
 static enum verdict bring_back(struct health *health, const char *untested)
 {
@@ -116,6 +135,7 @@ static enum verdict bring_back(struct health *health, const char *untested)
 		return conclude(health, VERDICT_UNKNOWN,
 				"shows no fault, but its drain could not be lifted, or has changed meanwhile");
 	health->to_record.resumed = true;
+	remember_resume(health);
 	known_faults_forget_absent(&health->state, &health->check.judgement.findings, true);
 	TEXT_FORMAT(health->line, "%s: resumed; it was drained for '%s'", health->job.node, health->status.reason);
 	hook_log(&health->job, health->line);
@@ -171,17 +191,19 @@ enum verdict resume_if_due(struct health *health)
 		TEXT_APPEND(health->line, "; it stays drained");
 		return findings_verdict(findings) == VERDICT_UNKNOWN ? VERDICT_UNKNOWN : VERDICT_FAIL;
 	}
+	health->pass_shows_nothing =
+		!request->was_repaired && (!is_cleared || ms_left_to_watch(health, cause.code, &past) > 0);
 	if (!is_cleared && !request->was_repaired)
 		return conclude(health, VERDICT_UNKNOWN,
 				"stays drained, as this check can't show that its %s is gone; put back the rule or "
 				"the card, or run fabric-check resume --repaired",
 				code_table[cause.code].name);
-	if (!request->was_repaired && ms_left_to_watch(health, cause.code, &past) > 0)
+	if (health->pass_shows_nothing)
 		return conclude(health, VERDICT_FAIL,
 				"stays drained until its link has held for %lld s more; after a repair, run "
 				"fabric-check resume --repaired",
 				(long long)(ms_left_to_watch(health, cause.code, &past) / 1000));
-	facts.earlier_resumes = past.earlier_resumes;
+	facts.earlier_resumes = MAX(past.earlier_resumes, resumes_in_reason(health));
 	facts.is_proved = past.is_proved;
 	if (request->is_admins_word)
 		return bring_back(health,

@@ -43,6 +43,9 @@ static const struct {
 	[OPTION_RAW] = {"raw", NULL, "print the stored lines, for report --records"},
 	[OPTION_SLURM_CONF] = {"slurm-conf", NULL,
 			       "print only the lines to change in slurm.conf, merged with yours"},
+	[OPTION_ONCE] = {"once", NULL, "run one round and exit, as from a timer"},
+	[OPTION_INTERVAL] = {"interval", "SECONDS", "from one round to the next; by default 10"},
+	[OPTION_DRY_RUN] = {"dry-run", NULL, "say what would be done, and change nothing"},
 	[OPTION_VERBOSE] = {"verbose", NULL, "log each call to Slurm, and what the libraries print"},
 };
 
@@ -71,6 +74,10 @@ static const char *meaning_for(const struct command *command, enum option_name o
 		{"policy init", OPTION_OUTPUT, "a new file for the policy; by default standard output"},
 		{"report", OPTION_POLICY, "where the budget comes from; by default " DEFAULT_POLICY_PATH},
 		{"report", OPTION_OUTPUT, "with --json, --html or --metrics: " REPLACED_FILE},
+		{"status", OPTION_POLICY, "where the budgets come from; by default " DEFAULT_POLICY_PATH},
+		{"undo", OPTION_NODES, "only these nodes, even if they still fail or carry an admin's text"},
+		{"undo", OPTION_JOB, "only these jobs, with commas between; an array's id names all its tasks"},
+		{"undo", OPTION_ALL, "also the nodes that still fail, and all posts"},
 		{"history", OPTION_NODE, "whose records to read; by default this host's"},
 		{"history", OPTION_RECORDS, OWN_RECORDS},
 		{"metrics", OPTION_NODE, "whose records to read; by default this host's"},

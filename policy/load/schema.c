@@ -77,6 +77,7 @@ static const struct key resume_keys[] = {
 
 static const struct key drain_keys[] = {
 	{"budget", read_budget, AT(drain_rules, budget), .most = MOST_HOSTS},
+	{"by", read_choice, AT(drain_rules, by), .choices = drain_by_names},
 	{"max_requeues", read_count, AT(drain_rules, max_requeues), .most = 1000},
 	{"exhausted", read_choice, AT(drain_rules, exhausted), .choices = exhausted_names},
 	{"resume", read_resume, AT(drain_rules, resume)},

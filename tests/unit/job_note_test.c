@@ -29,9 +29,9 @@ static void our_note_is_read_back(NO_STATE)
 	foreach (rows)
 		expect_text(row->comment, fields_of(row->comment), row->fields);
 	expect_text("none", fields_of(NULL), "'' 0 0 0 0");
-	job_note_format(&(struct job_note){"requeued: cn7: gid", 2, 1, 0, false, false}, comment);
+	job_note_format(&(struct job_note){"requeued: cn7: gid", "", 2, 1, 0, false, false}, comment);
 	expect_text("the documented form", comment, NOTE);
-	job_note_format(&(struct job_note){"a {requeue=0}", 2, 1, 5, false, false}, comment);
+	job_note_format(&(struct job_note){"a {requeue=0}", "", 2, 1, 5, false, false}, comment);
 	expect_text("a device's text", fields_of(comment), "'a (requeue=0}' 2 1 5 0");
 }
 

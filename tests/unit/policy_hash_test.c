@@ -46,6 +46,7 @@ static const struct row {
 	{deadline, "full", {"20s", "4s|4000ms", "5s"}},
 	{drain, "budget", {"5%|5.0 %", "5|05", "6%", "5.001%", "0", "0%"}},
 	{drain, "max_requeues", {"3", "0", "4|'4'"}},
+	{drain, "by", {"node", "watch|Watch"}},
 	{drain, "exhausted", {"auto", "hold", "run|RUN", "cancel"}},
 	{top,
 	 "jobs",

@@ -11,7 +11,7 @@ submit_until_exhausted() {
 	job=$(submit "$RECORD_START; $(show FABRIC_CHECK_VERDICT)")
 }
 
-test_hold_keeps_the_job_until_the_manuals_commands_give_back_what_is_ours() {
+test_hold_keeps_the_job_until_undo_gives_back_what_is_ours() {
 	local users
 
 	submit_until_exhausted hold
@@ -23,7 +23,8 @@ test_hold_keeps_the_job_until_the_manuals_commands_give_back_what_is_ours() {
 	assert_eq "$(drained_nodes)" 'n1 n2 n4'
 
 	touch /etc/fabric-check.off
-	grep -E '^(sinfo|squeue) .* scontrol ' /mnt/docs/rollout.md | bash -e -o pipefail
+	capture "$PROGRAM" undo --all
+	assert_contains "$output" "job $job: lifted our hold"
 	wait_for_job "$job" COMPLETED
 	assert_matches "$(starts)" '^n[1-3]$'
 	assert_eq "$(drained_nodes)" n4
