@@ -59,7 +59,7 @@ void model_write_post(struct model *model, size_t node, const struct post *post)
 void model_write_note(struct model_job *job, const struct job_note *note);
 
 /* nodes.c. `job` is one that this node's fault has stopped, or NULL. */
-void node_check(struct model *model, size_t node, struct model_job *job, bool is_health_check);
+void node_check(struct model *model, size_t index, struct model_job *job, bool is_health_check);
 void nodes_check_health(struct model *model);
 
 /* jobs.c */

@@ -109,7 +109,7 @@ static void a_round_drains_only_fresh_questions_within_the_budgets(NO_STATE)
 			struct post planned_on = scene.posts[at->node];
 			struct slurm_node *node = &scene.fleet.nodes.items[at->node];
 
-			steps[at->node] = (at->step == ROUND_ANSWER ? "t??oi" + at->answer : "DL" + at->step)[0];
+			steps[at->node] = *(at->step == ROUND_ANSWER ? &"t??oi"[at->answer] : &"DL"[at->step]);
 			expect_number("once", round_apply(at, &planned_on, node, &scene.posts[at->node], NOW),
 				      true);
 			expect_number("twice", round_apply(at, &planned_on, node, &scene.posts[at->node], NOW),
