@@ -77,3 +77,22 @@ test_metrics_say_when_a_node_is_not_checked() {
 	assert_contains "$output" 'mode{node="n1",mode="off"} 1'
 	assert_contains "$output" 'verdict{node="n1",verdict="unknown"} 1'
 }
+
+test_the_report_knows_what_status_does() {
+	set_policy 'drain: {budget: 1}' 'groups: [{name: all, drain: {budget: 3}, ports: [{}]}]'
+	start_cluster
+	set_port init n1 n2 n3 n4
+	health_on n1 n2 n3 n4
+	output=$("$PROGRAM" report)
+	assert_contains "$output" 'Failing, but in service: n[2-4]'
+	assert_contains "$output" 'The budget of all: 2 of 3 left'
+	assert_contains "$output" 'Incident subnet-manager'
+	assert_contains "$("$PROGRAM" report --json)" '"failing_in_service":"n[2-4]","waiting_jobs":0'
+	output=$("$PROGRAM" report --metrics)
+	assert_contains "$output" 'failing_in_service_nodes 3'
+	assert_contains "$output" 'group_budget_left_nodes{group="all"} 2'
+	assert_contains "$output" 'incident_nodes{cause="subnet-manager"} 4'
+	set_policy 'drain: {by: watch}'
+	capture "$PROGRAM" doctor --node n1
+	assert_contains "$output" 'systemctl enable --now fabric-check-watch'
+}
