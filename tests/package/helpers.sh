@@ -32,7 +32,7 @@ libraries_named_in() { # PROGRAM
 }
 
 is_middleware() { # LIBRARY
-	[[ $1 =~ ^lib(uc[pts]|dat2|psm2)\. ]]
+	[[ $1 =~ ^lib(uc[pts]|dat2|psm2|fabric)\. ]]
 }
 
 # Sets $root to a folder with just what a package's scripts need, into which dpkg and rpm chroot to run them.
