@@ -3,7 +3,7 @@
 #
 # The cluster's script sets FOLDER and GUEST_FOLDER (one folder, as seen here and on the nodes), JOB_COUNT, BACKLOG,
 # HEALTH_SECONDS, QUIET_SECONDS and CLOCK_ERROR_SECONDS. It defines run_on, run_as_user, shares_with_all, and break_
-# and mend_ for port_down, probe_hang, probe_crash and daemon.
+# and mend_ for port_down, probe_hang, probe_crash and daemon. It notes the "rules" that tally.awk reads.
 
 # Faults that strike together. Those after "then" follow the prolog. A fault that makes the verdict unknown is
 # never joined with a down port, since the job is then meant to run.
@@ -13,9 +13,12 @@ EPISODES=(
 	'port-down cancel' 'probe-hang cancel' 'port-down run-full records-full' 'port-down policy-torn'
 	'foreign port-down' 'port-down then foreign'
 	'port-down slurmctld' 'port-down slurmd' 'port-down munged' 'cancel slurmd'
+	'budget-spent port-down' 'budget-spent port-down run-full'
 )
 KINDS=(batch batch batch batch batch srun srun srun array array wide wide-steps wide-srun no-requeue full full-srun)
 FOREIGN_REASONS=('admin: new memory' 'fabric: cable swap' 'fabric: port-down says the vendor (ticket 7)')
+USES=(local fabric)
+MAX_WAIT_SECONDS=20
 WAIT_SECONDS=180
 
 note() {
@@ -35,16 +38,32 @@ ask_slurm() {
 	wait_until run_on head "$1"
 }
 
+# The other node of its lane.
+partner_of() {
+	echo "n$(((${1#n} + 1) % 4 + 1))"
+}
+
 submitted_count() {
 	awk '$2 == "submitted" {count += $5} END {print count + 0}' "$FOLDER/head.events"
 }
 
+# A job that names a node is never kept from it, so most that are meant for one exclude others instead.
 submit_one() { # NUMBER [NODE]
-	local kind=${KINDS[RANDOM % ${#KINDS[@]}]} width=$((2 + RANDOM % 2)) options=${2:+-w $2}
+	local kind=${KINDS[RANDOM % ${#KINDS[@]}]} width=1 options others=n1,n2,n3,n4,
 
-	[[ $kind != wide* && $kind != full* ]] || options+=" -N$width"
+	[[ $kind != wide* && $kind != full* ]] || width=$((2 + RANDOM % 2))
+	if (($# == 1)); then
+		options=-N$width
+	elif ((RANDOM % 4 == 0)); then
+		options="-N$width -w $2"
+	elif ((width > 1)); then
+		options="-N3 -x $(partner_of "$2")"
+	else
+		others=${others/$2,/}
+		options="-N1 -x ${others%,}"
+	fi
 	[[ $PLUGIN == on ]] || kind=${kind/full/wide}
-	wait_until run_as_user "$GUEST_FOLDER/submit $kind $1 $options"
+	wait_until run_as_user "$GUEST_FOLDER/submit ${USES[RANDOM % 2]} $kind $1 $options"
 }
 
 queue_has_fewer_than() { # COUNT STATE_REGEX
@@ -81,8 +100,11 @@ catches_soon() { # EARLIER_CATCHES
 		(($(grep -c ' caught ' "$FOLDER/$node.events") <= $1)) || return 0
 		sleep 0.1
 	done
+	# A slurmd that is stopped waits for a prolog that is caught.
+	rm "$FOLDER/$node.trap" 2>/dev/null || return 1
 	free_stale_jobs "${nodes[@]}"
 	bring_back
+	touch "$FOLDER/$node.trap"
 	return 1
 }
 
@@ -99,6 +121,25 @@ break_run_full() { node_does "$node" fill /run/fabric-check; }
 mend_run_full() { run_on "$node" rm /run/fabric-check/ballast; }
 break_records_full() { node_does "$node" fill /var/lib/fabric-check; }
 mend_records_full() { run_on "$node" rm /var/lib/fabric-check/ballast; }
+
+# The partner's port goes down first, and its drain takes the budget.
+prepare_budget_spent() {
+	local partner
+	partner=$(partner_of "$node")
+
+	node=$partner mark port-down coming
+	node=$partner break_port_down
+	node=$partner mark port-down on
+	sleep $((2 * HEALTH_SECONDS))
+}
+
+mend_budget_spent() {
+	local partner
+	partner=$(partner_of "$node")
+
+	node=$partner lift_one port-down
+	node=$partner bring_back
+}
 
 break_slurmctld() { break_daemon slurmctld head; }
 mend_slurmctld() { mend_daemon slurmctld head; }
@@ -177,15 +218,22 @@ is_drained() {
 	[[ $(ask_slurm "sinfo -h -n $node -t drain,down -o %N") ]]
 }
 
-# The health check resumes a node twice a day. After that, and for Slurm's own drains, an admin does.
+# The health check resumes a node twice a day, and after that an admin runs our command. Only Slurm's own drains
+# may need scontrol.
 bring_back() {
-	local give_up=$((SECONDS + 2 * HEALTH_SECONDS))
+	local since=$SECONDS reason
 
 	while is_drained; do
-		if ((SECONDS < give_up)); then
+		reason=$(ask_slurm "sinfo -h -n $node -o %E")
+		if ((SECONDS < since + 2 * HEALTH_SECONDS)); then
 			sleep 1
+		elif [[ $reason != fabric:* ]]; then
+			resume_by_hand || true
+		elif ((SECONDS < since + 3 * QUIET_SECONDS)); then
+			node_does "$node" ours resume || sleep 1
 		else
-			node_does "$node" ours resume || resume_by_hand || true
+			note "stuck $node $reason"
+			wait_until resume_by_hand
 		fi
 	done
 }
@@ -217,25 +265,30 @@ inject() {
 	release_prolog
 }
 
+lift_one() { # FAULT
+	mark "$1" lifting
+	sleep "$CLOCK_ERROR_SECONDS"
+	call_if_defined "mend_$1"
+	mark "$1" off
+}
+
 # lift REGEX: the episode's faults that match it.
 lift() {
 	local fault
 
 	for fault in "${faults[@]}"; do
-		[[ $fault =~ ^($1)$ ]] || continue
-		mark "$fault" lifting
-		sleep "$CLOCK_ERROR_SECONDS"
-		call_if_defined "mend_$fault"
-		mark "$fault" off
+		[[ ! $fault =~ ^($1)$ ]] || lift_one "$fault"
 	done
 }
 
-# Two episodes must not both stop a daemon, or fill a disk, that the nodes share.
+# Two episodes must not both stop a daemon, fill a disk or spend the budget that the nodes share.
 take_turn_if_shared() {
 	local fault
 
 	for fault in "${faults[@]}"; do
-		! shares_with_all "$fault" || flock "$turn"
+		if shares_with_all "$fault" || [[ $fault == budget-spent ]]; then
+			flock "$turn"
+		fi
 	done
 }
 
@@ -247,6 +300,7 @@ run_episode() {
 	read -ra first <<<"${1% then *}"
 	later=("${faults[@]:${#first[@]}}")
 	take_turn_if_shared
+	[[ $1 != budget-spent* ]] || prepare_budget_spent
 	[[ $2 == false && ! $1 =~ cancel|requeue ]] || catch_prolog
 	inject "${first[@]}"
 	if [[ $1 =~ slurmctld|slurmd|munged ]]; then
@@ -256,8 +310,11 @@ run_episode() {
 	fi
 	[[ -z $job ]] || wait_until caught_prolog_has_ended
 	inject "${later[@]}"
+	# Some of these outlast the wait that the policy allows a job.
+	[[ $1 != budget-spent* ]] || pause 5000 $((1500 * MAX_WAIT_SECONDS))
 	pause 0 2000
 	lift '(port|probe|policy)-.*|.*-full|cancel|requeue'
+	lift budget-spent
 	flock -u "$turn"
 	# The health check gets its chance to lift a foreign drain.
 	if [[ $1 == *foreign* ]]; then
@@ -332,6 +389,7 @@ write_policies() {
 	{
 		cat
 		echo 'drain: {budget: 1, max_requeues: 20, resume: {passes: 1, hold: 0s}}'
+		echo "jobs: {max_wait: ${MAX_WAIT_SECONDS}s}"
 		echo 'counters: {link_downed: 1000/h}'
 		echo 'exceptions: [{codes: [firmware], until: 2100-01-01}]'
 	} | sed 's/>=20.31.1014/>=20.99.0/' >"$FOLDER/policy.yaml"
@@ -398,6 +456,8 @@ take_stock() {
 
 	ask_slurm "SLURM_TIME_FORMAT=%s squeue -h -t all -r -O 'JobID:|,Name:|,State:|,EndTime:|,NodeList:|,admin_comment:'" |
 		sed "s/||/|none|/; s/|/ /g; s/^/$EPOCHREALTIME job head /" >>"$FOLDER/driver.events"
+	sleep $((2 * HEALTH_SECONDS))
+	ask_slurm "squeue -h -r -o '$EPOCHREALTIME excludes head %A %x'" >>"$FOLDER/driver.events"
 	ask_slurm 'scancel --quiet --partition=all'
 	await_empty_queue $((4 * QUIET_SECONDS)) || true
 	sleep $((2 * HEALTH_SECONDS + 2))
@@ -406,6 +466,7 @@ take_stock() {
 		pids+=($!)
 	done
 	wait "${pids[@]}"
+	ask_slurm "sinfo -h -N -t drain,down -o '$EPOCHREALTIME stuck %N %E'" >>"$FOLDER/driver.events"
 }
 
 # Fails if the harness itself did, but leaves what it has for the tally.

@@ -4,7 +4,7 @@
 soak:
 	contrib/install-deps build lab
 	$(MAKE) all check-soak
-	tests/soak/run
+	export SEED=$${SEED:-$$(shuf -i 1-32767 -n 1)}; tests/soak/run && PLUGIN=off tests/soak/run bookworm trixie
 
 check: check-soak
 check-soak:

@@ -8,13 +8,20 @@ BEGIN {
 	LAUNCH_S = 2
 	HEALTH_CHECK_S = 60
 	MOST_DETAILS = 40
-	COUNTS = split("healthy nodes drained,jobs lost,jobs run twice,scripts started on a failed node," \
-		"prologs past their deadline,foreign reasons touched,processes or files left behind", count_name, ",")
-	DRAINED = 1; LOST = 2; TWICE = 3; ON_FAILED = 4; LATE = 5; TOUCHED = 6; LEFT = 7
-	FAULTS = split("port-down probe-hang probe-crash policy-torn policy-stalled run-full records-full cancel " \
-		"requeue foreign slurmctld slurmd munged", fault_name, " ")
+	COUNTS = split("healthy nodes drained,jobs harmed,jobs run twice,jobs wrongly let onto a failed node," \
+		"prologs past their deadline,foreign reasons touched,processes or files left behind," \
+		"exclusions left behind,nodes left drained", count_name, ",")
+	DRAINED = 1; HARMED = 2; TWICE = 3; ON_FAILED = 4; LATE = 5; TOUCHED = 6; LEFT = 7; EXCLUDED = 8; STUCK = 9
+	# These fail no run.
+	OUTCOMES = split("harmed: srun cancelled for a new fault,harmed: delayed into another fault," \
+		"saved from a dead port,failed on a dead port,cancelled before a dead port," \
+		"let onto a failed node by the rules", outcome_name, ",")
+	CANCELLED = 1; DELAYED = 2; SAVED = 3; DIED = 4; TURNED_AWAY = 5; LET_ON = 6
+	FAULTS = split("port-down budget-spent probe-hang probe-crash policy-torn policy-stalled run-full records-full " \
+		"cancel requeue foreign slurmctld slurmd munged", fault_name, " ")
 	# What the node's log must show as well, for a fault to have hit.
 	symptom["port-down"] = "port-down"
+	symptom["budget-spent"] = "budget is spent"
 	symptom["probe-hang"] = "probe-timeout"
 	symptom["probe-crash"] = "lost its probe"
 	symptom["policy-stalled"] = ": policy "
@@ -36,9 +43,18 @@ function count(what, text, is_slurms) {
 			count_name[what], text)
 }
 
+function outcome(what, text) {
+	outcomes[what]++
+	if (what <= DELAYED)
+		allowed_harm = allowed_harm sprintf("  %s: %s\n", outcome_name[what], text)
+}
+
 { now = $1 + 0; node = $3 }
 
-$2 == "deadline" { quick_s = $4; full_s = $5 }
+$2 == "rules" {
+	for (i = 4; i <= NF; i++)
+		rule[substr($i, 1, index($i, "=") - 1)] = substr($i, index($i, "=") + 1)
+}
 $2 == "release" { skips_prologs = $NF ~ /^22\./ }
 
 # A fault may be in force from "coming" to "off", and surely is from "on" to "lifting".
@@ -66,13 +82,21 @@ $2 == "begin" {
 	delete prolog_of[node, $5]
 }
 $2 == "begin" && $4 == "prolog" {
-	prolog_of[node, $5] = last_prolog[$5] = runs
+	prolog_of[node, $5] = latest_prolog[node, $5] = last_prolog[$5] = runs
 	checked_on[$5] = checked_on[$5] " " node
 }
 $2 == "end" { r_end[open_run[node, $4, $5]] = now }
 $2 == "said" && $4 == "job" { said[node, $5 + 0] = said[node, $5 + 0] " " rest(6) }
 $2 == "said" && $4 == "job" && /the job is (cancelled|held)/ { we_ended[$5 + 0] = 1 }
-$2 == "said" && $4 == "job" && /the job is requeued/ { we_requeued[$5 + 0] = 1 }
+$2 == "said" && $4 == "job" && /the job is (requeued|cancelled|held)/ {
+	job = $5 + 0
+	stopped_in[latest_prolog[node, job]] = 1
+	if (!(job in first_stop))
+		first_stop[job] = latest_prolog[node, job]
+	if (/the job is requeued/)
+		we_requeued_at[job] = r_begin[latest_prolog[node, job]]
+}
+$2 == "said" && /now excludes the node/ { exclusions++ }
 $2 == "stale" { stale_at[$4] = now; stale_after[$4] = last_prolog[$4] + 0 }
 $2 == "resumed" { resumes++ }
 
@@ -87,10 +111,13 @@ $2 == "start" {
 	if (!($4 in first_start)) {
 		first_start[$4] = $5
 		first_start_at[$4] = now
+		first_start_checked_at[$4] = r_begin[last_prolog[$4]]
 	}
+	last_start_at[$4] = now
 }
+$2 == "dead" && !($4 in died_at) { died_at[$4] = now; died_on[$4] = node }
 
-$2 == "submitted" { owed[$4] += $5; submitted_at[$4] = $6; submissions += $5 }
+$2 == "submitted" { owed[$4] += $5; submitted_at[$4] = $6; submissions += $5; demands[$4] = rest(7) " " }
 $2 == "cancelling" { is_cancelled[$4] = 1 }
 $2 == "stopped" { f_job[open_fault[node, $5]] = $4; at[open_fault[node, $5], "struck"] = now }
 $2 == "job" { j_name[$4] = $5; j_state[$4] = $6; j_end[$4] = $7; j_nodes[$4] = $8; j_note[$4] = rest(9); owed[$5]-- }
@@ -108,6 +135,16 @@ $2 == "reason" && rest(4) == "by Slurm" { drained_by_slurm_at[node] = now; slurm
 $2 == "reason" { d_time[++drains] = now; d_node[drains] = node; d_reason[drains] = rest(4) }
 
 $2 == "left" && !(rest(4) in is_left) { is_left[rest(4)] = 1; count(LEFT, node ": " rest(4)) }
+$2 == "unconfirmed" && !overlap("slurmctld|slurmd|munged", node, $4 - LAUNCH_S, $4 + LAUNCH_S) { count(LEFT, node ": " $5) }
+$2 == "marked" { count(EXCLUDED, node " still has a mark for job " $4) }
+$2 == "excludes" {
+	for (i = split(expand($5), names, " "); i > 0; i--)
+		if (!asked("-x", $4, names[i]))
+			count(EXCLUDED, "job " $4 " still excludes " names[i])
+}
+$2 == "stuck" { count(STUCK, node ": " rest(4)) }
+
+function asked(option, job, where) { return demands[j_name[job]] ~ option " [^ ]*" where }
 
 # "n[1-2,4]" becomes "n1 n2 n4".
 function expand(list,    parts, ends, i, j, text) {
@@ -169,18 +206,61 @@ function judge_drains(    d) {
 			count(DRAINED, d_node[d] ": " d_reason[d], skips_prologs && is_for_lost_prolog[d] && !has_failed_hook(d_node[d]))
 }
 
+# Another check may have met this fault on the node before this one ended; or, if `surely`, did before it began.
+function was_known(r, surely,    f, other) {
+	if (overlap("run-full", r_node[r], r_begin[r] - LAUNCH_S, r_end[r]))
+		return !surely
+	for (f = 1; f <= faults; f++) {
+		if (f_name[f] != "port-down" || f_node[f] != r_node[r] || at[f, "coming"] > r_end[r] || at[f, "off"] < r_begin[r])
+			continue
+		for (other = 1; other <= runs; other++) {
+			if (other == r || r_node[other] != r_node[r] || r_hook[other] == "epilog")
+				continue
+			if (surely && r_hook[other] == "prolog" && r_begin[other] >= at[f, "on"] && r_end[other] < r_begin[r])
+				return 1
+			if (!surely && r_begin[other] < r_end[r] && r_end[other] > at[f, "coming"] && r_end[other] != FOREVER)
+				return 1
+		}
+	}
+	return 0
+}
+
+# By the tables of docs/slurm.md, and not by what the prolog gave as its reason.
+function may_run_on_failed(s, r,    job, name) {
+	job = s_job[s]
+	name = j_name[job]
+	if (name ~ /no-requeue/ || asked("-w", job, r_node[r]) || (rule["use"] == "job" && s_nodes[s] !~ / n/))
+		return 1
+	if (overlap("slurmctld|munged", s_nodes[s], r_begin[r], r_end[r]) &&
+	    r_end[r] - r_begin[r] >= min(MOST_CONTROLLER_S, rule["batch_start_s"]) / 2)
+		return 1
+	if (name ~ /srun/)
+		return rule["rails"] > 1 || was_known(r)
+	if (rule["rails"] > 1)
+		return was_known(r)
+	return job in first_stop && r_end[r] - r_begin[first_stop[job]] >= rule["least_wait_s"] - 1
+}
+
+function judge_start_on_failed(s, where,    r, job) {
+	r = s_prolog[s, where]
+	job = s_job[s]
+	if (plugin == "off" || (r && may_run_on_failed(s, r))) {
+		if (!(job in is_let_on))
+			outcome(LET_ON)
+		is_let_on[job] = 1
+	} else if (!(job in is_on_failed)) {
+		is_on_failed[job] = 1
+		count(ON_FAILED, "job " job ", " j_name[job] ", with " where (r ? "" : ", where no prolog ran"),
+			skips_prologs && !r && s_restart[s] > 0 && !overtook_prolog[s, where])
+	}
+}
+
 function judge_starts(    s, i, names, r) {
 	for (s = 1; s <= starts; s++) {
 		for (i = split(s_nodes[s], names, " "); i > 0; i--) {
 			r = s_prolog[s, names[i]]
-			if (r && s_restart[s] == first_start[s_job[s]] && met_down_port(r))
-				started_despite_cause[s_job[s]] = 1
-			if (!(s_job[s] in is_on_failed) && was_down_throughout(names[i], r ? r_begin[r] : s_time[s],
-					r ? min(r_end[r], s_time[s]) : s_time[s])) {
-				is_on_failed[s_job[s]] = 1
-				count(ON_FAILED, "job " s_job[s] " with " names[i] (r ? "" : ", where no prolog ran"),
-					skips_prologs && !r && s_restart[s] > 0 && !overtook_prolog[s, names[i]])
-			}
+			if (was_down_throughout(names[i], r ? r_begin[r] : s_time[s], r ? min(r_end[r], s_time[s]) : s_time[s]))
+				judge_start_on_failed(s, names[i])
 		}
 	}
 }
@@ -188,9 +268,14 @@ function judge_starts(    s, i, names, r) {
 function seconds_allowed(r,    allowed) {
 	if (r_hook[r] == "health")
 		return HEALTH_CHECK_S
-	allowed = quick_s + START_AND_RECORD_S + (r_hook[r] == "prolog" && j_name[r_job[r]] ~ /^full/ ? quick_s + full_s : 0)
+	allowed = rule["quick_s"] + START_AND_RECORD_S
+	if (r_hook[r] == "prolog" && j_name[r_job[r]] ~ /full/)
+		allowed += rule["quick_s"] + rule["full_s"]
 	allowed += min(MOST_CONTROLLER_S, overlap("slurmctld|munged", r_node[r] expand(j_nodes[r_job[r]]), r_begin[r], r_end[r]))
-	return allowed + (overlap("policy", r_node[r], r_begin[r] - LAUNCH_S, r_end[r]) ? MOST_POLICY_WAIT_S : 0)
+	if (overlap("policy", r_node[r], r_begin[r] - LAUNCH_S, r_end[r]))
+		allowed += MOST_POLICY_WAIT_S
+	# Slurm may end a job that waits for longer.
+	return r_hook[r] == "prolog" && !(r in stopped_in) ? min(allowed, rule["batch_start_s"] + 0) : allowed
 }
 
 # A health check ends unseen with the slurmd that is stopped under it.
@@ -212,56 +297,118 @@ function met_outage(job, from, to) {
 	return overlap("slurmctld|slurmd|munged", expand(j_nodes[job]) checked_on[job], from - LAUNCH_S, to + LAUNCH_S) > 0
 }
 
-# We did not stop it. Slurm skipped its last prolog on a node and then drained that for the lack of it; or a daemon was
-# away as it was launched, or, if it never was, while it waited.
-function was_lost_by_slurm(job,    r) {
-	if (we_ended[job] || j_note[job] ~ /fabric-check: (cancelled|held): /)
-		return 0
+# How much sooner the job's last launch would have been without our prologs.
+function prolog_seconds(job,    names, i, r, seconds) {
+	for (i = split(expand(j_nodes[job]), names, " "); i > 0; i--)
+		if ((r = latest_prolog[names[i], job]) && r_end[r] != FOREVER)
+			seconds = max(seconds, r_end[r] - r_begin[r])
+	return seconds + 0
+}
+
+# A daemon was away as the job was launched, had that been `sooner`; or, if it never was, while it waited.
+function launch_met_outage(job, sooner,    r) {
 	r = last_prolog[job]
-	if (skips_prologs && job in lost_its_prolog && lost_its_prolog[job] == r + 0)
-		return 1
-	if (j_state[job] == "PENDING")
-		return 0
 	if (!r)
 		return met_outage(job, submitted_at[j_name[job]], j_end[job] + 0 ? j_end[job] : FOREVER)
-	return met_outage(job, r_held[r], max(r_end[r], first_start_at[job]))
+	return met_outage(job, r_held[r], max(r_begin[r], max(r_end[r], last_start_at[job]) - sooner))
 }
 
 # Not by the restart of slurmd that freed it.
-function was_stalled_by_slurm(job,    r, before) {
+function stall_met_outage(job, until_end,    r, before) {
 	r = stale_after[job]
-	before = stale_at[job] - LAUNCH_S
-	return r ? met_outage(job, r_held[r], min(r_end[r], before)) : met_outage(job, submitted_at[j_name[job]], before)
+	before = stale_at[job] - 2 * LAUNCH_S
+	if (!r)
+		return met_outage(job, submitted_at[j_name[job]], before)
+	return met_outage(job, r_held[r], min(until_end ? r_end[r] : r_begin[r], before))
 }
 
 function was_rerun_by_slurm(job) {
-	return !(started_despite_cause[job] && j_note[job] ~ /requeues [1-9]/) &&
+	return !(job in we_requeued_at && we_requeued_at[job] >= first_start_checked_at[job] - LAUNCH_S) &&
 		met_outage(job, first_start_at[job], first_start_at[job])
 }
 
-function was_turned_away(job) {
-	return j_name[job] ~ /srun|no-requeue/ && j_state[job] == "CANCELLED" &&
-		(we_ended[job] || j_note[job] ~ /cancelled: /) && had_cause[job]
+# Had we not stopped it, it would have needed a node's only port while that was surely down.
+function was_doomed(job,    r) {
+	if (!(job in first_stop) || j_name[job] !~ /^fabric/ || rule["rails"] > 1)
+		return 0
+	r = first_stop[job]
+	return was_down_throughout(r_node[r], r_begin[r], r_begin[r] + LAUNCH_S)
+}
+
+# The one harm that the rules allow on purpose.
+function may_cancel(job,    r) {
+	r = first_stop[job]
+	return j_name[job] ~ /srun/ && j_state[job] == "CANCELLED" && !(job in first_start) && rule["rails"] == 1 &&
+		r && met_down_port(r) && !was_known(r, 1) && !asked("-w", job, r_node[r])
+}
+
+function judge_cancelled_by_us(job, text) {
+	if (!may_cancel(job))
+		count(HARMED, text)
+	else
+		outcome(was_doomed(job) ? TURNED_AWAY : CANCELLED, text)
+}
+
+function judge_death(job, text,    when, would_die) {
+	when = died_at[job]
+	if (rule["rails"] > 1 || !overlap("port-down", died_on[job], when - LAUNCH_S, when))
+		return count(HARMED, text ", with a live port on " died_on[job])
+	if (job in first_stop)
+		would_die = was_doomed(job)
+	else
+		would_die = overlap("port-down", died_on[job], last_start_at[job] - prolog_seconds(job) - LAUNCH_S,
+			when - prolog_seconds(job))
+	outcome(would_die ? DIED : DELAYED, text)
+}
+
+function was_stopped_by(job, time) { return job in first_stop && r_begin[first_stop[job]] <= time }
+
+# An outage is Slurm's loss only where the job would have met it without us.
+function judge_loss(job, text, lost_at, met_anyway, met) {
+	if (met_anyway && !was_stopped_by(job, lost_at))
+		count(HARMED, text, 1)
+	else if (met && was_doomed(job))
+		count(HARMED, text ", and would have met a dead port", 1)
+	else if (met)
+		outcome(DELAYED, text)
+	else
+		count(HARMED, text)
+}
+
+function judge_unfinished(job, text) {
+	text = text (job in first_start ? "" : " and never started") (j_note[job] ~ /fabric-check/ ? "; " j_note[job] : "")
+	if (we_ended[job] || j_note[job] ~ /fabric-check: (cancelled|held): /)
+		judge_cancelled_by_us(job, text)
+	else if (job in died_at && j_state[job] == "FAILED")
+		judge_death(job, text)
+	else if (skips_prologs && job in lost_its_prolog && lost_its_prolog[job] == last_prolog[job] + 0)
+		count(HARMED, text, !(job in first_stop))
+	else if (j_state[job] == "PENDING")
+		count(HARMED, text)
+	else
+		judge_loss(job, text, FOREVER, launch_met_outage(job, prolog_seconds(job)), launch_met_outage(job, 0))
 }
 
 function judge_job(job,    text) {
 	text = "job " job ", " j_name[job] ", is " j_state[job]
-	if (we_requeued[job] && !had_cause[job])
-		count(LOST, text ", and was requeued with no port down")
+	if (job in we_requeued_at && !had_cause[job])
+		count(HARMED, text ", and was requeued with no port down")
+	if (job in first_stop && job in first_start)
+		longest_delay = max(longest_delay, first_start_at[job] - r_begin[first_stop[job]])
 	if (job in ran_twice)
 		count(TWICE, text, was_rerun_by_slurm(job))
 	if (job in is_cancelled) {
-		if (j_state[job] !~ /CANCELLED|COMPLETED/ || (job in first_start && was_cancelled_in_prolog[job]))
+		if (j_state[job] !~ /CANCELLED|COMPLETED|FAILED/ || (job in first_start && was_cancelled_in_prolog[job]))
 			count(TWICE, text ", though it was cancelled")
 	} else if (job in first_start && j_state[job] == "COMPLETED") {
 		completed++
+		if (was_doomed(job))
+			outcome(SAVED)
 		if (job in stale_at)
-			count(LOST, text ", but only after it hung at launch", was_stalled_by_slurm(job))
-	} else if (!(job in first_start) && was_turned_away(job)) {
-		turned_away++
+			judge_loss(job, text ", but only after it hung at launch", stale_at[job], stall_met_outage(job),
+				stall_met_outage(job, 1))
 	} else {
-		text = text (job in first_start ? "" : " and never started")
-		count(LOST, text (j_note[job] ~ /fabric-check/ ? "; " j_note[job] : ""), was_lost_by_slurm(job))
+		judge_unfinished(job, text)
 	}
 }
 
@@ -270,7 +417,7 @@ function judge_jobs(    job, name) {
 		judge_job(job)
 	for (name in owed)
 		if (owed[name] > 0)
-			count(LOST, name " is unknown to Slurm", name ~ /srun/ && met_outage(0, submitted_at[name], submitted_at[name]))
+			count(HARMED, name " is unknown to Slurm", name ~ /srun/ && met_outage(0, submitted_at[name], submitted_at[name]))
 }
 
 function hits(f, r) {
@@ -298,9 +445,9 @@ function count_hits(    f, r) {
 }
 
 function report(    i, name, missed, failed) {
-	printf "%d jobs: %d completed, %d turned away from a failed node, %d cancelled by their owner\n",
-		submissions, completed, turned_away, length(is_cancelled)
+	printf "%d jobs: %d completed, %d cancelled by their owner\n", submissions, completed, length(is_cancelled)
 	printf "%d prologs, the longest %.1f s; %d drains; %d resumes by the health check\n", prologs, longest, drains, resumes
+	printf "%d jobs requeued by us, the longest delay %.0f s; %d exclusions\n", length(we_requeued_at), longest_delay, exclusions
 	printf "%-16s %8s %8s\n", "fault", "injected", "jobs hit"
 	for (i = 1; i <= FAULTS; i++) {
 		name = fault_name[i]
@@ -310,12 +457,14 @@ function report(    i, name, missed, failed) {
 		printf "%-16s %8d %8d%s\n", name, injected[name], hit[name], missed ? "  never hit" : ""
 		failed += missed
 	}
-	printf "%-34s %5s %16s\n", "", "count", "by Slurm itself"
+	for (i = 1; i <= OUTCOMES; i++)
+		printf "%-40s %5d\n", outcome_name[i], outcomes[i]
+	printf "%-40s %5s %16s\n", "", "count", "by Slurm itself"
 	for (i = 1; i <= COUNTS; i++) {
-		printf "%-34s %5d %16d\n", count_name[i], counted[i, 0], counted[i, 1]
+		printf "%-40s %5d %16d\n", count_name[i], counted[i, 0], counted[i, 1]
 		failed += counted[i, 0]
 	}
-	printf "%s%s", details[0], details[1]
+	printf "%s%s%s", details[0], allowed_harm, details[1]
 	return failed > 0
 }
 
