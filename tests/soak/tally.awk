@@ -88,11 +88,12 @@ $2 == "begin" && $4 == "prolog" {
 $2 == "end" { r_end[open_run[node, $4, $5]] = now }
 $2 == "said" && $4 == "job" { said[node, $5 + 0] = said[node, $5 + 0] " " rest(6) }
 $2 == "said" && $4 == "job" && /the job is (cancelled|held)/ { we_ended[$5 + 0] = 1 }
+# In a full check the first node speaks for the one that failed, which the line names.
 $2 == "said" && $4 == "job" && /the job is (requeued|cancelled|held)/ {
 	job = $5 + 0
 	stopped_in[latest_prolog[node, job]] = 1
 	if (!(job in first_stop))
-		first_stop[job] = latest_prolog[node, job]
+		first_stop[job] = latest_prolog[$6 ~ /^n[0-9]:$/ ? substr($6, 1, 2) : node, job]
 	if (/the job is requeued/)
 		we_requeued_at[job] = r_begin[latest_prolog[node, job]]
 }
