@@ -105,6 +105,8 @@ catches_soon() { # EARLIER_CATCHES
 	free_stale_jobs "${nodes[@]}"
 	bring_back
 	touch "$FOLDER/$node.trap"
+	# The last job for it may have slipped through meanwhile.
+	! queue_has_fewer_than 1 PENDING || submit_one "$node-$((++baits))" "$node"
 	return 1
 }
 

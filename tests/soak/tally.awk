@@ -357,8 +357,7 @@ function judge_death(job, text,    when, would_die) {
 	if (job in first_stop)
 		would_die = was_doomed(job)
 	else
-		would_die = overlap("port-down", died_on[job], last_start_at[job] - prolog_seconds(job) - LAUNCH_S,
-			when - prolog_seconds(job))
+		would_die = overlap("port-down", died_on[job], when - prolog_seconds(job) - LAUNCH_S, when - prolog_seconds(job))
 	outcome(would_die ? DIED : DELAYED, text)
 }
 
