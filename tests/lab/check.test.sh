@@ -51,3 +51,12 @@ test_check_accepts_a_spare_port_that_is_down() {
 	assert_findings ""
 	assert_report .env.UCX_NET_DEVICES rxe1:1
 }
+
+test_check_passes_a_rail_in_a_vrf() {
+	trap 'lab on n1 ip link delete red' EXIT
+	lab on n1 'ip link add red up type vrf table 10 && ip link set rail1 master red'
+	wait_until lab on n1 'grep -q :ffff: /sys/class/infiniband/rxe1/ports/1/gids/*'
+	check n1
+	assert_eq "$status" 0 "the exit status"
+	assert_report "$LOOPBACKS" "rxe0:1 pass, rxe1:1 not possible"
+}
