@@ -2,11 +2,22 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "tests/doubles/verbs.h"
 #include "tests/unit/live_node.h"
 #include "tests/unit/support.h"
 
 #define DEVICE_NAME " FI_VERBS_DEVICE_NAME=mlx5_0 "
 #define TCP "tcp/eth0/eth0"
+
+/* The linker's --wrap gives these their names. The real libefa can't work on the double of verbs, which has its
+ * own. */
+void *open_real(const char *name, int flags) __asm__("__real_dlopen");
+void *open_double(const char *name, int flags) __asm__("__wrap_dlopen");
+
+void *open_double(const char *name, int flags)
+{
+	return open_real(name && text_equal(name, "libefa.so.1") ? NULL : name, flags);
+}
 
 static void use_double(const char *offers, const char *more_keys)
 {
@@ -34,6 +45,8 @@ static void settings_stay_only_if_the_job_ports_lose_nothing(NO_STATE)
 
 	foreach (rows) {
 		live_node_start();
+		if (text_equal(row->driver, "efa"))
+			verbs_become_efa(0);
 		scratch_link("sys/class/infiniband/mlx5_0/device/driver", formatted("../%s", row->driver));
 		use_double(row->offers, row->findings[0] ? "checks: {deadline: {ucx: 500ms}}" : "");
 

@@ -154,12 +154,12 @@ static void gives_each_code_its_default_severity(NO_STATE)
 	static const char *const wanted[] = {
 		[SEVERITY_FAIL] = "port-missing port-down port-init port-rate port-width port-mtu module gid pkey "
 				  "ipoib link-errors link-flap verbs-open verbs-transfer device-access "
-				  "device-stuck ucx dapl peer-transfer peer-bandwidth",
+				  "device-stuck ucx dapl peer-transfer peer-bandwidth site-check",
 		[SEVERITY_DRAIN] = "firmware ofed rdma-core roce-qos",
 		[SEVERITY_WARN] = "roce-arp gpudirect gpudirect-path pcie mixed-link-layers stack-mismatch "
 				  "dapl-stale memlock user-env "
 				  "fabric-mismatch peer-mtu peer-path",
-		[SEVERITY_UNKNOWN] = "policy no-group probe-timeout peer-absent internal",
+		[SEVERITY_UNKNOWN] = "policy no-group probe-timeout peer-absent site-check-unknown internal",
 	};
 	const struct group *group = group_from("");
 

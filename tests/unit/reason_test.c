@@ -50,7 +50,7 @@ static void an_admins_reason_is_never_ours(NO_STATE)
 static void another_releases_code_is_ours_too(NO_STATE)
 {
 	static const char *const rows[] = {"fabric: port-downs x (job 1)",
-					   "fabric: gpudirect no peer memory (health check)"};
+					   "fabric: optics are too hot (health check)"};
 
 	foreach (rows) {
 		expect_number(*row, reason_is_ours(*row), true);

@@ -189,10 +189,11 @@ static void a_node_stays_out_if_the_policy_lost_its_check(NO_STATE)
 {
 	struct reason cause = reason_parse("fabric: site-check disk failed: full (health check)");
 	struct severities severities = {.of[CODE_SITE_CHECK] = SEVERITY_FAIL};
+	struct judgement judgement = {0};
 	struct recovery_check check = {.group = group_from("site_checks: [{name: disk, program: /bin/true}]"),
 				       .severities = &severities,
-				       .facts = &(struct node_facts){0},
-				       .judgement = &(struct judgement){0}};
+				       .facts = node_from(""),
+				       .judgement = &judgement};
 
 	assert_true(recovery_cause_is_cleared(&cause, &check));
 	check.group = group_from("site_checks: [{name: other, program: /bin/true}]");
