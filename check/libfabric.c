@@ -44,6 +44,8 @@ static void list_in_child(void *context, int out)
 	     at < check->variables.items + check->variables.count; at++)
 		if (request->has_ours || !is_ours(check, at->name))
 			setenv(at->name, at->value, 0);
+	/* It would otherwise start every GPU. */
+	setenv("FI_HMEM", "system", 0);
 	libfabric_list_offers(request->library, out);
 }
 

@@ -9,7 +9,7 @@
 #include "util/file.h"
 #include "util/hash.h"
 
-enum { MOST_AT_ONCE = 16, TIMEOUT_REUSE_FACTOR = 10 };
+enum { MOST_AT_ONCE = 16, FAIR_TRIAL_MS = 5000, TIMEOUT_REUSE_FACTOR = 10 };
 
 #define OPERATIONS_OF(kind, name, ...) &name##_operations,
 static const struct probe_operations *const operations[] = {PROBE_KINDS(OPERATIONS_OF)};
@@ -88,10 +88,10 @@ bool probe_task_reuse(const struct probe_task *task, struct probe_result *answer
 void probe_task_store(const struct probe_task *task, const struct probe_result *answer, size_t size)
 {
 	struct probe_cache cache = cache_of(task);
-
-	/* A deadline that was cut short says little of the library. */
-	bool is_slow_middleware =
-		answer->outcome == PROBE_TIMED_OUT && !task->stage->port && !task->stage->collection->cut_ms;
+	const struct collection *collection = task->stage->collection;
+	/* A deadline that was cut very short says little of the library. */
+	bool had_time = !collection->cut_ms || collection->deadline_ms - collection->started_ms >= FAIR_TRIAL_MS;
+	bool is_slow_middleware = answer->outcome == PROBE_TIMED_OUT && !task->stage->port && had_time;
 
 	if (task->key && (answer->outcome <= PROBE_FAILED || is_slow_middleware) &&
 	    !(task->stage->collection->is_comparison && task->stage->port))

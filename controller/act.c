@@ -1,7 +1,9 @@
 #include "controller/act.h"
 
+#include <poll.h>
 #include <slurm/slurm.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/param.h>
 #include <time.h>
 
@@ -15,13 +17,14 @@
 #include "util/clock.h"
 #include "util/file.h"
 
-enum { MOST_EXCLUSIONS = 32, START_TIME_MS = 3000, LEAST_MS = 200 };
+enum { MOST_EXCLUSIONS = 32, START_TIME_MS = 3000, LEAST_MS = 200, DRAIN_BEFORE_CANCEL_MS = 3000 };
 
 struct task {
 	const struct actor *actor;
 	const struct action_request *request;
 	int64_t end_ms;
 	struct stop_result stop;
+	bool may_cancel;
 };
 
 static void stop_in_child(void *context, int out)
@@ -29,7 +32,7 @@ static void stop_in_child(void *context, int out)
 	const struct task *task = context;
 
 	slurm_init(NULL);
-	stop_job(task->actor, task->request, task->end_ms, out);
+	stop_job(task->actor, task->request, task->may_cancel, task->end_ms, out);
 }
 
 static enum drain_state state_of(const struct drain *drains, size_t count, const char *node)
@@ -172,11 +175,31 @@ static int64_t ms_until(int64_t end_ms)
 	return MAX(end_ms - clock_now_ms(), LEAST_MS);
 }
 
+/* Its owner is told to try again, so the drain gets a moment to be written first. */
+static void drain_and_cancel(struct task *task, struct action_result *result)
+{
+	struct child child;
+
+	child_start(&child, drain_in_child, task);
+	if (child.end == CHILD_RUNNING)
+		poll(&(struct pollfd){.fd = child.fd, .events = POLLIN}, 1,
+		     (int)MIN(DRAIN_BEFORE_CANCEL_MS, ms_until(task->end_ms) / 4));
+	task->may_cancel = true;
+	task->stop.state = STOP_UNREACHABLE;
+	child_ask(stop_in_child, task, ms_until(task->end_ms), &task->stop, sizeof(task->stop));
+	child_await(&child, 1, task->end_ms);
+	if (child.length >= sizeof(*result))
+		memcpy(result, child.output + (child.length / sizeof(*result) - 1) * sizeof(*result),
+		       sizeof(*result));
+	result->stop = task->stop.state;
+	child_free(&child);
+}
+
 /* The job comes first: it must not wait behind a load of all nodes, and once it is stopped there is more time. */
 struct action_result act(const struct actor *actor, const struct action_request *request)
 {
 	int64_t latest_ms = MIN(clock_now_ms() + ACT_DEADLINE_MS, request->end_ms ? request->end_ms : INT64_MAX);
-	struct task task = {actor, request, MIN(actor->actions_end_ms, latest_ms), {STOP_NOT_TRIED, 0}};
+	struct task task = {actor, request, MIN(actor->actions_end_ms, latest_ms), {STOP_NOT_TRIED, 0}, false};
 	struct action_result result = {0};
 
 	if (request->stop_why && actor->policy && job_is_spared(actor->job, &actor->policy->jobs)) {
@@ -187,12 +210,14 @@ struct action_result act(const struct actor *actor, const struct action_request 
 			child_ask(stop_in_child, &task, ms_until(task.end_ms), &task.stop, sizeof(task.stop));
 	}
 	result.stop = task.stop.state;
-	if (action_stopped_job(&result))
+	if (action_stopped_job(&result) && result.stop != STOP_CANCELLED)
 		task.end_ms = MAX(task.end_ms, MIN(actor->whole_end_ms, latest_ms) - START_TIME_MS);
 	for (size_t i = 0; i < request->bad_node_count; i++)
 		if (request->bad_nodes[i].drain_for)
 			result.drain = DRAIN_UNREACHABLE;
-	if (actor->policy && request->bad_node_count && (result.drain || may_be_pending(&task)))
+	if (result.stop == STOP_CANCELLED)
+		drain_and_cancel(&task, &result);
+	else if (actor->policy && request->bad_node_count && (result.drain || may_be_pending(&task)))
 		child_ask(drain_in_child, &task, ms_until(task.end_ms), &result, sizeof(result));
 	if (task.stop.delay_s)
 		child_ask(set_start_time_in_child, &task, ms_until(task.end_ms + START_TIME_MS), NULL, 0);

@@ -1,6 +1,7 @@
 #include "controller/job_record.h"
 
 #include <errno.h>
+#include <string.h>
 
 #include "controller/call.h"
 
@@ -13,7 +14,8 @@ struct slurm_job job_from_slurm(const slurm_job_info_t *info, const char *node)
 		.is_suspended = base == JOB_SUSPENDED,
 		.is_batch = info->batch_flag,
 		.is_completing = info->job_state & JOB_COMPLETING,
-		.is_held = info->priority == 0 && info->state_reason == WAIT_HELD_USER,
+		.is_held = info->priority == 0 && info->state_reason == WAIT_HELD_USER && info->state_desc &&
+			   strstr(info->state_desc, "requeued in held state"),
 		.is_in_prolog = info->state_reason == WAIT_PROLOG,
 		.script_is_here =
 			node && info->batch_flag && info->batch_host && text_equal(info->batch_host, node),

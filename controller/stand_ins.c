@@ -151,7 +151,8 @@ static bool is_sound_stand_in(const struct cluster *cluster, const struct search
 	int place = (uint32_t)record < cluster->message->record_count ? cluster->places[record] : NOT_KNOWN;
 
 	if (place == NOT_KNOWN ||
-	    (post_is_live(&cluster->posts[place]) && cluster->posts[place].severity == SEVERITY_FAIL))
+	    (post_is_live(&cluster->posts[place]) &&
+	     (cluster->posts[place].severity == SEVERITY_FAIL || cluster->posts[place].job_count)))
 		return false;
 
 	const struct slurm_node *node = &cluster->fleet.nodes.items[place];

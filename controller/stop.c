@@ -23,7 +23,7 @@ struct stop {
 	struct slurm_setup setup;
 	struct job_record record;
 	struct stop_plan plan;
-	bool owner_is_told;
+	bool may_cancel, owner_is_told;
 	int out;
 };
 
@@ -191,17 +191,22 @@ static enum stop_state try_to_stop(struct stop *stop)
 		make_plan(stop);
 	}
 
-	enum stop_state state = plan_requeues(stop)		    ? requeue(stop)
-				: stop->plan.step == STOP_CANCELLED ? cancel(stop)
-								    : stop->plan.step;
+	enum stop_state state = plan_requeues(stop)					? requeue(stop)
+				: stop->plan.step == STOP_CANCELLED && stop->may_cancel ? cancel(stop)
+											: stop->plan.step;
 
 	job_record_free(&stop->record);
 	return state;
 }
 
-void stop_job(const struct actor *actor, const struct action_request *request, int64_t end_ms, int out)
+void stop_job(const struct actor *actor, const struct action_request *request, bool may_cancel, int64_t end_ms,
+	      int out)
 {
-	struct stop stop = {.actor = actor, .request = request, .setup = config_current(), .out = out};
+	struct stop stop = {.actor = actor,
+			    .request = request,
+			    .setup = config_current(),
+			    .may_cancel = may_cancel,
+			    .out = out};
 	int64_t give_up_ms = end_ms - (end_ms - clock_now_ms()) / LEFT_FOR_DRAIN_SHARE;
 	enum stop_state state = try_to_stop(&stop);
 

@@ -12,8 +12,10 @@ struct stop_result {
 	int delay_s; /* for stop_set_start_time; 0 where Slurm's own will do */
 };
 
-/* Tries at least once. Writes a struct stop_result to `out`, and again if it changes. */
-void stop_job(const struct actor *actor, const struct action_request *request, int64_t end_ms, int out);
+/* Tries at least once. Writes a struct stop_result to `out`, and again if it changes. Without `may_cancel`,
+ * STOP_CANCELLED says only that it should be. */
+void stop_job(const struct actor *actor, const struct action_request *request, bool may_cancel, int64_t end_ms,
+	      int out);
 
 /* For a job that has just been requeued, as late in the prolog as can be. */
 void stop_set_start_time(const struct job *job, int delay_s);

@@ -183,8 +183,9 @@ static bool await(struct loop *loop, const char *what, size_t bytes)
 	int polled;
 
 	while ((polled = ibv_poll_cq(loop->cq, 1, &completion)) == 0)
+		/* The card may take longer than we do to give up on a security group. */
 		if (!poll_timer_remains(&timer))
-			return conclude(loop, PROBE_FAILED, "%s: no completion", what);
+			return conclude(loop, PROBE_INCONCLUSIVE, "%s: no completion", what);
 	if (polled < 0)
 		return conclude(loop, PROBE_FAILED, "%s: ibv_poll_cq failed", what);
 	if (completion.status == IBV_WC_SUCCESS)

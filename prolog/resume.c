@@ -42,7 +42,7 @@ struct past {
 	const struct health *health;
 	int earlier_resumes;
 	int64_t drained_at;
-	bool is_proved, policy_is_the_same;
+	bool is_proved, policy_is_the_same, has_own_drain;
 	size_t ports_at_drain;
 	bool reaches_drain; /* the records do, and so were not lost in a reboot since */
 };
@@ -54,9 +54,16 @@ static void find_drain(void *context, const struct record *record)
 
 	if (record->resumed)
 		*past = (struct past){past->health, .drained_at = past->health->status.reason_time};
-	if (!record->drained)
+
+	/* A drain by watch is in no record, so the last check before it speaks for it. */
+	bool precedes_watch = past->health->check.policy->drain.by == DRAIN_BY_WATCH && !past->has_own_drain &&
+			      record->verdict == VERDICT_FAIL && record->time <= past->health->status.reason_time;
+
+	if (!record->drained && !precedes_watch)
 		return;
-	past->drained_at = record->time;
+	past->has_own_drain = record->drained;
+	if (record->drained)
+		past->drained_at = record->time;
 	past->policy_is_the_same =
 		record->policy[0] && strtoull(record->policy, NULL, 16) == past->health->check.policy->hash;
 	past->ports_at_drain = record->port_count;

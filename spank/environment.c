@@ -2,8 +2,12 @@
 
 #include <stdlib.h>
 
+#include "util/child.h"
 #include "util/config_files.h"
+#include "util/file.h"
 #include "util/owned.h"
+
+enum { HOME_DEADLINE_MS = 2000 };
 
 /* The kernel's limit on one variable. */
 static char users_value[128 * 1024];
@@ -38,11 +42,18 @@ void environment_offer(spank_t spank, const char *name, const char *value)
 	spank_setenv(spank, OWNED_VARIABLE, owned, 1);
 }
 
+static void read_config_in_child(void *context, int out)
+{
+	config_of_user(context);
+	file_write_all(out, context, CONFIG_BYTES);
+}
+
 void environment_pass_users_config(void)
 {
-	char config[CONFIG_BYTES];
+	char config[CONFIG_BYTES] = "";
 
-	config_of_user(config);
+	/* A home folder that hangs must not keep a job from being submitted. */
+	child_ask(read_config_in_child, config, HOME_DEADLINE_MS, config, sizeof(config));
 	if (config[0])
 		setenv(USER_CONFIG_VARIABLE, config, 1);
 	else

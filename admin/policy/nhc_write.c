@@ -12,7 +12,7 @@ struct line_set {
 	bool *holds; /* for each line */
 	struct names nodes;
 	bool is_the_rest, has_links;
-	int top_rate_mbps;
+	int top_rate_mbps, rail_rate_mbps; /* the second is of the slowest that jobs get */
 };
 
 struct line_sets {
@@ -108,10 +108,10 @@ static void write_use(struct nhc *nhc, const struct line_set *set, struct draft 
 		draft_key(draft, "NHC also wants a file system over RDMA", "use: both");
 }
 
-/* Such as a front end or a storage port. */
+/* Such as a front end. One of half the speed may well be the jobs' own fabric, beside newer storage. */
 static bool is_side_port(const struct nhc_line *line, const struct line_set *set)
 {
-	return line->device && line->rate_mbps != NOT_KNOWN && line->rate_mbps < set->top_rate_mbps;
+	return line->device && line->rate_mbps != NOT_KNOWN && line->rate_mbps * 4 <= set->top_rate_mbps;
 }
 
 /* NHC's lines say what to watch, and not what jobs may use. */
@@ -122,7 +122,7 @@ static void write_other_rails(const struct line_set *set, bool needs_mtu, struct
 	      draft->out);
 	draft_key(draft, "none of them is needed", "count: 0");
 	if (set->top_rate_mbps != NOT_KNOWN)
-		draft_key(draft, "slower ones are spares", "rate: %g", set->top_rate_mbps / 1000.0);
+		draft_key(draft, "slower ones are spares", "rate: %g", set->rail_rate_mbps / 1000.0);
 	if (needs_mtu)
 		draft_key(draft, MTU_IS_UNSAID, "mtu: auto");
 }
@@ -140,7 +140,8 @@ static void write_rule(struct nhc *nhc, const struct line_set *set, struct nhc_l
 	fprintf(draft->out, "}   # line %zu%s\n", line->number,
 		line->device ? "" : "; any port, as in NHC: add link_layer to keep side ports from jobs");
 	if (is_side_port(line, set))
-		draft_key(draft, "slower than the others, so it must work, but jobs don't get it", "use: health");
+		draft_key(draft, "much slower than the others, so it must work, but jobs don't get it",
+			  "use: health");
 	else
 		write_use(nhc, set, draft);
 	draft_key(draft, NULL, "count: 1");
@@ -161,6 +162,11 @@ static void write_group(struct nhc *nhc, struct line_set *set, size_t number, bo
 	for (size_t i = 0; i < nhc->count; i++)
 		if (set->holds[i])
 			set->top_rate_mbps = MAX(set->top_rate_mbps, nhc->lines[i].rate_mbps);
+	set->rail_rate_mbps = set->top_rate_mbps;
+	for (size_t i = 0; i < nhc->count; i++)
+		if (set->holds[i] && nhc->lines[i].device && nhc->lines[i].rate_mbps > 0 &&
+		    !is_side_port(&nhc->lines[i], set))
+			set->rail_rate_mbps = MIN(set->rail_rate_mbps, nhc->lines[i].rate_mbps);
 	if (set->has_links)
 		TEXT_FORMAT(name, "nhc-%zu", number);
 	draft_group(draft, name, set->is_the_rest ? NULL : names_fold(&set->nodes, &nhc->arena));

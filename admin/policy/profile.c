@@ -7,6 +7,7 @@
 #include "admin/policy/fleet.h"
 #include "policy/adapter.h"
 #include "policy/address.h"
+#include "util/array.h"
 
 static bool is_candidate(const struct port_facts *port)
 {
@@ -119,14 +120,17 @@ static void choose_rate(struct profile *profile, const struct node_facts *facts)
 	}
 }
 
-/* A port that lacks the kind of address that the others have is a spare, or has lost it. */
+/* A port that lacks the kind of address that most have is a spare, or has lost it. */
 static void choose_subnet(struct profile *profile, const struct node_facts *facts)
 {
-	size_t best = 0;
+	size_t best = 0, counts[COUNT_OF(subnets)] = {0};
 
 	for (size_t i = 0; i < facts->port_count; i++)
 		if (profile_takes(profile, &facts->ports[i]))
-			best = MAX(best, address_rank(&facts->ports[i]));
+			counts[address_rank(&facts->ports[i])]++;
+	for (size_t rank = 1; rank < COUNT_OF(subnets); rank++)
+		if (counts[rank] && counts[rank] >= counts[best])
+			best = rank;
 	profile->subnet = subnets[best];
 }
 

@@ -14,7 +14,7 @@
 #include "util/memory.h"
 #include "util/program.h"
 
-enum { DEADLINE_S = 30, TRIES = 5, FIRST_PAUSE_MS = 1000, PAUSE_FACTOR = 5 };
+enum { DEADLINE_S = 30, TRIES = 5, FIRST_PAUSE_MS = 1000, PAUSE_FACTOR = 5, ALL_TRIES_MS = 310000 };
 
 static void deliver(void *context, int out)
 {
@@ -52,10 +52,11 @@ static void deliver(void *context, int out)
 	}
 }
 
+static struct child senders[NOTIFY_MOST_AT_ONCE];
+
 /* Also collects those that have ended. */
 static struct child *free_place(void)
 {
-	static struct child senders[NOTIFY_MOST_AT_ONCE];
 	struct child *place = NULL;
 
 	for (struct child *at = senders; at < senders + NOTIFY_MOST_AT_ONCE; at++) {
@@ -82,4 +83,13 @@ bool notify_send(const char *const *program, const char *json)
 	child_start(place, deliver, &(struct program_request){.words = program, .input = line});
 	free(line);
 	return place->end == CHILD_RUNNING;
+}
+
+void notify_finish(void)
+{
+	int64_t deadline_ms = clock_now_ms() + ALL_TRIES_MS;
+
+	for (struct child *at = senders; at < senders + NOTIFY_MOST_AT_ONCE; at++)
+		if (at->pid > 0)
+			child_await(at, 1, deadline_ms);
 }

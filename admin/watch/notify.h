@@ -13,3 +13,6 @@ enum { NOTIFY_MOST_AT_ONCE = 64 };
  * Returns at once. False if too many messages are under way, or no process could be made: send it in a later round.
  */
 bool notify_send(const char *const *program, const char *json);
+
+/* Waits for those that are still being sent, for five minutes at most. */
+void notify_finish(void);

@@ -20,7 +20,7 @@
 #include "util/log.h"
 #include "util/trust.h"
 
-enum { USUAL_INTERVAL_S = 10, LONGEST_INTERVAL_S = 60, RELEASE_MS = 15000 };
+enum { USUAL_INTERVAL_S = 10, LONGEST_INTERVAL_S = 20, RELEASE_MS = 15000 };
 
 struct watch {
 	struct watched_policy policy;
@@ -38,10 +38,12 @@ static bool tell(void *context, const struct incident *incident, enum incident_e
 	const struct watch *watch = context;
 	const struct policy *policy = watch->policy.last_good;
 	json_object *object = json_of_incident_event(incident, event, watch->time);
-	bool is_told = !policy ||
-		       notify_send(policy->notify,
-				   json_object_to_json_string_ext(object, JSON_C_TO_STRING_PLAIN |
-										  JSON_C_TO_STRING_NOSLASHESCAPE));
+	/* A policy that does not load may name a program, which must hear of this once it does. */
+	bool is_told =
+		!policy ? access(watch->policy.path, F_OK) != 0
+			: notify_send(policy->notify,
+				      json_object_to_json_string_ext(
+					      object, JSON_C_TO_STRING_PLAIN | JSON_C_TO_STRING_NOSLASHESCAPE));
 
 	json_object_put(object);
 	if (is_told && event == INCIDENT_ENDS)
@@ -131,6 +133,16 @@ static bool run_round_in_turn(struct watch *watch)
 	return is_done;
 }
 
+static int run_once(struct watch *watch)
+{
+	bool is_done = run_round_in_turn(watch) && watch->policy.is_usable;
+
+	/* systemd ends all of a unit's processes with its first. */
+	if (getenv("INVOCATION_ID"))
+		notify_finish();
+	return is_done ? 0 : VERDICT_UNKNOWN;
+}
+
 int command_watch(const struct options *options)
 {
 	struct watch watch = {.policy.path = options_policy(options),
@@ -152,7 +164,7 @@ int command_watch(const struct options *options)
 		watch.state.access = STATE_NONE;
 	}
 	if (options->value[OPTION_ONCE])
-		return run_round_in_turn(&watch) && watch.policy.is_usable ? 0 : VERDICT_UNKNOWN;
+		return run_once(&watch);
 	for (;;) {
 		int64_t next_ms = clock_now_ms() + interval_s * 1000;
 

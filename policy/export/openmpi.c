@@ -34,6 +34,10 @@ static const char *displaces_a_native_path(const struct export_inputs *inputs, c
 			continue;
 		if (adapter->is_foreign_to_ucx || adapter->has_psm3)
 			return "it would put UCX above this adapter's own path, through PSM or libfabric";
+		/* A node on which UCX fails is then only warned of, and would choose another PML than its peers. */
+		if (device_family(&port->device)[0] && !(adapter->works_with & BIT(KIND_UCX)) &&
+		    !group_names_ucx_builds(inputs->group))
+			return "UCX is not known to work on this adapter in every node; name it in ucx.libraries";
 	}
 	return NULL;
 }

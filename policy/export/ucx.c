@@ -153,14 +153,18 @@ static const char *narrows_all(const struct group *group, const char *list)
 	return NULL;
 }
 
+static unsigned gpus_of_group(const struct group *group)
+{
+	return gpus_of_modules(&group->stack.modules) | (group->gpudirect ? BIT(GPU_CUDA) : 0);
+}
+
 /* UCX then takes a GPU's pointer for one to host memory, and crashes. */
 static const char *hides_a_gpu_transport(const struct export_inputs *inputs, const char *value)
 {
 	const char *reason = narrows_all(inputs->group, value);
 
 	return reason ? reason
-		      : transports_hide_gpu(value, inputs->facts->site.gpus |
-							   gpus_of_modules(&inputs->group->stack.modules));
+		      : transports_hide_gpu(value, inputs->facts->site.gpus | gpus_of_group(inputs->group));
 }
 
 static void group_transports(struct group_value *value)
@@ -172,8 +176,7 @@ static void group_transports(struct group_value *value)
 static void exported_transports(struct group_value *value)
 {
 	group_transports(value);
-	if (narrows_all(value->group, value->text) ||
-	    transports_hide_gpu(value->text, gpus_of_modules(&value->group->stack.modules)))
+	if (narrows_all(value->group, value->text) || transports_hide_gpu(value->text, gpus_of_group(value->group)))
 		value->text[0] = '\0';
 }
 

@@ -139,6 +139,7 @@ test_sound_nodes_keep_tcp_for_a_node_without_a_link() {
 
 	script="srun sh -c '$(show UCX_NET_DEVICES)'"
 	mkdir -p "$CLUSTER/n1/sysroot/proc/net"
+	fake_write "$CLUSTER/n1/sysroot/sys/class/net/eth0/operstate" up
 	printf '%s\n' 'Iface Destination Gateway Flags RefCnt Use Metric Mask' \
 		$'eth0\t00000000\t0100000A\t0003\t0\t0\t0\t00000000\t0\t0\t0' >"$CLUSTER/n1/sysroot/proc/net/route"
 	set_mpi_policy 'drain: {budget: 0, max_requeues: 1}' 'jobs: {max_wait: 0s}'

@@ -264,6 +264,7 @@ test_no_command_judges_one_machine_in_anothers_name() {
 
 	# Slurm sends nothing to a node that is powered down.
 	set_slurm SuspendProgram=/bin/true ResumeProgram=/bin/true SuspendTime=3600
+	slurm_is_at_least 23.02 || set_slurm PrivateData=cloud
 	sed -i '/^PartitionName=all/{s/ALL/n[1-4]/; i NodeName=far NodeHostname=elsewhere NodeAddr=192.0.2.1 State=CLOUD
 		}' /etc/slurm/slurm.conf
 	start_cluster
