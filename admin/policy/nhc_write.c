@@ -108,10 +108,12 @@ static void write_use(struct nhc *nhc, const struct line_set *set, struct draft 
 		draft_key(draft, "NHC also wants a file system over RDMA", "use: both");
 }
 
-/* Such as a front end. One of half the speed may well be the jobs' own fabric, beside newer storage. */
+/* Such as Azure's front end, mlx5_an0. Any other of half the speed may be the jobs' own fabric, beside newer
+ * storage. */
 static bool is_side_port(const struct nhc_line *line, const struct line_set *set)
 {
-	return line->device && line->rate_mbps != NOT_KNOWN && line->rate_mbps * 4 <= set->top_rate_mbps;
+	return line->device && line->rate_mbps != NOT_KNOWN && line->rate_mbps < set->top_rate_mbps &&
+	       (line->rate_mbps * 4 <= set->top_rate_mbps || text_starts(line->device, "mlx5_an"));
 }
 
 /* NHC's lines say what to watch, and not what jobs may use. */
@@ -140,8 +142,7 @@ static void write_rule(struct nhc *nhc, const struct line_set *set, struct nhc_l
 	fprintf(draft->out, "}   # line %zu%s\n", line->number,
 		line->device ? "" : "; any port, as in NHC: add link_layer to keep side ports from jobs");
 	if (is_side_port(line, set))
-		draft_key(draft, "much slower than the others, so it must work, but jobs don't get it",
-			  "use: health");
+		draft_key(draft, "slower than the others, so it must work, but jobs don't get it", "use: health");
 	else
 		write_use(nhc, set, draft);
 	draft_key(draft, NULL, "count: 1");
