@@ -7,13 +7,13 @@
 #include "util/array.h"
 #include "util/library.h"
 
-#define FUNCTIONS(X)                                                                                               \
-	X(nl_socket_alloc)                                                                                         \
-	X(nl_socket_free)                                                                                          \
-	X(nl_socket_disable_auto_ack) X(nl_socket_enable_msg_peek) X(nl_socket_modify_cb) X(nl_connect)            \
-		X(nl_send_auto) X(nl_recvmsgs_default) X(nlmsg_alloc_simple) X(nlmsg_append) X(nlmsg_free)         \
-			X(nlmsg_hdr) X(nlmsg_valid_hdr) X(nlmsg_data) X(nlmsg_attrdata) X(nlmsg_attrlen)           \
-				X(nla_put) X(nla_find) X(nla_next) X(nla_data) X(nla_len)
+// clang-format off
+#define FUNCTIONS(X) \
+	X(nl_socket_alloc) X(nl_socket_free) X(nl_socket_disable_auto_ack) X(nl_socket_enable_msg_peek) \
+	X(nl_socket_modify_cb) X(nl_connect) X(nl_send_auto) X(nl_recvmsgs_default) \
+	X(nlmsg_alloc_simple) X(nlmsg_append) X(nlmsg_free) X(nlmsg_hdr) X(nlmsg_valid_hdr) X(nlmsg_data) \
+	X(nlmsg_attrdata) X(nlmsg_attrlen) X(nla_put) X(nla_find) X(nla_next) X(nla_data) X(nla_len)
+// clang-format on
 #define FIND(name) &&library_find(library, #name, &nl.name)
 
 static struct {

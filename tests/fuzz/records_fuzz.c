@@ -2,6 +2,7 @@
 #include <json-c/json.h>
 
 #include "admin/cli/commands.h"
+#include "record/journal.h"
 #include "tests/fuzz/support.h"
 
 static size_t count_of(const char *text, const char *part)
@@ -13,6 +14,22 @@ static size_t count_of(const char *text, const char *part)
 	return count;
 }
 
+static void ignore(void *context, const struct record *record)
+{
+	(void)context, (void)record;
+}
+
+static bool holds_a_record(const char *path)
+{
+	FILE *stream = fopen(path, "r");
+	struct journal_tally tally = {0};
+
+	REQUIRE(stream);
+	journal_read_stream(stream, ignore, NULL, &tally);
+	fclose(stream);
+	return tally.read > 0;
+}
+
 static void check(int (*command)(const struct options *), const char *path, enum option_name format)
 {
 	struct options options = {
@@ -20,14 +37,15 @@ static void check(int (*command)(const struct options *), const char *path, enum
 
 	options.value[format] = "";
 	output_divert();
-	REQUIRE(command(&options) == 0);
 
+	int status = command(&options);
 	char *text = output_take();
 
+	REQUIRE(status == 0 || (status == EXIT_USAGE && !holds_a_record(path)));
 	REQUIRE(is_lines(text));
 	if (format == OPTION_HTML)
 		REQUIRE(count_of(text, "<") == count_of(text, ">") && !strcasestr(text, "<script"));
-	if (format == OPTION_JSON)
+	if (format == OPTION_JSON && status == 0)
 		REQUIRE(json_object_put(json_tokener_parse(text)) == 1);
 	free(text);
 }
