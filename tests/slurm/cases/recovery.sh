@@ -148,6 +148,13 @@ n1_reason_ends_in() {
 	[[ $(node_reason n1) == *"$1" ]]
 }
 
+# Slurm reckons the boot time anew at each registration, to the second. Unless a ping lies well between, it takes the
+# registration that follows a resume for a second, unexpected boot.
+boot_n1() {
+	start_daemon_again n1 -b
+	sleep 4
+}
+
 n1_is_resumed() {
 	on_node n1 health
 	[[ $output == *'passes, and is resumed'* ]]
@@ -165,7 +172,7 @@ test_a_node_that_was_switched_off_for_its_repair_returns() {
 	assert_contains "$output" 'Slurm still awaits its slurmd'
 	capture "$PROGRAM" report
 	assert_contains "$output" '1 of 4 nodes drained'
-	start_daemon_again n1 -b
+	boot_n1
 	wait_until n1_is_resumed
 	run_step -w n1 true
 }
@@ -180,7 +187,7 @@ test_a_node_that_was_rebooted_for_its_repair_returns() {
 	assert_says n1 resume 3 'Slurm still awaits its reboot' n1
 	signal_daemon n1 TERM
 	sleep 1
-	start_daemon_again n1 -b
+	boot_n1
 	wait_until n1_is_resumed
 	assert_eq "$(drained_nodes)" ''
 }
