@@ -36,11 +36,57 @@ static struct program_result ended(enum program_end end, const char *text)
 	return result;
 }
 
-static void become(const struct program_request *request, int input, const struct stream streams[STREAMS])
+/*
+ * Kills the program's group if we are killed first, as by a parent whose own deadline has come. The kernel's signal
+ * at a parent's death reaches the program alone. The program sends its number, and our end closes the pipe.
+ */
+struct watchdog {
+	pid_t pid;
+	int ends[2];
+};
+
+static bool watchdog_start(struct watchdog *watchdog)
 {
+	pid_t group = 0;
+
+	if (pipe2(watchdog->ends, O_CLOEXEC) < 0)
+		return false;
+	watchdog->pid = fork();
+	if (watchdog->pid != 0)
+		return watchdog->pid > 0;
+	setpgid(0, 0);
+	close(watchdog->ends[1]);
+	while (TEMP_FAILURE_RETRY(read(watchdog->ends[0], &group, sizeof(group))) > 0)
+		continue;
+	if (group > 0)
+		kill(-group, SIGKILL);
+	_exit(0);
+}
+
+static void close_if_open(int fd)
+{
+	if (fd >= 0)
+		close(fd);
+}
+
+static void watchdog_stop(const struct watchdog *watchdog)
+{
+	if (watchdog->pid > 0) {
+		kill(watchdog->pid, SIGKILL);
+		TEMP_FAILURE_RETRY(waitpid(watchdog->pid, NULL, 0));
+	}
+	close_if_open(watchdog->ends[0]);
+	close_if_open(watchdog->ends[1]);
+}
+
+static void become(const struct program_request *request, int input, const struct stream streams[STREAMS],
+		   const struct watchdog *watchdog)
+{
+	pid_t group = getpid();
 	sigset_t none;
 
 	setpgid(0, 0);
+	file_write_all(watchdog->ends[1], &group, sizeof(group));
 	prctl(PR_SET_PDEATHSIG, SIGKILL);
 	sigemptyset(&none);
 	sigprocmask(SIG_SETMASK, &none, NULL);
@@ -130,28 +176,23 @@ static int open_input(const char *text)
 	return fd;
 }
 
-static void close_if_open(int fd)
-{
-	if (fd >= 0)
-		close(fd);
-}
-
 struct program_result program_run(const struct program_request *request)
 {
 	struct stream streams[STREAMS] = {{.ends = {-1, -1}}, {.ends = {-1, -1}}};
+	struct watchdog watchdog = {.ends = {-1, -1}};
 	struct distrust why;
 
 	if (trust_is_needed() && !trust_path(request->words[0], &why))
 		return ended(PROGRAM_REFUSED, why.error.text);
 
 	int input = open_input(request->input);
-	bool is_ready = input >= 0 && pipe2(streams[OUTPUT].ends, O_CLOEXEC) == 0 &&
+	bool is_ready = input >= 0 && watchdog_start(&watchdog) && pipe2(streams[OUTPUT].ends, O_CLOEXEC) == 0 &&
 			pipe2(streams[ERRORS].ends, O_CLOEXEC) == 0;
 	pid_t pid = is_ready ? fork() : -1;
 	struct program_result result = ended(PROGRAM_NOT_RUN, strerror(errno));
 
 	if (pid == 0)
-		become(request, input, streams);
+		become(request, input, streams, &watchdog);
 	close_if_open(input);
 	for (size_t i = 0; i < STREAMS; i++)
 		close_if_open(streams[i].ends[1]);
@@ -162,5 +203,6 @@ struct program_result program_run(const struct program_request *request)
 	}
 	for (size_t i = 0; i < STREAMS; i++)
 		close_if_open(streams[i].ends[0]);
+	watchdog_stop(&watchdog);
 	return result;
 }

@@ -10,7 +10,7 @@ struct program_request {
 	const char *const *words;     /* the path and its arguments; ends with NULL */
 	const char *const *variables; /* NAME=VALUE, beside PATH; ends with NULL, or is NULL */
 	const char *input;	      /* may be NULL */
-	int64_t deadline_ms;	      /* its whole process group is killed then, and not waited for */
+	int64_t deadline_ms;	      /* its process group is killed then, or when we are, and not waited for */
 };
 
 struct program_result {
