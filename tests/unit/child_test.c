@@ -15,8 +15,6 @@
 #include "util/clock.h"
 #include "util/file.h"
 
-enum { AMPLE_MS = 60000 };
-
 static void say(void *text, int out)
 {
 	file_write_all(out, text, strlen(text));

@@ -12,7 +12,7 @@
 
 #define DEVICE "sys/class/infiniband/mlx5_0/"
 
-enum { AMPLE_MS = 60000, JOBS = 6 };
+enum { JOBS = 6 };
 
 static void start_node(void)
 {

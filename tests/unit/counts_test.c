@@ -12,7 +12,7 @@
 #include "tests/unit/support.h"
 #include "util/clock.h"
 
-enum { AMPLE_MS = 60000, READS_OF_MODULE_VERSIONS = 4 };
+enum { READS_OF_MODULE_VERSIONS = 4 };
 enum count { OPENS, PORT_QUERIES, VERBS_CALLS, SYSFS_READS, FIRMWARE_READS, COUNT_KINDS };
 
 static const char *const count_names[] = {"device opens", "port queries", "verbs calls", "sysfs reads",

@@ -12,7 +12,7 @@
 #define REST KIND PROVIDER "\"mlx4_0 1\" \"\""
 #define THEN_B "\nb" REST "\n"
 
-enum { MOST_ENTRIES = 8, AMPLE_MS = 60000 };
+enum { MOST_ENTRIES = 8 };
 
 static const struct {
 	const char *text, *names;

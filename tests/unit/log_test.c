@@ -13,7 +13,7 @@
 #include "util/file.h"
 #include "util/log.h"
 
-enum { AMPLE_MS = 60000, THREADS = 4, LINES_EACH = 500 };
+enum { THREADS = 4, LINES_EACH = 500 };
 
 static char in_syslog[1 << 17], on_stderr[1 << 17];
 

@@ -12,8 +12,6 @@
 #include "util/clock.h"
 #include "util/file.h"
 
-enum { AMPLE_MS = 60000 };
-
 struct taker {
 	struct state state;
 	struct probe_lock request;

@@ -9,13 +9,11 @@
 #include "util/clock.h"
 #include "util/program.h"
 
-enum { PATIENCE_MS = 60000 };
-
 static void run_script(void *script, int out)
 {
 	fcntl(out, F_SETFD, FD_CLOEXEC);
 	program_run(&(struct program_request){.words = (const char *[]){"/bin/sh", "-c", script, NULL},
-					      .deadline_ms = clock_now_ms() + 10 * (int64_t)PATIENCE_MS});
+					      .deadline_ms = clock_now_ms() + 10 * (int64_t)AMPLE_MS});
 }
 
 /* The script inherits the other end of the pipe that this returns, as a site's check does its lock. */
@@ -34,7 +32,7 @@ static ssize_t read_byte(int fd)
 {
 	char byte;
 
-	return poll(&(struct pollfd){.fd = fd, .events = POLLIN}, 1, PATIENCE_MS) > 0 ? read(fd, &byte, 1) : -1;
+	return poll(&(struct pollfd){.fd = fd, .events = POLLIN}, 1, AMPLE_MS) > 0 ? read(fd, &byte, 1) : -1;
 }
 
 static void its_group_ends_if_we_are_killed_before_its_deadline(NO_STATE)
@@ -60,7 +58,7 @@ static void a_daemon_outlives_a_program_that_ended_by_itself(NO_STATE)
 	int opener = open(gate, O_RDWR);
 	int from_script = start_script(&child, formatted("{ read -r _ <%s; echo >&4; } &", gate));
 
-	child_await(&child, 1, clock_now_ms() + PATIENCE_MS);
+	child_await(&child, 1, clock_now_ms() + AMPLE_MS);
 	assert_int_equal(child.end, CHILD_EXITED);
 	assert_int_equal(write(opener, "\n", 1), 1);
 	assert_int_equal(read_byte(from_script), 1);

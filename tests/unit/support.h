@@ -20,6 +20,9 @@ int support_teardown(void **fixture);
 /* Tests take no fixture from cmocka. */
 #define NO_STATE __attribute__((unused)) void **fixture // NOLINT(bugprone-macro-parentheses): a parameter
 
+/* A deadline that only a hang reaches, however busy the machine is. */
+enum { AMPLE_MS = 60000 };
+
 /* Points `row` at each in turn. The name is one that clang-format lays out as a loop. */
 #define foreach(rows) for (const __typeof__((rows)[0]) *row = (rows); row < (rows) + COUNT_OF(rows); row++)
 

@@ -14,7 +14,7 @@
 #define ONE_TRIAL "pass mlx5_0:1 default"
 #define DEVICE "sys/class/infiniband/mlx5_0"
 
-enum { AMPLE_MS = 60000, JOBS = 4 };
+enum { JOBS = 4 };
 
 static const char *build(const char *variant)
 {
