@@ -65,6 +65,7 @@ static const struct field hello_fields[] = {
 static const struct field start_fields[] = {
 	WIRE_NAME(struct start, kind, MOST_KINDS, kind_name),
 	WIRE_FLAG(struct start, leads),
+	WIRE_FLAG(struct start, is_brief),
 	WIRE_NUMBER(struct start, mtu_bytes, NOT_KNOWN, INT32_MAX),
 	WIRE_NUMBER(struct start, largest_bytes, 1, MOST_LARGEST_BYTES),
 	WIRE_NUMBER(struct start, timeout_ms, 1, LONGEST_WAIT_MS),

@@ -23,7 +23,7 @@
 
 /* Raise it with any change to the fields, or to the messages of a rail test. A new code or kind of test needs none.
  */
-enum { PROTOCOL_VERSION = 2 };
+enum { PROTOCOL_VERSION = 3 };
 
 /* Above the policy's three longest deadlines together. */
 enum { LONGEST_WAIT_MS = 10 * 60 * 1000 };
@@ -58,7 +58,7 @@ struct hello {
 
 struct start {
 	unsigned kind;
-	bool leads;
+	bool leads, is_brief;
 	int32_t mtu_bytes; /* NOT_KNOWN: each rail's own */
 	int32_t largest_bytes, timeout_ms;
 	uint32_t rail_test_count;

@@ -226,6 +226,7 @@ static void start_pair_test(struct roster *roster, struct pair_test *pair_test)
 	const struct kind *kind = &kind_table[pair_test->kind];
 	struct start start = {
 		.kind = pair_test->kind,
+		.is_brief = pair_test->is_brief,
 		.mtu_bytes = pair_test->mtu_bytes,
 		.largest_bytes = (int32_t)(checks->max_message_bytes * kind->size_factor),
 		.timeout_ms = (int32_t)(timeout_ms * kind->timeout_factor),

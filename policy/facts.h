@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "policy/cable.h"
 #include "policy/gpu_facts.h"
 #include "policy/probe_kinds.h"
 #include "policy/roce_facts.h"
@@ -153,6 +154,7 @@ struct port_facts {
 	};
 	struct counter_facts counters[MOST_COUNTERS]; /* in the order of the group's counter_watch */
 	struct roce_facts roce;
+	struct cable cable;
 
 	/* Only for job ports beside GPUs. */
 	struct pci_place place;

@@ -40,12 +40,14 @@ struct checks {
 	int full_from_nodes;
 	int64_t max_message_bytes;
 	struct deadlines {
-		int64_t quick_ms, ucx_ms, full_ms;
+		int64_t quick_ms, ucx_ms, full_ms, meet_ms;
 	} deadline;
 	int64_t reuse_ms, boot_grace_ms, stuck_after_ms;
 	struct port_span {
 		int first, last;
 	} tcp_ports;
+	bool link_test, neighbours;
+	const char *key_file;
 };
 
 struct counter_limits {
@@ -170,6 +172,7 @@ struct policy {
 	struct record_rules {
 		const char *copy_to;
 	} records;
+	const char *cables;  /* the path of the site's map */
 	const char **notify; /* a program and its arguments */
 	struct groups {
 		struct group *items;

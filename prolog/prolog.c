@@ -85,9 +85,9 @@ static int64_t wanted_probes_ms(const struct prolog *prolog)
 	for (size_t i = 0; prolog->level == LEVEL_FULL && policy && i < policy->groups.count; i++) {
 		const struct deadlines *other = &policy->groups.items[i].settings.checks.deadline;
 
-		longest = (struct deadlines){MAX(longest.quick_ms, other->quick_ms),
-					     MAX(longest.ucx_ms, other->ucx_ms),
-					     MAX(longest.full_ms, other->full_ms)};
+		longest = (struct deadlines){
+			MAX(longest.quick_ms, other->quick_ms), MAX(longest.ucx_ms, other->ucx_ms),
+			MAX(longest.full_ms, other->full_ms), MAX(longest.meet_ms, other->meet_ms)};
 	}
 	return longest.quick_ms + longest.ucx_ms + (prolog->level == LEVEL_FULL ? longest.full_ms : 0);
 }

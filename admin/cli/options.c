@@ -100,7 +100,7 @@ static void print_help(const struct command *command)
 
 		TEXT_FORMAT(usage, "--%s %s", option_table[i].name,
 			    option_table[i].argument ? option_table[i].argument : "");
-		if (command->accepted_options & BIT(i))
+		if (command->accepted_options & TAKES(i))
 			printf("  %-22s %s\n", usage, meaning_for(command, i));
 	}
 }
@@ -117,7 +117,7 @@ int options_parse(const struct command *command, int argc, char **argv, struct o
 
 	*options = (struct options){0};
 	for (int i = 0; i < OPTION_COUNT; i++)
-		if (command->accepted_options & BIT(i))
+		if (command->accepted_options & TAKES(i))
 			accepted[count++] = (struct option){
 				option_table[i].name, option_table[i].argument ? required_argument : no_argument,
 				NULL, i};

@@ -41,8 +41,10 @@ enum option_name {
 	OPTION_COUNT
 };
 
+#define TAKES(option) (UINT64_C(1) << (option))
+
 /* Among a command's accepted options: it takes one argument that is no option. */
-#define TAKES_CODE BIT(OPTION_COUNT)
+#define TAKES_CODE TAKES(OPTION_COUNT)
 
 struct options {
 	const char *operand;		 /* NULL if not given */
@@ -52,7 +54,7 @@ struct options {
 struct command {
 	const char *name;
 	int (*run)(const struct options *options);
-	unsigned accepted_options;
+	uint64_t accepted_options;
 	const char *summary;
 };
 

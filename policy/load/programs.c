@@ -56,6 +56,17 @@ void read_folder(struct reader *reader, yaml_node_t *node, void *out)
 	*(const char **)out = path;
 }
 
+void read_file_path(struct reader *reader, yaml_node_t *node, void *out)
+{
+	const char *path = reader_line(reader, node);
+
+	if (path[0] != '/' || path[strlen(path) - 1] == '/' || strlen(path) > LONGEST_FOLDER)
+		reader_fail(reader, node, "'%.80s' is no absolute path of a file, of at most %d characters", path,
+			    LONGEST_FOLDER);
+	reader_hash(reader, path, 0);
+	*(const char **)out = path;
+}
+
 /* It stands where a port's name would, in findings and in Slurm's reasons. */
 static void read_name(struct reader *reader, yaml_node_t *node, void *out)
 {

@@ -22,11 +22,15 @@ const struct settings default_settings = {
 	.checks = {.allowed_levels = BIT(LEVEL_QUICK) | BIT(LEVEL_FULL),
 		   .full_from_nodes = NOT_KNOWN,
 		   .max_message_bytes = 1 << 20,
-		   .deadline = {.quick_ms = SECONDS(3), .ucx_ms = SECONDS(10), .full_ms = SECONDS(20)},
+		   .deadline = {.quick_ms = SECONDS(3),
+				.ucx_ms = SECONDS(10),
+				.full_ms = SECONDS(20),
+				.meet_ms = SECONDS(2)},
 		   .reuse_ms = SECONDS(60),
 		   .boot_grace_ms = MINUTES(5),
 		   .stuck_after_ms = MINUTES(2),
-		   .tcp_ports = {6830, 6861}},
+		   .tcp_ports = {6830, 6861},
+		   .link_test = true},
 };
 
 static const struct drain_rules default_drain = {
@@ -54,6 +58,7 @@ static const struct key deadline_keys[] = {
 	{"quick", read_duration, AT(deadlines, quick_ms), .least = 100, .most = SECONDS(60)},
 	{"ucx", read_duration, AT(deadlines, ucx_ms), .least = 100, .most = SECONDS(120)},
 	{"full", read_duration, AT(deadlines, full_ms), .least = 100, .most = SECONDS(300)},
+	{"meet", read_duration, AT(deadlines, meet_ms), .least = 100, .most = SECONDS(60)},
 	{0},
 };
 
@@ -66,6 +71,9 @@ static const struct key checks_keys[] = {
 	{"boot_grace", read_duration, AT(checks, boot_grace_ms), .most = DAYS(1)},
 	{"stuck_after", read_duration, AT(checks, stuck_after_ms), .least = SECONDS(1), .most = DAYS(1)},
 	{"tcp_ports", read_port_span, AT(checks, tcp_ports)},
+	{"link_test", read_flag, AT(checks, link_test)},
+	{"neighbours", read_flag, AT(checks, neighbours)},
+	{"key_file", read_file_path, AT(checks, key_file)},
 	{0},
 };
 
@@ -180,6 +188,7 @@ static const struct key policy_keys[] = {
 	{"drain", read_section, AT(policy, drain), .keys = drain_keys},
 	{"jobs", read_section, AT(policy, jobs), .keys = jobs_keys},
 	{"records", read_section, AT(policy, records), .keys = records_keys},
+	{"cables", read_file_path, AT(policy, cables)},
 	{"notify", read_program, AT(policy, notify)},
 	{"severity", read_severities, AT(policy, settings.severity)},
 	{"counters", read_counters, AT(policy, settings.counters)},

@@ -27,6 +27,7 @@ struct pair_check {
 	size_t member_count;
 	size_t first_member; /* the coordinator's node */
 	enum schedule schedule;
+	bool is_link_test; /* brief transfers, and the rest only if one of those fails */
 	bool may_lower_mtu;
 	int64_t largest_bytes;			  /* that verbs are asked to send */
 	const char *(*kind_title)(unsigned kind); /* NULL past the last kind */
