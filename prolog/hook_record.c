@@ -62,6 +62,7 @@ static void list_ports(const struct quick_check *check, const struct record_requ
 		entry->state = port->link_known ? port_state_name(port->link.state) : "";
 		entry->board_id = port->device.board_id;
 		entry->firmware = port->device.firmware;
+		entry->cable = record_cable_of(port);
 		entry->kbps = NOT_KNOWN;
 		for (size_t j = 0; j < rail_count; j++)
 			if ((size_t)rails[j].port_index == i)

@@ -26,8 +26,8 @@ extern const char *const event_names[]; /* ends with NULL */
 enum journal_file { JOURNAL_EVENTS, JOURNAL_FAILURES, JOURNAL_NEWS, JOURNAL_ROUTINE, JOURNAL_FILES };
 
 /*
- * Texts are never NULL. Codes stay text, since a later version may write one that this does not know. Each member
- * has a row in journal_fields.c.
+ * Texts that were read or copied are never NULL; in a record to be written, those of a cable may be. Codes stay
+ * text, since a later version may write one that this does not know. Each member has a row in journal_fields.c.
  */
 struct record {
 	int64_t time;
@@ -55,9 +55,18 @@ struct record {
 			int64_t growth; /* over the job */
 		} * growths;
 		size_t growth_count;
+		struct record_cable { /* see policy/cable.h */
+			const char *interface, *pci, *slot, *hardware_address, *gid, *ip;
+			const char *switch_name, *switch_id, *switch_port, *serial;
+			int lid;	/* or 0 */
+			int64_t learnt; /* or 0 */
+		} cable;
 	} * ports;
 	size_t port_count;
 };
+
+/* Its texts lie in `port`. */
+struct record_cable record_cable_of(const struct port_facts *port);
 
 /* Of what the record says, less when and for which job. */
 uint64_t record_hash(const struct record *record);

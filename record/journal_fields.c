@@ -16,7 +16,19 @@ const char *const event_names[] = {"prolog", "epilog", "health", "resume", "pair
 
 struct field {
 	const char *key; /* NULL ends a table */
-	enum { TEXT, FLAG, INT64, TIME_IF_ANY, JOB_ID, INT_IF_KNOWN, EVENT, VERDICT, LIST, COUNTERS } type;
+	enum {
+		TEXT,
+		FLAG,
+		INT64,
+		TIME_IF_ANY,
+		JOB_ID,
+		INT_IF_KNOWN,
+		INT_IF_ANY,
+		EVENT,
+		VERDICT,
+		LIST,
+		COUNTERS
+	} type;
 	size_t offset, size; /* of a list, the size of an item */
 	const struct field *item;
 	size_t count_offset, most_written;
@@ -45,6 +57,18 @@ static const struct field port_fields[] = {
 	FIELD(record_port, "firmware", TEXT, firmware),
 	FIELD(record_port, "kbps", INT_IF_KNOWN, kbps),
 	ITEMS(record_port, "growth", COUNTERS, growth, 8),
+	FIELD(record_port, "interface", TEXT, cable.interface),
+	FIELD(record_port, "pci", TEXT, cable.pci),
+	FIELD(record_port, "slot", TEXT, cable.slot),
+	FIELD(record_port, "hardware_address", TEXT, cable.hardware_address),
+	FIELD(record_port, "lid", INT_IF_ANY, cable.lid),
+	FIELD(record_port, "gid", TEXT, cable.gid),
+	FIELD(record_port, "ip", TEXT, cable.ip),
+	FIELD(record_port, "switch", TEXT, cable.switch_name),
+	FIELD(record_port, "switch_id", TEXT, cable.switch_id),
+	FIELD(record_port, "switch_port", TEXT, cable.switch_port),
+	FIELD(record_port, "serial", TEXT, cable.serial),
+	FIELD(record_port, "learnt", TIME_IF_ANY, cable.learnt),
 	{0},
 };
 
@@ -86,6 +110,7 @@ static const struct field record_fields[] = {
 /* These use `base`, the struct, and `field`, its row. */
 #define VALUE(type) (*(type *)((char *)base + field->offset))
 #define COUNT (*(size_t *)((char *)base + field->count_offset))
+#define TEXT_VALUE (VALUE(const char *) ? VALUE(const char *) : "")
 #define ITEM(index) ((char *)VALUE(void *) + field->size * (index))
 
 static json_object *write_text(const char *text)
@@ -103,7 +128,7 @@ static json_object *write_value(const struct field *field, const void *base)
 {
 	switch (field->type) {
 	case TEXT:
-		return write_text(VALUE(const char *));
+		return write_text(TEXT_VALUE);
 	case FLAG:
 		return VALUE(bool) ? json_object_new_boolean(true) : NULL;
 	case INT64:
@@ -114,6 +139,8 @@ static json_object *write_value(const struct field *field, const void *base)
 		return VALUE(uint32_t) ? json_object_new_int64(VALUE(uint32_t)) : NULL;
 	case INT_IF_KNOWN:
 		return VALUE(int) != NOT_KNOWN ? json_object_new_int(VALUE(int)) : NULL;
+	case INT_IF_ANY:
+		return VALUE(int) ? json_object_new_int(VALUE(int)) : NULL;
 	case EVENT:
 		return VALUE(enum event) < EVENT_OTHER ? write_text(event_names[VALUE(enum event)]) : NULL;
 	case VERDICT:
@@ -201,6 +228,9 @@ static void read_fields(const struct field *field, void *base, json_object *obje
 		case INT_IF_KNOWN:
 			VALUE(int) = (int)read_number(value, INT32_MAX, NOT_KNOWN);
 			break;
+		case INT_IF_ANY:
+			VALUE(int) = (int)read_number(value, INT32_MAX, 0);
+			break;
 		case EVENT:
 			while (VALUE(enum event) < EVENT_OTHER &&
 			       !text_equal(event_names[VALUE(enum event)], read_text(value)))
@@ -248,7 +278,7 @@ static size_t pack_fields(const struct field *field, const void *base, char *out
 {
 	for (; field->key; field++) {
 		if (field->type == TEXT) {
-			used = pack_bytes(out, used, VALUE(const char *), strlen(VALUE(const char *)) + 1);
+			used = pack_bytes(out, used, TEXT_VALUE, strlen(TEXT_VALUE) + 1);
 		} else if (!field->item) {
 			used = pack_bytes(out, used, &VALUE(char), field->size);
 		} else {
@@ -301,3 +331,23 @@ struct record record_copy(const struct record *record, struct arena *arena)
 }
 
 // NOLINTEND(misc-no-recursion,bugprone-macro-parentheses)
+
+struct record_cable record_cable_of(const struct port_facts *port)
+{
+	const struct cable *cable = &port->cable;
+
+	return (struct record_cable){
+		.interface = cable->interface,
+		.pci = port->device.pci,
+		.slot = cable->slot,
+		.hardware_address = cable->hardware_address,
+		.gid = cable->gid,
+		.ip = cable->ip,
+		.switch_name = cable->switch_name,
+		.switch_id = cable->switch_id,
+		.switch_port = cable->switch_port,
+		.serial = cable->serial,
+		.lid = cable->lid,
+		.learnt = cable->learnt,
+	};
+}

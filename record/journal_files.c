@@ -8,11 +8,24 @@
 #include <unistd.h>
 
 #include "record/journal.h"
+#include "util/array.h"
 #include "util/hash.h"
 
 static uint64_t hash_text(uint64_t hash, const char *text)
 {
-	return hash_add(hash, text, strlen(text) + 1);
+	return hash_add(hash, text ? text : "", text ? strlen(text) + 1 : 1);
+}
+
+/* A change at either end is news, so that the records can tell whose an address was at any time. */
+static uint64_t hash_cable(uint64_t hash, const struct record_cable *cable)
+{
+	const char *texts[] = {cable->interface,   cable->pci,	 cable->slot,	     cable->hardware_address,
+			       cable->gid,	   cable->ip,	 cable->switch_name, cable->switch_id,
+			       cable->switch_port, cable->serial};
+
+	for (size_t i = 0; i < COUNT_OF(texts); i++)
+		hash = hash_text(hash, texts[i]);
+	return hash_term(hash, (uint64_t)cable->lid);
 }
 
 uint64_t record_hash(const struct record *record)
@@ -23,9 +36,11 @@ uint64_t record_hash(const struct record *record)
 	for (size_t i = 0; i < record->finding_count; i++)
 		hash = hash_text(hash_text(hash_text(hash, record->findings[i].code), record->findings[i].severity),
 				 record->findings[i].port);
-	for (const struct record_port *at = record->ports; at < record->ports + record->port_count; at++)
+	for (const struct record_port *at = record->ports; at < record->ports + record->port_count; at++) {
 		hash = hash_text(hash_text(hash_text(hash_text(hash, at->port), at->state), at->board_id),
 				 at->firmware);
+		hash = hash_cable(hash, &at->cable);
+	}
 	return hash;
 }
 
