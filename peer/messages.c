@@ -40,6 +40,9 @@ static const struct field rail_fields[] = {
 	WIRE_FLAG(struct rail, old_rule.is_known),
 	WIRE_NUMBER(struct rail, old_rule.least_kbps, NOT_KNOWN, INT32_MAX),
 	WIRE_NUMBER(struct rail, old_rule.most_latency_ns, NOT_KNOWN, INT32_MAX),
+	WIRE_NUMBER(struct rail, flow_mbps, NOT_KNOWN, INT32_MAX),
+	WIRE_TEXT(struct rail, switch_name),
+	WIRE_TEXT(struct rail, switch_id),
 	{0},
 };
 
@@ -54,6 +57,7 @@ static const struct field hello_fields[] = {
 	WIRE_FLAG(struct hello, fault.has_no_link),
 	WIRE_FLAG(struct hello, fault.moves_no_bytes),
 	WIRE_FLAG(struct hello, knows_peer_fault),
+	WIRE_FLAG(struct hello, has_passed_link_test),
 	WIRE_NUMBER(struct hello, tests_left_ms, 0, INT32_MAX),
 	WIRE_NUMBER(struct hello, actions_left_ms, 0, INT32_MAX),
 	WIRE_STRUCT(struct hello, worst, finding_fields),
@@ -110,6 +114,8 @@ static const struct field end_fields[] = {
 	WIRE_STRUCT(struct end, finding, finding_fields),
 	WIRE_TEXT(struct end, line),
 	WIRE_FLAG(struct end, a_node_has_no_port),
+	WIRE_FLAG(struct end, has_absent_node),
+	WIRE_FLAG(struct end, keeps_like_rails),
 	{0},
 };
 
@@ -127,10 +133,27 @@ static const struct field *fields_of(const struct header *header)
 	return header->type < COUNT_OF(tables) ? tables[header->type] : NULL;
 }
 
+/* The most rails don't fit with the longest texts. A switch's id then stands for its name. */
+static size_t write_hello(const struct hello *hello, char payload[MOST_MESSAGE_BYTES])
+{
+	size_t length = fields_write(hello_fields, hello, payload, MOST_MESSAGE_BYTES);
+
+	if (length)
+		return length;
+
+	struct hello shorter = *hello;
+
+	for (size_t i = 0; i < MOST_RAILS; i++)
+		shorter.rails[i].switch_name[0] = '\0';
+	return fields_write(hello_fields, &shorter, payload, MOST_MESSAGE_BYTES);
+}
+
 void message_write(struct header *header, const void *body, char payload[MOST_MESSAGE_BYTES])
 {
 	header->length = 0;
-	if (body && fields_of(header))
+	if (body && header->type == MESSAGE_HELLO)
+		header->length = (uint16_t)write_hello(body, payload);
+	else if (body && fields_of(header))
 		header->length = (uint16_t)fields_write(fields_of(header), body, payload, MOST_MESSAGE_BYTES);
 	else if (body && text_copy(payload, MOST_MESSAGE_BYTES, body))
 		header->length = (uint16_t)strlen(payload);

@@ -43,6 +43,7 @@ enum message_type {
 	MESSAGE_CONFIRM_MTU = 12, /* `tag` is 1 if the node can give the job a lower MTU */
 	MESSAGE_PEER_RESULT = 13,
 	MESSAGE_OTHER_VERSION = 14, /* there is no full check, as the node at place `number` has another version */
+	MESSAGE_LEAVE = 15,	    /* in place of HELLO: the node takes no part */
 };
 
 struct hello {
@@ -50,7 +51,7 @@ struct hello {
 	bool has_finding, has_drain, stops_job, is_booting;
 	struct finding worst, drain_for; /* of equals, the worst is the one that stops the job */
 	struct fault fault;
-	bool knows_peer_fault;
+	bool knows_peer_fault, has_passed_link_test;
 	int32_t tests_left_ms, actions_left_ms; /* of the time that Slurm gives its prolog; 0: no limit */
 	uint32_t rail_count;
 	struct rail rails[MOST_RAILS];
@@ -74,6 +75,8 @@ struct report {
 struct end {
 	bool job_is_stopped;
 	bool a_node_has_no_port;
+	bool has_absent_node;
+	bool keeps_like_rails;	   /* the job must not send from one rail to another */
 	int32_t lowered_mtu_bytes; /* may be NOT_KNOWN */
 	bool has_finding;
 	struct finding finding; /* the worst of the full check's own */

@@ -42,11 +42,18 @@ static uint64_t slot_of(const struct port_facts *port)
 	return hash_add(HASH_START, place, strlen(place)) + (uint64_t)port->number;
 }
 
+static int32_t flow_mbps(const struct port_facts *port)
+{
+	int mbps = port->link.flow_mbps > 0 ? port->link.flow_mbps : port->link.rate_mbps;
+
+	return mbps > 0 ? mbps : NOT_KNOWN;
+}
+
 static int32_t least_kbps(const struct port_rule *rule, const struct port_facts *port)
 {
 	const struct portion *wanted = &rule->bandwidth;
-	int flow_mbps = port->link.flow_mbps > 0 ? port->link.flow_mbps : port->link.rate_mbps;
-	double kbps = wanted->percent >= 0 ? flow_mbps * 1000.0 * wanted->percent / 100 : wanted->amount * 1000.0;
+	double kbps =
+		wanted->percent >= 0 ? flow_mbps(port) * 1000.0 * wanted->percent / 100 : wanted->amount * 1000.0;
 
 	return kbps <= 0 ? NOT_KNOWN : (int32_t)MIN(kbps, INT32_MAX);
 }
@@ -82,8 +89,11 @@ size_t rails_of_node(const struct export_inputs *inputs, const struct variables 
 			.most_latency_ns = rule->latency_ns,
 			.port_index = (int32_t)i,
 			.slot = slot_of(port),
+			.flow_mbps = flow_mbps(port),
 		};
 		TEXT_COPY(rails[count].label, port->label);
+		TEXT_COPY(rails[count].switch_name, port->cable.switch_name);
+		TEXT_COPY(rails[count].switch_id, port->cable.switch_id);
 		count++;
 	}
 	return count;

@@ -21,6 +21,9 @@ struct rail {
 		bool is_known;
 		int32_t least_kbps, most_latency_ns;
 	} old_rule; /* under which it last passed between nodes */
+
+	int32_t flow_mbps;		     /* the link's rate for one connection; may be NOT_KNOWN */
+	char switch_name[80], switch_id[32]; /* as in struct cable; either may be empty */
 };
 
 /* What a node's own check found, and what the node would do about it alone. */
@@ -31,6 +34,7 @@ struct quick_result {
 	bool stops_job, is_booting;
 	struct fault fault;    /* with `stops_job` */
 	bool knows_peer_fault; /* it was blamed before, and has not passed since */
+	bool has_passed_link_test;
 };
 
 /* One of the job's nodes. */

@@ -144,7 +144,7 @@ static const union message sound[] = {
 				 .rail_count = 1,
 				 .rails[0].mtu_bytes = 4096},
 	[MESSAGE_PEER_RESULT].peer_result = {0},
-	[MESSAGE_START].start = {PAIR_TEST_VERBS, true, NOT_KNOWN, 1 << 20, 1000, 2, {1, 0}},
+	[MESSAGE_START].start = {PAIR_TEST_VERBS, true, true, NOT_KNOWN, 1 << 20, 1000, 2, {1, 0}},
 	[MESSAGE_REPORT].report = {.direction_count = 2,
 				   .directions = {{PROBE_FAILED, 1, 5, 5, ""}, {PROBE_PASSED, 1, 5, 5, ""}}},
 	[MESSAGE_END].end = {.lowered_mtu_bytes = 1024},
@@ -215,6 +215,7 @@ static void expect_made_safe(const char *row, enum message_type type, size_t off
 static void text_is_ended_and_made_printable(NO_STATE)
 {
 	EXPECT_MADE_SAFE(MESSAGE_HELLO, hello.rails[0].label);
+	EXPECT_MADE_SAFE(MESSAGE_HELLO, hello.rails[0].switch_name);
 	EXPECT_MADE_SAFE(MESSAGE_HELLO, hello.worst.port);
 	EXPECT_MADE_SAFE(MESSAGE_HELLO, hello.worst.observed);
 	EXPECT_MADE_SAFE(MESSAGE_HELLO, hello.drain_for.message);
@@ -260,16 +261,19 @@ static void the_bytes_hold_names_and_numbers_of_one_width(NO_STATE)
 				    "\377\377\377\377\377\377\377\377"
 				    "\1\0\0\0\0\0\0\0"
 				    "peer-path\0warn\0port\0seen\0wanted\0slow\0line\0"
+				    "\1\0\0\0\0\0\0\0"
+				    "\0\0\0\0\0\0\0\0"
 				    "\1\0\0\0\0\0\0";
 	struct end end = {.job_is_stopped = true,
 			  .a_node_has_no_port = true,
+			  .keeps_like_rails = true,
 			  .lowered_mtu_bytes = NOT_KNOWN,
 			  .has_finding = true,
 			  .finding = {CODE_PEER_PATH, SEVERITY_WARN, "port", "seen", "wanted", .message = "slow"},
 			  .line = "line"};
 
 	encode(MESSAGE_END, &(union message){.end = end});
-	assert_int_equal(PROTOCOL_VERSION, 2);
+	assert_int_equal(PROTOCOL_VERSION, 3);
 	assert_int_equal(encoded.length, sizeof(bytes));
 	assert_memory_equal(payload, bytes, sizeof(bytes));
 }
@@ -318,12 +322,17 @@ static void the_most_rails_with_the_longest_texts_fit(NO_STATE)
 	for (int32_t i = 0; i < MOST_RAILS; i++) {
 		hello.hello.rails[i] = (struct rail){.position = i, .mtu_bytes = 4096, .kinds = UINT32_MAX};
 		FILL(hello.hello.rails[i].label);
+		FILL(hello.hello.rails[i].switch_name), FILL(hello.hello.rails[i].switch_id);
 		report.report.directions[i] = (struct direction){.good_bytes = i};
 		FILL(report.report.directions[i].detail);
 	}
 	assert_true(is_accepted(MESSAGE_HELLO, &hello, 0, &read));
 	assert_true(read.hello.policy_hash == UINT64_MAX &&
 		    read.hello.rails[MOST_RAILS - 1].position == MOST_RAILS - 1);
+	assert_string_equal(read.hello.rails[MOST_RAILS - 1].switch_id, hello.hello.rails[0].switch_id);
+	hello.hello.rail_count = MOST_RAILS / 2;
+	assert_true(is_accepted(MESSAGE_HELLO, &hello, 0, &read));
+	assert_string_equal(read.hello.rails[0].switch_name, hello.hello.rails[0].switch_name);
 	assert_true(is_accepted(MESSAGE_REPORT, &report, 0, &read));
 	assert_int_equal(read.report.directions[MOST_RAILS - 1].good_bytes, MOST_RAILS - 1);
 }
