@@ -41,7 +41,9 @@ bool evidence_read(const struct member *members, const struct pair_test *pair_te
 		struct transfer transfer = transfer_at(members, pair_test, i);
 
 		all_passed &= transfer.direction->outcome == PROBE_PASSED;
-		for (int end = 0; end < 2 && is_at_fault(transfer, question); end++)
+		for (int end = 0; end < 2 && is_at_fault(transfer, question) &&
+				  !(pair_test->is_brief && question == QUESTION_SPEED);
+		     end++)
 			failed_rails[end] |= RAIL(pair_test->rail_tests[i / 2].rail[end]);
 	}
 	/* A neighbour can take the link's bandwidth, and the CPU that middleware needs. RDMA itself needs none. */

@@ -11,6 +11,8 @@ bool node_findings_policies_agree(struct pair_check *pair_check)
 
 	for (size_t i = 0; pair_check->policy && i < pair_check->member_count; i++) {
 		if (members[i].quick.has_arrived && members[i].quick.policy_hash != pair_check->policy->hash) {
+			if (pair_check->is_link_test)
+				return false;
 			findings_add(&one, CODE_POLICY, NULL, "two policies", "one file on every node",
 				     "%s and %s have different policies, so nothing was tested between nodes",
 				     members[pair_check->first_member].name, members[i].name);
@@ -23,6 +25,9 @@ bool node_findings_policies_agree(struct pair_check *pair_check)
 
 void node_findings_add_for_gaps(struct pair_check *pair_check, int64_t deadline_ms, const char *more_time)
 {
+	if (pair_check->is_link_test)
+		return;
+
 	const struct member *members = pair_check->members;
 	struct summary summary = summary_of(pair_check);
 	struct findings one = {0};
@@ -86,6 +91,9 @@ void node_findings_apply_severities(struct pair_check *pair_check, int today)
 			at->finding.severity = MIN(at->finding.severity, SEVERITY_DRAIN);
 			TEXT_APPEND(at->finding.message, "; " POLICY_CHANGED " since it last passed");
 		}
+		if (pair_check->is_link_test && at->member == NO_MEMBER &&
+		    (!at->has_lost_every_rail || pair_check->job_was_restarted))
+			at->finding.severity = MIN(at->finding.severity, SEVERITY_WARN);
 		if (one.count)
 			pair_check->node_findings[kept++] = *at;
 	}

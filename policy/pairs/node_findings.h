@@ -3,10 +3,10 @@
 
 #include "policy/pairs/summary.h"
 
-/* False without a policy. Adds a finding if two nodes have different ones. */
+/* False without a policy. A full check gets a finding if two nodes have different ones. */
 bool node_findings_policies_agree(struct pair_check *pair_check);
 
-/* For nodes that left, and tests that did not end. `more_time` is empty, or says how to get some. */
+/* For nodes that left a full check, and tests that did not end. `more_time` is empty, or says how to get some. */
 void node_findings_add_for_gaps(struct pair_check *pair_check, int64_t deadline_ms, const char *more_time);
 
 /*
@@ -15,6 +15,7 @@ void node_findings_add_for_gaps(struct pair_check *pair_check, int64_t deadline_
  */
 void node_findings_spare_lone_groups(struct pair_check *pair_check);
 
+/* A link test stops a job only for a blamed node, or once for a pair that has lost every rail. */
 void node_findings_apply_severities(struct pair_check *pair_check, int today);
 
 /* The node that is blamed, or else the first. Its group's settings apply. */

@@ -150,7 +150,8 @@ void pair_check_run(struct pair_check *pair_check)
 	if (has_shared_cause)
 		return;
 	phase_retry_suspects(&speed);
-	if (!phase_conclude(&speed).blamed && has_working_mtu && !failed.blamed && !failed.unexplained)
+	if (!phase_conclude(&speed).blamed && has_working_mtu && !failed.blamed && !failed.unexplained &&
+	    !pair_check->is_link_test)
 		for (unsigned kind = PAIR_TEST_VERBS + 1; pair_check->kind_title(kind); kind++)
 			try_middleware(pair_check, kind);
 }

@@ -6,6 +6,8 @@
  * 3. If pairs fail and nobody is to blame, do step 2 again at an MTU that their small messages got through.
  * 4. Retry the slow among those not yet blamed.
  * 5. If no transfer failed and nobody is blamed, have every node exchange messages through each middleware.
+ *
+ * A link test stays within each group, keeps steps 1 to 3 brief, and has no step 5.
  */
 #pragma once
 
@@ -17,8 +19,9 @@ struct node_finding {
 	int member; /* the node to blame, or NO_MEMBER */
 	int avoid;  /* with nobody to blame: a node without which the job may fare better, or NO_MEMBER */
 	struct finding finding;
-	bool moves_no_bytes; /* transfers failed on every rail of the node */
-	bool is_new_rule;    /* the node is as fast as the rule under which it last passed asks */
+	bool moves_no_bytes;	  /* transfers failed on every rail of the node */
+	bool has_lost_every_rail; /* between two nodes that have passed a link test before; nobody is blamed */
+	bool is_new_rule;	  /* the node is as fast as the rule under which it last passed asks */
 };
 
 struct pair_check {
@@ -27,7 +30,8 @@ struct pair_check {
 	size_t member_count;
 	size_t first_member; /* the coordinator's node */
 	enum schedule schedule;
-	bool is_link_test; /* brief transfers, and the rest only if one of those fails */
+	bool is_link_test;	/* brief transfers, and the rest only if one of those fails */
+	bool job_was_restarted; /* so a link test stops it only for a blamed node */
 	bool may_lower_mtu;
 	int64_t largest_bytes;			  /* that verbs are asked to send */
 	const char *(*kind_title)(unsigned kind); /* NULL past the last kind */

@@ -5,6 +5,7 @@
 #include <sys/param.h>
 
 #include "policy/pairs/retries.h"
+#include "policy/pairs/rings.h"
 
 struct phase phase_begin(struct pair_check *pair_check, enum question question, int mtu_bytes)
 {
@@ -32,7 +33,7 @@ void phase_run_round(struct phase *phase, const struct pairing *pairs, size_t co
 		size_t rail_test_count =
 			a->is_present && b->is_present ? rail_tests_between(a, b, phase->kind, rail_tests) : 0;
 
-		if (rail_test_count == 0)
+		if (rail_test_count == 0 || (is_retry && !rings_join(pair_check, a, b)))
 			continue;
 		pair_check->pair_tests =
 			memory_grow(pair_check->pair_tests, pair_check->pair_test_count, sizeof(struct pair_test));
@@ -41,6 +42,7 @@ void phase_run_round(struct phase *phase, const struct pairing *pairs, size_t co
 			.kind = phase->kind,
 			.kind_title = pair_check->kind_title(phase->kind),
 			.mtu_bytes = phase->mtu_bytes,
+			.is_brief = pair_check->is_link_test && phase->question == QUESTION_TRANSFER,
 			.is_retry = is_retry,
 			.rail_tests = memcpy(arena_new(&pair_check->arena, rail_test_count, sizeof(*rail_tests)),
 					     rail_tests, rail_test_count * sizeof(*rail_tests)),
@@ -62,25 +64,38 @@ static bool is_in_phase(const struct phase *phase, uint32_t member)
 	return takes_part(&pair_check->members[member], phase->kind) && !pair_check->marks[member].is_blamed;
 }
 
+/* Each round with a failure lasts a timeout. Once there are healthy partners, suspects wait for their retries. */
+static size_t leave_out_suspects(struct phase *phase, struct pairing *pairs, size_t count)
+{
+	size_t kept = 0;
+
+	phase_review(phase);
+	if (!phase->blame.count_of[NODE_HEALTHY])
+		return count;
+	for (size_t i = 0; i < count; i++)
+		if (phase->blame.nodes[pairs[i].a].status != NODE_SUSPECT &&
+		    phase->blame.nodes[pairs[i].b].status != NODE_SUSPECT)
+			pairs[kept++] = pairs[i];
+	return kept;
+}
+
 void phase_run_schedule(struct phase *phase, enum schedule schedule, const char *purpose)
 {
 	const struct pair_check *pair_check = phase->pair_check;
-	uint32_t *places = memory_new(pair_check->member_count, sizeof(*places));
+	struct rings rings = {pair_check, .members = memory_new(pair_check->member_count, sizeof(*rings.members))};
 	struct pairing *pairs = memory_new(pair_check->member_count, sizeof(*pairs));
-	size_t count = 0;
 
 	for (uint32_t i = 0; i < pair_check->member_count; i++)
 		if (is_in_phase(phase, i))
-			places[count++] = i;
-	for (size_t round = 0; round < rounds_count(schedule, count); round++) {
-		size_t pair_count = rounds_plan(schedule, count, round, pairs);
-
-		for (size_t i = 0; i < pair_count; i++)
-			pairs[i] = (struct pairing){places[pairs[i].a], places[pairs[i].b]};
-		phase_run_round(phase, pairs, pair_count, false, purpose);
+			rings.members[rings.count++] = &pair_check->members[i];
+	rings_arrange(&rings);
+	for (size_t round = 0, count; (count = rings_plan(&rings, schedule, round, pairs)); round++) {
+		if (pair_check->is_link_test)
+			count = leave_out_suspects(phase, pairs, count);
+		phase_run_round(phase, pairs, count, false, purpose);
 	}
 	free(pairs);
-	free(places);
+	free((void *)rings.members);
 }
 
 static void add_results(struct phase *phase, size_t first, bool are_own_retries)
@@ -115,9 +130,10 @@ static enum fitness fitness_of(const void *context, uint32_t node, rail_set rail
 {
 	const struct phase *phase = context;
 	const struct pair_check *pair_check = phase->pair_check;
+	const struct member *own = &pair_check->members[node], *other = &pair_check->members[partner];
 	struct rail_test rail_tests[MOST_RAILS];
-	size_t count = rail_tests_between(&pair_check->members[node], &pair_check->members[partner], phase->kind,
-					  rail_tests);
+	size_t count =
+		rings_join(pair_check, own, other) ? rail_tests_between(own, other, phase->kind, rail_tests) : 0;
 	rail_set shared = 0, untested = 0;
 
 	for (size_t i = 0; i < count; i++) {
@@ -153,6 +169,17 @@ void phase_retry_suspects(struct phase *phase)
 	free(pairs);
 }
 
+static bool has_lost_every_rail(const struct phase *phase, const struct failure *failure)
+{
+	const struct pair_result *result = &failure->result;
+	const struct member *members = phase->pair_check->members;
+
+	return phase->question == QUESTION_TRANSFER && result->failed_rails[0] == result->rails[0] &&
+	       (failure->is_repeated || phase->blame.failure_count > 1) &&
+	       members[result->pair.a].quick.has_passed_link_test &&
+	       members[result->pair.b].quick.has_passed_link_test;
+}
+
 struct phase_outcome phase_sum_up(const struct phase *phase)
 {
 	struct phase_outcome outcome = {.good_bytes = INT32_MAX};
@@ -167,17 +194,24 @@ struct phase_outcome phase_sum_up(const struct phase *phase)
 			continue;
 		if (outcome.unexplained++ == 0)
 			outcome.example = pair_test;
+		if (!outcome.with_no_rail && has_lost_every_rail(phase, failure))
+			outcome.with_no_rail = pair_test;
 		outcome.good_bytes = MIN(outcome.good_bytes, evidence_good_bytes(pair_test));
 	}
 	return outcome;
 }
 
-void phase_report_pairs(const struct phase *phase, const struct pair_test *example, size_t pair_count)
+struct node_finding *phase_report_pairs(const struct phase *phase, const struct pair_test *example,
+					size_t pair_count)
 {
 	struct findings one = {0};
 
 	evidence_against_pairs(phase->pair_check->members, example, phase->question, pair_count, &one);
-	pair_check_add_finding(phase->pair_check, NO_MEMBER, &one)->avoid = (int)example->pair.b;
+
+	struct node_finding *finding = pair_check_add_finding(phase->pair_check, NO_MEMBER, &one);
+
+	finding->avoid = (int)example->pair.b;
+	return finding;
 }
 
 struct phase_outcome phase_conclude(struct phase *phase)
@@ -205,7 +239,9 @@ struct phase_outcome phase_conclude(struct phase *phase)
 		pair_check->marks[i].is_blamed = true;
 	}
 	if (outcome.example)
-		phase_report_pairs(phase, outcome.example, outcome.unexplained);
+		phase_report_pairs(phase, outcome.with_no_rail ? outcome.with_no_rail : outcome.example,
+				   outcome.unexplained)
+			->has_lost_every_rail = outcome.with_no_rail != NULL;
 	blame_free(&phase->blame);
 	return outcome;
 }

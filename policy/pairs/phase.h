@@ -16,8 +16,9 @@ struct phase {
 
 struct phase_outcome {
 	size_t blamed, unexplained;
-	const struct pair_test *example; /* of the unexplained; valid until the next round */
-	int good_bytes;			 /* the largest message that all of those carried */
+	const struct pair_test *example;      /* of the unexplained; valid until the next round */
+	const struct pair_test *with_no_rail; /* one of them, between nodes that have passed a link test before */
+	int good_bytes;			      /* the largest message that all of those carried */
 };
 
 struct phase phase_begin(struct pair_check *pair_check, enum question question, int mtu_bytes);
@@ -39,4 +40,5 @@ struct phase_outcome phase_sum_up(const struct phase *phase);
 struct phase_outcome phase_conclude(struct phase *phase);
 
 /* For pairs that fail with nobody to blame. */
-void phase_report_pairs(const struct phase *phase, const struct pair_test *example, size_t pair_count);
+struct node_finding *phase_report_pairs(const struct phase *phase, const struct pair_test *example,
+					size_t pair_count);

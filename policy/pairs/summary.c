@@ -52,7 +52,9 @@ static size_t take_distinct(struct samples *samples)
 
 struct summary summary_of(const struct pair_check *pair_check)
 {
-	struct summary summary = {.slowest_kbps = NOT_KNOWN, .kind_title = pair_check->kind_title};
+	struct summary summary = {.slowest_kbps = NOT_KNOWN,
+				  .kind_title = pair_check->kind_title,
+				  .is_link_test = pair_check->is_link_test};
 	struct samples rates = {0}, latencies = {0}, pairs_by_kind[MOST_KINDS] = {{0}};
 
 	for (size_t at_test = pair_check->first_current; at_test < pair_check->pair_test_count; at_test++) {
@@ -69,7 +71,7 @@ struct summary summary_of(const struct pair_check *pair_check)
 				TEXT_FORMAT(summary.first_unanswered, "%s: %s", at.from->name, direction->detail);
 			if (test->kind != PAIR_TEST_VERBS || direction->outcome != PROBE_PASSED)
 				continue;
-			summary.cut_short += direction->good_bytes < pair_check->largest_bytes;
+			summary.cut_short += !test->is_brief && direction->good_bytes < pair_check->largest_bytes;
 			add_sample(&rates, direction->kbps);
 			add_sample(&latencies, direction->latency_ns);
 			if (direction->kbps >= 0 &&
@@ -94,10 +96,12 @@ void summary_describe(const struct summary *summary, char *buffer, size_t size)
 {
 	size_t pairs = summary->pairs[PAIR_TEST_VERBS];
 
-	text_format(buffer, size, "full check: %zu pair%s tested", pairs, plural(pairs));
+	text_format(buffer, size, "%s: %zu pair%s tested", summary->is_link_test ? "link test" : "full check",
+		    pairs, plural(pairs));
 	if (pairs)
 		text_append(buffer, size, " on %zu rail%s", summary->rail_tests, plural(summary->rail_tests));
-	for (unsigned kind = PAIR_TEST_VERBS + 1; pairs && summary->kind_title(kind); kind++)
+	for (unsigned kind = PAIR_TEST_VERBS + 1; pairs && !summary->is_link_test && summary->kind_title(kind);
+	     kind++)
 		text_append(buffer, size, ", %zu through %s", summary->pairs[kind], summary->kind_title(kind));
 	if (summary->slowest_kbps >= 0)
 		text_append(buffer, size, "; median %.3g Gb/s and %.1f us, slowest %.3g Gb/s (%s %s to %s)",

@@ -4,6 +4,7 @@
 #include "policy/pairs/pair_check.h"
 
 struct summary {
+	bool is_link_test;
 	size_t pairs[MOST_KINDS], rail_tests, unanswered;
 	const char *(*kind_title)(unsigned kind);
 	size_t cut_short; /* directions too slow to carry the largest message in time */
