@@ -4,8 +4,10 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
+#include <unistd.h>
 
 #include "record/probe_cache.h"
+#include "util/array.h"
 #include "util/child.h"
 #include "util/clock.h"
 #include "util/file.h"
@@ -35,6 +37,24 @@ static void find_munge_socket(const char *options, char *path, size_t size)
 		options = named + strlen("socket=");
 	if (named || !strchr(options, '='))
 		text_format(path, size, "%.*s", (int)strcspn(options, ","), options);
+}
+
+/*
+ * auth/slurm takes slurm.jwks before slurm.key, from the folder of slurm.conf. A configless node has only a cache
+ * there, and its key in the usual folder.
+ */
+static struct slurm_key find_key(void)
+{
+	const char *confs[] = {slurm_conf.slurm_conf, "/etc/slurm/slurm.conf"},
+		   *names[] = {"slurm.jwks", "slurm.key"};
+	struct slurm_key key = {"/etc/slurm/slurm.key", slurm_conf.slurm_user_id};
+	char path[PATH_MAX];
+
+	for (size_t i = 0; i < COUNT_OF(confs); i++)
+		for (size_t j = 0; confs[i] && j < COUNT_OF(names); j++)
+			if (access(file_beside(confs[i], names[j], path), F_OK) == 0 && TEXT_COPY(key.path, path))
+				return key;
+	return key;
 }
 
 static int number_after(const char *options, const char *name, int otherwise)
@@ -93,6 +113,8 @@ struct slurm_setup config_current(void)
 	/* Under auth/slurm, a lone word such as use_client_ids is no socket. */
 	if (slurm_conf.authinfo && (setup.uses_munge || strstr(slurm_conf.authinfo, "socket=")))
 		find_munge_socket(slurm_conf.authinfo, setup.munge_socket, sizeof(setup.munge_socket));
+	if (!setup.uses_munge)
+		setup.key = find_key();
 	return setup;
 }
 

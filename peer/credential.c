@@ -11,20 +11,28 @@
 	each(munge_ctx_create) each(munge_ctx_destroy) each(munge_ctx_set) each(munge_encode) each(munge_decode)   \
 		each(munge_strerror)
 
-/* Loaded on demand, as the quick check has no use for it. */
+/* Loaded on demand, as a job on one node has no use for it. */
 static struct {
 	MUNGE_FUNCTIONS(LIBRARY_MEMBER)
+	bool is_loaded;
 } munge;
 
-static munge_ctx_t open_context(const char *socket, struct error *error)
+static bool load_munge(struct error *error)
 {
+	if (munge.is_loaded)
+		return true;
+
 	void *library = dlopen("libmunge.so.2", RTLD_NOW);
 
 #define FIND(name) &&library_find(library, #name, &munge.name)
-	if (!(library MUNGE_FUNCTIONS(FIND))) {
-		error_set(error, "%s", dlerror());
+	munge.is_loaded = library MUNGE_FUNCTIONS(FIND);
+	return munge.is_loaded || error_set(error, "%s", dlerror());
+}
+
+static munge_ctx_t open_context(const char *socket, struct error *error)
+{
+	if (!load_munge(error))
 		return NULL;
-	}
 
 	munge_ctx_t context = memory_check(munge.munge_ctx_create());
 

@@ -8,7 +8,7 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-#include "peer/credential.h"
+#include "peer/prover.h"
 #include "util/clock.h"
 
 enum { EVENTS_AT_ONCE = 256, SPARE_UNAUTHENTICATED = 256, SPARE_DESCRIPTORS = 64, BACKLOG = 65535 };
@@ -72,8 +72,14 @@ void hub_open(struct hub *hub, const struct session *session, int listener, stru
 		.epoll = epoll_create1(EPOLL_CLOEXEC),
 		.connections = memory_new(session->node_count, sizeof(struct connection *)),
 		.has_joined = memory_new(session->node_count, sizeof(bool)),
+		.latest_signed_ns = memory_new(session->node_count, sizeof(int64_t)),
 	};
 	TAILQ_INIT(&hub->unauthenticated);
+
+	struct key_source source = prover_key_source(session);
+
+	/* This node's own agent says why a key is refused. */
+	hub->has_key = source.path && key_read(&source, &hub->key, &(struct error){0});
 
 	allow_descriptors(session->node_count + most_unauthenticated(hub) + SPARE_DESCRIPTORS);
 	epoll_ctl(hub->epoll, EPOLL_CTL_ADD, listener, &(struct epoll_event){.events = EPOLLIN});
@@ -179,24 +185,34 @@ static void accept_connections(struct hub *hub)
 	}
 }
 
-static bool authenticate(struct hub *hub, struct connection *connection)
+/* In the kind that was shown, so that a node with another policy or version still learns that it differs. */
+static bool answer_credential(struct hub *hub, const struct channel *channel, size_t node_id,
+			      char answer[CREDENTIAL_BYTES])
 {
 	const struct session *session = hub->session;
+	const char *shown = channel->payload, *node = session->members[node_id].name;
+	char claim[CLAIM_BYTES], own_claim[CLAIM_BYTES];
+	struct error ignored;
+
+	credential_claim(session->name, node, ROLE_AGENT, ROLE_COORDINATOR, channel, claim);
+	credential_claim(session->name, node, ROLE_COORDINATOR, ROLE_COORDINATOR, channel, own_claim);
+	if (!key_is_kind_of(shown))
+		return credential_proves(session->munge_socket, shown, claim) &&
+		       credential_make(session->munge_socket, own_claim, answer, &ignored);
+	return hub->has_key &&
+	       key_proves(&hub->key, shown, claim, "", key_now_ns(), &hub->latest_signed_ns[node_id]) &&
+	       key_sign(&hub->key, own_claim, shown, key_now_ns(), answer, &ignored);
+}
+
+static bool authenticate(struct hub *hub, struct connection *connection)
+{
 	const struct channel *channel = &connection->channel;
 	size_t node_id = channel->header.number;
 	bool has_our_version = channel->header.tag == PROTOCOL_VERSION;
-	char claim[CLAIM_BYTES], credential[CREDENTIAL_BYTES];
-	struct error ignored;
+	char credential[CREDENTIAL_BYTES];
 
-	if (channel->header.type != MESSAGE_JOIN || node_id >= session->node_count || hub->has_joined[node_id])
-		return false;
-	credential_claim(session->name, session->members[node_id].name, ROLE_AGENT, ROLE_COORDINATOR, channel,
-			 claim);
-	if (!credential_proves(session->munge_socket, channel->payload, claim))
-		return false;
-	credential_claim(session->name, session->members[node_id].name, ROLE_COORDINATOR, ROLE_COORDINATOR, channel,
-			 claim);
-	if (!credential_make(session->munge_socket, claim, credential, &ignored))
+	if (channel->header.type != MESSAGE_JOIN || node_id >= hub->session->node_count ||
+	    hub->has_joined[node_id] || !answer_credential(hub, channel, node_id, credential))
 		return false;
 	if (hub->connections[node_id])
 		drop(hub, hub->connections[node_id]);
@@ -272,4 +288,5 @@ void hub_close(struct hub *hub)
 	close(hub->listener);
 	free(hub->connections);
 	free(hub->has_joined);
+	free(hub->latest_signed_ns);
 }

@@ -10,6 +10,7 @@
 #include <sys/queue.h>
 
 #include "peer/address.h"
+#include "peer/key.h"
 #include "peer/messages.h"
 
 struct hub_owner {
@@ -27,6 +28,9 @@ struct hub {
 	int listener, epoll;
 	struct connection **connections;
 	bool *has_joined;
+	bool has_key;
+	struct key key;
+	int64_t *latest_signed_ns; /* of each node's credentials */
 	struct connection *dropped, *relaying_to;
 	TAILQ_HEAD(, connection) unauthenticated; /* the oldest first */
 	size_t unauthenticated_count;

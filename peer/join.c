@@ -5,146 +5,191 @@
 #include <string.h>
 #include <sys/param.h>
 
-#include "peer/credential.h"
-#include "util/child.h"
+#include "peer/prover.h"
 #include "util/clock.h"
-#include "util/file.h"
 
-enum { FIRST_PAUSE_MS = 20, LONGEST_PAUSE_MS = 500, SWEEP_EVERY = 4, CONNECT_MS = 1500 };
-enum { MUNGE_MS = 5000, LEAST_MUNGE_MS = 200 };
+/* A pause is a share of the time waited so far, and longer in a large job, whose nodes all call one host. */
+enum { PAUSE_SHARE = 8, NODES_PER_MS = 64, LONGEST_PAUSE_MS = 500 };
+
+/* Calls to all ports, and calls that cost a credential, are made less often. */
+enum { COSTLY_PAUSE_MS = 20, LONGEST_SWEEP_PAUSE_MS = 1000 };
+
+enum { CONNECT_MS = 1500, LEAST_CREDENTIAL_MS = 200, TRIAL_MS = 5000 };
+
+struct join {
+	const struct session *session;
+	struct join_limits limits;
+	int64_t connect_ms;
+	struct prover prover;
+	struct channel *channel;
+	enum join_outcome outcome;
+	struct error *error;
+};
 
 /* Returns 0 or an errno. */
-static int call(const struct session *session, struct sockaddr_storage address, int port, int64_t deadline_ms,
-		struct channel *channel)
+static int call(struct join *join, struct sockaddr_storage address, int port)
 {
 	int fd = socket(address.ss_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0), failure = ETIMEDOUT;
-	int64_t left_ms = deadline_ms - clock_now_ms();
+	int64_t allowed_ms = MIN(MAX(join->limits.call_until_ms - clock_now_ms(), 0), join->connect_ms);
 
 	if (fd < 0)
 		return errno;
 	address_set_port(&address, port);
-	channel_open(channel, fd, session_silence_ms(session));
+	channel_open(join->channel, fd, session_silence_ms(join->session));
 	if (connect(fd, (struct sockaddr *)&address, sizeof(address)) < 0 && errno != EINPROGRESS)
 		failure = errno;
-	else if (poll(&(struct pollfd){.fd = fd, .events = POLLOUT}, 1, (int)MIN(MAX(left_ms, 0), CONNECT_MS)) > 0)
+	else if (poll(&(struct pollfd){.fd = fd, .events = POLLOUT}, 1, (int)allowed_ms) > 0)
 		getsockopt(fd, SOL_SOCKET, SO_ERROR, &failure, &(socklen_t){sizeof(failure)});
 	if (failure)
-		channel_close(channel);
+		channel_close(join->channel);
 	return failure;
-}
-
-struct munge_request {
-	const char *socket, *shown; /* a credential to verify, or NULL to make one */
-	char claim[CLAIM_BYTES];
-};
-
-struct munge_answer {
-	bool is_good;
-	char credential[CREDENTIAL_BYTES];
-	struct error error;
-};
-
-static void ask_munge_in_child(void *context, int out)
-{
-	const struct munge_request *request = context;
-	struct munge_answer answer = {0};
-
-	answer.is_good =
-		request->shown ? credential_proves(request->socket, request->shown, request->claim)
-			       : credential_make(request->socket, request->claim, answer.credential, &answer.error);
-	file_write_all(out, &answer, sizeof(answer));
-}
-
-/* Without a channel, the credential claims nothing. */
-static struct munge_answer ask_munge(const struct session *session, const struct channel *channel,
-				     const char *shown)
-{
-	struct munge_request request = {.socket = session->munge_socket, .shown = shown};
-	struct munge_answer answer;
-	int64_t now_ms = clock_now_ms();
-
-	if (channel)
-		credential_claim(session->name, session->members[session->own].name,
-				 shown ? ROLE_COORDINATOR : ROLE_AGENT, ROLE_AGENT, channel, request.claim);
-	if (!child_ask(ask_munge_in_child, &request,
-		       MAX(no_later_than(session->limit.tests_end_ms, now_ms + MUNGE_MS) - now_ms, LEAST_MUNGE_MS),
-		       &answer, sizeof(answer)))
-		answer = (struct munge_answer){.error = {"munged did not answer"}};
-	return answer;
 }
 
 bool join_is_possible(const struct session *session, struct error *error)
 {
-	struct munge_answer answer = ask_munge(session, NULL, NULL);
+	int64_t now_ms = clock_now_ms();
+	int64_t deadline_ms =
+		MAX(no_later_than(session->limit.tests_end_ms, now_ms + TRIAL_MS), now_ms + LEAST_CREDENTIAL_MS);
+	struct prover prover;
+	bool is_possible =
+		prover_open(&prover, session, deadline_ms, error) && prover_make(&prover, NULL, deadline_ms, error);
 
-	*error = answer.error;
-	return answer.is_good;
+	prover_close(&prover);
+	return is_possible;
 }
 
-enum answer { ANSWER_JOINED, ANSWER_NOT_HERE, ANSWER_HOPELESS };
-
-static enum answer ask_to_join(const struct session *session, struct channel *channel, int64_t deadline_ms,
-			       struct error *error)
+static enum join_outcome ask_to_join(struct join *join, struct error *error)
 {
-	struct munge_answer own = ask_munge(session, channel, NULL);
-	struct header header = {MESSAGE_JOIN, PROTOCOL_VERSION, .number = (uint32_t)session->own};
+	struct channel *channel = join->channel;
+	struct header header = {MESSAGE_JOIN, PROTOCOL_VERSION, .number = (uint32_t)join->session->own};
+	int64_t began_ms = clock_now_ms(), deadline_ms = join->limits.answer_until_ms;
+
+	if (!prover_make(&join->prover, channel, deadline_ms, error)) {
+		channel_close(channel);
+		/* munged is not to blame for a deadline that was about to pass. */
+		if (clock_now_ms() < deadline_ms || deadline_ms - began_ms >= LEAST_CREDENTIAL_MS)
+			return JOIN_NO_CREDENTIAL;
+		error_set(error, "it answered too late");
+		return JOIN_REFUSED;
+	}
+
 	/* A coordinator may have thousands to admit, yet a silent listener must leave time for other ports. */
-	int64_t answer_ms = clock_now_ms() + session_join_ms(session) / 2;
+	int64_t answer_ms = clock_now_ms() + session_join_ms(join->session) / 2;
 
-	if (own.is_good && message_send(channel, header, own.credential) &&
+	if (message_send(channel, header, join->prover.credential) &&
 	    channel_await(channel, MIN(answer_ms, deadline_ms)) && channel->header.type == MESSAGE_WELCOME &&
-	    ask_munge(session, channel, channel->payload).is_good)
-		return ANSWER_JOINED;
+	    prover_believes(&join->prover, channel, deadline_ms))
+		return JOIN_JOINED;
 	channel_close(channel);
-	if (own.is_good)
-		error_set(error, "no coordinator of this job accepted our credential");
-	else
-		*error = own.error;
-	return own.is_good ? ANSWER_NOT_HERE : ANSWER_HOPELESS;
+	error_set(error, "no coordinator of this job accepted our credential");
+	return JOIN_NOT_ACCEPTED;
 }
 
-static enum answer sweep(const struct session *session, const struct sockaddr_storage *address, int ports,
-			 int64_t deadline_ms, struct channel *channel, struct error *error)
+static bool is_settled(enum join_outcome outcome)
 {
-	enum answer answer = ANSWER_NOT_HERE;
+	return outcome == JOIN_JOINED || outcome == JOIN_NO_CREDENTIAL;
+}
 
-	for (int attempt = 0; attempt < ports && answer == ANSWER_NOT_HERE && clock_now_ms() < deadline_ms;
-	     attempt++) {
-		int failure = call(session, *address, session_port(session, attempt), deadline_ms, channel);
+static bool goes_on(const struct join *join)
+{
+	return !is_settled(join->outcome) && clock_now_ms() < join->limits.call_until_ms;
+}
 
-		if (!failure) {
-			answer = ask_to_join(session, channel, deadline_ms, error);
+static void sweep(struct join *join, const struct sockaddr_storage *address, int ports)
+{
+	for (int attempt = 0; attempt < ports && goes_on(join); attempt++) {
+		int port = session_port(join->session, attempt), failure = call(join, *address, port);
+		enum join_outcome met = failure == ECONNREFUSED ? JOIN_REFUSED : JOIN_SILENCE;
+		struct error error;
+
+		if (failure) {
+			error_set(&error, "port %d: %s", port, strerror(failure));
+		} else {
+			met = ask_to_join(join, &error);
 			/* If someone else has this port, our coordinator took a later one. */
-			ports = session_port_count(session);
-		} else if (!error->text[0]) {
-			error_set(error, "port %d: %s", session_port(session, attempt), strerror(failure));
+			ports = session_port_count(join->session);
+		}
+		/* Whoever turns us away on a later port is most likely another job's coordinator. */
+		if (is_settled(met) || (attempt == 0 && (met > join->outcome || !join->error->text[0]))) {
+			join->outcome = met;
+			TEXT_COPY(join->error->text, met == JOIN_JOINED ? "" : error.text);
 		}
 		/* No other port of a machine that is silent or out of reach will do better. */
-		if (failure && failure != ECONNREFUSED)
+		if (met == JOIN_SILENCE)
 			break;
 	}
-	return answer;
+}
+
+static void keep_calling(struct join *join, const struct addresses *addresses)
+{
+	int64_t began_ms = clock_now_ms(), crowd_ms = (int64_t)join->session->node_count / NODES_PER_MS;
+	int64_t sweep_ms = began_ms + COSTLY_PAUSE_MS + PAUSE_SHARE * crowd_ms;
+
+	while (goes_on(join)) {
+		int64_t now_ms = clock_now_ms();
+		bool sweeps = now_ms >= sweep_ms || join->limits.calls_once;
+
+		if (sweeps)
+			sweep_ms = now_ms + MIN(2 * (now_ms - began_ms), LONGEST_SWEEP_PAUSE_MS);
+		for (size_t i = 0; i < addresses->count; i++)
+			sweep(join, &addresses->items[i], sweeps ? session_port_count(join->session) : 1);
+		if (join->limits.calls_once)
+			return;
+		now_ms = clock_now_ms();
+
+		int64_t pause_ms = (join->outcome == JOIN_NOT_ACCEPTED ? COSTLY_PAUSE_MS : 1) + crowd_ms +
+				   (now_ms - began_ms) / PAUSE_SHARE;
+
+		/* At most half of what is left, so that a coordinator which comes just in time is still met. */
+		if (goes_on(join))
+			clock_sleep_ms(MIN(MIN(pause_ms, LONGEST_PAUSE_MS),
+					   (join->limits.call_until_ms - now_ms + 1) / 2));
+	}
+}
+
+/* A silent address leaves time for the others. */
+static int64_t time_to_connect_ms(const struct addresses *addresses, int64_t deadline_ms)
+{
+	return MIN(MAX((deadline_ms - clock_now_ms()) / (int64_t)MAX(addresses->count, 1), 1), CONNECT_MS);
+}
+
+enum join_outcome join_coordinator(const struct session *session, const struct addresses *addresses,
+				   struct join_limits limits, struct channel *channel, struct error *error)
+{
+	struct join join = {session, limits, time_to_connect_ms(addresses, limits.call_until_ms),
+			    .channel = channel, .error = error};
+
+	*channel = (struct channel){.fd = -1};
+	error->text[0] = '\0';
+	if (prover_open(&join.prover, session, limits.answer_until_ms, error))
+		keep_calling(&join, addresses);
+	else
+		join.outcome = JOIN_NO_CREDENTIAL;
+	prover_close(&join.prover);
+	return join.outcome;
+}
+
+bool join_host_answers(const struct session *session, const struct addresses *addresses, int64_t deadline_ms)
+{
+	struct channel channel = {.fd = -1};
+	struct join join = {session,
+			    {.call_until_ms = deadline_ms},
+			    time_to_connect_ms(addresses, deadline_ms),
+			    .channel = &channel};
+
+	for (size_t i = 0; i < addresses->count; i++) {
+		int failure = call(&join, addresses->items[i], session_port(session, 0));
+
+		channel_close(&channel);
+		if (!failure || failure == ECONNREFUSED)
+			return true;
+	}
+	return false;
 }
 
 bool join_session(const struct session *session, const struct addresses *addresses, int64_t deadline_ms,
 		  struct channel *channel, struct error *error)
 {
-	int64_t pause_ms = FIRST_PAUSE_MS;
-
-	*channel = (struct channel){.fd = -1};
-	error->text[0] = '\0';
-	for (int pass = 0; clock_now_ms() < deadline_ms; pass++) {
-		int ports = pass % SWEEP_EVERY == 1 ? session_port_count(session) : 1;
-
-		for (size_t i = 0; i < addresses->count; i++) {
-			enum answer answer =
-				sweep(session, &addresses->items[i], ports, deadline_ms, channel, error);
-
-			if (answer != ANSWER_NOT_HERE)
-				return answer == ANSWER_JOINED;
-		}
-		clock_sleep_ms(MAX(MIN(pause_ms, deadline_ms - clock_now_ms()), 1));
-		pause_ms = MIN(2 * pause_ms, LONGEST_PAUSE_MS);
-	}
-	return false;
+	return join_coordinator(session, addresses, (struct join_limits){deadline_ms, deadline_ms, false}, channel,
+				error) == JOIN_JOINED;
 }

@@ -3,6 +3,12 @@
 
 #include "policy/time_limits.h"
 
+/* The file with which Slurm's daemons prove themselves under auth/slurm. */
+struct slurm_key {
+	char path[256]; /* empty under munge */
+	uint32_t slurm_user;
+};
+
 struct slurm_setup {
 	bool is_known;		    /* otherwise the rest is Slurm's default, or as the manual says to set it up */
 	bool prologs_see_whole_job; /* PrologFlags has Alloc */
@@ -15,4 +21,5 @@ struct slurm_setup {
 	int requeue_margin_s; /* what this release needs on top of that */
 	struct slurm_timeouts timeouts;
 	char munge_socket[128];
+	struct slurm_key key;
 };
