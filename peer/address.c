@@ -14,6 +14,8 @@
 /* For a better answer, once there is one. */
 enum { REFINE_S = 1 };
 
+enum { BELIEVED_MS = 10 * 60 * 1000 };
+
 struct addresses address_resolve(const char *host)
 {
 	struct addrinfo hints = {.ai_socktype = SOCK_STREAM}, *found;
@@ -71,7 +73,8 @@ static struct sockaddr_storage outgoing_to(struct addresses other)
 
 struct search {
 	const struct session *session;
-	bool asks_slurm;
+	size_t node_id;
+	bool asks_slurm, prefers_controller;
 };
 
 static struct addresses look_up(const struct search *search, size_t node_id, bool asks_controller)
@@ -89,12 +92,12 @@ static struct addresses look_up(const struct search *search, size_t node_id, boo
 static void answer(const struct search *search, struct addresses found, bool asks_controller, int out)
 {
 	const struct session *session = search->session;
-	bool is_own = session->own == session->first;
+	bool is_own = session->own == search->node_id;
 
 	if (!found.count)
 		return;
 	if (is_own && (found.count > 1 || !is_for_other_machines(&found.items[0]))) {
-		size_t next = (session->first + 1) % session->node_count;
+		size_t next = (search->node_id + 1) % session->node_count;
 		struct sockaddr_storage outgoing = outgoing_to(look_up(search, next, asks_controller));
 
 		found = (struct addresses){{address_choose_own(&found, &outgoing)}, 1};
@@ -109,18 +112,55 @@ static void answer(const struct search *search, struct addresses found, bool ask
 static void search_in_child(void *context, int out)
 {
 	const struct search *search = context;
-	struct addresses found = look_up(search, search->session->first, false);
+	struct addresses found = look_up(search, search->node_id, false);
 
 	answer(search, found, false, out);
-	if (search->asks_slurm && (geteuid() == 0 || !found.count))
-		answer(search, look_up(search, search->session->first, true), true, out);
+	if (search->asks_slurm && (search->prefers_controller || !found.count))
+		answer(search, look_up(search, search->node_id, true), true, out);
+}
+
+static struct addresses search_until(struct search search, int64_t deadline_ms)
+{
+	struct addresses found = {0};
+
+	child_ask(search_in_child, &search, deadline_ms - clock_now_ms(), &found, sizeof(found));
+	return found;
 }
 
 struct addresses address_of_first(const struct session *session, bool asks_slurm, int64_t deadline_ms)
 {
+	return search_until((struct search){session, session->first, asks_slurm, geteuid() == 0}, deadline_ms);
+}
+
+struct addresses address_recall(const struct session *session, const struct state *state, size_t node_id,
+				int64_t deadline_ms)
+{
+	const char *node = session->members[node_id].name;
+	struct node_address known = {0};
 	struct addresses found = {0};
 
-	child_ask(search_in_child, &(struct search){session, asks_slurm}, deadline_ms - clock_now_ms(), &found,
-		  sizeof(found));
+	if (!node_address_load(state, node, &known) || known.is_doubted)
+		found = search_until((struct search){session, node_id, true, known.is_doubted}, deadline_ms);
+	if (found.count) {
+		known = (struct node_address){
+			.count = found.count, .found_ms = clock_now_ms(), .is_from_controller = known.is_doubted};
+		for (size_t i = 0; i < found.count; i++)
+			memcpy(&known.items[i], &found.items[i], sizeof(known.items[i]));
+		node_address_store(state, node, &known);
+	}
+	for (found.count = 0; found.count < known.count; found.count++)
+		memcpy(&found.items[found.count], &known.items[found.count], sizeof(known.items[0]));
 	return found;
+}
+
+void address_doubt(const struct session *session, const struct state *state, size_t node_id)
+{
+	const char *node = session->members[node_id].name;
+	struct node_address known;
+
+	if (!node_address_load(state, node, &known) ||
+	    (known.is_from_controller && clock_now_ms() - known.found_ms < BELIEVED_MS))
+		return;
+	known.is_doubted = true;
+	node_address_store(state, node, &known);
 }

@@ -4,8 +4,7 @@
 #include <sys/socket.h>
 
 #include "peer/session.h"
-
-enum { MOST_ADDRESSES = 4 };
+#include "record/node_addresses.h"
 
 struct addresses {
 	struct sockaddr_storage items[MOST_ADDRESSES];
@@ -20,6 +19,16 @@ struct addresses address_resolve(const char *host);
  * address to listen on. None if there is none by the deadline.
  */
 struct addresses address_of_first(const struct session *session, bool asks_slurm, int64_t deadline_ms);
+
+/*
+ * The same of any node, as this node remembers it, or else from slurm.conf. The controller is asked only where that
+ * gives none, or after address_doubt.
+ */
+struct addresses address_recall(const struct session *session, const struct state *state, size_t node_id,
+				int64_t deadline_ms);
+
+/* Nobody was met at the address. The controller's own answer is believed for a while all the same. */
+void address_doubt(const struct session *session, const struct state *state, size_t node_id);
 
 /*
  * Of the addresses of this node's own name, the one at which the others will call. `outgoing` is the one from which

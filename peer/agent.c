@@ -28,9 +28,12 @@ static const struct finding *worst_for_user(const struct quick_check *check)
 static void write_hello(const struct agent *agent, struct hello *hello)
 {
 	const struct quick_check *check = agent->check;
-	const struct finding *worst = agent->response.stop_for ? agent->response.stop_for : worst_for_user(check);
+	const struct finding *worst = agent->response.stop_for;
 	struct export_inputs inputs = quick_inputs(check);
 
+	/* Before a link test, a node has acted on its own findings and told of them. */
+	if (!worst && !agent->session->is_link_test)
+		worst = worst_for_user(check);
 	*hello = (struct hello){
 		.policy_hash = check->policy ? check->policy->hash : 0,
 		.has_finding = worst != NULL,
@@ -38,6 +41,7 @@ static void write_hello(const struct agent *agent, struct hello *hello)
 		.stops_job = agent->response.stop_for != NULL,
 		.fault = agent->response.fault,
 		.knows_peer_fault = agent->knows_peer_fault,
+		.has_passed_link_test = agent->has_passed_link_test,
 		.is_booting = checks_take_as_booting(&check->settings->checks, check->facts.stack.uptime_ms),
 	};
 	if (check->group)
@@ -133,6 +137,7 @@ static bool serve(struct agent *agent, struct end *end, struct error *error)
 
 			if (is_sound && header->type == MESSAGE_END) {
 				*end = message.end;
+				agent->met_count = header->number;
 				return true;
 			}
 			if (header->type == MESSAGE_OTHER_VERSION && header->number < agent->session->node_count)
@@ -151,35 +156,57 @@ static int32_t left_until(int64_t end_ms)
 	return end_ms ? (int32_t)MIN(MAX(end_ms - clock_now_ms(), 1), INT32_MAX) : 0;
 }
 
-bool agent_take_part(struct agent *agent, const struct addresses *coordinator, struct end *end, struct error *error)
+static struct header arrival_header(const struct agent *agent, enum message_type type)
+{
+	return (struct header){(uint8_t)type, agent->session->is_link_test && !agent->waits_alone,
+			       .number = (uint32_t)left_until(agent->meet_end_ms)};
+}
+
+bool agent_serve(struct agent *agent, struct end *end, struct error *error)
 {
 	const struct session *session = agent->session;
-	int64_t now_ms = clock_now_ms();
-	int64_t join_ms = MAX(no_later_than(session->limit.tests_end_ms, now_ms + session_join_ms(session)),
-			      now_ms + LEAST_JOIN_MS);
+	int64_t until_ms = session->is_link_test ? MAX(agent->meet_end_ms, clock_now_ms()) + GRACE_MS
+						 : clock_now_ms() + session->checks->deadline.full_ms;
 	struct report discarded;
 	struct hello hello;
 
 	write_hello(agent, &hello);
 	agent->rail_tests =
 		(struct rail_tests){agent->check, hello.rails, hello.rail_count, .is_for_user = agent->is_for_user};
-	agent->deadline_ms =
-		no_later_than(session->limit.actions_end_ms, now_ms + session->checks->deadline.full_ms);
-	if (!join_session(session, coordinator, join_ms, &agent->channel, error)) {
+	agent->deadline_ms = no_later_than(session->limit.actions_end_ms, until_ms);
+	hello.tests_left_ms = left_until(session->limit.tests_end_ms);
+	hello.actions_left_ms = left_until(session->limit.actions_end_ms);
+	message_send(&agent->channel, arrival_header(agent, MESSAGE_HELLO), &hello);
+
+	bool has_ended = serve(agent, end, error);
+
+	rail_tests_finish(&agent->rail_tests, &discarded);
+	/* A link test is too brief to show that a rule is met. */
+	if (agent->state && agent->peer_result.is_proved && !session->is_link_test)
+		passed_rules_store(agent->state, hello.rails, hello.rail_count);
+	return has_ended;
+}
+
+void agent_leave(struct agent *agent)
+{
+	agent->has_left = message_send(&agent->channel, arrival_header(agent, MESSAGE_LEAVE), NULL);
+}
+
+bool agent_take_part(struct agent *agent, const struct addresses *coordinator, struct end *end, struct error *error)
+{
+	const struct session *session = agent->session;
+	int64_t now_ms = clock_now_ms();
+	int64_t join_ms = MAX(no_later_than(session->limit.tests_end_ms, now_ms + session_join_ms(session)),
+			      now_ms + LEAST_JOIN_MS);
+
+	if (join_coordinator(session, coordinator,
+			     (struct join_limits){.call_until_ms = join_ms, .answer_until_ms = join_ms},
+			     &agent->channel, error) != JOIN_JOINED) {
 		if (join_ms < now_ms + session_join_ms(session))
 			TEXT_APPEND(error->text, "%s", session->limit.more_time);
 		return false;
 	}
 	if (agent->channel.header.tag != PROTOCOL_VERSION)
 		return note_other_version(agent, agent->session->first, error);
-	hello.tests_left_ms = left_until(session->limit.tests_end_ms);
-	hello.actions_left_ms = left_until(session->limit.actions_end_ms);
-	message_send(&agent->channel, (struct header){.type = MESSAGE_HELLO}, &hello);
-
-	bool has_ended = serve(agent, end, error);
-
-	rail_tests_finish(&agent->rail_tests, &discarded);
-	if (agent->state && agent->peer_result.is_proved)
-		passed_rules_store(agent->state, hello.rails, hello.rail_count);
-	return has_ended;
+	return agent_serve(agent, end, error);
 }

@@ -108,7 +108,7 @@ static void send_results(struct coordinator *self)
 		peer->has_end = true;
 		self->peer_results[node_id].was_drained = peer->was_drained;
 		hub_send(hub, node_id, (struct header){.type = MESSAGE_PEER_RESULT}, &self->peer_results[node_id]);
-		hub_send(hub, node_id, (struct header){.type = MESSAGE_END}, &self->end);
+		roster_send_end(&self->roster, node_id);
 	}
 }
 
@@ -127,7 +127,6 @@ static void write_end(struct coordinator *self)
 {
 	struct pair_check *pair_check = &self->pair_check;
 	const struct node_finding *worst = node_findings_worst(pair_check);
-	struct summary summary = summary_of(pair_check);
 	struct end *end = &self->end;
 	char text[DESCRIPTION_BYTES];
 
@@ -157,8 +156,14 @@ static void write_end(struct coordinator *self)
 	if (end->lowered_mtu_bytes != NOT_KNOWN && !strstr(end->line, "lowered to"))
 		TEXT_APPEND(end->line, "%slowered to %s=%d", worst ? "; " : "", export_mtu_variable(),
 			    end->lowered_mtu_bytes);
+	/* Nobody asked for a link test, so it speaks only of what it found. */
+	if (self->session->is_link_test)
+		return;
 	if (self->roster.has_begun && !strstr(end->line, more_time(self)))
 		TEXT_APPEND(end->line, "%s", more_time(self));
+
+	struct summary summary = summary_of(pair_check);
+
 	summary_describe(&summary, text, sizeof(text));
 	if (self->roster.has_begun)
 		TEXT_JOIN(end->line, "; ", text);
@@ -169,7 +174,8 @@ static void test_pairs(struct coordinator *self)
 	struct pair_check *pair_check = &self->pair_check;
 	struct roster *roster = &self->roster;
 
-	roster->has_begun = !self->end.job_is_stopped && node_findings_policies_agree(pair_check);
+	roster->has_begun =
+		!self->end.job_is_stopped && !roster->job_is_gone && node_findings_policies_agree(pair_check);
 	self->has_latecomers = roster->awaited > 0;
 	if (roster->has_begun) {
 		pair_check_run(pair_check);
@@ -199,6 +205,8 @@ static void act_and_announce(struct coordinator *self)
 /* Nodes still in their quick check would otherwise try a closed port until their deadline. */
 static void serve_latecomers(struct coordinator *self)
 {
+	if (self->session->is_link_test)
+		roster_await_latecomers(&self->roster);
 	if (self->roster.has_begun || !self->end.job_is_stopped)
 		return;
 	roster_gather(&self->roster, false);
@@ -217,6 +225,8 @@ void coordinator_run(const struct coordinator_plan *plan, int listener, int out)
 		.member_count = session->node_count,
 		.first_member = session->first,
 		.schedule = plan->schedule,
+		.is_link_test = session->is_link_test,
+		.job_was_restarted = plan->job_was_restarted,
 		.may_lower_mtu = plan->may_lower_mtu,
 		.largest_bytes = session->checks->max_message_bytes * kind_table[PAIR_TEST_VERBS].size_factor,
 		.kind_title = kind_title,

@@ -1,4 +1,4 @@
-/* Runs a full check from the first node. It alone acts on the job and on the nodes. */
+/* Runs a full check or link test from the first node. It alone acts on what the tests between nodes show. */
 #pragma once
 
 #include "controller/act.h"
@@ -8,7 +8,7 @@ struct coordinator_plan {
 	const struct session *session;
 	const struct policy *policy; /* NULL if it could not be loaded */
 	enum schedule schedule;
-	bool may_lower_mtu;
+	bool may_lower_mtu, job_was_restarted;
 
 	/* NULL for an admin's run: that changes nothing, shows progress, and goes on without a node that failed. */
 	struct action_result (*act)(const void *context, const struct action_request *action);

@@ -29,20 +29,28 @@ static bool find_first(struct full_check *full)
 			 full->asks_slurm ? ", and slurmctld gave no address in time" : "");
 }
 
-void full_begin(struct full_check *full)
+void full_prepare(struct full_check *full)
 {
 	full->plan.session = &full->session;
 	full->agent.channel.fd = -1;
 	full->coordinator = (struct child){.end = CHILD_NOT_STARTED, .fd = -1};
-	if (!full_is_coordinated_here(full) || !find_first(full))
-		return;
+}
 
+void full_start_coordinator(struct full_check *full)
+{
 	int listener = hub_listen(&full->session, full->addresses.items, &full->trouble);
 
 	if (listener >= 0) {
 		child_start_with(&full->coordinator, coordinate_in_child, &full->plan, listener);
 		close(listener);
 	}
+}
+
+void full_begin(struct full_check *full)
+{
+	full_prepare(full);
+	if (full_is_coordinated_here(full) && find_first(full))
+		full_start_coordinator(full);
 }
 
 void full_take_part(struct full_check *full, struct quick_check *check)
@@ -69,7 +77,7 @@ void full_take_part(struct full_check *full, struct quick_check *check)
 void full_finish(struct full_check *full)
 {
 	/* It may still be serving the nodes that come late, unless we lost it. */
-	bool is_alive = full->has_end || full->agent.met_other_version;
+	bool is_alive = full->has_end || full->agent.met_other_version || full->agent.has_left;
 	int64_t allowed_ms = is_alive ? session_join_ms(&full->session) + 2 * ACT_DEADLINE_MS : 0;
 
 	channel_close(&full->agent.channel);

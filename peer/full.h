@@ -20,6 +20,10 @@ struct full_check {
 
 bool full_is_coordinated_here(const struct full_check *full);
 
+/* The two parts of full_begin. The second listens at `addresses`, or sets `trouble`. */
+void full_prepare(struct full_check *full);
+void full_start_coordinator(struct full_check *full);
+
 /* Before the quick check, so that the others find the first node listening. Needs `session` and `plan`. */
 void full_begin(struct full_check *full);
 

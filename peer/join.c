@@ -186,10 +186,3 @@ bool join_host_answers(const struct session *session, const struct addresses *ad
 	}
 	return false;
 }
-
-bool join_session(const struct session *session, const struct addresses *addresses, int64_t deadline_ms,
-		  struct channel *channel, struct error *error)
-{
-	return join_coordinator(session, addresses, (struct join_limits){deadline_ms, deadline_ms, false}, channel,
-				error) == JOIN_JOINED;
-}

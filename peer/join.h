@@ -28,6 +28,3 @@ enum join_outcome join_coordinator(const struct session *session, const struct a
 
 /* Whether a call to the session's first port is accepted or refused, and not met with silence. It sends nothing. */
 bool join_host_answers(const struct session *session, const struct addresses *addresses, int64_t deadline_ms);
-
-bool join_session(const struct session *session, const struct addresses *addresses, int64_t deadline_ms,
-		  struct channel *channel, struct error *error);

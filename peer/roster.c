@@ -9,6 +9,7 @@
 enum {
 	LEAST_TIMEOUT_MS = 1000,
 	TIMEOUTS_IN_DEADLINE = 12,
+	TIMEOUTS_IN_BRIEF_ROUND = 3,
 	CONFIRM_MS = 5000,
 	LAST_CONFIRM_MS = 500,
 	HANG_UP_MS = 1000
@@ -58,7 +59,39 @@ static void adopt_limit(struct roster *roster, const struct hello *hello)
 	if (hello->actions_left_ms)
 		limit->actions_end_ms =
 			no_later_than(limit->actions_end_ms, clock_now_ms() + hello->actions_left_ms);
-	start_clock(roster, roster->from_ms);
+	if (!roster->session->is_link_test)
+		start_clock(roster, roster->from_ms);
+}
+
+/* No node waits longer than it said. One that has learnt not to wait does so only once another has come. */
+static void note_arrival(struct roster *roster, size_t node_id, const struct header *header)
+{
+	int64_t now_ms = clock_now_ms();
+
+	roster->arrived++;
+	roster->awaited -= roster->members[node_id].is_expected;
+	if (!roster->session->is_link_test || roster->has_begun)
+		return;
+	roster->meet_end_ms = no_later_than(roster->meet_end_ms, now_ms + message_wait_ms(header));
+	roster->deadline_ms = roster->join_deadline_ms =
+		header->tag && roster->arrived == 1 && node_id == roster->session->first ? now_ms
+											 : roster->meet_end_ms;
+}
+
+void roster_send_end(struct roster *roster, size_t node_id)
+{
+	hub_send(&roster->hub, node_id, (struct header){MESSAGE_END, .number = (uint32_t)roster->arrived},
+		 roster->end);
+}
+
+static bool on_leave(struct roster *roster, size_t node_id, const struct header *header)
+{
+	if (!roster->session->is_link_test || roster->members[node_id].quick.has_arrived ||
+	    roster->peers[node_id].has_left)
+		return false;
+	roster->peers[node_id].has_left = roster->job_is_gone = true;
+	note_arrival(roster, node_id, header);
+	return true;
 }
 
 static void note_failure(struct roster *roster, const struct fault *fault)
@@ -75,12 +108,12 @@ static void *keep(struct roster *roster, const void *bytes, size_t size)
 	return memcpy(arena_new(&roster->arena, size, 1), bytes, size);
 }
 
-static bool on_hello(struct roster *roster, size_t node_id, const struct hello *hello)
+static bool on_hello(struct roster *roster, size_t node_id, const struct header *header, const struct hello *hello)
 {
 	struct peer_state *peer = &roster->peers[node_id];
 	struct member *member = &roster->members[node_id];
 
-	if (member->quick.has_arrived || peer->has_other_version)
+	if (member->quick.has_arrived || peer->has_other_version || peer->has_left)
 		return false;
 	member->quick = (struct quick_result){
 		.has_arrived = true,
@@ -91,31 +124,32 @@ static bool on_hello(struct roster *roster, size_t node_id, const struct hello *
 		.is_booting = hello->is_booting,
 		.fault = hello->fault,
 		.knows_peer_fault = hello->knows_peer_fault,
+		.has_passed_link_test = hello->has_passed_link_test,
 	};
 	/* One that comes after the rounds have begun is told the result, but not tested. */
 	member->is_present = !roster->has_begun;
 	member->rail_count = hello->rail_count;
 	member->rails = keep(roster, hello->rails, hello->rail_count * sizeof(*hello->rails));
-	roster->awaited -= member->is_expected;
+	note_arrival(roster, node_id, header);
 	if (hello->stops_job)
 		note_failure(roster, &hello->fault);
 	if (!roster->has_begun && !roster->end)
 		adopt_limit(roster, hello);
 	peer->has_end = roster->end && !hello->stops_job && !hello->has_drain;
 	/* The first node's own quick check is not on the full check's time. */
-	if (node_id == roster->session->first && !roster->has_begun)
+	if (node_id == roster->session->first && !roster->has_begun && !roster->session->is_link_test)
 		roster_restart_clock(roster);
 	else
 		hub_send(&roster->hub, node_id, wait_header(roster), NULL);
 	/* A latecomer with a fault gets the end once we have acted on that. If we hang up first, it acts itself. */
 	if (peer->has_end)
-		hub_send(&roster->hub, node_id, (struct header){.type = MESSAGE_END}, roster->end);
+		roster_send_end(roster, node_id);
 	if (roster->other_version)
 		hub_send(&roster->hub, node_id, other_version_header(roster), NULL);
 	return true;
 }
 
-/* After the rounds have begun, it is merely absent. */
+/* In a link test, or after the rounds have begun, it is merely absent. */
 static void on_other_version(void *context, size_t node_id)
 {
 	struct roster *roster = context;
@@ -123,7 +157,7 @@ static void on_other_version(void *context, size_t node_id)
 	if (!roster->peers[node_id].has_other_version)
 		roster->awaited -= roster->members[node_id].is_expected;
 	roster->peers[node_id].has_other_version = true;
-	if (!roster->other_version && !roster->has_begun && !roster->end) {
+	if (!roster->other_version && !roster->has_begun && !roster->end && !roster->session->is_link_test) {
 		roster->other_version = &roster->members[node_id];
 		roster_broadcast(roster, other_version_header(roster), NULL);
 	}
@@ -165,7 +199,9 @@ static bool on_message(void *context, size_t node_id, const struct header *heade
 	if (!message_read(header, payload, &message))
 		return false;
 	if (header->type == MESSAGE_HELLO)
-		return on_hello(roster, node_id, &message.hello);
+		return on_hello(roster, node_id, header, &message.hello);
+	if (header->type == MESSAGE_LEAVE)
+		return on_leave(roster, node_id, header);
 	if (!roster->members[node_id].quick.has_arrived)
 		return false;
 	switch (header->type) {
@@ -214,15 +250,52 @@ void roster_open(struct roster *roster, const struct session *session, int liste
 
 void roster_gather(struct roster *roster, bool until_failure)
 {
-	while (roster->awaited && !(until_failure && roster->has_worse_fault && !roster->other_version) &&
+	while (roster->awaited && !roster->job_is_gone &&
+	       !(until_failure && roster->has_worse_fault && !roster->other_version) &&
 	       hub_serve(&roster->hub, roster->join_deadline_ms))
 		continue;
+}
+
+void roster_await_latecomers(struct roster *roster)
+{
+	const struct session *session = roster->session;
+	const struct deadlines *deadline = &session->checks->deadline;
+	int64_t own_end_ms = no_later_than(session->limit.actions_end_ms,
+					   clock_now_ms() + deadline->quick_ms + deadline->ucx_ms);
+
+	while (!roster->members[session->first].quick.has_arrived && !roster->peers[session->first].has_left &&
+	       hub_serve(&roster->hub, own_end_ms))
+		continue;
+	while (roster->job_is_gone && roster->awaited && hub_serve(&roster->hub, roster->join_deadline_ms))
+		continue;
+}
+
+static int64_t timeout_ms_of(const struct roster *roster, bool is_brief)
+{
+	const struct deadlines *deadline = &roster->session->checks->deadline;
+	int64_t timeout_ms = deadline->full_ms / TIMEOUTS_IN_DEADLINE;
+
+	return MAX(is_brief ? MIN(timeout_ms, deadline->meet_ms / 2) : timeout_ms, LEAST_TIMEOUT_MS);
+}
+
+/* A node that freezes must not cost a link test the full check's deadline. That starts with the first whole test.
+ */
+static void time_link_test_round(struct roster *roster, bool is_brief)
+{
+	if (roster->is_past_brief_rounds)
+		return;
+	roster->is_past_brief_rounds = !is_brief;
+	start_clock(roster, clock_now_ms());
+	if (is_brief)
+		roster->deadline_ms = MIN(roster->deadline_ms,
+					  roster->from_ms + TIMEOUTS_IN_BRIEF_ROUND * timeout_ms_of(roster, true));
+	roster_broadcast(roster, wait_header(roster), NULL);
 }
 
 static void start_pair_test(struct roster *roster, struct pair_test *pair_test)
 {
 	const struct checks *checks = roster->session->checks;
-	int64_t timeout_ms = MAX(checks->deadline.full_ms / TIMEOUTS_IN_DEADLINE, LEAST_TIMEOUT_MS);
+	int64_t timeout_ms = timeout_ms_of(roster, pair_test->is_brief);
 	const struct kind *kind = &kind_table[pair_test->kind];
 	struct start start = {
 		.kind = pair_test->kind,
@@ -263,6 +336,8 @@ bool roster_run_round(void *context, struct pair_test *pair_tests, size_t count,
 
 	roster->round++;
 	roster->awaited_reports = 0;
+	if (roster->session->is_link_test && count)
+		time_link_test_round(roster, pair_tests[0].is_brief);
 	if (roster->is_by_hand) {
 		roster_restart_clock(roster);
 		show_progress(roster, count, purpose);

@@ -7,14 +7,23 @@
 
 enum { MOST_SESSION_NODES = 65536, LEAST_SILENCE_MS = 4000 };
 
-bool session_open(struct session *session, const char *node_list, const char *own_node, const struct policy *policy,
-		  const struct job *job, struct error *error)
+static bool gets_full_check(const struct job *job, const struct group *group)
+{
+	const char *remark;
+
+	return group && group_has_job_ports(group) &&
+	       (!job || level_choose(job, &group->settings, &remark) == LEVEL_FULL);
+}
+
+static bool list_members(struct session *session, const char *node_list, const char *own_node,
+			 const struct policy *policy, const struct job *job, struct error *error)
 {
 	struct hosts *hosts = hosts_parse(node_list, error);
 	size_t count = hosts ? hosts_count(hosts) : 0;
 	char name[LONGEST_NODE_NAME];
 
-	*session = (struct session){.own = SIZE_MAX, .checks = &default_settings.checks};
+	session->own = SIZE_MAX;
+	session->checks = &default_settings.checks;
 	if (!hosts || count > MOST_SESSION_NODES) {
 		hosts_free(hosts);
 		return hosts && error_set(error, "the full check is limited to %d nodes", MOST_SESSION_NODES);
@@ -22,9 +31,7 @@ bool session_open(struct session *session, const char *node_list, const char *ow
 	session->members = arena_new(&session->arena, count, sizeof(*session->members));
 	for (size_t i = 0; i < count && hosts_shift(hosts, name, sizeof(name)); session->node_count = ++i) {
 		const struct group *group = policy ? policy_group_of(policy, name) : NULL;
-		const char *remark;
-		bool takes_part = group && group_has_job_ports(group) &&
-				  (!job || level_choose(job, &group->settings, &remark) == LEVEL_FULL);
+		bool takes_part = (session->is_link_test ? job_gets_link_test : gets_full_check)(job, group);
 
 		session->members[i] = (struct member){.name = arena_text(&session->arena, name),
 						      .group = group,
@@ -38,6 +45,29 @@ bool session_open(struct session *session, const char *node_list, const char *ow
 	}
 	hosts_free(hosts);
 	return session->own != SIZE_MAX || error_set(error, "this node, %s, is not in %.80s", own_node, node_list);
+}
+
+bool session_open(struct session *session, const char *node_list, const char *own_node, const struct policy *policy,
+		  const struct job *job, struct error *error)
+{
+	*session = (struct session){0};
+	return list_members(session, node_list, own_node, policy, job, error);
+}
+
+bool session_open_link_test(struct session *session, const struct policy *policy, const struct job *job,
+			    struct error *error)
+{
+	*session = (struct session){.is_link_test = true};
+	return list_members(session, job->nodes, job->node, policy, job, error);
+}
+
+size_t session_expected_node(const struct session *session, size_t rank)
+{
+	size_t node_id = 0;
+
+	while (!session->members[node_id].is_expected || rank--)
+		node_id++;
+	return node_id;
 }
 
 void session_close(struct session *session)

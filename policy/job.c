@@ -27,3 +27,11 @@ enum level level_choose(const struct job *job, const struct settings *settings, 
 		*remark = "the policy does not allow --fabric-check=full, so the quick check ran";
 	return LEVEL_QUICK;
 }
+
+bool job_gets_link_test(const struct job *job, const struct group *group)
+{
+	const char *remark;
+
+	return job->node_count > 1 && group && group->settings.checks.link_test && group_has_job_ports(group) &&
+	       level_choose(job, &group->settings, &remark) == LEVEL_QUICK;
+}

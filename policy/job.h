@@ -26,5 +26,8 @@ bool job_is_on_one_node(const struct job *job);
 /* Whether this is its very first node, among all components. */
 bool job_starts_here(const struct job *job);
 
+/* Whether its quick check on the nodes of this group is followed by a link test. */
+bool job_gets_link_test(const struct job *job, const struct group *group);
+
 /* Which check it gets on the nodes of one group. Sets `remark` where that is not what it asked for. */
 enum level level_choose(const struct job *job, const struct settings *settings, const char **remark);

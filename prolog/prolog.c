@@ -76,20 +76,23 @@ static bool leave_result(const struct prolog *prolog)
 	return false;
 }
 
-/* In a full check, a node also waits for those of other groups. */
+/* In tests between nodes, a node also waits for those of other groups. */
 static int64_t wanted_probes_ms(const struct prolog *prolog)
 {
 	const struct policy *policy = prolog->check.policy;
 	struct deadlines longest = prolog->check.settings->checks.deadline;
+	bool has_link_test = job_gets_link_test(prolog->job, prolog->check.group);
+	bool meets_peers = prolog->level == LEVEL_FULL || (prolog->level == LEVEL_QUICK && has_link_test);
 
-	for (size_t i = 0; prolog->level == LEVEL_FULL && policy && i < policy->groups.count; i++) {
+	for (size_t i = 0; meets_peers && policy && i < policy->groups.count; i++) {
 		const struct deadlines *other = &policy->groups.items[i].settings.checks.deadline;
 
 		longest = (struct deadlines){
 			MAX(longest.quick_ms, other->quick_ms), MAX(longest.ucx_ms, other->ucx_ms),
 			MAX(longest.full_ms, other->full_ms), MAX(longest.meet_ms, other->meet_ms)};
 	}
-	return longest.quick_ms + longest.ucx_ms + (prolog->level == LEVEL_FULL ? longest.full_ms : 0);
+	return longest.quick_ms + longest.ucx_ms + (meets_peers ? longest.full_ms : 0) +
+	       (has_link_test ? longest.meet_ms : 0);
 }
 
 static void prepare(struct prolog *prolog, const char *policy_path)
@@ -137,13 +140,18 @@ void prolog_run(const struct job *job, const char *policy_path, const char *sysr
 	prepare(&prolog, policy_path);
 	if (prolog.level == LEVEL_FULL)
 		peers_begin(&prolog);
+	else if (prolog.level == LEVEL_QUICK && job_gets_link_test(job, prolog.check.group))
+		peers_begin_link_test(&prolog);
 	if (prolog.level != LEVEL_OFF)
 		run_quick(&prolog);
 
-	bool was_acted_for = prolog.has_peers && peers_test(&prolog);
+	bool has_link_test = prolog.has_peers && prolog.full.session.is_link_test;
+	bool was_acted_for = prolog.has_peers && !has_link_test && peers_test(&prolog);
 
 	if (!was_acted_for && prolog.level != LEVEL_OFF && prolog.check.judgement.findings.count)
 		respond_alone(&prolog);
+	if (has_link_test)
+		was_acted_for = peers_test_links(&prolog);
 	if (!prolog.to_record.job_stopped)
 		child_wait_no_later_than(prolog.actions_end_ms + HOOK_RECORD_MS);
 	add_remarks(&prolog);

@@ -30,8 +30,9 @@ static void describe(const struct prolog *prolog, const struct findings *finding
 	text_append(line, LINE_BYTES, "%s", done);
 	if (response->concerns_job && !action_stopped_job(result) && !drain_keeps_jobs_away(result->drain))
 		text_append(line, LINE_BYTES, "; to avoid the node, add --exclude=%s", prolog->job->node);
-	if (response->fault.leaves_no_port && !action_stopped_job(result) && !job_is_on_one_node(prolog->job))
-		text_append(line, LINE_BYTES, "; to reach it over TCP, add --fabric-env=off");
+	if (response->fault.leaves_no_port && !action_stopped_job(result) && !job_is_on_one_node(prolog->job) &&
+	    !(prolog->has_peers && prolog->full.session.is_link_test))
+		text_append(line, LINE_BYTES, TCP_ADVICE);
 }
 
 static void warn(struct prolog *prolog, const struct response *response, const struct action_result *result)

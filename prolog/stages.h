@@ -1,11 +1,14 @@
-/* What the prolog's stages share, and the stages that only a full check has. */
+/* What the prolog's stages share, and the stages that only tests between nodes have. */
 #pragma once
 
 #include "controller/restarted.h"
-#include "peer/full.h"
+#include "peer/link.h"
 #include "prolog/hook.h"
 
 enum { LINE_BYTES = 1280 };
+
+/* For a node with no port left, unless it could tell the job's others so. */
+#define TCP_ADVICE "; to reach it over TCP, add --fabric-env=off"
 
 struct prolog {
 	const struct job *job;
@@ -15,8 +18,9 @@ struct prolog {
 	int64_t began_ms, probes_end_ms, actions_end_ms;
 	enum level level;
 	const char *remark; /* why the level is not the one that was asked for */
-	bool has_peers;	    /* this node takes part in a full check */
+	bool has_peers;	    /* this node takes part in a full check or link test */
 	struct full_check full;
+	struct link_test link;
 	struct restart restart;
 	const char *sysroot;
 	char warning[2 * LINE_BYTES];
@@ -31,5 +35,9 @@ void peers_begin(struct prolog *prolog);
 
 /* After it. False if the coordinator has not acted for this node, which must then act by itself. */
 bool peers_test(struct prolog *prolog);
+
+/* The same two for a link test, before which a node acts by itself. True if the coordinator stopped the job. */
+void peers_begin_link_test(struct prolog *prolog);
+bool peers_test_links(struct prolog *prolog);
 
 void peers_leave(struct prolog *prolog);

@@ -1,4 +1,4 @@
-/* The prolog's part in a full check. */
+/* The prolog's part in a full check or link test. */
 #include "controller/config.h"
 #include "policy/pairs/actions.h"
 #include "prolog/stages.h"
@@ -32,6 +32,42 @@ static void do_without(struct prolog *prolog)
 	hook_log(prolog->job, prolog->remark);
 }
 
+static void plan_session(struct prolog *prolog, const struct slurm_setup *setup)
+{
+	const struct job *job = prolog->job;
+	struct full_check *full = &prolog->full;
+
+	TEXT_FORMAT(full->session.name, "job %u start %d", job->id, job->restarts);
+	TEXT_COPY(full->session.munge_socket, setup->munge_socket);
+	full->session.slurm_key = setup->key;
+	full->asks_slurm = true;
+	full->plan = (struct coordinator_plan){
+		.policy = prolog->check.policy,
+		.schedule = SCHEDULE_TWO_PARTNERS,
+		.may_lower_mtu = mtu_can_reach_every_rank(job, full->session.members, full->session.node_count),
+		.job_was_restarted = job->restarts > 0,
+		.act = act_for_all,
+		.context = &prolog->actor,
+	};
+	full->session.limit = limit_of(prolog, &setup->timeouts);
+}
+
+void peers_begin_link_test(struct prolog *prolog)
+{
+	struct slurm_setup setup = config_recent(&prolog->state);
+	struct session *session = &prolog->full.session;
+	struct error ignored;
+
+	prolog->has_peers = setup.prologs_see_whole_job && prolog->job->nodes && !prolog->job->list_is_partial &&
+			    session_open_link_test(session, prolog->check.policy, prolog->job, &ignored) &&
+			    session->expected_count > 1;
+	if (!prolog->has_peers)
+		return;
+	plan_session(prolog, &setup);
+	prolog->link = (struct link_test){.full = &prolog->full, .state = &prolog->state};
+	link_begin(&prolog->link);
+}
+
 void peers_begin(struct prolog *prolog)
 {
 	const struct job *job = prolog->job;
@@ -56,23 +92,14 @@ void peers_begin(struct prolog *prolog)
 			    (prolog->check.policy || !full_is_coordinated_here(full));
 	if (!prolog->has_peers)
 		return;
-	TEXT_FORMAT(full->session.name, "job %u start %d", job->id, job->restarts);
-	TEXT_COPY(full->session.munge_socket, setup.munge_socket);
-	full->asks_slurm = true;
-	full->plan = (struct coordinator_plan){
-		.policy = prolog->check.policy,
-		.schedule = SCHEDULE_TWO_PARTNERS,
-		.may_lower_mtu = mtu_can_reach_every_rank(job, full->session.members, full->session.node_count),
-		.act = act_for_all,
-		.context = &prolog->actor,
-	};
-	full->session.limit = limit_of(prolog, &setup.timeouts);
+	plan_session(prolog, &setup);
 	/* Where Slurm needs munged too, it can only be restarting. */
-	prolog->has_peers = setup.uses_munge || join_is_possible(&full->session, &error);
+	prolog->has_peers =
+		(setup.uses_munge && !full->session.checks->key_file) || join_is_possible(&full->session, &error);
 	if (prolog->has_peers) {
 		full_begin(full);
 	} else {
-		error_set(&full->trouble, "the full check needs munged, and %.80s has none that works (%.300s)",
+		error_set(&full->trouble, "the full check needs a credential, and %.80s can make none (%.300s)",
 			  job->node, error.text);
 		do_without(prolog);
 	}
@@ -106,24 +133,51 @@ static void foresee_blame(struct prolog *prolog)
 		response.stop_for && check->policy && !job_is_spared(prolog->job, &check->policy->jobs);
 }
 
+static void prepare_agent(struct prolog *prolog)
+{
+	struct agent *agent = &prolog->full.agent;
+	const struct quick_check *check = &prolog->check;
+
+	/* An empty file is no result, but shows another job's tests that they are not alone here. */
+	if (prolog->state.access == STATE_WRITE)
+		result_reserve(prolog->job->node, prolog->job->id);
+	agent->can_lower_mtu = prolog->state.access == STATE_WRITE;
+	agent->job_id = prolog->job->id;
+	agent->state = &prolog->state;
+	agent->knows_peer_fault = known_faults_has_peer_fault(&prolog->state);
+	agent->response = response_for_job(check->settings, &check->facts, &check->judgement, false);
+	prolog->to_record.own_findings = check->judgement.findings.count;
+}
+
+static void adopt_end(struct prolog *prolog)
+{
+	struct full_check *full = &prolog->full;
+
+	remember_peer_result(prolog);
+	foresee_blame(prolog);
+	prolog->to_record.peer_result = full->agent.has_peer_result ? &full->agent.peer_result : NULL;
+	prolog->to_record.drained |= full->agent.peer_result.was_drained;
+	prolog->to_record.job_stopped |= full->end.job_is_stopped;
+	if (full->end.a_node_has_no_port)
+		quick_allow_tcp(&prolog->check, prolog->sysroot);
+	if (full->end.lowered_mtu_bytes != NOT_KNOWN)
+		quick_lower_mtu(&prolog->check, full->end.lowered_mtu_bytes);
+	if (full_is_coordinated_here(full) && full->end.line[0]) {
+		hook_log(prolog->job, full->end.line);
+		if (prolog->check.settings->mode >= MODE_EXPORT)
+			TEXT_JOIN(prolog->warning, "; ", full->end.line);
+	}
+}
+
 bool peers_test(struct prolog *prolog)
 {
 	struct full_check *full = &prolog->full;
-	const struct quick_check *check = &prolog->check;
-	const struct finding *own = findings_worst(&check->judgement.findings);
+	const struct finding *own = findings_worst(&prolog->check.judgement.findings);
 	char line[DESCRIPTION_BYTES] = "";
 
 	if (own)
 		finding_describe(prolog->job->node, own, line, sizeof(line));
-	/* An empty file is no result, but shows another job's full check that it is not alone here. */
-	if (prolog->state.access == STATE_WRITE)
-		result_reserve(prolog->job->node, prolog->job->id);
-	full->agent.can_lower_mtu = prolog->state.access == STATE_WRITE;
-	full->agent.job_id = prolog->job->id;
-	full->agent.state = &prolog->state;
-	full->agent.knows_peer_fault = known_faults_has_peer_fault(&prolog->state);
-	full->agent.response = response_for_job(check->settings, &check->facts, &check->judgement, false);
-	prolog->to_record.own_findings = prolog->check.judgement.findings.count;
+	prepare_agent(prolog);
 	full_take_part(full, &prolog->check);
 	if (full->agent.met_other_version)
 		do_without(prolog);
@@ -131,21 +185,43 @@ bool peers_test(struct prolog *prolog)
 		return false;
 	if (line[0])
 		hook_log(prolog->job, line);
-	remember_peer_result(prolog);
-	foresee_blame(prolog);
-	prolog->to_record.peer_result = full->agent.has_peer_result ? &full->agent.peer_result : NULL;
-	prolog->to_record.drained = full->agent.peer_result.was_drained;
-	prolog->to_record.job_stopped = full->end.job_is_stopped;
-	if (full->end.a_node_has_no_port)
-		quick_allow_tcp(&prolog->check, prolog->sysroot);
-	if (full->end.lowered_mtu_bytes != NOT_KNOWN)
-		quick_lower_mtu(&prolog->check, full->end.lowered_mtu_bytes);
-	if (full_is_coordinated_here(full)) {
-		hook_log(prolog->job, full->end.line);
-		if (prolog->check.settings->mode >= MODE_EXPORT)
-			TEXT_COPY(prolog->warning, full->end.line);
-	}
+	adopt_end(prolog);
 	return true;
+}
+
+/* In every mode that exports, the others must then not be held to RDMA. */
+static bool has_no_port(const struct quick_check *check)
+{
+	struct settings enforced = *check->settings;
+
+	enforced.mode = MODE_ENFORCE;
+	return response_for_job(&enforced, &check->facts, &check->judgement, false).fault.leaves_no_port;
+}
+
+bool peers_test_links(struct prolog *prolog)
+{
+	struct full_check *full = &prolog->full;
+	char line[LINE_BYTES];
+
+	if (prolog->to_record.job_stopped) {
+		link_leave(&prolog->link);
+		return false;
+	}
+	prepare_agent(prolog);
+	full->agent.response = (struct response){.fault.leaves_no_port = has_no_port(&prolog->check)};
+	link_take_part(&prolog->link, &prolog->check);
+	if (prolog->link.is_first_miss &&
+	    TEXT_FORMAT(line, "no link test: %s; see fabric-check doctor", full->trouble.text))
+		hook_log(prolog->job, line);
+	if (!full->has_end && prolog->warning[0] && has_no_port(&prolog->check))
+		TEXT_APPEND(prolog->warning, TCP_ADVICE);
+	if (!full->has_end)
+		return false;
+	/* A brief burst is no measure to keep beside the full check's. */
+	for (size_t i = 0; i < MOST_RAILS; i++)
+		full->agent.peer_result.kbps[i] = NOT_KNOWN;
+	adopt_end(prolog);
+	return full->end.job_is_stopped;
 }
 
 void peers_leave(struct prolog *prolog)

@@ -15,7 +15,7 @@ static struct channel coordinator;
 
 static void send_one(void)
 {
-	struct header header = {.type = (uint8_t)choose(&choices, MESSAGE_OTHER_VERSION + 2)};
+	struct header header = {.type = (uint8_t)choose(&choices, MESSAGE_LEAVE + 2)};
 	char payload[MOST_MESSAGE_BYTES] = "";
 	union message message = {.peer_result = {0}};
 
@@ -36,19 +36,19 @@ static void send_one(void)
 }
 
 /* The coordinator says all that it has to say at once, and no more. */
-bool join_session(const struct session *session, const struct addresses *addresses, int64_t deadline_ms,
-		  struct channel *channel, struct error *error)
+enum join_outcome join_coordinator(const struct session *session, const struct addresses *addresses,
+				   struct join_limits limits, struct channel *channel, struct error *error)
 {
 	int ends[2];
 
-	(void)session, (void)addresses, (void)deadline_ms, (void)error;
+	(void)session, (void)addresses, (void)limits, (void)error;
 	REQUIRE(socketpair(AF_UNIX, SOCK_STREAM, 0, ends) == 0);
 	channel_open(channel, ends[0], 1000);
 	channel_open(&coordinator, ends[1], 1000);
 	channel->header = (struct header){MESSAGE_WELCOME, .tag = PROTOCOL_VERSION};
 	for (int i = 0; i < MOST_MESSAGES && choices.left; i++)
 		send_one();
-	return shutdown(ends[1], SHUT_WR) == 0;
+	return shutdown(ends[1], SHUT_WR) == 0 ? JOIN_JOINED : JOIN_REFUSED;
 }
 
 // NOLINTNEXTLINE(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp): the linker's name

@@ -74,14 +74,14 @@ test_bad_peers_are_dropped_and_change_nothing() {
 	assert_eq "$("${bad_peer[@]}" "job $job start 0" join)" welcomed 'as proof of the method, a true request'
 	for act in no-credential hello-first oversized no-such-node other-role other-connection node-has-joined; do
 		assert_eq "$("${bad_peer[@]}" "job $job start 0" $act)" dropped $act
-		assert_eq "$("${bad_peer[@]}" "job $job start 0" $act 3)" dropped "$act, with another version"
+		assert_eq "$("${bad_peer[@]}" "job $job start 0" $act 200)" dropped "$act, with another version"
 	done
 	assert_eq "$("${bad_peer[@]}" "job $job start 0" replay | xargs)" 'welcomed dropped' replay
 	assert_eq "$("${bad_peer[@]}" "job $job start 0" bad-hello | xargs)" 'welcomed dropped' bad-hello
 	assert_eq "$("${bad_peer[@]}" "job $((job + 1)) start 0" join)" dropped 'another job'
 	assert_eq "$("${bad_peer[@]}" "job $job start 1" join)" dropped 'another start'
 	assert_eq "$(as_user "${bad_peer[@]}" "job $job start 0" join)" dropped 'another user'
-	assert_eq "$(as_user "${bad_peer[@]}" "job $job start 0" join 3)" dropped 'another user and version'
+	assert_eq "$(as_user "${bad_peer[@]}" "job $job start 0" join 200)" dropped 'another user and version'
 
 	release_node n2
 	assert_only_summary "$job"
@@ -118,7 +118,7 @@ stand_in_for() {
 
 test_a_node_of_another_version_means_the_quick_check_at_once() {
 	set_full_policy "tcp_ports: $PORT-$PORT"
-	stand_in_for n2 join 'job 101 start 0' 3
+	stand_in_for n2 join 'job 101 start 0' 200
 	delay_node n2
 	delay_node n4
 	start_cluster

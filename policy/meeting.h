@@ -1,0 +1,32 @@
+/* How long a link test waits for peers. Nobody asked for it, so a node that has waited in vain learns not to. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* What a node remembers of its link tests. All zeros after a boot. */
+struct meetings {
+	int misses; /* in a row: it waited the whole time, and met nobody */
+	int64_t missed_ms, met_ms;
+	bool has_passed;
+	char trouble[256]; /* at the last miss */
+};
+
+/* Only these of a job's nodes ever coordinate, each if those before it do not. */
+size_t meeting_candidate_count(size_t expected_nodes);
+
+/* What a node that remembers still spends, so that it notices when peers can be reached again. */
+int64_t meeting_glance_ms(int64_t meet_ms);
+
+/* After several misses in a row, and for an hour. One may be only a peer that is late, or switched off. */
+bool meetings_have_given_up(const struct meetings *meetings, int64_t now_ms);
+
+/* `host_answers`: a call to a peer's port was just accepted or refused, so no firewall drops it. */
+bool meeting_is_worth_waiting_for(const struct meetings *meetings, bool host_answers, int64_t now_ms);
+
+/* Whether the node's next job on several nodes is likely to test its paths. */
+bool meetings_are_working(const struct meetings *meetings);
+
+void meetings_add_miss(struct meetings *meetings, const char *trouble, int64_t now_ms);
+void meetings_add_meeting(struct meetings *meetings, bool has_passed, int64_t now_ms);
