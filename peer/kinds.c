@@ -23,6 +23,8 @@ static void run_verbs(void *context, int out)
 		.timeout_ms = start->timeout_ms,
 		.wanted_kbps = request->rail->least_kbps,
 		.leads = start->leads,
+		.is_brief = start->is_brief,
+		.is_across = start->is_across,
 	};
 	struct direction direction = rail_test_run(&plan);
 

@@ -70,6 +70,7 @@ static const struct field start_fields[] = {
 	WIRE_NAME(struct start, kind, MOST_KINDS, kind_name),
 	WIRE_FLAG(struct start, leads),
 	WIRE_FLAG(struct start, is_brief),
+	WIRE_FLAG(struct start, is_across),
 	WIRE_NUMBER(struct start, mtu_bytes, NOT_KNOWN, INT32_MAX),
 	WIRE_NUMBER(struct start, largest_bytes, 1, MOST_LARGEST_BYTES),
 	WIRE_NUMBER(struct start, timeout_ms, 1, LONGEST_WAIT_MS),
@@ -114,7 +115,6 @@ static const struct field end_fields[] = {
 	WIRE_STRUCT(struct end, finding, finding_fields),
 	WIRE_TEXT(struct end, line),
 	WIRE_FLAG(struct end, a_node_has_no_port),
-	WIRE_FLAG(struct end, has_absent_node),
 	WIRE_FLAG(struct end, keeps_like_rails),
 	{0},
 };

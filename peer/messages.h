@@ -31,6 +31,8 @@ enum { LONGEST_WAIT_MS = 10 * 60 * 1000 };
 enum message_type {
 	MESSAGE_JOIN = 1,    /* `tag` is the sender's version, and `number` its place in the job's node list */
 	MESSAGE_WELCOME = 2, /* `tag` is the sender's version */
+	/* In a link test, `number` is how many more milliseconds the sender will wait for peers, and `tag` is 1 if
+	 * it remembers not to wait alone. */
 	MESSAGE_HELLO = 3,
 	MESSAGE_WAIT = 4,     /* `number` is how many more milliseconds the coordinator may take */
 	MESSAGE_PROGRESS = 5, /* a line of text */
@@ -43,7 +45,7 @@ enum message_type {
 	MESSAGE_CONFIRM_MTU = 12, /* `tag` is 1 if the node can give the job a lower MTU */
 	MESSAGE_PEER_RESULT = 13,
 	MESSAGE_OTHER_VERSION = 14, /* there is no full check, as the node at place `number` has another version */
-	MESSAGE_LEAVE = 15,	    /* in place of HELLO: the node takes no part */
+	MESSAGE_LEAVE = 15,	    /* in place of HELLO: the node's own check has stopped the job */
 };
 
 struct hello {
@@ -59,7 +61,7 @@ struct hello {
 
 struct start {
 	unsigned kind;
-	bool leads, is_brief;
+	bool leads, is_brief, is_across;
 	int32_t mtu_bytes; /* NOT_KNOWN: each rail's own */
 	int32_t largest_bytes, timeout_ms;
 	uint32_t rail_test_count;
@@ -75,7 +77,6 @@ struct report {
 struct end {
 	bool job_is_stopped;
 	bool a_node_has_no_port;
-	bool has_absent_node;
 	bool keeps_like_rails;	   /* the job must not send from one rail to another */
 	int32_t lowered_mtu_bytes; /* may be NOT_KNOWN */
 	bool has_finding;

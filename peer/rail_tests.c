@@ -24,7 +24,7 @@ bool rail_tests_start(struct rail_tests *rail_tests, uint32_t round, const struc
 						    rail_tests->is_for_user};
 		int ends[2] = {-1, -1};
 
-		rail_tests->wants_quiet[i] = rail_tests->has_quiet[i] = false;
+		rail_tests->wants_quiet[i] = rail_tests->has_quiet[i] = rail_tests->is_held[i] = false;
 		if (socketpair(AF_UNIX, SOCK_SEQPACKET, 0, ends) == 0) {
 			child_start_with(&rail_tests->children[i], kind_table[start->kind].run, &request, ends[1]);
 			close(ends[1]);
@@ -42,7 +42,8 @@ void rail_tests_watch(const struct rail_tests *rail_tests, struct pollfd *watche
 	for (size_t i = 0; i < MOST_RAILS; i++) {
 		bool is_used = rail_tests->is_running && i < rail_tests->start.rail_test_count;
 
-		watched[2 * i] = (struct pollfd){.fd = is_used ? rail_tests->lines[i] : -1, .events = POLLIN};
+		watched[2 * i] = (struct pollfd){
+			.fd = is_used && !rail_tests->is_held[i] ? rail_tests->lines[i] : -1, .events = POLLIN};
 		watched[2 * i + 1] =
 			(struct pollfd){.fd = is_used ? rail_tests->children[i].fd : -1, .events = POLLIN};
 	}
@@ -57,22 +58,46 @@ static void pass_on(struct rail_tests *rail_tests, size_t rail_test, struct chan
 		rail_tests->wants_quiet[rail_test] = true;
 		return;
 	}
-	channel_send(coordinator,
-		     (struct header){MESSAGE_RELAY, (uint8_t)rail_test, (uint16_t)size, rail_tests->round},
-		     message);
+	channel_queue(coordinator,
+		      (struct header){MESSAGE_RELAY, (uint8_t)rail_test, (uint16_t)size, rail_tests->round},
+		      message);
 	if (size == 0) {
 		close(rail_tests->lines[rail_test]);
 		rail_tests->lines[rail_test] = -1;
 	}
 }
 
-/* One rail test is timed at a time, to its end, once the others have sent all their sizes. */
+static bool asks_for_quiet(int line)
+{
+	return recv(line, NULL, 0, MSG_PEEK | MSG_TRUNC | MSG_DONTWAIT) == sizeof(PARTNER_QUIET);
+}
+
+static void hold(struct rail_tests *rail_tests, size_t rail_test)
+{
+	rail_tests->is_held[rail_test] = true;
+	rail_tests->wants_quiet[rail_test] = rail_tests->has_quiet[rail_test] = false;
+}
+
+/* Brief rail tests go in step. All their messages leave in one write, so more rails cost the coordinator little. */
+static void pass_on_together(struct rail_tests *rail_tests, struct channel *coordinator)
+{
+	for (size_t i = 0; i < rail_tests->start.rail_test_count; i++)
+		if (rail_tests->lines[i] >= 0 && !rail_tests->is_held[i])
+			return;
+	for (size_t i = 0; i < rail_tests->start.rail_test_count; i++) {
+		if (rail_tests->is_held[i])
+			pass_on(rail_tests, i, coordinator);
+		rail_tests->is_held[i] = false;
+	}
+}
+
+/* One rail test is timed at a time, until it ends or is held, once the others have sent all their sizes. */
 static void grant_quiet(struct rail_tests *rail_tests)
 {
 	size_t next = SIZE_MAX;
 
 	for (size_t i = rail_tests->start.rail_test_count; i-- > 0;) {
-		if (rail_tests->lines[i] < 0)
+		if (rail_tests->lines[i] < 0 || rail_tests->is_held[i])
 			continue;
 		if (rail_tests->has_quiet[i] || !rail_tests->wants_quiet[i])
 			return;
@@ -86,14 +111,19 @@ static void grant_quiet(struct rail_tests *rail_tests)
 
 void rail_tests_serve(struct rail_tests *rail_tests, const struct pollfd *watched, struct channel *coordinator)
 {
-	for (size_t i = 0; rail_tests->is_running && i < rail_tests->start.rail_test_count; i++) {
-		if (watched[2 * i].revents)
+	if (!rail_tests->is_running)
+		return;
+	for (size_t i = 0; i < rail_tests->start.rail_test_count; i++) {
+		if (watched[2 * i].revents && rail_tests->start.is_brief && !asks_for_quiet(rail_tests->lines[i]))
+			hold(rail_tests, i);
+		else if (watched[2 * i].revents)
 			pass_on(rail_tests, i, coordinator);
 		if (watched[2 * i + 1].revents)
 			child_receive(&rail_tests->children[i]);
 	}
-	if (rail_tests->is_running)
-		grant_quiet(rail_tests);
+	pass_on_together(rail_tests, coordinator);
+	channel_flush(coordinator);
+	grant_quiet(rail_tests);
 }
 
 void rail_tests_deliver(struct rail_tests *rail_tests, const struct header *header, const void *payload)

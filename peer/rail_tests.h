@@ -19,6 +19,7 @@ struct rail_tests {
 	struct child children[MOST_RAILS];
 	int lines[MOST_RAILS];
 	bool wants_quiet[MOST_RAILS], has_quiet[MOST_RAILS];
+	bool is_held[MOST_RAILS]; /* its next message waits for those of the other rails */
 };
 
 /* False if a round is running, or `start` names a rail that this node lacks. */

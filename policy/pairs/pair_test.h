@@ -67,8 +67,9 @@ struct pair_test {
 	struct pairing pair;
 	unsigned kind;
 	const char *kind_title;
-	int mtu_bytes; /* for both ends; NOT_KNOWN: each its own */
-	bool is_brief; /* the least that shows a black hole or a crawling link */
+	int mtu_bytes;	/* for both ends; NOT_KNOWN: each its own */
+	bool is_brief;	/* the least that shows a black hole or a crawling link */
+	bool is_across; /* brief, and between unlike rails */
 	bool is_retry;
 	bool has_other_job; /* another job runs on one of the nodes, so slowness proves nothing */
 	struct rail_test *rail_tests;

@@ -5,6 +5,9 @@
 
 #include "probe/pair/partner.h"
 #include "probe/rc.h"
+#include "util/clock.h"
+
+enum { SPIN_NS = 100000 };
 
 /* 268 ms: a slow link must not drown in retransmissions and pass for a dead one. */
 static const struct rc_retries retries = {.timeout = 16, .count = 6};
@@ -86,7 +89,7 @@ enum probe_outcome endpoint_connect_directly(struct endpoint *endpoint, struct e
 	return error_is_ours(failed) ? PROBE_INCONCLUSIVE : PROBE_FAILED;
 }
 
-const char *endpoint_write(struct endpoint *endpoint, size_t offset, size_t bytes, size_t count, int64_t timeout_ms)
+bool endpoint_post(struct endpoint *endpoint, size_t offset, size_t bytes)
 {
 	struct ibv_sge piece = {(uintptr_t)endpoint->source, (uint32_t)bytes, endpoint->mr->lkey};
 	struct ibv_send_wr *refused, request = {
@@ -96,13 +99,34 @@ const char *endpoint_write(struct endpoint *endpoint, size_t offset, size_t byte
 					     .send_flags = IBV_SEND_SIGNALED,
 					     .wr.rdma = {endpoint->remote.address + offset, endpoint->remote.key},
 				     };
+
+	return ibv_post_send(endpoint->outbound, &request, &refused) == 0;
+}
+
+/* On a busy core a yield costs a whole time slice, which would pass for a slow link. Hardware answers sooner. */
+const char *endpoint_await(struct endpoint *endpoint, int64_t timeout_ms)
+{
+	int64_t spin_until_ns = clock_now_ns() + SPIN_NS;
+	struct ibv_wc completion;
+	int polled;
+
+	while ((polled = ibv_poll_cq(endpoint->cq, 1, &completion)) == 0)
+		if (clock_now_ns() > spin_until_ns)
+			return rc_await(endpoint->cq, timeout_ms);
+	if (polled < 0)
+		return "ibv_poll_cq failed";
+	return completion.status == IBV_WC_SUCCESS ? NULL : ibv_wc_status_str(completion.status);
+}
+
+const char *endpoint_write(struct endpoint *endpoint, size_t offset, size_t bytes, size_t count, int64_t timeout_ms)
+{
 	const char *problem = NULL;
 
 	for (size_t posted = 0, done = 0; done < count && !problem; done++) {
 		for (; posted < count && posted - done < ENDPOINT_DEPTH; posted++)
-			if (ibv_post_send(endpoint->outbound, &request, &refused) != 0)
+			if (!endpoint_post(endpoint, offset, bytes))
 				return "ibv_post_send failed";
-		problem = rc_await(endpoint->cq, timeout_ms);
+		problem = endpoint_await(endpoint, timeout_ms);
 	}
 	return problem;
 }

@@ -16,10 +16,21 @@ size_t partner_receive(int line, void *message, size_t size)
 	return got < 0 || (size_t)got > size ? 0 : (size_t)got;
 }
 
-bool partner_swap_fields(int line, const struct field *fields, const void *mine, void *theirs)
+bool partner_send_fields(int line, const struct field *fields, const void *mine)
 {
 	char bytes[PARTNER_MOST_BYTES];
 
-	return partner_send(line, bytes, fields_write(fields, mine, bytes, sizeof(bytes))) &&
-	       fields_read(fields, bytes, partner_receive(line, bytes, sizeof(bytes)), theirs);
+	return partner_send(line, bytes, fields_write(fields, mine, bytes, sizeof(bytes)));
+}
+
+bool partner_receive_fields(int line, const struct field *fields, void *theirs)
+{
+	char bytes[PARTNER_MOST_BYTES];
+
+	return fields_read(fields, bytes, partner_receive(line, bytes, sizeof(bytes)), theirs);
+}
+
+bool partner_swap_fields(int line, const struct field *fields, const void *mine, void *theirs)
+{
+	return partner_send_fields(line, fields, mine) && partner_receive_fields(line, fields, theirs);
 }

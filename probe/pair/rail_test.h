@@ -1,6 +1,8 @@
 /*
  * One end of a test between two nodes on one rail. Both ends run it at once: verified WRITEs of rising sizes each
  * way, then latency and bandwidth, one direction at a time. It can block for ever, so use a child.
+ *
+ * A brief one stops at one byte more than a packet, and times a short burst. Each end sends four messages.
  */
 #pragma once
 
@@ -15,6 +17,8 @@ struct rail_test_plan {
 	int64_t timeout_ms;
 	int32_t wanted_kbps; /* may be NOT_KNOWN */
 	bool leads;	     /* true at one end */
+	bool is_brief;
+	bool is_across; /* brief, between unlike rails whose like ones have just passed; it is not timed */
 };
 
 /* Reports the outbound direction. It has failed only if the partner was still there afterwards. */

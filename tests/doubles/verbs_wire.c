@@ -169,6 +169,10 @@ int verbs_post_send(struct ibv_qp *qp, struct ibv_send_wr *request, struct ibv_s
 	*refused = request;
 	if (verbs_call_fails("ibv_post_send"))
 		return errno;
+	if (qp->state == IBV_QPS_ERR) {
+		complete(qp->send_cq, (struct ibv_wc){.wr_id = request->wr_id, .status = IBV_WC_WR_FLUSH_ERR});
+		return 0;
+	}
 	if (qp->state != IBV_QPS_RTS)
 		return verbs_refuse("a send outside RTS");
 	if (request->send_flags & IBV_SEND_INLINE)

@@ -144,7 +144,7 @@ static const union message sound[] = {
 				 .rail_count = 1,
 				 .rails[0].mtu_bytes = 4096},
 	[MESSAGE_PEER_RESULT].peer_result = {0},
-	[MESSAGE_START].start = {PAIR_TEST_VERBS, true, true, NOT_KNOWN, 1 << 20, 1000, 2, {1, 0}},
+	[MESSAGE_START].start = {PAIR_TEST_VERBS, true, true, true, NOT_KNOWN, 1 << 20, 1000, 2, {1, 0}},
 	[MESSAGE_REPORT].report = {.direction_count = 2,
 				   .directions = {{PROBE_FAILED, 1, 5, 5, ""}, {PROBE_PASSED, 1, 5, 5, ""}}},
 	[MESSAGE_END].end = {.lowered_mtu_bytes = 1024},
@@ -262,7 +262,6 @@ static void the_bytes_hold_names_and_numbers_of_one_width(NO_STATE)
 				    "\1\0\0\0\0\0\0\0"
 				    "peer-path\0warn\0port\0seen\0wanted\0slow\0line\0"
 				    "\1\0\0\0\0\0\0\0"
-				    "\0\0\0\0\0\0\0\0"
 				    "\1\0\0\0\0\0\0";
 	struct end end = {.job_is_stopped = true,
 			  .a_node_has_no_port = true,

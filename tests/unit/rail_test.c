@@ -3,6 +3,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include "peer/rail_tests.h"
 #include "probe/pair/partner.h"
 #include "probe/pair/rail_test.h"
 #include "tests/doubles/verbs.h"
@@ -14,14 +15,17 @@
 enum { LARGEST_BYTES = 100000, ALL_WORDS = 100 };
 
 static struct port_facts port;
+static bool leads = true, is_brief, is_across;
+static int relayed;
 
 static void start_on(uint8_t link_layer)
 {
+	leads = true;
+	is_brief = is_across = false;
+	relayed = 0;
 	verbs_reset(link_layer);
 	port = node_from(link_layer == IBV_LINK_LAYER_ETHERNET ? "roce" : "ok")->ports[0];
 }
-
-static bool leads = true;
 
 static void run_in_child(void *context, int out)
 {
@@ -30,7 +34,9 @@ static void run_in_child(void *context, int out)
 				      .mtu_bytes = 1024,
 				      .largest_bytes = LARGEST_BYTES,
 				      .timeout_ms = *(int64_t *)context,
-				      .leads = leads};
+				      .leads = leads,
+				      .is_brief = is_brief,
+				      .is_across = is_across};
 	struct direction direction = rail_test_run(&plan);
 
 	file_write_all(out, &direction, sizeof(direction));
@@ -49,9 +55,8 @@ static struct direction result_of(struct child *child)
 }
 
 /* The partner leaves after so many messages. */
-static struct direction run_rail_test(int messages)
+static struct direction run_with_timeout(int messages, int64_t timeout_ms)
 {
-	int64_t timeout_ms = verbs->trouble.fault == FAULT_NO_COMPLETION ? 20 : 60000;
 	char message[PARTNER_MOST_BYTES];
 	struct child child;
 	int ends[2];
@@ -59,10 +64,17 @@ static struct direction run_rail_test(int messages)
 	assert_int_equal(socketpair(AF_UNIX, SOCK_SEQPACKET, 0, ends), 0);
 	child_start_with(&child, run_in_child, &timeout_ms, ends[1]);
 	close(ends[1]);
-	for (size_t size; messages-- > 0 && (size = partner_receive(ends[0], message, sizeof(message)));)
+	for (size_t size; messages-- > 0 && (size = partner_receive(ends[0], message, sizeof(message)));) {
+		relayed += size != sizeof(PARTNER_QUIET);
 		partner_send(ends[0], message, size);
+	}
 	close(ends[0]);
 	return result_of(&child);
+}
+
+static struct direction run_rail_test(int messages)
+{
+	return run_with_timeout(messages, verbs->trouble.fault == FAULT_NO_COMPLETION ? 20 : 60000);
 }
 
 static void writes_both_sides_of_each_mtu_and_measures(NO_STATE)
@@ -181,6 +193,142 @@ static void a_fault_in_one_direction_fails_only_that_one(NO_STATE)
 	}
 }
 
+static void start_briefly(struct verbs_trouble trouble)
+{
+	start_on(IBV_LINK_LAYER_INFINIBAND);
+	is_brief = true;
+	leads = false; /* the leader listens first, and an echo would say nothing */
+	verbs->trouble = trouble;
+}
+
+#define BRIEF_SIZES "WRITE 1, WRITE 256, WRITE 512, WRITE 1024, WRITE 1025"
+
+static void a_brief_test_ends_past_one_packet_and_sends_four_messages(NO_STATE)
+{
+	start_briefly((struct verbs_trouble){0});
+
+	struct direction direction = run_rail_test(ALL_WORDS);
+
+	expect_number(direction.detail, direction.outcome, PROBE_PASSED);
+	expect_number("largest", direction.good_bytes, 1025);
+	expect_part("sizes", verbs->transfers, BRIEF_SIZES ", WRITE 8, WRITE 8, WRITE 32768, ");
+	expect_number("messages", relayed, 4);
+	assert_true(direction.kbps > 0 && direction.latency_ns >= 0);
+
+	start_briefly((struct verbs_trouble){0});
+	is_across = true;
+	expect_number("across", run_rail_test(ALL_WORDS).outcome, PROBE_PASSED);
+	expect_text("across", verbs->transfers, BRIEF_SIZES);
+}
+
+static void a_brief_test_names_the_largest_packet_that_arrived(NO_STATE)
+{
+	static const struct {
+		enum verbs_fault fault;
+		uint32_t from_bytes;
+		int32_t good_bytes;
+		const char *detail;
+	} rows[] = {
+		{FAULT_NO_COMPLETION, 1, 0, "WRITE of 1 bytes: no completion"},
+		{FAULT_NO_COMPLETION, 600, 512, "WRITE of 1024 bytes: no completion"},
+		{FAULT_ERROR_COMPLETION, 600, 512, "WRITE of 1024 bytes: "},
+		{FAULT_CORRUPT, 1025, 1024, "WRITE of 1025 bytes: wrong data"},
+		{FAULT_NO_DATA, 300, 256, "WRITE of 512 bytes: wrong data"},
+		{FAULT_ERROR_COMPLETION, 2000, 1025, "a stream of WRITEs: "},
+	};
+
+	foreach (rows) {
+		for (int first_leads = 0; first_leads <= 1; first_leads++) {
+			struct direction from[2];
+
+			start_briefly(
+				(struct verbs_trouble){row->fault, IBV_WR_RDMA_WRITE, row->from_bytes, INT32_MAX});
+			run_both_ends(first_leads, from);
+			expect_number(row->detail, from[0].outcome, PROBE_FAILED);
+			expect_number(row->detail, from[0].good_bytes, row->good_bytes);
+			expect_part(row->detail, from[0].detail, row->detail);
+			expect_number(from[1].detail, from[1].outcome, PROBE_PASSED);
+			assert_true(from[1].kbps > 0);
+		}
+	}
+}
+
+/* With the whole timeout of a day, this would not end. */
+static void a_black_hole_for_large_packets_needs_no_full_timeout(NO_STATE)
+{
+	start_briefly((struct verbs_trouble){FAULT_NO_COMPLETION, IBV_WR_RDMA_WRITE, 600, INT32_MAX});
+	expect_number("largest", run_with_timeout(ALL_WORDS, 86400000).good_bytes, 512);
+}
+
+static void a_failed_burst_proves_nothing_if_the_partner_has_left(NO_STATE)
+{
+	/* One of them is its own request for quiet. */
+	for (int messages = 0; messages <= 5; messages++) {
+		start_briefly((struct verbs_trouble){FAULT_ERROR_COMPLETION, IBV_WR_RDMA_WRITE, 2000, 1});
+		expect_number(formatted("after %d messages", messages), run_rail_test(messages).outcome,
+			      messages < 5 ? PROBE_NOT_RUN : PROBE_FAILED);
+	}
+}
+
+enum { RAILS = 3 };
+
+struct node {
+	struct rail_tests rail_tests;
+	struct channel channel;
+};
+
+/* Returns how many messages came from the other node. */
+static int serve_once(struct node *node, struct node *other)
+{
+	struct pollfd watched[RAIL_TEST_DESCRIPTORS];
+	int count = 0, timed = 0;
+
+	rail_tests_watch(&node->rail_tests, watched);
+	poll(watched, RAIL_TEST_DESCRIPTORS, 1);
+	rail_tests_serve(&node->rail_tests, watched, &node->channel);
+	for (size_t i = 0; i < RAILS; i++)
+		timed += node->rail_tests.has_quiet[i];
+	assert_true(timed <= 1);
+	for (; channel_receive(&other->channel); count++)
+		rail_tests_deliver(&other->rail_tests, &other->channel.header, other->channel.payload);
+	return count;
+}
+
+static void the_brief_tests_of_a_node_send_together_and_are_timed_in_turn(NO_STATE)
+{
+	static const struct rail rails[RAILS] = {{.mtu_bytes = 1024}, {.mtu_bytes = 1024}, {.mtu_bytes = 1024}};
+	struct quick_check check = {.group = group_from("ports: [{}]"), .facts = {.ports = &port, .port_count = 1}};
+	struct start start = {.is_brief = true, .mtu_bytes = NOT_KNOWN, .timeout_ms = 60000, RAILS, {0, 1, 2}};
+	struct node nodes[2];
+	struct report report;
+	int ends[2], writes = 0;
+
+	start_on(IBV_LINK_LAYER_INFINIBAND);
+	verbs->has_cable = true;
+	verbs->device_count = 2;
+	assert_int_equal(socketpair(AF_UNIX, SOCK_STREAM, 0, ends), 0);
+	for (int end = 0; end < 2; end++) {
+		nodes[end].rail_tests = (struct rail_tests){&check, rails, .rail_count = RAILS};
+		channel_open(&nodes[end].channel, ends[end], 60000);
+		start.leads = !end;
+		assert_true(rail_tests_start(&nodes[end].rail_tests, 1, &start));
+	}
+	for (int turn = 0;
+	     !rail_tests_have_ended(&nodes[0].rail_tests) || !rail_tests_have_ended(&nodes[1].rail_tests); turn++) {
+		int count = serve_once(&nodes[turn % 2], &nodes[!(turn % 2)]);
+
+		assert_true(turn < 60000 && (count == 0 || count == RAILS));
+		writes += count > 0;
+	}
+	expect_number("four messages and the end, from each node", writes, 10);
+	for (int end = 0; end < 2; end++) {
+		rail_tests_finish(&nodes[end].rail_tests, &report);
+		for (size_t i = 0; i < RAILS; i++)
+			assert_true(report.directions[i].outcome == PROBE_PASSED && report.directions[i].kbps > 0);
+		channel_close(&nodes[end].channel);
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -188,6 +336,11 @@ int main(void)
 		TEST(says_which_size_failed_and_which_was_the_last_good),
 		TEST(a_failure_proves_nothing_if_the_partner_has_left),
 		TEST(a_fault_in_one_direction_fails_only_that_one),
+		TEST(a_brief_test_ends_past_one_packet_and_sends_four_messages),
+		TEST(a_brief_test_names_the_largest_packet_that_arrived),
+		TEST(a_black_hole_for_large_packets_needs_no_full_timeout),
+		TEST(a_failed_burst_proves_nothing_if_the_partner_has_left),
+		TEST(the_brief_tests_of_a_node_send_together_and_are_timed_in_turn),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
