@@ -14,6 +14,8 @@
 
 enum { DEADLINE_MS = 3000, RECENT_MS = 60000, USUAL_CREDENTIAL_S = 120, USUAL_HEALTH_S = 60, LEAST_MARGIN_S = 4 };
 
+#define CONFIGLESS_COPY "/run/slurm/conf/slurm.conf"
+
 static const struct slurm_setup usual_setup = {
 	.prologs_see_whole_job = true,
 	.scripts_await_prologs = true,
@@ -27,6 +29,21 @@ static const struct probe_cache cache = {"slurm", "setup", 0};
 
 /* libslurm exports what slurm_init read. The public way to it, slurm_load_ctl_conf, is a controller call. */
 extern slurm_conf_t slurm_conf;
+extern char *slurm_get_extra_conf_path(const char *name);
+
+bool config_has_file(void)
+{
+	const char *named = getenv("SLURM_CONF");
+
+	if (named)
+		return access(named, R_OK) == 0;
+
+	/* Never freed: that takes libslurm's own function, and this is asked once or twice. */
+	static const char *usual;
+
+	usual = usual ? usual : slurm_get_extra_conf_path("slurm.conf");
+	return access(usual, R_OK) == 0 || access(CONFIGLESS_COPY, R_OK) == 0;
+}
 
 /* As slurm_auth_opts_to_socket has it: socket=PATH among the options, or a path alone. */
 static void find_munge_socket(const char *options, char *path, size_t size)

@@ -13,5 +13,8 @@ struct slurm_setup config_read(const struct state *state);
 /* The same, but up to a minute old: a large slurm.conf takes longer to parse than a check takes. */
 struct slurm_setup config_recent(const struct state *state);
 
+/* Without one, libslurm would wait a minute for it, or look for a controller in DNS. Can block. */
+bool config_has_file(void);
+
 /* Only after slurm_init. */
 struct slurm_setup config_current(void);

@@ -6,6 +6,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include "controller/config.h"
 #include "controller/nodes.h"
 #include "record/journal.h"
 #include "record/state.h"
@@ -15,22 +16,9 @@
 
 enum { DEADLINE_MS = 3000, ASK_NODE_MS = 15000 };
 
-#define CONFIGLESS_COPY "/run/slurm/conf/slurm.conf"
-
 /* libslurm exports these, though its headers lack them. slurmd finds its own name with the first. */
 extern char *slurm_conf_get_nodename(const char *host);
 extern int slurm_conf_init(const char *path); /* slurm_init, less the plugins */
-extern char *slurm_get_extra_conf_path(const char *name);
-
-/* Without a file, libslurm would wait a minute for one, or look for a controller in DNS. */
-static bool has_slurm_conf(void)
-{
-	const char *named = getenv("SLURM_CONF");
-
-	if (named)
-		return access(named, R_OK) == 0;
-	return access(slurm_get_extra_conf_path("slurm.conf"), R_OK) == 0 || access(CONFIGLESS_COPY, R_OK) == 0;
-}
 
 /* In slurmd's order. In a child, because libslurm ends the process on any error. */
 static void look_up_in_child(void *short_host, int out)
@@ -38,7 +26,7 @@ static void look_up_in_child(void *short_host, int out)
 	char full_host[LONGEST_NODE_NAME] = "", name[LONGEST_NODE_NAME] = "";
 	const char *const hosts[] = {short_host, full_host, "localhost", NULL}, *found = NULL;
 
-	if (!has_slurm_conf())
+	if (!config_has_file())
 		return;
 	gethostname(full_host, sizeof(full_host) - 1);
 	slurm_conf_init(NULL);
@@ -94,7 +82,7 @@ static bool is_own_address(const char *name)
 
 static void is_another_in_child(void *node, int out)
 {
-	if (!has_slurm_conf())
+	if (!config_has_file())
 		return;
 	slurm_init(NULL);
 

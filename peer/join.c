@@ -22,6 +22,7 @@ struct join {
 	int64_t connect_ms;
 	struct prover prover;
 	struct channel *channel;
+	bool has_called; /* once at least, so that the outcome says something of the other end */
 	enum join_outcome outcome;
 	struct error *error;
 };
@@ -92,7 +93,7 @@ static bool is_settled(enum join_outcome outcome)
 
 static bool goes_on(const struct join *join)
 {
-	return !is_settled(join->outcome) && clock_now_ms() < join->limits.call_until_ms;
+	return !is_settled(join->outcome) && (!join->has_called || clock_now_ms() < join->limits.call_until_ms);
 }
 
 static void sweep(struct join *join, const struct sockaddr_storage *address, int ports)
@@ -102,6 +103,7 @@ static void sweep(struct join *join, const struct sockaddr_storage *address, int
 		enum join_outcome met = failure == ECONNREFUSED ? JOIN_REFUSED : JOIN_SILENCE;
 		struct error error;
 
+		join->has_called = true;
 		if (failure) {
 			error_set(&error, "port %d: %s", port, strerror(failure));
 		} else {
@@ -125,16 +127,14 @@ static void keep_calling(struct join *join, const struct addresses *addresses)
 	int64_t began_ms = clock_now_ms(), crowd_ms = (int64_t)join->session->node_count / NODES_PER_MS;
 	int64_t sweep_ms = began_ms + COSTLY_PAUSE_MS + PAUSE_SHARE * crowd_ms;
 
-	while (goes_on(join)) {
+	while (addresses->count && goes_on(join)) {
 		int64_t now_ms = clock_now_ms();
-		bool sweeps = now_ms >= sweep_ms || join->limits.calls_once;
+		bool sweeps = now_ms >= sweep_ms;
 
 		if (sweeps)
 			sweep_ms = now_ms + MIN(2 * (now_ms - began_ms), LONGEST_SWEEP_PAUSE_MS);
 		for (size_t i = 0; i < addresses->count; i++)
 			sweep(join, &addresses->items[i], sweeps ? session_port_count(join->session) : 1);
-		if (join->limits.calls_once)
-			return;
 		now_ms = clock_now_ms();
 
 		int64_t pause_ms = (join->outcome == JOIN_NOT_ACCEPTED ? COSTLY_PAUSE_MS : 1) + crowd_ms +

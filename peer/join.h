@@ -19,7 +19,6 @@ bool join_is_possible(const struct session *session, struct error *error);
 struct join_limits {
 	int64_t call_until_ms;	 /* for a connection, as the coordinator may start late */
 	int64_t answer_until_ms; /* for the credentials on one that was accepted; not before the other */
-	bool calls_once;	 /* each of the session's ports */
 };
 
 /* Keeps to the limits whatever munged does. After JOIN_JOINED the channel's header is the WELCOME. */

@@ -26,7 +26,11 @@ struct answer {
 
 static struct key_source configured_key(const struct session *session)
 {
-	return (struct key_source){.path = session->checks->key_file};
+	const struct slurm_key *slurms = &session->slurm_key;
+
+	if (session->checks->key_file || !slurms->path[0])
+		return (struct key_source){.path = session->checks->key_file};
+	return (struct key_source){slurms->path, true, slurms->slurm_user};
 }
 
 struct key_source prover_key_source(const struct session *session)

@@ -28,7 +28,7 @@ void hook_describe(const struct job *job, const struct findings *findings, char 
 struct record_request {
 	enum event event;
 	enum level level;
-	bool drained, resumed, job_stopped;
+	bool drained, resumed, probation, job_stopped;
 	bool would_drain, would_stop_job;      /* under mode: enforce, budget and job permitting */
 	size_t own_findings;		       /* those after them are the job's; SIZE_MAX for all */
 	const struct peer_result *peer_result; /* may be NULL */

@@ -17,6 +17,9 @@ struct known_faults {
 	} items[MOST_KNOWN_FAULTS];
 };
 
+/* It lies among the faults between nodes, and so is forgotten with them. */
+enum { PROBATION_KEY = 0 };
+
 static const struct probe_cache cache = {"faults", "known", KNOWN_FAULTS_FORMAT};
 
 static void load(const struct state *state, struct known_faults *known)
@@ -91,21 +94,41 @@ void known_faults_forget_absent(const struct state *state, const struct findings
 	probe_cache_store(state, &cache, &known, sizeof(known));
 }
 
-bool known_faults_exist(const struct state *state)
+void known_faults_begin_probation(const struct state *state)
 {
 	struct known_faults known;
 
 	load(state, &known);
-	return known.count > 0;
+	if (known.count == MOST_KNOWN_FAULTS)
+		return;
+	known.items[known.count++] = (struct known_fault){PROBATION_KEY, clock_now_ms(), true};
+	probe_cache_store(state, &cache, &known, sizeof(known));
+}
+
+enum kind { OF_NODE = 1, BETWEEN_NODES = 2, PROBATION = 4 };
+
+static unsigned kinds_known(const struct state *state)
+{
+	struct known_faults known;
+	unsigned kinds = 0;
+
+	load(state, &known);
+	for (const struct known_fault *at = known.items; at < known.items + known.count; at++)
+		kinds |= at->key == PROBATION_KEY ? PROBATION : at->is_between_nodes ? BETWEEN_NODES : OF_NODE;
+	return kinds;
+}
+
+bool known_faults_expect_peer_fault(const struct state *state)
+{
+	return kinds_known(state) & (BETWEEN_NODES | PROBATION);
+}
+
+bool known_faults_exist(const struct state *state)
+{
+	return kinds_known(state) & (OF_NODE | BETWEEN_NODES);
 }
 
 bool known_faults_has_peer_fault(const struct state *state)
 {
-	struct known_faults known;
-
-	load(state, &known);
-	for (size_t i = 0; i < known.count; i++)
-		if (known.items[i].is_between_nodes)
-			return true;
-	return false;
+	return kinds_known(state) & BETWEEN_NODES;
 }

@@ -14,5 +14,12 @@ void known_faults_mark(const struct state *state, int64_t began_ms, struct findi
 void known_faults_forget_absent(const struct state *state, const struct findings *findings,
 				bool was_proved_with_peers);
 
+/*
+ * A node on probation has no fault that we know of. But one between nodes would not be new to it, until a test
+ * between nodes has passed.
+ */
+void known_faults_begin_probation(const struct state *state);
+bool known_faults_expect_peer_fault(const struct state *state);
+
 bool known_faults_exist(const struct state *state);
 bool known_faults_has_peer_fault(const struct state *state);

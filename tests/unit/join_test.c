@@ -61,9 +61,9 @@ static void serve_in_child(void *delay_ms, int out)
 		continue;
 }
 
-static enum join_outcome join(int64_t call_ms, int64_t answer_ms, bool calls_once)
+static enum join_outcome join(int64_t call_ms, int64_t answer_ms)
 {
-	struct join_limits limits = {clock_now_ms() + call_ms, clock_now_ms() + answer_ms, calls_once};
+	struct join_limits limits = {clock_now_ms() + call_ms, clock_now_ms() + answer_ms};
 	struct channel channel;
 	enum join_outcome outcome = join_coordinator(&session, &loopback, limits, &channel, &error);
 
@@ -78,15 +78,15 @@ static void only_this_job_with_this_key_joins_a_late_hub(NO_STATE)
 
 	open_session();
 	child_start_with(&hub, serve_in_child, &(int){30}, listener);
-	expect_number("late", join(AMPLE_MS, AMPLE_MS, false), JOIN_JOINED);
-	expect_number("again", join(AMPLE_MS, AMPLE_MS, true), JOIN_JOINED);
+	expect_number("late", join(AMPLE_MS, AMPLE_MS), JOIN_JOINED);
+	expect_number("again", join(AMPLE_MS, AMPLE_MS), JOIN_JOINED);
 	TEXT_COPY(session.name, "job 7 start 1");
-	expect_number("another start", join(AMPLE_MS, AMPLE_MS, true), JOIN_NOT_ACCEPTED);
+	expect_number("another start", join(0, AMPLE_MS), JOIN_NOT_ACCEPTED);
 	TEXT_COPY(session.name, "job 7 start 0");
 	checks.key_file = key_with("other", SECRET "x");
-	expect_number("another key", join(AMPLE_MS, AMPLE_MS, true), JOIN_NOT_ACCEPTED);
+	expect_number("another key", join(0, AMPLE_MS), JOIN_NOT_ACCEPTED);
 	checks.key_file = scratch_path("absent");
-	expect_number("no key", join(AMPLE_MS, AMPLE_MS, false), JOIN_NO_CREDENTIAL);
+	expect_number("no key", join(AMPLE_MS, AMPLE_MS), JOIN_NO_CREDENTIAL);
 	expect_part("no key", error.text, "absent: No such file");
 	child_await(&hub, 1, 0);
 	child_free(&hub);
@@ -96,14 +96,14 @@ static void only_this_job_with_this_key_joins_a_late_hub(NO_STATE)
 static void a_closed_port_differs_from_a_mute_listener_and_from_silence(NO_STATE)
 {
 	open_session();
-	expect_number("closed", join(AMPLE_MS, AMPLE_MS, true), JOIN_REFUSED);
+	expect_number("closed", join(0, AMPLE_MS), JOIN_REFUSED);
 	expect_part("closed", error.text, "Connection refused");
 	assert_true(join_host_answers(&session, &loopback, clock_now_ms() + AMPLE_MS));
 
 	/* The one call that fits the backlog is never accepted, and the kernel then drops the others. */
 	listen(listener, 0);
-	expect_number("mute", join(10LL * SHORT_MS, 10LL * SHORT_MS, true), JOIN_NOT_ACCEPTED);
-	expect_number("dropped", join(SHORT_MS, AMPLE_MS, false), JOIN_SILENCE);
+	expect_number("mute", join(0, 10LL * SHORT_MS), JOIN_NOT_ACCEPTED);
+	expect_number("dropped", join(SHORT_MS, AMPLE_MS), JOIN_SILENCE);
 	assert_false(join_host_answers(&session, &loopback, clock_now_ms() + SHORT_MS));
 	close(listener);
 }
@@ -115,7 +115,7 @@ static void a_munged_that_is_absent_or_hangs_gives_no_credential(NO_STATE)
 	open_session();
 	checks.key_file = NULL;
 	listen(listener, 16);
-	expect_number("absent", join(AMPLE_MS, AMPLE_MS, false), JOIN_NO_CREDENTIAL);
+	expect_number("absent", join(AMPLE_MS, AMPLE_MS), JOIN_NO_CREDENTIAL);
 	expect_part("absent", error.text, "munge: ");
 
 	int munged = socket(AF_UNIX, SOCK_STREAM, 0);
@@ -123,7 +123,7 @@ static void a_munged_that_is_absent_or_hangs_gives_no_credential(NO_STATE)
 	TEXT_COPY(address.sun_path, session.munge_socket);
 	assert_int_equal(bind(munged, (struct sockaddr *)&address, sizeof(address)), 0);
 	listen(munged, 16);
-	expect_number("hangs", join(10LL * SHORT_MS, 10LL * SHORT_MS, false), JOIN_NO_CREDENTIAL);
+	expect_number("hangs", join(10LL * SHORT_MS, 10LL * SHORT_MS), JOIN_NO_CREDENTIAL);
 	expect_text("hangs", error.text, "munged did not answer");
 	close(munged);
 	close(listener);
