@@ -3,6 +3,7 @@
 #include "admin/check_view.h"
 #include "admin/cli/commands.h"
 #include "admin/own_environment.h"
+#include "check/cables.h"
 #include "policy/gpudirect.h"
 #include "policy/roce.h"
 
@@ -54,6 +55,7 @@ int command_check(const struct options *options)
 	check.consults_last_good = !options->value[OPTION_POLICY] && !request.sysroot;
 	request.site_hooks = !request.sysroot && geteuid() == 0 ? EVERY_HOOK : 0;
 	quick_run(&check, &request);
+	view.cable_trouble = cables_learn(&check, &request);
 	variables_copy(&view.settings, &check.variables);
 	/* A capture is another machine, of which this shell says nothing. */
 	if (!request.sysroot) {

@@ -1,6 +1,8 @@
+#include "admin/check_cables.h"
 #include "admin/check_gpus.h"
 #include "admin/check_view.h"
 #include "admin/cli/json.h"
+#include "policy/known_cables.h"
 
 enum { CHECK_JSON_FORMAT = 1 };
 
@@ -28,6 +30,7 @@ static json_object *port_json(const struct port_facts *port, const struct port_j
 	add_device_text(object, "pci", port->device.pci);
 	add_device_text(object, "board_id", port->device.board_id);
 	add_device_text(object, "firmware", port->device.firmware);
+	cable_add_json(json_add_child(object, "cable", json_object_new_object()), &port->cable);
 	for (size_t kind = 0; kind < KIND_COUNT; kind++) {
 		char reused[64];
 
@@ -38,6 +41,31 @@ static json_object *port_json(const struct port_facts *port, const struct port_j
 			json_add_flag(object, reused, port->probes[kind].is_reused);
 	}
 	return object;
+}
+
+static json_object *finding_json(const char *node, const struct finding *finding)
+{
+	json_object *object = json_of_finding(finding);
+	char ticket[TICKET_BYTES];
+
+	ticket_describe(&finding->cable, ticket, sizeof(ticket));
+	if (ticket[0])
+		cable_add_json(json_add_child(object, "cable", json_object_new_object()), &finding->cable);
+	commands_add_json(object, finding->code, &(struct ticket_subject){node, finding->port, &finding->cable});
+	return object;
+}
+
+static void add_gone_ports(json_object *root, const struct quick_check *check)
+{
+	json_object *list = json_add_child(root, "gone_ports", json_object_new_array());
+
+	for (size_t i = 0; i < check->facts.gone_count && findings_miss_a_port(&check->judgement.findings); i++) {
+		json_object *port = json_add_item(list);
+
+		json_add_text(port, "port", check->facts.gone_ports[i].port);
+		cable_add_json(json_add_child(port, "cable", json_object_new_object()),
+			       &check->facts.gone_ports[i].cable);
+	}
 }
 
 static void add_settings(json_object *root, const struct variables *settings)
@@ -69,10 +97,12 @@ void check_print_json(const struct check_view *view)
 	json_add_text(root, "mode", check->policy ? mode_names[check->settings->mode] : NULL);
 	part = json_add_child(root, "findings", json_object_new_array());
 	for (size_t i = 0; i < check->judgement.findings.count; i++)
-		json_object_array_add(part, json_of_finding(&check->judgement.findings.items[i]));
+		json_object_array_add(part, finding_json(view->node, &check->judgement.findings.items[i]));
 	part = json_add_child(root, "ports", json_object_new_array());
 	for (size_t i = 0; i < check->facts.port_count; i++)
 		json_object_array_add(part, port_json(&check->facts.ports[i], &check->judgement.ports[i]));
+	add_gone_ports(root, check);
+	json_add_text(root, "cable_trouble", view->cable_trouble.text);
 	check_add_gpus(root, check);
 	for (size_t kind = 0; kind < KIND_COUNT; kind++)
 		if (probe_kinds[kind].scope == SCOPE_NODE)

@@ -1,10 +1,12 @@
 #include <stdio.h>
 
+#include "admin/check_cables.h"
 #include "admin/check_gpus.h"
 #include "admin/check_view.h"
 #include "admin/cli/table.h"
+#include "policy/known_cables.h"
 
-enum { FIXED_COLUMNS = 8 };
+enum { FIXED_COLUMNS = 8, FINDING_INDENT = 2, FINDING_COLUMN = 11 };
 
 static void add_number(struct table *table, int number, double scale, const char *unit)
 {
@@ -51,13 +53,17 @@ static void print_ports(const struct quick_check *check)
 	table_print(&table);
 }
 
-static void print_finding(const struct finding *finding)
+static void print_finding(const char *node, const struct finding *finding)
 {
 	printf("\n%s %s: %s\n", severity_name(finding->severity), code_table[finding->code].name, finding->message);
 	/* A policy's error is its message, and needs no saying twice. */
 	if (finding->code != CODE_POLICY)
 		printf("  seen:    %s\n  wanted:  %s\n", finding->observed, finding->expected);
+	cable_print(&finding->cable, FINDING_INDENT, FINDING_COLUMN);
 	printf("  to do:   %s\n", finding_remedy(finding));
+	if (finding->port[0] || finding->code == CODE_PORT_MISSING)
+		commands_print("  try:", FINDING_COLUMN, finding->code,
+			       &(struct ticket_subject){node, finding->port, &finding->cable});
 }
 
 static void print_variables(const char *title, const struct variables *variables, const struct variables *settings)
@@ -106,6 +112,9 @@ void check_print_table(const struct check_view *view)
 	puts(text_clean(line));
 	if (check->facts.port_count)
 		print_ports(check);
+	cables_print_table(&check->facts, findings_miss_a_port(findings));
+	if (view->cable_trouble.text[0])
+		printf("\nCables: %s\n", view->cable_trouble.text);
 	check_print_gpus(check);
 	if (check->facts.dapl.provider[0])
 		printf("\nDAPL entries (%s): %s\n", outcome_name(check->facts.probes[KIND_DAPL].outcome),
@@ -113,7 +122,7 @@ void check_print_table(const struct check_view *view)
 	if (check->facts.probes[KIND_LIBFABRIC].outcome != PROBE_NOT_RUN)
 		printf("\nlibfabric's settings: %s\n", outcome_name(check->facts.probes[KIND_LIBFABRIC].outcome));
 	for (size_t i = 0; i < findings->count; i++)
-		print_finding(&findings->items[i]);
+		print_finding(view->node, &findings->items[i]);
 	for (size_t i = 0; i < view->not_run.count; i++)
 		printf("%s  %s\n", i ? "" : "\nNot run:\n", view->not_run.items[i]);
 	print_settings(view);

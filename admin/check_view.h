@@ -7,7 +7,8 @@ struct check_view {
 	const char *node;
 	const struct quick_check *check;
 	struct texts not_run;
-	struct variables settings; /* what the caller's job would get in `export`, and what is withheld from it */
+	struct error cable_trouble; /* why some switch is not known; may be empty */
+	struct variables settings;  /* what the caller's job would get in `export`, and what is withheld from it */
 };
 
 void check_print_table(const struct check_view *view);

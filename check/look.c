@@ -3,6 +3,7 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "check/cables.h"
 #include "check/stages.h"
 #include "policy/seen_ports.h"
 #include "record/probe_cache.h"
@@ -166,6 +167,7 @@ void run_look(const struct quick_run *run)
 		confirm(run, &collection, is_booting);
 	if (seen_ports_update(&check->facts, check->group, &check->judgement, !request->opens_no_device))
 		samples_store_ports(&request->state, &check->facts);
+	cables_recall(check, request);
 	/* No rule needs a spare, so its drops keep no node out of service. */
 	for (size_t i = 0; i < check->facts.port_count; i++)
 		if (check->judgement.ports[i].status == PORT_SPARE)

@@ -86,8 +86,8 @@ static struct program_result run_program(const struct task *task)
 		variable("JOB_PORTS", ports_that(is_for_jobs, check, &arena), &arena),
 		NULL,
 	};
-	struct program_result result = program_run(
-		&(struct program_request){task->check->words, variables, NULL, task->deadline_ms - TO_ANSWER_MS});
+	struct program_result result = program_run(&(struct program_request){
+		task->check->words, variables, .deadline_ms = task->deadline_ms - TO_ANSWER_MS});
 
 	arena_free(&arena);
 	return result;

@@ -1,5 +1,6 @@
 #include "policy/adapter.h"
 
+#include "policy/match.h"
 #include "util/text.h"
 
 /* The loopback is what perftest does. UCX's makers test on Mellanox's cards, and our lab on rxe. */
@@ -22,7 +23,7 @@ const struct adapter adapters[] = {
 	{"qib", "ib_qib", .works_with = RC, .is_foreign_to_ucx = true},
 	/* FI_PROVIDER is a filter, not an order: a build has one or both, and they find their own units. */
 	{"hfi1", .works_with = RC, .runs_at_mtu_4096 = true, .may_bring_uverbs = true, .is_foreign_to_ucx = true,
-	 .psm2_names = "hfi1_[0-9]*", .fi_provider = "opx,psm2"},
+	 .psm2_names = "hfi1_[0-9]*", .has_own_mads = true, .fi_provider = "opx,psm2"},
 	{"efa", .has_srd = true, .has_nominal_rate = true, .is_foreign_to_ucx = true, .fi_provider = "efa",
 	 .fi_devices = "FI_EFA_IFACE"},
 	{"usnic_verbs", .is_foreign_to_ucx = true},
@@ -64,6 +65,11 @@ const char *device_family(const struct device_facts *device)
 	const char *family = adapter_of(device)->family;
 
 	return family ? family : device->driver;
+}
+
+bool device_name_is_of_planes(const char *name)
+{
+	return glob_matches("smi[0-9]*", name) || glob_matches("*_smi*", name);
 }
 
 const char *software_family(bool is_iwarp)

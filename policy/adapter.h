@@ -20,6 +20,7 @@ struct adapter {
 	const char *management_boards;	     /* the board ids of cards that only serve NVSwitches */
 	bool runs_at_mtu_4096;		     /* as a rule; others often run InfiniBand at 2048 */
 	bool firmware_major_is_model;
+	bool has_own_mads;     /* its management packets are not InfiniBand's */
 	bool has_srd;	       /* in place of RC */
 	bool shows_trust_mode; /* it trusts PCP exactly when its table of DCB applications has no DSCP */
 
@@ -42,6 +43,9 @@ const struct adapter *adapter_of(const struct device_facts *device);
 
 /* "mlx5" for mlx5_core, "qib" for ib_qib, and so on; otherwise the driver, which may be empty. */
 const char *device_family(const struct device_facts *device);
+
+/* The vendor's tools call the second device of a card with several planes smiN. */
+bool device_name_is_of_planes(const char *name);
 
 /* The family of a device that has no card of its own. */
 const char *software_family(bool is_iwarp);

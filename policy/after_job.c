@@ -2,6 +2,8 @@
 
 #include <sys/param.h>
 
+#include "policy/known_cables.h"
+
 /* A switch that reboots takes a link down once or twice. */
 enum { DROPS_THAT_ARE_A_FLAP = 3 };
 
@@ -49,4 +51,5 @@ void after_job_judge_drops(const struct node_facts *facts, size_t port, int64_t 
 		findings_add(&judgement->findings, CODE_LINK_FLAP, label, observed, "0",
 			     "%s went down %s time%s during the job", label, observed, plural((size_t)drops))
 			->severity = is_fault ? of_flap : MIN(of_flap, SEVERITY_WARN);
+	findings_take_cables(&judgement->findings, facts);
 }

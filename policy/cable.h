@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 
 struct cable {
@@ -15,8 +16,25 @@ struct cable {
 
 	/* This end. */
 	char interface[32];
-	char slot[32]; /* the firmware's name for the card's slot; see device_facts for its PCI address */
+	char pci[32], slot[32];	   /* the card's address, and the firmware's name for its slot */
 	char hardware_address[20]; /* the port's GUID, as 0x0002c90300a1b2c3, or its MAC, as 0c:42:a1:00:00:01 */
 	int lid;
 	char gid[46], ip[46]; /* as inet_ntop writes them */
+};
+
+enum cable_source { CABLE_UNLEARNT, CABLE_BY_MAD, CABLE_BY_LLDP, CABLE_BY_MAP };
+
+/* What a node remembers of one port. */
+struct known_cable {
+	char port[80]; /* its label */
+	struct cable cable;
+	enum cable_source source; /* of the switch's end */
+
+	/* Until the node reboots. Each is a value of link_period(), or 0. */
+	uint64_t read_in;  /* this end was read */
+	uint64_t asked_in; /* the switch answered */
+	uint64_t serial_read_in;
+	bool has_own_serial;	   /* from the module, and not from the map */
+	bool is_up;		   /* as of read_in */
+	char lower_interfaces[80]; /* the physical ones below a VLAN or a bond, or else its own; between commas */
 };

@@ -16,23 +16,25 @@ CODE(CODE_PORT_DOWN, "port-down", SEVERITY_FAIL,
      "The link is down, and still is a quarter of a second later.",
      "A loose or dead cable, a disabled switch port, or on RoCE an interface that is down.",
      "Check the cable and the switch port; on RoCE, also the network interface.",
-     {"ibstat", "rdma link show", "mlxlink -d DEVICE"})
+     {"ibstat DEVICE PORT", "rdma link show DEVICE/PORT", "mlxlink -d DEVICE"})
 CODE(CODE_PORT_INIT, "port-init", SEVERITY_FAIL,
      CODE_NORMAL_AT_BOOT | CODE_AFTER_JOB | CODE_NO_LINK | CODE_MOVES_NO_BYTES,
      "The link is up, but no subnet manager has configured it.",
      "No subnet manager runs, or it has not swept this port yet.",
-     "The link is up but not configured: check the subnet manager (sminfo).", {"sminfo", "ibstat"})
+     "The link is up but not configured: check the subnet manager (sminfo).",
+     {"sminfo -C DEVICE -P PORT", "ibstat DEVICE PORT"})
 CODE(CODE_PORT_RATE, "port-rate", SEVERITY_FAIL, CODE_AFTER_JOB, "The rate is below the rule's.",
      "A worn cable, one of an older generation, or a switch port held to a lower speed.",
      "Reseat or replace the cable, and check the speeds that the switch port allows.",
-     {"ibstat", "mlxlink -d DEVICE"})
+     {"ibstat DEVICE PORT", "mlxlink -d DEVICE"})
 CODE(CODE_PORT_WIDTH, "port-width", SEVERITY_FAIL, CODE_AFTER_JOB, "The link has fewer lanes than the rule's.",
      "A damaged or half-seated cable, or a switch port that is split.",
-     "The link lost lanes: reseat or replace the cable.", {"iblinkinfo", "mlxlink -d DEVICE"})
+     "The link lost lanes: reseat or replace the cable.",
+     {"iblinkinfo -C DEVICE -P PORT -D 0,PORT", "mlxlink -d DEVICE"})
 CODE(CODE_PORT_MTU, "port-mtu", SEVERITY_FAIL, CODE_NORMAL_AT_BOOT, "The port does not carry the rule's `mtu`.",
      "The interface lost its jumbo frames, or the switch or the subnet manager has a lower limit.",
      "Raise the MTU of the network interface (RoCE) or in the subnet manager (InfiniBand).",
-     {"ibv_devinfo -d DEVICE", "ip link show"})
+     {"ibv_devinfo -d DEVICE", "ip link show INTERFACE"})
 CODE(CODE_MODULE, "module", SEVERITY_FAIL, CODE_NORMAL_AT_BOOT, "A required kernel module is not loaded.",
      "The module was not rebuilt for a new kernel, or nothing loads it at boot.",
      "Load the module with modprobe, and look in dmesg if that fails.",
@@ -40,12 +42,12 @@ CODE(CODE_MODULE, "module", SEVERITY_FAIL, CODE_NORMAL_AT_BOOT, "A required kern
 CODE(CODE_GID, "gid", SEVERITY_FAIL, CODE_NORMAL_AT_BOOT, "The port has no GID, or none in the rule's `subnet`.",
      "The interface has no address yet, or one in another subnet or VLAN.",
      "Give the port's network interface its address (ip address).",
-     {"ip address show", "ibv_devinfo -v -d DEVICE | grep GID"})
+     {"ip address show INTERFACE", "ibv_devinfo -v -d DEVICE | grep GID"})
 CODE(CODE_PKEY, "pkey", SEVERITY_FAIL, CODE_NORMAL_AT_BOOT,
      "The port is not in the rule's partition, or is only a limited member.",
      "A replaced card has a new GUID, which the subnet manager's partitions lack.",
      "Add the port's GUID to that partition in the subnet manager.",
-     {"grep -v 0x0000 /sys/class/infiniband/DEVICE/ports/1/pkeys/*", "ibstat -p"})
+     {"grep -v 0x0000 /sys/class/infiniband/DEVICE/ports/PORT/pkeys/*", "ibstat -p DEVICE"})
 CODE(CODE_IPOIB, "ipoib", SEVERITY_FAIL, CODE_NORMAL_AT_BOOT,
      "The IPoIB interface is absent, down, or without an address.",
      "ib_ipoib is not loaded, or the interface's configuration did not apply.",
@@ -55,24 +57,24 @@ CODE(CODE_LINK_ERRORS, "link-errors", SEVERITY_FAIL, CODE_AFTER_JOB,
      "An [error counter](hardware.md#counters-and-flaps) grew too fast.",
      "A dirty, bent or ageing cable, or a failing transceiver.",
      "Clean, reseat or replace the cable. Then run fabric-check resume --repaired.",
-     {"perfquery", "mlxlink -d DEVICE -c", "fabric-check history"})
+     {"perfquery -C DEVICE -P PORT", "mlxlink -d DEVICE -c", "fabric-check history"})
 CODE(CODE_LINK_FLAP, "link-flap", SEVERITY_FAIL, CODE_AFTER_JOB,
      "The link went down too often, or three times [under one job](recovery.md#the-epilog).",
      "A loose cable, a transceiver that overheats, or a switch that keeps restarting.",
      "Replace the cable, or try another switch port. Then run fabric-check resume --repaired.",
-     {"dmesg -T | grep -i link", "perfquery", "fabric-check history"})
+     {"dmesg -T | grep -i link", "perfquery -C DEVICE -P PORT", "fabric-check history"})
 CODE(CODE_VERBS_OPEN, "verbs-open", SEVERITY_FAIL, CODE_NORMAL_AT_BOOT | CODE_MOVES_NO_BYTES,
      "libibverbs does not list the device, or can't open it or make a queue pair.",
      "The provider library is missing or from another stack than the driver, or ib_uverbs is not loaded.",
      "Install the provider library that fits the kernel driver, load ib_uverbs, and try IBV_SHOW_WARNINGS=1 "
      "ibv_devinfo.",
-     {"IBV_SHOW_WARNINGS=1 ibv_devinfo", "ls /etc/libibverbs.d /dev/infiniband"})
+     {"IBV_SHOW_WARNINGS=1 ibv_devinfo -d DEVICE", "ls /etc/libibverbs.d /dev/infiniband"})
 CODE(CODE_VERBS_TRANSFER, "verbs-transfer", SEVERITY_FAIL, CODE_MOVES_NO_BYTES,
      "The loopback gave an error, wrong data or no completion, twice.",
      "The firmware is in an error state, PCIe or the IOMMU faults, or on RoCE the port can't reach itself.",
      "Look for the driver's errors in dmesg; reload it or reboot; then suspect the card.",
      {"dmesg -T | tail -n 50",
-      "ibv_rc_pingpong -d DEVICE -g 0 & sleep 1; ibv_rc_pingpong -d DEVICE -g 0 localhost"})
+      "ibv_rc_pingpong -d DEVICE -i PORT -g 0 & sleep 1; ibv_rc_pingpong -d DEVICE -i PORT -g 0 localhost"})
 CODE(CODE_DEVICE_ACCESS, "device-access", SEVERITY_FAIL, CODE_NORMAL_AT_BOOT,
      "The device file's mode keeps ordinary users out. A file given to a group, or with an access list, passes.",
      "A udev rule, or a script that hardens the node, changed the mode.",
@@ -112,7 +114,7 @@ CODE(CODE_SITE_CHECK, "site-check", SEVERITY_FAIL, CODE_NORMAL_AT_BOOT | CODE_AF
 CODE(CODE_FIRMWARE, "firmware", SEVERITY_DRAIN, 0, "The firmware is outside the rule.",
      "A replaced card, or an update that missed this node or awaits its reboot.",
      "Update the card's firmware, or give the node a dated exception in the policy.",
-     {"ibv_devinfo | grep -E 'hca_id|fw_ver|board_id'", "fabric-check history"})
+     {"ibv_devinfo -d DEVICE | grep -E 'hca_id|fw_ver|board_id'", "fabric-check history"})
 CODE(CODE_OFED, "ofed", SEVERITY_DRAIN, 0, "OFED is outside the rule, or the Mellanox driver is the kernel's own.",
      "An old image, or a new kernel that brought its own driver back.",
      "Install the fleet's OFED, or give the node a dated exception in the policy.",
@@ -140,7 +142,7 @@ CODE(CODE_GPUDIRECT_PATH, "gpudirect-path", SEVERITY_WARN, CODE_NEVER_DRAINS,
      "ACS or the IOMMU [stands between a GPU and its port](gpu.md#gpudirect-rdma).",
      "The BIOS or the kernel turned on ACS and the IOMMU, which only a host of virtual machines needs.",
      "Unless the node hosts guests, boot with iommu=pt and turn ACS off on the PCIe switches.",
-     {"lspci -vv -s ADDRESS | grep ACSCtl", "sort /sys/kernel/iommu_groups/*/type | uniq -c"})
+     {"lspci -vv -s BRIDGE | grep ACSCtl", "sort /sys/kernel/iommu_groups/*/type | uniq -c"})
 CODE(CODE_PCIE, "pcie", SEVERITY_WARN, CODE_AFTER_JOB,
      "A [PCIe link](hardware.md#pcie) runs below what both its ends can do.",
      "A half-seated card or riser, or a BIOS setting that limits the slot.",
@@ -177,7 +179,7 @@ CODE(CODE_PEER_MTU, "peer-mtu", SEVERITY_WARN, CODE_BETWEEN_NODES,
      "The rule's `mtu` is above what UCX will use on this card, or the full check had to lower the MTU.",
      "Cards of two generations in one job, or a switch that drops large frames.",
      "Give the group an mtu that all its ports, switches and middleware carry.",
-     {"srun -N2 fabric-check pairs", "ibv_devinfo | grep mtu"})
+     {"srun -N2 fabric-check pairs", "ibv_devinfo -d DEVICE | grep mtu"})
 CODE(CODE_PEER_PATH, "peer-path", SEVERITY_WARN, CODE_BETWEEN_NODES,
      "A pair is slow, and neither end can be blamed.", "A congested or degraded link between switches.",
      "Check the switches and the routes between the two nodes.",

@@ -10,7 +10,7 @@
 #include "policy/roce_facts.h"
 #include "util/config_files.h"
 
-enum { NOT_KNOWN = -1, MOST_MODULES = 32, MOST_COUNTERS = 48, FLAP_INDEX = 0 };
+enum { NOT_KNOWN = -1, MOST_MODULES = 32, MOST_COUNTERS = 48, MOST_GONE_PORTS = 8, FLAP_INDEX = 0 };
 
 enum link_layer { LINK_LAYER_UNKNOWN, LINK_LAYER_INFINIBAND, LINK_LAYER_ETHERNET };
 
@@ -220,6 +220,8 @@ struct node_facts {
 	char tcp_interface[16]; /* looked for only where a job on several nodes lacks a port here */
 	struct seen_port *seen_ports;
 	size_t seen_count;
+	struct known_cable gone_ports[MOST_GONE_PORTS]; /* the node had them, in this boot or an earlier one */
+	size_t gone_count;
 };
 
 const char *link_layer_name(enum link_layer link_layer);

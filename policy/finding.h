@@ -1,6 +1,7 @@
 /* Findings: what was seen, what was wanted, how much it matters and what to do. */
 #pragma once
 
+#include "policy/cable.h"
 #include "util/text.h"
 
 enum code {
@@ -56,6 +57,7 @@ struct finding {
 	bool concerns_every_job;  /* its rule has use: health or both; otherwise only jobs on several nodes */
 	bool is_of_storage_alone; /* use: health */
 	bool is_known;		  /* the node has met it before */
+	struct cable cable;	  /* of its port; never in the message, which stays the same when a cable moves */
 };
 
 struct findings {

@@ -6,6 +6,7 @@
 #include "policy/checks.h"
 #include "policy/counters.h"
 #include "policy/gpudirect.h"
+#include "policy/known_cables.h"
 #include "policy/match.h"
 #include "policy/policy_change.h"
 #include "policy/roce.h"
@@ -302,6 +303,7 @@ void judge_node_after(const struct policy_change *change, const struct group *gr
 	weigh(&judge, NULL, &of_node);
 	findings_append(&judgement->findings, &of_node);
 	findings_free(&of_node);
+	findings_take_cables(&judgement->findings, facts);
 }
 
 void judgement_free(struct judgement *judgement)

@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "policy/facts.h"
+#include "util/array.h"
 #include "util/memory.h"
 
 /*
@@ -57,4 +58,38 @@ int64_t ethtool_statistic(const char *netdev, const char *name)
 	free(names);
 	free(values);
 	return value;
+}
+
+void module_serial(const uint8_t memory[MODULE_START_BYTES], char *serial, size_t size)
+{
+	enum { SERIAL_BYTES = 16 };
+	/* The first byte says what it is, as SFF-8024 numbers them. */
+	static const struct {
+		const char *identifiers;
+		size_t at;
+	} layouts[] = {
+		{"\x03", 68},			   /* SFP: SFF-8472 */
+		{"\x0c\x0d\x11", 196},		   /* QSFP: SFF-8636 */
+		{"\x18\x19\x1b\x1e\x1f\x20", 166}, /* QSFP-DD, OSFP and others: CMIS */
+	};
+
+	serial[0] = '\0';
+	for (size_t i = 0; memory[0] && i < COUNT_OF(layouts); i++)
+		if (strchr(layouts[i].identifiers, memory[0]))
+			text_format(serial, size, "%.*s", SERIAL_BYTES, (const char *)memory + layouts[i].at);
+	text_clean(text_trim(serial));
+	/* Memory that was never written. */
+	if (!serial[strspn(serial, "?")])
+		serial[0] = '\0';
+}
+
+void ethtool_module_serial(const char *netdev, char *serial, size_t size)
+{
+	struct ethtool_eeprom *memory = memory_new(1, sizeof(*memory) + MODULE_START_BYTES);
+
+	*memory = (struct ethtool_eeprom){.cmd = ETHTOOL_GMODULEEEPROM, .len = MODULE_START_BYTES};
+	serial[0] = '\0';
+	if (ask(netdev, memory))
+		module_serial(memory->data, serial, size);
+	free(memory);
 }

@@ -130,7 +130,7 @@ static void mark_management_functions(struct sysfs *sysfs, struct node_facts *fa
 
 /*
  * A card with several planes has a second device on its PCI function, with a port for each plane. It is for subnet
- * management alone, and the kernel gives it no uverbs device. The vendor's tools call it smiN.
+ * management alone, and the kernel gives it no uverbs device.
  */
 static bool is_plane(const struct node_facts *facts, const struct port_facts *port)
 {
@@ -142,7 +142,7 @@ static bool is_plane(const struct node_facts *facts, const struct port_facts *po
 		if (other->device.has_uverbs && other->device.kind != DEVICE_SOFTWARE && device->pci[0] &&
 		    text_equal(other->device.pci, device->pci))
 			return true;
-	return glob_matches("smi[0-9]*", device->name) || glob_matches("*_smi*", device->name);
+	return device_name_is_of_planes(device->name);
 }
 
 /* Unlike other management functions they can't be named, as a rule with their card's `pci` would do that. */

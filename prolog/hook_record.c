@@ -1,7 +1,10 @@
 /* Turns a check into its record. */
 #include <inttypes.h>
+#include <syslog.h>
 #include <time.h>
 
+#include "policy/known_cables.h"
+#include "policy/ticket.h"
 #include "prolog/hook.h"
 #include "record/copy.h"
 #include "record/probe_cache.h"
@@ -50,7 +53,7 @@ static void list_ports(const struct quick_check *check, const struct record_requ
 	size_t rail_count =
 		to_record->peer_result && check->group ? rails_of_node(&inputs, &check->variables, rails) : 0;
 
-	record->ports = arena_new(arena, check->facts.port_count, sizeof(*record->ports));
+	record->ports = arena_new(arena, check->facts.port_count + check->facts.gone_count, sizeof(*record->ports));
 	for (size_t i = 0; i < check->facts.port_count; i++) {
 		const struct port_facts *port = &check->facts.ports[i];
 		struct record_port *entry = &record->ports[record->port_count];
@@ -62,12 +65,18 @@ static void list_ports(const struct quick_check *check, const struct record_requ
 		entry->state = port->link_known ? port_state_name(port->link.state) : "";
 		entry->board_id = port->device.board_id;
 		entry->firmware = port->device.firmware;
-		entry->cable = record_cable_of(port);
+		entry->cable = record_cable_of(&port->cable);
 		entry->kbps = NOT_KNOWN;
 		for (size_t j = 0; j < rail_count; j++)
 			if ((size_t)rails[j].port_index == i)
 				entry->kbps = to_record->peer_result->kbps[j];
 		record->port_count++;
+	}
+	for (size_t i = 0; i < check->facts.gone_count && findings_miss_a_port(&check->judgement.findings); i++) {
+		const struct known_cable *gone = &check->facts.gone_ports[i];
+
+		record->ports[record->port_count++] = (struct record_port){
+			gone->port, RECORD_PORT_GONE, "", "", NOT_KNOWN, .cable = record_cable_of(&gone->cable)};
 	}
 }
 
@@ -106,6 +115,21 @@ static void append_in_child(void *context, int out)
 	copy_start(entry->state, entry->copy_to, file == JOURNAL_EVENTS || file == JOURNAL_NEWS);
 }
 
+/* So that the system's log alone is enough for a ticket. */
+static void log_cables(const struct findings *findings)
+{
+	char ticket[TICKET_BYTES];
+
+	for (size_t i = 0; i < findings->count; i++) {
+		const struct finding *at = &findings->items[i];
+
+		ticket_describe(&at->cable, ticket, sizeof(ticket));
+		if (at->severity >= SEVERITY_DRAIN && ticket[0])
+			syslog(LOG_WARNING, "%s%s%s: %s", code_table[at->code].name, at->port[0] ? " on " : "",
+			       at->port, ticket);
+	}
+}
+
 bool hook_record(const struct job *job, const struct state *state, const struct quick_check *check,
 		 const struct record_request *to_record)
 {
@@ -136,6 +160,8 @@ bool hook_record(const struct job *job, const struct state *state, const struct 
 
 	if (check->policy)
 		TEXT_FORMAT(policy, "%016" PRIx64, check->policy->hash);
+	if (to_record->drained)
+		log_cables(&check->judgement.findings);
 	list_findings(check, to_record, &arena, &record);
 	list_ports(check, to_record, &arena, &record);
 	child_ask(append_in_child,

@@ -10,6 +10,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "record/cables.h"
 #include "record/journal.h"
 #include "record/probe_cache.h"
 #include "util/array.h"
@@ -24,7 +25,9 @@ enum { PRIVATE_MODE = 0600, PUBLIC_MODE = 0644, MOST_BYTES = 16 << 20, OVERLAP_B
 static const struct {
 	const char *name;
 	mode_t mode;
-} others[] = {{"last-good.yaml", PRIVATE_MODE}, {"probes.passed", PUBLIC_MODE}};
+} others[] = {{"last-good.yaml", PRIVATE_MODE},
+	      {"probes.passed", PUBLIC_MODE},
+	      {CABLES_SUBJECT "." CABLES_KIND, PUBLIC_MODE}};
 
 /* Each file of records is there four times: older and newer, whole and public. The others come first. */
 enum { OTHERS = COUNT_OF(others), FILES = OTHERS + 4 * JOURNAL_FILES };

@@ -1,5 +1,6 @@
 /*
- * `records.copy_to`: a node mirrors its records and its last good policy in FOLDER/NODE, on a shared file system.
+ * `records.copy_to`: a node mirrors its records, its cables' ends and its last good policy in FOLDER/NODE, on a
+ * shared file system.
  *
  * Only the copier touches that file system. Nobody waits for it, and a lock that it keeps while it is blocked
  * allows no second one. A node that has lost its files, as at a stateless boot, first gets the copy's back. So all

@@ -38,6 +38,7 @@ struct record {
 	const char *level, *mode, *policy;
 	enum verdict verdict;
 	bool drained, resumed, job_stopped;
+	bool probation; /* with `resumed`: nothing has shown its path to be mended */
 	bool would_drain, would_stop_job; /* under mode: enforce */
 	int64_t failures_cut, passes_cut; /* the node has dropped such records up to this time; or 0 */
 	bool proved;			  /* transfers with other nodes passed on every rail */
@@ -65,8 +66,14 @@ struct record {
 	size_t port_count;
 };
 
-/* Its texts lie in `port`. */
-struct record_cable record_cable_of(const struct port_facts *port);
+/* The state of a port that the node had, and that a rule now misses. */
+#define RECORD_PORT_GONE "Gone"
+
+/* Its texts lie in `cable`. */
+struct record_cable record_cable_of(const struct cable *cable);
+
+/* The other way, from a record that was read. */
+struct cable record_cable_ends(const struct record_cable *recorded);
 
 /* Of what the record says, less when and for which job. */
 uint64_t record_hash(const struct record *record);

@@ -92,6 +92,7 @@ static const struct field record_fields[] = {
 	FIELD(record, "policy", TEXT, policy),
 	FIELD(record, "drained", FLAG, drained),
 	FIELD(record, "resumed", FLAG, resumed),
+	FIELD(record, "probation", FLAG, probation),
 	FIELD(record, "job_stopped", FLAG, job_stopped),
 	FIELD(record, "would_drain", FLAG, would_drain),
 	FIELD(record, "would_stop_job", FLAG, would_stop_job),
@@ -332,13 +333,11 @@ struct record record_copy(const struct record *record, struct arena *arena)
 
 // NOLINTEND(misc-no-recursion,bugprone-macro-parentheses)
 
-struct record_cable record_cable_of(const struct port_facts *port)
+struct record_cable record_cable_of(const struct cable *cable)
 {
-	const struct cable *cable = &port->cable;
-
 	return (struct record_cable){
 		.interface = cable->interface,
-		.pci = port->device.pci,
+		.pci = cable->pci,
 		.slot = cable->slot,
 		.hardware_address = cable->hardware_address,
 		.gid = cable->gid,
@@ -350,4 +349,21 @@ struct record_cable record_cable_of(const struct port_facts *port)
 		.lid = cable->lid,
 		.learnt = cable->learnt,
 	};
+}
+
+struct cable record_cable_ends(const struct record_cable *recorded)
+{
+	struct cable cable = {.lid = recorded->lid, .learnt = recorded->learnt};
+
+	TEXT_COPY(cable.interface, recorded->interface);
+	TEXT_COPY(cable.pci, recorded->pci);
+	TEXT_COPY(cable.slot, recorded->slot);
+	TEXT_COPY(cable.hardware_address, recorded->hardware_address);
+	TEXT_COPY(cable.gid, recorded->gid);
+	TEXT_COPY(cable.ip, recorded->ip);
+	TEXT_COPY(cable.switch_name, recorded->switch_name);
+	TEXT_COPY(cable.switch_id, recorded->switch_id);
+	TEXT_COPY(cable.switch_port, recorded->switch_port);
+	TEXT_COPY(cable.serial, recorded->serial);
+	return cable;
 }

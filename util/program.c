@@ -25,6 +25,8 @@ struct stream {
 	int ends[2];
 	char start[1024];
 	size_t length;
+	char *whole; /* for a caller that wants more than the start; or NULL */
+	size_t whole_length, whole_size;
 };
 
 static struct program_result ended(enum program_end end, const char *text)
@@ -105,27 +107,31 @@ static void become(const struct program_request *request, int input, const struc
 	_exit(CANNOT_EXECUTE);
 }
 
-/* What does not fit is read and dropped, so that the program never waits for us. */
-static void receive(struct stream streams[STREAMS], int wait_ms)
+/* What does not fit is read and dropped, so that the program never waits for us. True if `whole` has grown. */
+static bool receive(struct stream streams[STREAMS], int wait_ms)
 {
 	struct pollfd watched[STREAMS];
+	size_t before = streams[OUTPUT].whole_length;
 	char bytes[16384];
 
 	for (size_t i = 0; i < STREAMS; i++)
 		watched[i] = (struct pollfd){.fd = streams[i].ends[0], .events = POLLIN};
 	if (poll(watched, STREAMS, wait_ms) <= 0)
-		return;
+		return false;
 	for (size_t i = 0; i < STREAMS; i++) {
 		struct stream *stream = &streams[i];
 		ssize_t got = watched[i].revents ? read(stream->ends[0], bytes, sizeof(bytes)) : -1;
 
 		for (ssize_t j = 0; j < got && stream->length + 1 < sizeof(stream->start); j++)
 			stream->start[stream->length++] = (char)(bytes[j] ? bytes[j] : '?');
+		for (ssize_t j = 0; j < got && stream->whole_length + 1 < stream->whole_size; j++)
+			stream->whole[stream->whole_length++] = (char)(bytes[j] ? bytes[j] : '?');
 		if (got == 0) {
 			close(stream->ends[0]);
 			stream->ends[0] = -1;
 		}
 	}
+	return streams[OUTPUT].whole_length > before;
 }
 
 static const char *first_line(struct stream *stream)
@@ -155,7 +161,8 @@ static struct program_result await(pid_t pid, struct stream streams[STREAMS], in
 	}
 	if (WIFSIGNALED(status))
 		return ended(PROGRAM_CRASHED, strsignal(WTERMSIG(status)));
-	receive(streams, 0);
+	while (receive(streams, 0))
+		continue;
 
 	const char *output = first_line(&streams[OUTPUT]);
 	struct program_result result = ended(PROGRAM_EXITED, output[0] ? output : first_line(&streams[ERRORS]));
@@ -178,7 +185,9 @@ static int open_input(const char *text)
 
 struct program_result program_run(const struct program_request *request)
 {
-	struct stream streams[STREAMS] = {{.ends = {-1, -1}}, {.ends = {-1, -1}}};
+	struct stream streams[STREAMS] = {
+		{.ends = {-1, -1}, .whole = request->output, .whole_size = request->output_size},
+		{.ends = {-1, -1}}};
 	struct watchdog watchdog = {.ends = {-1, -1}};
 	struct distrust why;
 

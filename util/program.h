@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include <stddef.h>
 #include <stdint.h>
 
 struct program_request {
@@ -11,6 +12,8 @@ struct program_request {
 	const char *const *variables; /* NAME=VALUE, beside PATH; ends with NULL, or is NULL */
 	const char *input;	      /* may be NULL */
 	int64_t deadline_ms;	      /* its process group is killed then, or when we are, and not waited for */
+	char *output;		      /* may be NULL; starts zeroed, and gets as much of its output as fits */
+	size_t output_size;
 };
 
 struct program_result {

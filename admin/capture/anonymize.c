@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 
 #include "admin/capture/addresses.h"
+#include "admin/capture/cables.h"
 #include "admin/capture/excerpt.h"
 #include "admin/capture/mounts.h"
 #include "admin/capture/node_place.h"
@@ -16,6 +17,7 @@
 #include "policy/match.h"
 #include "policy/stand_ins.h"
 #include "probe/roce.h"
+#include "record/cables.h"
 #include "util/array.h"
 #include "util/clock.h"
 
@@ -176,6 +178,13 @@ static void rewrite_dat_conf(struct anonymizer *anonymizer, const char *text, FI
 		fputs(text, out);
 }
 
+static void rewrite_cables(struct anonymizer *anonymizer, const char *text, FILE *out)
+{
+	cables_write_anonymized(
+		&(struct stand_ins){&anonymizer->addresses, &anonymizer->words, &anonymizer->interface_numbers},
+		text, out);
+}
+
 typedef void rewriter(struct anonymizer *anonymizer, const char *text, FILE *out);
 
 /* NULL for a file that holds neither a name nor an address. */
@@ -185,12 +194,19 @@ static rewriter *rewriter_for(const struct tree_entry *entry)
 		const char *glob;
 		rewriter *rewrite;
 	} table[] = {
-		{"*/gids/*", rewrite_gid},	    {"*_guid", rewrite_hex},
-		{"*/address", rewrite_hex},	    {"*/ibdev", rewrite_device},
-		{"*/ndevs/*", rewrite_interface},   {"*/parent", rewrite_interface},
-		{"*/osrelease", rewrite_release},   {"*/dat.conf", rewrite_dat_conf},
-		{ROUTES_FILE, rewrite_first_words}, {MOUNTS_FILE, rewrite_mounts},
+		{"sys/bus/pci/slots/*", NULL},
+		{"*/gids/*", rewrite_gid},
+		{"*_guid", rewrite_hex},
+		{"*/address", rewrite_hex},
+		{"*/ibdev", rewrite_device},
+		{"*/ndevs/*", rewrite_interface},
+		{"*/parent", rewrite_interface},
+		{"*/osrelease", rewrite_release},
+		{"*/dat.conf", rewrite_dat_conf},
+		{ROUTES_FILE, rewrite_first_words},
+		{MOUNTS_FILE, rewrite_mounts},
 		{ROCE_FILE, rewrite_first_words},
+		{CABLES_CAPTURE_FILE, rewrite_cables},
 	};
 
 	if (S_ISLNK(entry->mode) && fnmatch("*/net/+([!/])/device", entry->path, FNM_EXTMATCH) == 0 &&

@@ -6,6 +6,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "admin/capture/cables.h"
 #include "admin/capture/source.h"
 #include "admin/capture/tree.h"
 #include "admin/cli/commands.h"
@@ -120,6 +121,8 @@ int command_capture(const struct options *options)
 	bool is_gathered = tree_gather(&tree, options->value[OPTION_SYSROOT], seconds * 1000, &error);
 	bool is_faithful = true;
 
+	if (is_gathered && !options->value[OPTION_SYSROOT])
+		tree_add_cables(&tree, node, seconds * 1000);
 	if (is_gathered && options->value[OPTION_ANONYMIZE]) {
 		is_faithful = tree_anonymize(&tree, options->value[OPTION_SYSROOT], node, policy);
 		make_alias(alias, sizeof(alias));

@@ -16,6 +16,7 @@
 #include "admin/capture/walk.h"
 #include "policy/adapter.h"
 #include "policy/stand_ins.h"
+#include "record/cables.h"
 #include "util/array.h"
 #include "util/child.h"
 #include "util/clock.h"
@@ -43,6 +44,7 @@ static const struct wanted of_node[] = {
 	{"dev/infiniband/uverbs*", TAKE_MODE},
 	{"dev/infiniband", TAKE_MODE},
 	{STAND_INS_FILE, TAKE_CONTENT},
+	{"sys/bus/pci/slots/*/address", TAKE_IF_READABLE},
 	{"proc/uptime", TAKE_CONTENT},
 	{"proc/sys/kernel/osrelease", TAKE_CONTENT},
 	{"usr/bin/ofed_info", TAKE_CONTENT},
@@ -61,6 +63,7 @@ static const struct wanted of_device[] = {
 	{"device/driver|physfn", TAKE_NAME},
 	{"device/infiniband_verbs/*", TAKE_NAME},
 	{"ports/*", TAKE_NAME},
+	{"device/net/*/dev_port", TAKE_IF_READABLE},
 	{"parent|node_type|node_guid|node_desc|board_id|hca_type|fw_ver", TAKE_CONTENT},
 	{"ports/*/link_layer", TAKE_CONTENT},
 };
@@ -68,7 +71,7 @@ static const struct wanted of_device[] = {
 static const struct wanted of_ports[] = {
 	{"ports/*/gids/*", TAKE_CONTENT},
 	{"ports/*/gid_attrs/types|ndevs/*", TAKE_IF_READABLE},
-	{"ports/*/state|phys_state|rate", TAKE_CONTENT},
+	{"ports/*/state|phys_state|rate|lid", TAKE_CONTENT},
 	{"ports/*/pkeys/*", TAKE_CONTENT},
 };
 
@@ -97,6 +100,8 @@ static void take_node(struct walk *walk)
 		TEXT_FORMAT(pattern, "lib/modules/%s/modules.builtin", release);
 		walk_take(walk, "", pattern, TAKE_CONTENT);
 	}
+	if (!walk->sysfs.is_live)
+		walk_take(walk, "", CABLES_CAPTURE_FILE, TAKE_CONTENT);
 	walk_make(walk, ROUTES_FILE, routes_write_excerpt);
 	take_all(walk, "", of_node, COUNT_OF(of_node));
 }

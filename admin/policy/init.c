@@ -6,6 +6,7 @@
 #include "admin/cli/commands.h"
 #include "admin/cli/complain.h"
 #include "admin/policy/fleet.h"
+#include "admin/policy/neighbours.h"
 #include "admin/policy/nhc.h"
 #include "check/collect.h"
 #include "policy/address.h"
@@ -16,6 +17,7 @@ enum { EXIT_SOME_LEFT_OUT = 1 };
 struct inspection {
 	const struct group *every_port, *every_function;
 	struct fleet fleet;
+	struct neighbours neighbours;
 	size_t unread;
 };
 
@@ -80,6 +82,7 @@ static void inspect(struct inspection *inspection, const char *node, const char 
 	const char *mounts = why_unknown(&facts) ? NULL : mounts_find(sysroot, &inspection->fleet.arena);
 
 	if (mounts) {
+		neighbours_try(&inspection->neighbours, node, sysroot, &facts);
 		fleet_add(&inspection->fleet, node, &facts, mounts, passed_over);
 		return;
 	}
@@ -102,8 +105,9 @@ static bool has_any_port(const struct fleet *fleet)
 	return false;
 }
 
-static int describe(struct fleet *fleet, bool is_from_captures, const char *path)
+static int describe(struct inspection *inspection, bool is_from_captures, const char *path)
 {
+	struct fleet *fleet = &inspection->fleet;
 	struct draft draft;
 	char origin[LONGEST_NODE_NAME + 16];
 
@@ -118,6 +122,7 @@ static int describe(struct fleet *fleet, bool is_from_captures, const char *path
 	fleet_classify(fleet);
 	draft_open(&draft, text_clean(origin));
 	fleet_describe(fleet, is_from_captures, &draft);
+	neighbours_describe(&inspection->neighbours, &draft);
 
 	bool is_written = draft_write(&draft, path);
 
@@ -144,9 +149,8 @@ static int init_from_hardware(const struct options *options)
 	else
 		inspect(&inspection, options_node(options), options->value[OPTION_SYSROOT]);
 
-	int status = inspection.fleet.count
-			     ? describe(&inspection.fleet, captures != NULL, options->value[OPTION_OUTPUT])
-			     : EXIT_USAGE;
+	int status = inspection.fleet.count ? describe(&inspection, captures != NULL, options->value[OPTION_OUTPUT])
+					    : EXIT_USAGE;
 
 	fleet_free(&inspection.fleet);
 	policy_free(policy);

@@ -1,11 +1,13 @@
 #include "admin/policy/problems.h"
 
+#include <stdlib.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
 
 #include "admin/policy/plausible.h"
 #include "policy/match.h"
+#include "probe/cable/map.h"
 #include "util/clock.h"
 
 void problems_add(struct problems *problems, bool is_error, const char *code, size_t line, const char *format, ...)
@@ -149,6 +151,17 @@ static void check_exception(const struct policy *policy, const struct exception 
 			     index);
 }
 
+/* Of the rows' meaning, only a node can judge its own. */
+static void check_cable_map(const struct policy *policy, struct problems *problems)
+{
+	enum { MAP_MS = 10000 };
+	struct cable_map *map = memory_new(1, sizeof(*map));
+
+	if (policy->cables && !cable_map_load(policy->cables, "", MAP_MS, map))
+		problems_add(problems, false, "cables", 0, "%s", text_clean(map->error.text));
+	free(map);
+}
+
 bool problems_find(const char *path, struct problems *problems)
 {
 	struct error error;
@@ -167,6 +180,7 @@ bool problems_find(const char *path, struct problems *problems)
 		for (size_t i = 0; i < policy->exceptions.count; i++)
 			check_exception(policy, &spare->exceptions.items[i], i, problems);
 		plausible_check(policy, problems);
+		check_cable_map(policy, problems);
 	}
 	policy_free(spare);
 	policy_free(policy);
