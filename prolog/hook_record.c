@@ -147,6 +147,7 @@ bool hook_record(const struct job *job, const struct state *state, const struct 
 		.policy = policy,
 		.drained = to_record->drained,
 		.resumed = to_record->resumed,
+		.probation = to_record->probation,
 		.job_stopped = to_record->job_stopped,
 		.would_drain = !is_enforced && to_record->would_drain,
 		.would_stop_job = !is_enforced && to_record->would_stop_job,
