@@ -1,5 +1,5 @@
 /*
- * Usage: coordinator MUNGE_SOCKET PEERS RAILS
+ * Usage: coordinator MUNGE_SOCKET PEERS RAILS full|link
  *
  * Runs the real coordinator in a child, on the loopback, and plays all of its peers. Prints the microseconds from
  * its start to its exit, its microseconds of CPU, and its peak memory in KiB.
@@ -28,12 +28,14 @@ enum { TIMEOUT_MS = 60000, MOST_PEERS = 16384 };
 
 /* The bytes of each message, as in probe/pair and probe/ucx/trial.c. An empty one ends the rail test. */
 static const uint16_t verbs_messages[] = {112, 16, 16, 16, 1, 1, 0}, ucx_messages[] = {400, 1, 0};
+static const uint16_t brief_messages[] = {112, 16, 16, 16, 0};
 
 struct peer {
 	struct channel channel;
 	struct start start;
 	uint8_t received[MOST_RAILS];
 	uint32_t rail_tests_ended;
+	bool is_proved;
 };
 
 static struct session session;
@@ -102,14 +104,14 @@ static void say_hello(struct peer *peer)
 	for (uint32_t i = 0; i < rail_count; i++)
 		hello.rails[i] =
 			(struct rail){"mlx5_0:1", 1, (int32_t)i, 4096, 160000000, NOT_KNOWN, .kinds = UINT32_MAX};
-	message_send(&peer->channel, (struct header){.type = MESSAGE_HELLO}, &hello);
+	message_send(&peer->channel, (struct header){MESSAGE_HELLO, .number = TIMEOUT_MS}, &hello);
 }
 
 static void relay_next(struct peer *peer, uint8_t rail_test, uint32_t round)
 {
 	static const char filler[MOST_MESSAGE_BYTES];
-	uint16_t size =
-		(peer->start.kind != PAIR_TEST_VERBS ? ucx_messages : verbs_messages)[peer->received[rail_test]];
+	const uint16_t *sizes = peer->start.is_brief ? brief_messages : verbs_messages;
+	uint16_t size = (peer->start.kind == PAIR_TEST_VERBS ? sizes : ucx_messages)[peer->received[rail_test]];
 
 	channel_send(&peer->channel, (struct header){MESSAGE_RELAY, rail_test, size, round}, filler);
 	if (size || ++peer->rail_tests_ended < peer->start.rail_test_count)
@@ -148,10 +150,14 @@ static bool handle_message(struct peer *peer)
 			relay_next(peer, header.tag, header.number);
 		}
 		return true;
+	case MESSAGE_PEER_RESULT:
+		peer->is_proved = message.peer_result.is_proved;
+		return true;
 	case MESSAGE_END:
-
+		need(peer->is_proved, "a peer was not tested");
 		TEXT_FORMAT(tested, "full check: %zu pairs tested on %u rail", session.node_count, rail_count);
-		need(text_starts(message.end.line, tested), message.end.line);
+		need(session.is_link_test ? !message.end.line[0] : text_starts(message.end.line, tested),
+		     message.end.line);
 		return false;
 	default:
 		return true;
@@ -210,11 +216,12 @@ int main(int argc, char **argv)
 	int64_t peer_count = 0, rails = 0;
 	int go, status;
 
-	need(argc == 4 && text_to_number(argv[2], 10, MOST_PEERS, &peer_count) && peer_count > 2 &&
+	need(argc == 5 && text_to_number(argv[2], 10, MOST_PEERS, &peer_count) && peer_count > 2 &&
 		     text_to_number(argv[3], 10, MOST_RAILS, &rails) && rails,
-	     "usage: coordinator MUNGE_SOCKET PEERS RAILS");
+	     "usage: coordinator MUNGE_SOCKET PEERS RAILS full|link");
 	rail_count = (uint32_t)rails;
 	open_session(argv[1], peer_count);
+	session.is_link_test = text_equal(argv[4], "link");
 
 	struct addresses loopback = address_resolve("127.0.0.1");
 	int listener = hub_listen(&session, loopback.items, &error);

@@ -12,7 +12,7 @@
 #include "tests/fuzz/node.h"
 #include "tests/fuzz/support.h"
 
-enum { MOST_PEERS = 9, GOOD_KBPS = 190000000 };
+enum { MOST_PEERS = 9, MEET_MS = 2000, GOOD_KBPS = 190000000 };
 enum trait { HEALTHY, BROKEN, SLOW, SMALL_PACKETS, SMALL_MTU, NO_UCX, FAILS_QUICK, OUT_OF_POLICY, TRAIT_COUNT };
 enum mishap { NONE, DAMAGED, DAMAGED_HEADER, TWICE, LOST, HANGS_UP, MISHAP_ODDS = 16 };
 
@@ -76,13 +76,17 @@ static void say_hello(struct peer *peer)
 		hello.rails[i] =
 			(struct rail){"mlx5_0:1",    1,	   i,	       peer->trait == SMALL_MTU ? 2048 : 4096,
 				      GOOD_KBPS / 2, 5000, UINT32_MAX, .port_index = i};
+	if (peer->trait == FAILS_QUICK && job.is_link_test) {
+		say(peer, (struct header){MESSAGE_LEAVE, .number = MEET_MS}, NULL);
+		return;
+	}
 	if (peer->trait >= FAILS_QUICK) {
 		hello.has_finding = hello.has_drain = true;
 		hello.stops_job = peer->trait == FAILS_QUICK;
 		hello.worst = hello.drain_for = (struct finding){
 			CODE_FIRMWARE, hello.stops_job ? SEVERITY_FAIL : SEVERITY_DRAIN, .message = "is old"};
 	}
-	say(peer, (struct header){.type = MESSAGE_HELLO}, &hello);
+	say(peer, (struct header){MESSAGE_HELLO, .number = MEET_MS}, &hello);
 }
 
 static struct direction direction_of(const struct peer *peer, const struct start *start)
@@ -201,6 +205,7 @@ void fuzz(char *input, size_t size)
 	struct coordinator_plan plan = {&job, policy, is_by_hand ? SCHEDULE_ALL : SCHEDULE_TWO_PARTNERS, true,
 					.act = is_by_hand ? NULL : check_action};
 
+	job.is_link_test = !is_by_hand && choose(&choices, 2);
 	coordinator_run(&plan, connect_peers(), -1);
 	for (size_t i = 0; i < job.node_count; i++)
 		channel_close(&peers[i].channel);

@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# For tests of the full check. Without plug_in_adapters a node has no rails: the nodes meet, but test no pair.
+# For tests of the full check and the link test. Without plug_in_adapters a node has no rails: the nodes meet, but test no pair.
 
 . tests/slurm/jobs.sh
 
@@ -11,6 +11,20 @@ TOOLS=/opt/build/slurm-tests
 # set_full_policy CHECKS [LINE...]: the deadline is longer than a test waits, so a test fails if it is waited out.
 set_full_policy() {
 	set_policy "checks: {deadline: {quick: 30s, full: 300s}${1:+, $1}}" "${@:2}"
+}
+
+# set_link_policy MEET [LINE...]
+set_link_policy() {
+	set_policy "checks: {deadline: {quick: 30s, full: 120s, meet: $1}, boot_grace: 0s}" "${@:2}"
+}
+
+# Those whose records show that they have passed with a partner.
+link_tested_nodes() {
+	local node
+
+	for node in "${NODES[@]}"; do
+		[[ $(records_of "$node" prolog) != *'"proved":true'* ]] || echo "$node"
+	done | xargs
 }
 
 # Lets a test hold one node's prolog back (delay_node), kill it (kill_prolog), or give it its own policy.
@@ -31,6 +45,9 @@ plug_in_adapters() {
 		while [[ -e $CLUSTER/\$SLURMD_NODENAME/delayed ]]; do sleep 0.1; done
 		export DROPS_FROM_BYTES=\$(cat $CLUSTER/\$SLURMD_NODENAME/drops 2>/dev/null)
 		exec unshare --mount sh -c 'mount --bind /srv/sysroot/sys /sys &&
+			if [ -e $CLUSTER/\$SLURMD_NODENAME/off ]; then
+				cp -a /etc /run/etc.\$\$ && touch /run/etc.\$\$/fabric-check.off && mount --bind /run/etc.\$\$ /etc
+			fi &&
 			LD_PRELOAD=$TOOLS/adapter.so exec $PROGRAM.real prolog --policy $POLICY'
 	EOF
 }

@@ -106,6 +106,11 @@ test_sound_nodes_keep_tcp_for_a_node_without_a_link() {
 	assert_eq "$(shown)" 'n1: mlx5_1:1,eth0; n2: unset'
 	run_batch "$script" -w 'n[1-2]' --fabric-check=full
 	assert_eq "$(shown)" 'n1: mlx5_1:1,eth0; n2: unset'
+	set_mpi_policy 'drain: {budget: 0}' 'checks: {deadline: {quick: 30s, meet: 60s}}'
+	run_step -w 'n[1-2]' sh -c "$(show UCX_NET_DEVICES)"
+	assert_eq "$(shown)" 'n1: mlx5_1:1,eth0; n2: unset' 'at its first start, the settings'
+	assert_one_line n2 port-down
+	assert_lacks "$output" fabric-env=off
 	run_batch "$script" -w n1,n3
 	assert_eq "$(shown)" 'n1: mlx5_1:1; n3: mlx5_3:1'
 }
