@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "check/rails.h"
 #include "check/stages.h"
 #include "controller/config.h"
 #include "policy/checks.h"
@@ -240,6 +241,7 @@ void quick_run(struct quick_check *check, const struct quick_request *request)
 
 	agree(check, request, &of_job);
 	learn_site(&run);
+	rails_collect(&run);
 	run_middleware(&run);
 	if (severities.of[CODE_USER_ENV] != SEVERITY_IGNORE)
 		export_expectations(&inputs, &check->expectations);
@@ -280,6 +282,9 @@ void quick_conclude(struct quick_check *check, enum level level)
 {
 	if (check->settings->mode == MODE_OFF)
 		level = LEVEL_OFF;
+	/* Last, as a trial has one port, and its stored pass is for the settings that it was made with. */
+	if (level != LEVEL_OFF)
+		quick_add_like_rails(check, &check->variables);
 	/* The group's own mode: the off switch leaves the site's values. */
 	if (!check->group || check->group->settings.mode < MODE_EXPORT) {
 		variables_free(&check->variables);

@@ -38,6 +38,7 @@ struct quick_check {
 	struct judgement judgement;
 	struct site_result *site_results; /* one for each of the group's site checks, or NULL */
 	struct agreement agreement;
+	struct rail_reach rail_reach;
 	struct variables variables;
 	struct variables expectations; /* of the values that a user sets */
 	bool is_on_last_good_policy;   /* as the current file can't be used */
@@ -83,6 +84,12 @@ void quick_allow_tcp(struct quick_check *check, const char *sysroot);
 
 /* To what the full check showed to work. */
 void quick_lower_mtu(struct quick_check *check, int mtu_bytes);
+
+/* What the job's nodes found out together, for quick_conclude and for later jobs. */
+void quick_adopt_rail_reach(struct quick_check *check, const struct state *state, struct rail_reach reach);
+
+/* quick_conclude does this to the check's own. */
+void quick_add_like_rails(const struct quick_check *check, struct variables *variables);
 
 /* Leaves in `variables` what a task gets: the settings, where the mode allows, and our own two. */
 void quick_conclude(struct quick_check *check, enum level level);

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "probe/pair/rail_test.h"
+#include "probe/pair/traffic_class.h"
 #include "probe/ucx/report.h"
 #include "probe/ucx/trial.h"
 #include "util/array.h"
@@ -13,12 +14,14 @@ static void run_verbs(void *context, int out)
 	const struct rail_test_request *request = context;
 	const struct start *start = request->start;
 	const struct port_facts *port = &request->check->facts.ports[request->rail->port_index];
+	struct export_inputs inputs = quick_inputs(request->check);
 	struct rail_test_plan plan = {
 		.port = port,
 		.line = CHILD_EXTRA_FD,
 		.mtu_bytes = start->mtu_bytes == NOT_KNOWN ? request->rail->mtu_bytes : start->mtu_bytes,
-		.service_level = export_service_level(&request->check->variables),
-		.traffic_class = export_traffic_class(request->check->group, &request->check->variables, port),
+		.service_level = export_service_level(&request->check->variables, &inputs.facts->site),
+		.traffic_class = export_traffic_class(&inputs, &request->check->variables, port,
+						      traffic_class_of_port(port)),
 		.largest_bytes = (size_t)start->largest_bytes,
 		.timeout_ms = start->timeout_ms,
 		.wanted_kbps = request->rail->least_kbps,

@@ -18,6 +18,16 @@ static const char *name_of_severity(unsigned severity)
 	return severity_name((enum severity)severity);
 }
 
+static const char *name_of_crossing(unsigned crossing)
+{
+	return crossing == CROSSING_WORKS ? "works" : crossing == CROSSING_FAILS ? "fails" : "unknown";
+}
+
+static const char *name_of_subnets(unsigned subnets)
+{
+	return subnets == SUBNETS_SHARED ? "shared" : subnets == SUBNETS_DIFFER ? "differ" : "unknown";
+}
+
 static const struct field finding_fields[] = {
 	WIRE_NAME(struct finding, code, CODE_COUNT, name_of_code),
 	WIRE_NAME(struct finding, severity, SEVERITY_COUNT, name_of_severity),
@@ -43,6 +53,9 @@ static const struct field rail_fields[] = {
 	WIRE_NUMBER(struct rail, flow_mbps, NOT_KNOWN, INT32_MAX),
 	WIRE_TEXT(struct rail, switch_name),
 	WIRE_TEXT(struct rail, switch_id),
+	WIRE_FLAG(struct rail, is_roce),
+	WIRE_FLAG(struct rail, has_failed_across),
+	WIRE_NUMBER(struct rail, subnet, 0, INT64_MAX),
 	{0},
 };
 
@@ -115,7 +128,9 @@ static const struct field end_fields[] = {
 	WIRE_STRUCT(struct end, finding, finding_fields),
 	WIRE_TEXT(struct end, line),
 	WIRE_FLAG(struct end, a_node_has_no_port),
-	WIRE_FLAG(struct end, keeps_like_rails),
+	WIRE_NAME(struct end, rail_reach.crossing, CROSSING_FAILS + 1, name_of_crossing),
+	WIRE_FLAG(struct end, rail_reach.was_tested),
+	WIRE_NAME(struct end, rail_reach.subnets, SUBNETS_DIFFER + 1, name_of_subnets),
 	{0},
 };
 
@@ -133,7 +148,7 @@ static const struct field *fields_of(const struct header *header)
 	return header->type < COUNT_OF(tables) ? tables[header->type] : NULL;
 }
 
-/* The most rails don't fit with the longest texts. A switch's id then stands for its name. */
+/* The most rails don't fit with the longest texts. Their switches are then not known. */
 static size_t write_hello(const struct hello *hello, char payload[MOST_MESSAGE_BYTES])
 {
 	size_t length = fields_write(hello_fields, hello, payload, MOST_MESSAGE_BYTES);
@@ -144,7 +159,7 @@ static size_t write_hello(const struct hello *hello, char payload[MOST_MESSAGE_B
 	struct hello shorter = *hello;
 
 	for (size_t i = 0; i < MOST_RAILS; i++)
-		shorter.rails[i].switch_name[0] = '\0';
+		shorter.rails[i].switch_name[0] = shorter.rails[i].switch_id[0] = '\0';
 	return fields_write(hello_fields, &shorter, payload, MOST_MESSAGE_BYTES);
 }
 
@@ -222,7 +237,9 @@ bool message_read(const struct header *header, const void *payload, union messag
 	case MESSAGE_PEER_RESULT:
 		return accept_finding(&message->peer_result.finding);
 	case MESSAGE_END:
-		return accept_finding(&message->end.finding) && is_mtu(message->end.lowered_mtu_bytes);
+		return accept_finding(&message->end.finding) && is_mtu(message->end.lowered_mtu_bytes) &&
+		       message->end.rail_reach.crossing <= CROSSING_FAILS &&
+		       message->end.rail_reach.subnets <= SUBNETS_DIFFER;
 	default:
 		return true;
 	}

@@ -77,7 +77,7 @@ struct report {
 struct end {
 	bool job_is_stopped;
 	bool a_node_has_no_port;
-	bool keeps_like_rails;	   /* the job must not send from one rail to another */
+	struct rail_reach rail_reach;
 	int32_t lowered_mtu_bytes; /* may be NOT_KNOWN */
 	bool has_finding;
 	struct finding finding; /* the worst of the full check's own */

@@ -6,6 +6,7 @@
 
 #include "policy/agreement.h"
 #include "policy/judge.h"
+#include "policy/rail_reach.h"
 #include "policy/variables.h"
 #include "util/clash.h"
 #include "util/contract.h"
@@ -50,7 +51,17 @@ struct site_file {
 	const char *folders;	   /* between blanks, relative to the root */
 };
 
-enum consumer_trait { NEEDS_IP_INTERFACE = 1, TAKES_LOWER_MTU = 2 };
+/* What keeps a library from sending between unlike rails. */
+struct like_rails_setting {
+	const char *name, *value;
+	bool goes_by_subnet; /* and not by a port's place in the node */
+};
+
+enum consumer_trait {
+	NEEDS_IP_INTERFACE = 1,
+	TAKES_LOWER_MTU = 2,
+	SENDS_AT_PORTS_MTU = 4, /* the smaller of both ends', and it can't be told that the path carries less */
+};
 
 /* A library that takes settings from us. All but `plan` and `variables` may be left out. */
 struct consumer {
@@ -61,6 +72,7 @@ struct consumer {
 	struct settings_file file;
 	struct probed_file probed_file;
 	struct site_file site_file;
+	struct like_rails_setting like_rails;
 	unsigned traits;
 
 	/* With TAKES_LOWER_MTU. The first is for connections, and the one to tell people. */
@@ -72,6 +84,9 @@ extern const struct consumer *const consumers[CONSUMER_COUNT];
 
 /* Whether any of the group's consumers has it. */
 bool export_has_trait(const struct group *group, enum consumer_trait trait);
+
+/* The `export` name of the first that has it, or NULL. */
+const char *export_name_with_trait(const struct group *group, enum consumer_trait trait);
 
 /* Never NULL. */
 const struct consumer_variable *export_variable(const char *name);
@@ -101,9 +116,15 @@ const char *export_mtu_variable(void);
 int export_forced_mtu(const struct variables *variables);
 
 /* Those that a job with these settings sends in, so that a test meets the same queues in the switches. */
-uint8_t export_service_level(const struct variables *variables);
-uint8_t export_traffic_class(const struct group *group, const struct variables *variables,
-			     const struct port_facts *port);
+uint8_t export_service_level(const struct variables *variables, const struct site_facts *site);
+uint8_t export_traffic_class(const struct export_inputs *inputs, const struct variables *variables,
+			     const struct port_facts *port, int ports_own_class);
+
+/* In a job on several nodes. Dead ones count, while one is left. */
+bool export_has_several_roce_rails(const struct export_inputs *inputs);
+
+/* After all other settings: adds those that keep the job on like rails, where it needs them. */
+void export_like_rails(const struct export_inputs *inputs, struct rail_reach reach, struct variables *variables);
 
 /* Whether the port at this index of the facts is one that the job is given. */
 bool export_has_port(const struct export_inputs *inputs, size_t index);

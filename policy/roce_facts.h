@@ -2,9 +2,17 @@
 #pragma once
 
 #include <stdbool.h>
+#include <stdint.h>
+
+/* Only for a job on several nodes, where this one has several RoCE rails. */
+struct reach_facts {
+	uint64_t subnet;	/* its IPv4 address, and then a byte for the prefix's length; 0 if not known */
+	bool is_unrouted;	/* no route through the port's interface leads out of it */
+	bool has_failed_across; /* the node's last test from one rail to another did, within a day */
+};
 
 struct roce_facts {
-	bool was_asked; /* the rest holds only then */
+	bool was_asked; /* the numbers hold only then */
 
 	/* Indexes of interfaces. */
 	int index;
@@ -17,4 +25,6 @@ struct roce_facts {
 	/* Of the cards under it: what holds for all of them. */
 	int pfc_priorities; /* a bit for each */
 	int maps_dscp;
+
+	struct reach_facts reach;
 };

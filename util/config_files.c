@@ -13,16 +13,22 @@
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 #define KEPT                                                                                                       \
 	"UCX_NET_DEVICES UCX_TLS UCX_RC_PATH_MTU UCX_IB_PATH_MTU UCX_IB_GID_INDEX UCX_IB_PKEY "                    \
-	"UCX_IB_ROCE_SUBNET_LIST NCCL_IB_HCA NCCL_IB_ROCE_VERSION_NUM NCCL_IB_ADDR_FAMILY NCCL_IB_ADDR_RANGE "     \
+	"NCCL_IB_HCA NCCL_IB_ROCE_VERSION_NUM NCCL_IB_ADDR_FAMILY NCCL_IB_ADDR_RANGE "                             \
 	"NCCL_IB_PKEY OMPI_MCA_btl_openib_if_include OMPI_MCA_btl_openib_if_exclude "                              \
 	"OMPI_MCA_btl_openib_ipaddr_include OMPI_MCA_btl_openib_ipaddr_exclude OMPI_MCA_opal_common_ucx_tls "      \
-	"OMPI_MCA_opal_common_ucx_devices"
+	"OMPI_MCA_opal_common_ucx_devices UCX_IB_ROCE_SUBNETS UCX_IB_ROCE_LOCAL_SUBNET "                           \
+	"UCX_IB_ROCE_REACHABILITY_MODE UCX_IB_ROCE_SUBNET_PREFIX_LEN NCCL_CROSS_NIC "                              \
+	"UCX_IB_SL UCX_IB_TRAFFIC_CLASS NCCL_IB_SL NCCL_IB_TC"
 
 enum { ENTRY_BYTES = 64 + CONFIG_VALUE_BYTES };
 
 /* `ucx_info -c` prints a whole file of these. */
 static bool is_default(const char *name, const char *value)
 {
+	if (text_equal(name, "UCX_IB_ROCE_LOCAL_SUBNET"))
+		return strcasecmp(value, "n") == 0;
+	if (text_equal(name, "UCX_IB_ROCE_REACHABILITY_MODE"))
+		return strcasecmp(value, "route") == 0;
 	return text_starts(name, "UCX_") && (!value[0] || strcasecmp(value, "all") == 0 ||
 					     strcasecmp(value, "auto") == 0 || strcasecmp(value, "default") == 0);
 }

@@ -19,6 +19,10 @@ struct group_value {
 void export_through_gate(const struct export_inputs *inputs, const struct consumer *consumer,
 			 struct variables *variables);
 
+/* The same for one value that comes after the site's own, which stay. Returns whether it was added. */
+bool export_one_through_gate(const struct export_inputs *inputs, const struct consumer *consumer, const char *name,
+			     const char *value, struct variables *variables);
+
 /* Whether any of these conditions of util/clash.h holds for the policy's `env` or the site's files. */
 bool site_has_set(const struct export_inputs *inputs, const char *conditions);
 

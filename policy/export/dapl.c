@@ -48,5 +48,5 @@ static const char *registry(const struct node_facts *facts)
  */
 static const char *const system_registries[] = {DAT_CONF_PLACES, NULL};
 
-const struct consumer dapl_consumer = {plan, expect, rows, .traits = NEEDS_IP_INTERFACE,
+const struct consumer dapl_consumer = {plan, expect, rows, .traits = NEEDS_IP_INTERFACE | SENDS_AT_PORTS_MTU,
 				       .probed_file = {"dat.conf", NODE_DAT_CONF, registry, system_registries}};

@@ -100,6 +100,22 @@ void export_through_gate(const struct export_inputs *inputs, const struct consum
 	variables_free(&proposed);
 }
 
+bool export_one_through_gate(const struct export_inputs *inputs, const struct consumer *consumer, const char *name,
+			     const char *value, struct variables *variables)
+{
+	const struct site_variables *env = &inputs->group->env;
+	struct error why;
+
+	for (size_t i = 0; i < env->count; i++)
+		if (text_equal(env->items[i].name, name))
+			return false;
+	if (is_withheld(inputs, consumer, variables, &(struct variable){(char *)name, (char *)value, false}, &why))
+		variables_withhold(variables, name, why.text);
+	else
+		variables_set(variables, name, value);
+	return variables_get(variables, name) != NULL;
+}
+
 static const char *sites_value(const void *context, const char *name)
 {
 	const struct export_inputs *inputs = context;

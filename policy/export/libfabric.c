@@ -117,4 +117,4 @@ static const struct consumer_variable rows[] = {
 };
 
 const struct consumer libfabric_consumer = {plan, .variables = rows, .objects = fails_the_trial,
-					    .traits = NEEDS_IP_INTERFACE};
+					    .traits = NEEDS_IP_INTERFACE | SENDS_AT_PORTS_MTU};

@@ -74,6 +74,7 @@ static const struct consumer_variable rows[] = {
 	{"NCCL_IB_ROCE_VERSION_NUM", "NCCL_IB_HCA>", .objects = hides_an_untried_rail},
 	{"NCCL_IB_ADDR_FAMILY", "NCCL_IB_HCA>", .objects = hides_an_untried_rail},
 	{"NCCL_IB_ADDR_RANGE", "NCCL_IB_HCA>,NCCL_IB_ADDR_FAMILY>", .objects = hides_an_untried_rail},
+	{"NCCL_CROSS_NIC", .yields_to = "NCCL_IB_HCA>"},
 	/* NCCL reads the one or the other. */
 	{"NCCL_CONF_FILE", .yields_to = "~/.nccl.conf"},
 	{0},
@@ -84,4 +85,6 @@ const struct consumer nccl_consumer = {
 	.variables = rows,
 	.file = {"NCCL_", "nccl.conf", "NCCL_CONF_FILE", "", .longest_line = 1023, .takes_site_values = true},
 	.site_file = {"nccl.conf", "", "etc"},
+	.like_rails = {"NCCL_CROSS_NIC", "0"},
+	.traits = SENDS_AT_PORTS_MTU,
 };

@@ -6,12 +6,17 @@
 #define AS_ROW(upper, name) &name##_consumer,
 const struct consumer *const consumers[] = {CONSUMERS(AS_ROW)};
 
-bool export_has_trait(const struct group *group, enum consumer_trait trait)
+const char *export_name_with_trait(const struct group *group, enum consumer_trait trait)
 {
 	for (unsigned i = 0; i < CONSUMER_COUNT; i++)
 		if ((group->consumers & BIT(i)) && (consumers[i]->traits & trait))
-			return true;
-	return false;
+			return consumer_names[i];
+	return NULL;
+}
+
+bool export_has_trait(const struct group *group, enum consumer_trait trait)
+{
+	return export_name_with_trait(group, trait) != NULL;
 }
 
 const struct consumer_variable *export_variable(const char *name)

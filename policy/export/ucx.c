@@ -307,7 +307,11 @@ static const struct consumer_variable rows[] = {
 	{"UCX_RC_PATH_MTU", .yields_to = "UCX_IB_PATH_MTU"},
 	{"UCX_UD_SEG_SIZE", .yields_to = "UCX_RC_PATH_MTU,UCX_IB_PATH_MTU,UCX_IB_SEG_SIZE"},
 	/* With the first it is an error. Another port may have nothing at that index. */
-	{"UCX_IB_GID_INDEX", .yields_to = "UCX_IB_ROCE_SUBNET_LIST,UCX_NET_DEVICES>"},
+	{"UCX_IB_GID_INDEX", .yields_to = "UCX_IB_ROCE_SUBNETS,UCX_NET_DEVICES>"},
+	/* It would beat the first. With the others, the subnet may be another than the one that we looked at. */
+	{"UCX_IB_ROCE_LOCAL_SUBNET",
+	 .yields_to = "UCX_IB_ROCE_REACHABILITY_MODE,UCX_IB_ROCE_SUBNET_PREFIX_LEN,UCX_IB_ROCE_SUBNETS,"
+		      "UCX_IB_GID_INDEX>,UCX_NET_DEVICES>"},
 	{0},
 };
 
@@ -318,6 +322,7 @@ const struct consumer ucx_consumer = {
 	/* UCX would call its own UCX_CONFIG_DIR an unused variable, once for each rank. */
 	.file = {"UCX_", "ucx.conf", "UCX_CONFIG_DIR", "UCX_WARN_UNUSED_ENV_VARS=n\n", LONGEST_UCX_LINE,
 		 .points_to_folder = true, .takes_site_values = true},
+	.like_rails = {"UCX_IB_ROCE_LOCAL_SUBNET", "y", .goes_by_subnet = true},
 	.traits = TAKES_LOWER_MTU,
 	.site_file = {"ucx.conf", "", "etc/ucx usr/local/etc/ucx"},
 	.mtu_variable = "UCX_RC_PATH_MTU",

@@ -90,6 +90,9 @@ size_t rails_of_node(const struct export_inputs *inputs, const struct variables 
 			.port_index = (int32_t)i,
 			.slot = slot_of(port),
 			.flow_mbps = flow_mbps(port),
+			.is_roce = port->link_layer == LINK_LAYER_ETHERNET && !port->device.is_iwarp,
+			.has_failed_across = port->roce.reach.has_failed_across,
+			.subnet = port->roce.reach.subnet,
 		};
 		TEXT_COPY(rails[count].label, port->label);
 		TEXT_COPY(rails[count].switch_name, port->cable.switch_name);

@@ -24,6 +24,9 @@ struct rail {
 
 	int32_t flow_mbps;		     /* the link's rate for one connection; may be NOT_KNOWN */
 	char switch_name[80], switch_id[32]; /* as in struct cable; either may be empty */
+
+	bool is_roce, has_failed_across;
+	uint64_t subnet; /* both as in struct reach_facts */
 };
 
 /* What a node's own check found, and what the node would do about it alone. */

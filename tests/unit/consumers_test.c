@@ -1,6 +1,8 @@
 /* What each consumer is told, and which of the user's own values draw a warning. A * marks a per-node variable. */
 #include <arpa/inet.h>
 
+#include "probe/pair/traffic_class.h"
+#include "tests/doubles/live_root.h"
 #include "tests/unit/judged_node.h"
 #include "tests/unit/support.h"
 #include "util/expectation.h"
@@ -156,7 +158,7 @@ static void ours_yield_to_a_site_value_that_would_clash(NO_STATE)
 {
 	static const char *const rows[][4] = {
 		{"ucx", "UCX_IB_PATH_MTU", "ok", "UCX_RC_PATH_MTU"},
-		{"ucx", "UCX_IB_ROCE_SUBNET_LIST", "roce", "UCX_IB_GID_INDEX"},
+		{"ucx", "UCX_IB_ROCE_SUBNETS", "roce", "UCX_IB_GID_INDEX"},
 		{"openmpi", "OMPI_MCA_btl_openib_if_exclude", "ok", "OMPI_MCA_btl_openib_if_include"},
 		{"openmpi", "OMPI_MCA_btl_openib_ipaddr_exclude", "ok", "OMPI_MCA_btl_openib_if_include"},
 		{"dapl", "DAT_OVERRIDE", "ok", "I_MPI_DAPL_PROVIDER"},
@@ -269,16 +271,17 @@ static void a_group_has_the_traits_of_its_consumers(NO_STATE)
 		unsigned traits;
 	} rows[] = {
 		{"ucx", "1024", TAKES_LOWER_MTU},
-		{"dapl", NULL, NEEDS_IP_INTERFACE},
-		{"libfabric, openmpi", NULL, NEEDS_IP_INTERFACE},
-		{"nccl", NULL, 0},
+		{"dapl", NULL, NEEDS_IP_INTERFACE | SENDS_AT_PORTS_MTU},
+		{"libfabric, openmpi", NULL, NEEDS_IP_INTERFACE | SENDS_AT_PORTS_MTU},
+		{"nccl", NULL, SENDS_AT_PORTS_MTU},
+		{"ucx, openmpi", "1024", TAKES_LOWER_MTU},
 	};
 
 	foreach (rows) {
 		const struct group *group = group_from(formatted(ANY ", export: [%s]", row->export));
 		struct variables variables = {0};
 
-		for (unsigned trait = 1; trait <= TAKES_LOWER_MTU; trait *= 2)
+		for (unsigned trait = 1; trait <= SENDS_AT_PORTS_MTU; trait *= 2)
 			expect_number(row->export, export_has_trait(group, trait), (row->traits & trait) != 0);
 		export_lower_mtu(group, 1024, &variables);
 		expect_text(row->export, variables_get(&variables, "UCX_RC_PATH_MTU"), row->lowered_mtu);
@@ -290,25 +293,113 @@ static void a_group_has_the_traits_of_its_consumers(NO_STATE)
 static void a_test_takes_the_traffic_class_of_the_job(NO_STATE)
 {
 	static const struct {
-		const char *export, *port, *name;
+		const char *export, *port, *name, *in_file, *in_sysfs;
 		int class;
 	} rows[] = {
-		{"ucx", "roce", "OTHER", 106},
-		{"ucx", "ok", "OTHER", 0},
-		{"nccl", "roce", "OTHER", 0},
-		{"nccl", "roce", "NCCL_IB_TC", 96},
-		{"ucx", "roce", "UCX_IB_TRAFFIC_CLASS", 96},
+		{"ucx", "roce", "OTHER", "", "", 106},
+		{"ucx", "ok", "OTHER", "", "", 0},
+		{"nccl", "roce", "OTHER", "", "", 0},
+		{"nccl", "roce", "NCCL_IB_TC", "", "", 96},
+		{"ucx", "roce", "UCX_IB_TRAFFIC_CLASS", "", "", 96},
+		{"ucx", "roce", "OTHER", "", "Global tclass=160\n", 160},
+		{"ucx", "roce", "OTHER", "", "Global tclass=0\ndst_ip=10.0.0.1/32,tclass=8\n", 0},
+		{"ucx", "roce", "OTHER", "", "dst_ip=10.0.0.1/32,tclass=8\n", 106},
+		{"nccl", "roce", "OTHER", "", "Global tclass=160\n", 160},
+		{"ucx", "roce", "OTHER", "UCX_IB_TRAFFIC_CLASS=auto", "Global tclass=160\n", 160},
+		{"ucx", "roce", "OTHER", "UCX_IB_TRAFFIC_CLASS=41", "", 41},
+		{"ucx", "roce", "UCX_IB_TRAFFIC_CLASS", "UCX_IB_TRAFFIC_CLASS=41", "Global tclass=160\n", 96},
 	};
 
 	foreach (rows) {
-		const struct group *group = group_from(formatted(ANY ", export: %s", row->export));
-		struct port_facts *port = node_from(row->port)->ports;
+		struct node_facts facts = *node_from(row->port);
+		struct export_inputs inputs = {group_from(formatted(ANY ", export: %s", row->export)),
+					       .facts = &facts};
 		struct variables variables = {0};
 
-		port->link.gid.is_roce_v2 = true;
+		facts.ports->link.gid.is_roce_v2 = true;
 		variables_set(&variables, row->name, "96");
-		expect_number(row->name, export_traffic_class(group, &variables, port), row->class);
+		config_add(facts.site.config, "", row->in_file);
+		scratch_write("sys/class/infiniband/mlx5_0/tc/1/traffic_class", row->in_sysfs);
+		live_root = scratch_folder();
+		expect_number(
+			formatted("row %d", (int)(row - rows)),
+			export_traffic_class(&inputs, &variables, facts.ports, traffic_class_of_port(facts.ports)),
+			row->class);
 		variables_free(&variables);
+	}
+}
+
+#define BY_SUBNET "UCX_IB_ROCE_LOCAL_SUBNET=y"
+#define BY_PLACE "NCCL_CROSS_NIC=0"
+
+static void a_job_is_kept_on_like_rails_only_where_that_loses_no_node(NO_STATE)
+{
+	static const struct rail_reach unmet, fails = {CROSSING_FAILS, true, SUBNETS_SHARED},
+					      works = {CROSSING_WORKS, true, SUBNETS_SHARED},
+					      routed = {CROSSING_FAILS, true, SUBNETS_DIFFER},
+					      one_absent = {CROSSING_FAILS, true, SUBNETS_UNKNOWN};
+	enum { UNROUTED = 1, REMEMBERS = 2, ONE_SUBNET = 4, UNREAD = 8, ONE_NODE = 16, PARTIAL_LIST = 32 };
+	static const struct {
+		const struct rail_reach *reach;
+		unsigned node;
+		const char *wanted, *keys, *in_file, *ports;
+	} rows[] = {
+		{&fails, 0, .wanted = BY_SUBNET " " BY_PLACE},
+		{&works, UNROUTED | REMEMBERS, .wanted = ""},
+		{&routed, UNROUTED, .wanted = BY_PLACE},
+		{&one_absent, 0, .wanted = BY_PLACE},
+		{&one_absent, UNROUTED, .wanted = "*" BY_SUBNET " " BY_PLACE},
+		{&fails, PARTIAL_LIST, .wanted = "*" BY_PLACE},
+		{&fails, ONE_SUBNET, .wanted = BY_PLACE},
+		{&fails, UNREAD, .wanted = BY_PLACE},
+		{&unmet, 0, .wanted = ""},
+		{&unmet, REMEMBERS, .wanted = "*" BY_PLACE},
+		{&unmet, UNROUTED, .wanted = "*" BY_SUBNET},
+		{&unmet, UNROUTED | ONE_SUBNET, .wanted = ""},
+		{&unmet, UNROUTED | REMEMBERS | ONE_NODE, .wanted = ""},
+		{&unmet, UNROUTED, "*" BY_SUBNET, .ports = "roce roce+down"},
+		{&fails, UNROUTED, "", .ports = "roce"},
+		{&fails, 0, "", .ports = "ok ok"},
+		{&fails, 0, BY_SUBNET, .keys = "export: ucx"},
+		{&fails, 0, "",
+		 .keys = "export: [ucx, nccl], env: {UCX_IB_ROCE_LOCAL_SUBNET: null, NCCL_CROSS_NIC: null}"},
+		{&unmet, UNROUTED, "UCX_IB_ROCE_LOCAL_SUBNET=n", .keys = "env: {UCX_IB_ROCE_LOCAL_SUBNET: 'n'}"},
+		{&fails, 0, "", .keys = "env: {UCX_IB_ROCE_SUBNET_PREFIX_LEN: '16'}"},
+		{&fails, 0, "", .in_file = "UCX_IB_ROCE_REACHABILITY_MODE=all\nNCCL_CROSS_NIC=1"},
+		{&fails, 0, BY_SUBNET " " BY_PLACE,
+		 .in_file = "UCX_IB_ROCE_REACHABILITY_MODE=route\nUCX_IB_ROCE_LOCAL_SUBNET=n"},
+	};
+
+	foreach (rows) {
+		const struct policy *policy = policy_from(formatted("{version: 1, groups: [{" ANY ", %s}]}",
+								    row->keys ? row->keys : "export: [ucx, nccl]"));
+		struct node_facts facts = *node_from(row->ports ? row->ports : "roce roce");
+		struct variables variables = {0};
+		struct judged_node node;
+		char text[256] = "";
+
+		for (size_t i = 0; i < facts.port_count; i++)
+			facts.ports[i].roce.reach =
+				(struct reach_facts){row->node & UNREAD	      ? 0
+						     : row->node & ONE_SUBNET ? 1
+									      : 1 + i,
+						     row->node & UNROUTED, row->node & REMEMBERS};
+		for (size_t i = 0; i < facts.port_count; i++)
+			TEXT_FORMAT(facts.ports[i].link.netdev, "rail%zu", i);
+		config_add(facts.site.config, "", row->in_file ? row->in_file : "");
+		judged_node_open(&node, policy, &facts,
+				 row->node & PARTIAL_LIST ? NULL
+				 : row->node & ONE_NODE	  ? "a1"
+							  : "a[1-2]");
+		export_plan(&node.inputs, &variables);
+		export_like_rails(&node.inputs, *row->reach, &variables);
+		for (const struct variable *at = variables.items; at < variables.items + variables.count; at++)
+			if (text_list_holds("UCX_IB_ROCE_LOCAL_SUBNET NCCL_CROSS_NIC", ' ', at->name))
+				TEXT_JOIN(text, " ",
+					  formatted("%s%s=%s", at->is_per_node ? "*" : "", at->name, at->value));
+		expect_text(formatted("row %d", (int)(row - rows)), text, row->wanted);
+		variables_free(&variables);
+		judged_node_close(&node);
 	}
 }
 
@@ -323,6 +414,7 @@ int main(void)
 		TEST(only_a_value_that_is_known_not_to_work_draws_a_warning),
 		TEST(long_lists_of_devices_are_compared_and_checked_to_their_end),
 		TEST(a_test_takes_the_traffic_class_of_the_job),
+		TEST(a_job_is_kept_on_like_rails_only_where_that_loses_no_node),
 		TEST(a_group_has_the_traits_of_its_consumers),
 	};
 

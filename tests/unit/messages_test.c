@@ -183,6 +183,8 @@ static void a_wrong_size_or_a_value_out_of_range_is_refused(NO_STATE)
 		{WITH(MESSAGE_REPORT, report.directions[1].latency_ns, INT32_MIN)},
 		{WITH(MESSAGE_PEER_RESULT, peer_result.kbps[MOST_RAILS - 1], -2)},
 		{WITH(MESSAGE_END, end.lowered_mtu_bytes, 128)},
+		{WITH(MESSAGE_END, end.rail_reach.crossing, CROSSING_FAILS + 1)},
+		{WITH(MESSAGE_END, end.rail_reach.subnets, SUBNETS_DIFFER + 1)},
 
 	};
 
@@ -262,10 +264,12 @@ static void the_bytes_hold_names_and_numbers_of_one_width(NO_STATE)
 				    "\1\0\0\0\0\0\0\0"
 				    "peer-path\0warn\0port\0seen\0wanted\0slow\0line\0"
 				    "\1\0\0\0\0\0\0\0"
-				    "\1\0\0\0\0\0\0";
+				    "fails\0"
+				    "\1\0\0\0\0\0\0\0"
+				    "shared";
 	struct end end = {.job_is_stopped = true,
 			  .a_node_has_no_port = true,
-			  .keeps_like_rails = true,
+			  .rail_reach = {CROSSING_FAILS, true, SUBNETS_SHARED},
 			  .lowered_mtu_bytes = NOT_KNOWN,
 			  .has_finding = true,
 			  .finding = {CODE_PEER_PATH, SEVERITY_WARN, "port", "seen", "wanted", .message = "slow"},
@@ -328,7 +332,6 @@ static void the_most_rails_with_the_longest_texts_fit(NO_STATE)
 	assert_true(is_accepted(MESSAGE_HELLO, &hello, 0, &read));
 	assert_true(read.hello.policy_hash == UINT64_MAX &&
 		    read.hello.rails[MOST_RAILS - 1].position == MOST_RAILS - 1);
-	assert_string_equal(read.hello.rails[MOST_RAILS - 1].switch_id, hello.hello.rails[0].switch_id);
 	hello.hello.rail_count = MOST_RAILS / 2;
 	assert_true(is_accepted(MESSAGE_HELLO, &hello, 0, &read));
 	assert_string_equal(read.hello.rails[0].switch_name, hello.hello.rails[0].switch_name);

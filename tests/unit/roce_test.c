@@ -209,12 +209,90 @@ static void one_rail_must_not_answer_for_another(NO_STATE)
 	}
 }
 
+/* Both GIDs hold 10.20.0.7, so the subnets differ in their length. */
+#define TWO_SUBNETS "ip addr add 10.20.0.7/24 dev rail0; ip addr add 10.20.0.7/25 dev rail1\n"
+
+static const char *given_to_job(struct rail_reach reach)
+{
+	struct quick_request request = live_node_request();
+	struct quick_check check;
+
+	request.job_nodes = "cn[1-2]";
+	request.skips_ucx = true;
+	scratch_write("policy.yaml", "{version: 1, checks: {deadline: {quick: 60s}, max_message: 4k}, "
+				     "groups: [{export: [ucx, nccl], ports: [{}]}]}");
+	quick_prepare(&check, scratch_path("policy.yaml"), request.node);
+	quick_run(&check, &request);
+	quick_adopt_rail_reach(&check, &request.state, reach);
+	quick_conclude(&check, LEVEL_QUICK);
+
+	const char *given =
+		formatted("%s%s", variables_get(&check.variables, "UCX_IB_ROCE_LOCAL_SUBNET") ? "ucx" : "",
+			  variables_get(&check.variables, "NCCL_CROSS_NIC") ? "nccl" : "");
+
+	quick_free(&check);
+	return given;
+}
+
+static bool start_on_two_rails(const char *script)
+{
+	start();
+	add_rail(0, "rail0", "mlx5_core");
+	add_rail(1, "rail1", "mlx5_core");
+	return unshare(CLONE_NEWNET) == 0 &&
+	       run(formatted("ip link add name rail0 up type veth peer name rail1; ip link set rail1 up\n"
+			     "ip link add name mgmt up type veth peer name other; ip link set other up\n"
+			     "ip addr add 192.0.2.7/24 dev mgmt; ip route add default via 192.0.2.1\n%s",
+			     script));
+}
+
+static void a_node_that_met_nobody_goes_by_its_routes(NO_STATE)
+{
+	static const char *const rows[][2] = {
+		{TWO_SUBNETS, "ucx"},
+		{TWO_SUBNETS "ip route add 10.20.0.200 via 10.20.0.1 dev rail0", "ucx"},
+		{TWO_SUBNETS "ip route add 10.21.0.0/16 via 10.20.0.1 dev rail0", ""},
+		{TWO_SUBNETS "ip route add 10.20.0.0/16 dev rail1", ""},
+		{TWO_SUBNETS "ip route add default via 10.20.0.1 dev rail1 table 1000", ""},
+		{TWO_SUBNETS "ip route add 10.0.0.0/8 nexthop via 192.0.2.1 nexthop via 10.20.0.1 dev rail1", ""},
+		{TWO_SUBNETS "ip route add 10.0.0.0/8 nexthop via 192.0.2.1 nexthop via 192.0.2.2", "ucx"},
+		{"ip addr add 10.20.0.7/24 dev rail0; ip addr add 10.20.0.7/24 dev rail1", ""},
+		{"ip addr add 10.20.0.7/24 dev rail0; ip addr add 10.20.0.7/32 dev rail1", ""},
+	};
+
+	if (!start_on_two_rails(""))
+		skip();
+	foreach (rows) {
+		assert_true(start_on_two_rails((*row)[0]));
+		expect_text((*row)[0], given_to_job((struct rail_reach){0}), (*row)[1]);
+	}
+}
+
+static void a_node_remembers_what_a_test_across_rails_found(NO_STATE)
+{
+	static const struct {
+		struct rail_reach reach;
+		const char *given;
+	} jobs[] = {
+		{{CROSSING_FAILS, false, SUBNETS_SHARED}, "ucxnccl"}, {{0}, ""},
+		{{CROSSING_FAILS, true, SUBNETS_SHARED}, "ucxnccl"},  {{0}, "nccl"},
+		{{CROSSING_WORKS, true, SUBNETS_SHARED}, ""},	      {{0}, ""},
+	};
+
+	if (!start_on_two_rails(TWO_SUBNETS "ip route add 10.21.0.0/16 via 10.20.0.1 dev rail0"))
+		skip();
+	foreach (jobs)
+		expect_text(formatted("job %d", (int)(row - jobs)), given_to_job(row->reach), row->given);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		TEST(a_rule_requires_pfc_and_the_trust_mode),
 		TEST(a_kernel_that_does_not_answer_drains_nothing),
 		TEST(one_rail_must_not_answer_for_another),
+		TEST(a_node_that_met_nobody_goes_by_its_routes),
+		TEST(a_node_remembers_what_a_test_across_rails_found),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
