@@ -95,8 +95,6 @@ static void count_retry(const struct blame *blame, const struct failure *failure
 
 	if (!failure->result.is_retry || end_of(blame, failure, !end)->status != NODE_HEALTHY)
 		return;
-	if (rails & node->failed_once_rails)
-		node->reference = failure->result.reference;
 	node->blamed_rails |= rails & node->failed_once_rails;
 	node->failed_once_rails |= rails;
 }
@@ -122,7 +120,7 @@ void blame_review(struct blame *blame)
 
 rail_set blame_of_node(const struct blame *blame, uint32_t node)
 {
-	return blame->has_shared_cause ? 0 : blame->nodes[node].blamed_rails;
+	return blame->has_shared_cause || blame->nodes[node].doubt ? 0 : blame->nodes[node].blamed_rails;
 }
 
 bool blame_is_unexplained(const struct blame *blame, const struct failure *failure)

@@ -28,6 +28,9 @@ struct failure {
 
 enum blame_status { NODE_UNTESTED, NODE_HEALTHY, NODE_SUSPECT, NODE_GONE, NODE_STATUS_COUNT };
 
+/* Why a node with blamed rails is not blamed. */
+enum doubt { DOUBT_NONE, DOUBT_SWITCH, DOUBT_UPLINKS, DOUBT_ISLAND, DOUBT_TRAFFIC, DOUBT_MERELY_LOW };
+
 struct blame_node {
 	bool is_gone; /* it is neither tested nor blamed, and what failed with it no longer counts */
 	rail_set passed_rails;
@@ -36,7 +39,11 @@ struct blame_node {
 	/* Set by blame_review. */
 	enum blame_status status;
 	rail_set suspect_rails, failed_once_rails, blamed_rails;
-	size_t reference; /* of a failure on a blamed rail */
+
+	/* Set by doubts_review. */
+	enum doubt doubt;
+	int shown_rail;	  /* the blamed rail to report */
+	size_t reference; /* of a failure on it */
 };
 
 struct blame {

@@ -2,34 +2,21 @@
 
 #include <sys/param.h>
 
+#include "policy/pairs/speed.h"
+#include "policy/pairs/switches.h"
 #include "util/units.h"
 
-/* The policy asks for the weaker of the two ends' rules, and for nothing unless both have one. */
-static int32_t least_kbps(struct transfer transfer)
+static bool is_at_fault(const struct pair_check *pair_check, struct transfer transfer, enum question question)
 {
-	return MIN(transfer.from_rail->least_kbps, transfer.to_rail->least_kbps);
+	if (question != QUESTION_SPEED)
+		return transfer.direction->outcome == PROBE_FAILED;
+
+	struct speed_limits limits = speed_limits_of(pair_check, transfer);
+
+	return speed_is_low(&limits, transfer.direction);
 }
 
-static int32_t most_latency_ns(struct transfer transfer)
-{
-	int32_t a = transfer.from_rail->most_latency_ns, b = transfer.to_rail->most_latency_ns;
-
-	return a < 0 || b < 0 ? INT32_MAX : MAX(a, b);
-}
-
-static bool lacks_bandwidth(struct transfer transfer)
-{
-	return transfer.direction->kbps >= 0 && transfer.direction->kbps < least_kbps(transfer);
-}
-
-static bool is_at_fault(struct transfer transfer, enum question question)
-{
-	if (question == QUESTION_SPEED)
-		return lacks_bandwidth(transfer) || transfer.direction->latency_ns > most_latency_ns(transfer);
-	return transfer.direction->outcome == PROBE_FAILED;
-}
-
-bool evidence_read(const struct member *members, const struct pair_test *pair_test, enum question question,
+bool evidence_read(const struct pair_check *pair_check, const struct pair_test *pair_test, enum question question,
 		   rail_set failed_rails[2])
 {
 	bool all_passed = true;
@@ -38,12 +25,12 @@ bool evidence_read(const struct member *members, const struct pair_test *pair_te
 	if ((pair_test->kind != PAIR_TEST_VERBS) != (question == QUESTION_MIDDLEWARE))
 		return false;
 	for (size_t i = 0; i < 2 * pair_test->rail_test_count; i++) {
-		struct transfer transfer = transfer_at(members, pair_test, i);
+		struct transfer transfer = transfer_at(pair_check->members, pair_test, i);
 
 		all_passed &= transfer.direction->outcome == PROBE_PASSED;
-		for (int end = 0; end < 2 && is_at_fault(transfer, question) &&
-				  !(pair_test->is_brief && question == QUESTION_SPEED);
-		     end++)
+		if (!is_at_fault(pair_check, transfer, question))
+			continue;
+		for (int end = 0; end < 2; end++)
 			failed_rails[end] |= RAIL(pair_test->rail_tests[i / 2].rail[end]);
 	}
 	/* A neighbour can take the link's bandwidth, and the CPU that middleware needs. RDMA itself needs none. */
@@ -62,61 +49,96 @@ int evidence_good_bytes(const struct pair_test *pair_test)
 	return bytes;
 }
 
-bool evidence_meets_old_rule(const struct member *members, const struct pair_test *pair_test, uint32_t node,
+bool evidence_is_badly_slow(const struct pair_check *pair_check, const struct pair_test *pair_test)
+{
+	for (size_t i = 0; i < 2 * pair_test->rail_test_count; i++)
+		if (speed_is_bad(pair_check, transfer_at(pair_check->members, pair_test, i)))
+			return true;
+	return false;
+}
+
+bool evidence_meets_old_rule(const struct pair_check *pair_check, const struct pair_test *pair_test, uint32_t node,
 			     rail_set rails)
 {
 	for (size_t i = 0; i < 2 * pair_test->rail_test_count; i++) {
 		uint8_t rail = pair_test->rail_tests[i / 2].rail[pair_test->pair.b == node];
-		struct old_rule old = members[node].rails[rail].old_rule;
-		struct rail as_before = {.least_kbps = old.least_kbps, .most_latency_ns = old.most_latency_ns};
-		struct transfer transfer = transfer_at(members, pair_test, i);
+		struct old_rule old = pair_check->members[node].rails[rail].old_rule;
+		struct transfer transfer = transfer_at(pair_check->members, pair_test, i);
+		struct speed_limits now = speed_limits_of(pair_check, transfer);
+		struct speed_limits before = {old.least_kbps, .most_latency_ns = old.most_latency_ns < 0
+											 ? INT32_MAX
+											 : old.most_latency_ns};
+		bool is_by_peers = now.rule_kbps == NOT_KNOWN && speed_lacks_bandwidth(&now, transfer.direction);
 
-		transfer.from_rail = transfer.to_rail = &as_before;
-		if ((rails & RAIL(rail)) && (!old.is_known || is_at_fault(transfer, QUESTION_SPEED)))
+		if ((rails & RAIL(rail)) &&
+		    (is_by_peers || !old.is_known || speed_is_low(&before, transfer.direction)))
 			return false;
 	}
 	return true;
 }
 
+struct transfer evidence_worst(const struct pair_check *pair_check, const struct pair_test *pair_test,
+			       enum question question, int end, rail_set rails)
+{
+	struct transfer worst = {0};
+
+	for (size_t i = 0; i < 2 * pair_test->rail_test_count; i++) {
+		struct transfer at = transfer_at(pair_check->members, pair_test, i);
+
+		if ((rails & RAIL(pair_test->rail_tests[i / 2].rail[end])) &&
+		    is_at_fault(pair_check, at, question) &&
+		    (!worst.direction ||
+		     (question == QUESTION_SPEED && at.direction->kbps < worst.direction->kbps)))
+			worst = at;
+	}
+	return worst.direction ? worst : transfer_at(pair_check->members, pair_test, 0);
+}
+
 struct evidence {
 	struct transfer transfer;
-	char observed[160], expected[48], route[384];
+	char observed[160], expected[64], route[384];
 };
 
-/* The first transfer at fault on the given rails of the given end. Without one, the very first stands in. */
-static struct evidence find_fault(const struct member *members, const struct pair_test *pair_test,
+static void describe_speed(const struct pair_check *pair_check, struct evidence *fault)
+{
+	struct speed_limits limits = speed_limits_of(pair_check, fault->transfer);
+	const struct direction *direction = fault->transfer.direction;
+
+	if (!speed_lacks_bandwidth(&limits, direction)) {
+		TEXT_FORMAT(fault->observed, "a latency of %.1f us", in_microseconds(direction->latency_ns));
+		TEXT_FORMAT(fault->expected, "<=%.1f us", in_microseconds(limits.most_latency_ns));
+		return;
+	}
+	TEXT_FORMAT(fault->observed, "%.3g Gb/s", in_gbps(direction->kbps));
+	if (limits.rule_kbps == NOT_KNOWN)
+		TEXT_FORMAT(fault->expected, "about %.3g Gb/s like its peers", in_gbps(limits.of_peers.kbps));
+	else
+		TEXT_FORMAT(fault->expected, ">=%.3g Gb/s", in_gbps(limits.rule_kbps));
+}
+
+static struct evidence find_fault(const struct pair_check *pair_check, const struct pair_test *pair_test,
 				  enum question question, int end, rail_set rails)
 {
-	size_t count = 2 * pair_test->rail_test_count, i = 0;
-
-	while (i < count && !((rails & RAIL(pair_test->rail_tests[i / 2].rail[end])) &&
-			      is_at_fault(transfer_at(members, pair_test, i), question)))
-		i++;
-
-	struct transfer at = transfer_at(members, pair_test, i < count ? i : 0);
+	struct transfer at = evidence_worst(pair_check, pair_test, question, end, rails);
 	struct evidence fault = {at, "path MTUs that differ", "a verified transfer", ""};
 
-	if (i < count && question != QUESTION_SPEED) {
+	if (question == QUESTION_SPEED) {
+		describe_speed(pair_check, &fault);
+	} else if (is_at_fault(pair_check, at, question)) {
 		TEXT_COPY(fault.observed, question == QUESTION_MIDDLEWARE ? pair_test->kind_title : "");
 		TEXT_JOIN(fault.observed, ": ", at.direction->detail);
-	} else if (i < count && lacks_bandwidth(at)) {
-		TEXT_FORMAT(fault.observed, "%.3g Gb/s", in_gbps(at.direction->kbps));
-		TEXT_FORMAT(fault.expected, ">=%.3g Gb/s", in_gbps(least_kbps(at)));
-	} else if (i < count) {
-		TEXT_FORMAT(fault.observed, "a latency of %.1f us", in_microseconds(at.direction->latency_ns));
-		TEXT_FORMAT(fault.expected, "<=%.1f us", in_microseconds(most_latency_ns(at)));
 	}
 	TEXT_FORMAT(fault.route, "from %s %s to %s %s", at.from->name, at.from_rail->label, at.to->name,
 		    at.to_rail->label);
 	return fault;
 }
 
-void evidence_against_node(const struct member *members, const struct pair_test *pair_test, enum question question,
-			   uint32_t node, rail_set rails, struct findings *findings)
+void evidence_against_node(const struct pair_check *pair_check, const struct pair_test *pair_test,
+			   enum question question, uint32_t node, rail_set rails, struct findings *findings)
 {
-	struct evidence fault = find_fault(members, pair_test, question, pair_test->pair.b == node, rails);
+	struct evidence fault = find_fault(pair_check, pair_test, question, pair_test->pair.b == node, rails);
 	struct transfer at = fault.transfer;
-	bool sends = at.from == &members[node];
+	bool sends = at.from == &pair_check->members[node];
 	const char *port = (sends ? at.from_rail : at.to_rail)->label;
 	const char *direction = sends ? "to" : "from", *partner = (sends ? at.to : at.from)->name;
 
@@ -130,26 +152,40 @@ void evidence_against_node(const struct member *members, const struct pair_test 
 			     fault.observed);
 }
 
-void evidence_against_pairs(const struct member *members, const struct pair_test *example, enum question question,
-			    size_t pair_count, struct findings *findings)
+unsigned evidence_switch_traits(const struct pair_check *pair_check, const struct pair_test *example,
+				const struct pair_test *pair_test, enum question question)
 {
-	struct evidence fault = find_fault(members, example, question, 0, rails_all(MOST_RAILS));
-	char others[96] = "; neither end can be blamed";
+	struct transfer first = evidence_worst(pair_check, example, question, 0, rails_all(MOST_RAILS));
+	unsigned traits = 0;
 
-	if (pair_count > 1)
-		TEXT_FORMAT(others, "; %zu pairs are like that, so the cause is likely a shared one", pair_count);
+	for (size_t i = 0; i < 2 * pair_test->rail_test_count; i++) {
+		struct transfer at = transfer_at(pair_check->members, pair_test, i);
+
+		if (is_at_fault(pair_check, at, question))
+			traits |= switch_traits_of(first, at);
+	}
+	return traits;
+}
+
+void evidence_against_pairs(const struct pair_check *pair_check, const struct failed_pairs *pairs,
+			    enum question question, struct findings *findings)
+{
+	struct evidence fault = find_fault(pair_check, pairs->example, question, 0, rails_all(MOST_RAILS));
+	char others[320];
+
+	switches_describe(fault.transfer, pairs->switch_traits, pairs->count, others, sizeof(others));
 	if (question == QUESTION_SPEED)
-		findings_add(findings, CODE_PEER_PATH, NULL, fault.observed, fault.expected, "%s: %s, want %s%s",
+		findings_add(findings, CODE_PEER_PATH, NULL, fault.observed, fault.expected, "%s: %s, want %s; %s",
 			     fault.route, fault.observed, fault.expected, others);
 	else
-		findings_add(findings, CODE_PEER_TRANSFER, NULL, fault.observed, fault.expected, "%s: %s%s",
+		findings_add(findings, CODE_PEER_TRANSFER, NULL, fault.observed, fault.expected, "%s: %s; %s",
 			     fault.route, fault.observed, others);
 }
 
-void evidence_for_lowering(const struct member *members, const struct pair_test *cause, int mtu_bytes,
+void evidence_for_lowering(const struct pair_check *pair_check, const struct pair_test *cause, int mtu_bytes,
 			   const char *unconfirmed_by, struct findings *findings)
 {
-	struct evidence fault = find_fault(members, cause, QUESTION_TRANSFER, 0, rails_all(MOST_RAILS));
+	struct evidence fault = find_fault(pair_check, cause, QUESTION_TRANSFER, 0, rails_all(MOST_RAILS));
 	int sending = fault.transfer.from_rail->mtu_bytes, receiving = fault.transfer.to_rail->mtu_bytes;
 	char ends[48] = "";
 

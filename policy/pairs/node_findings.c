@@ -109,22 +109,27 @@ static bool has_unblamed_member(const struct pair_check *pair_check, const struc
 	return false;
 }
 
+void node_finding_spare(const struct pair_check *pair_check, struct node_finding *at, const char *why)
+{
+	struct finding *finding = &at->finding;
+	char message[sizeof(finding->message)];
+
+	TEXT_FORMAT(message, "%s %s; but %s", pair_check->members[at->member].name, finding->message, why);
+	TEXT_COPY(finding->message, text_clean(message));
+	finding->code = finding->code == CODE_PEER_BANDWIDTH ? CODE_PEER_PATH : finding->code;
+	finding->severity = code_table[finding->code].severity;
+	at->avoid = at->member;
+	at->member = NO_MEMBER;
+}
+
 void node_findings_spare_lone_groups(struct pair_check *pair_check)
 {
 	for (size_t i = 0; i < pair_check->node_finding_count; i++) {
 		struct node_finding *at = &pair_check->node_findings[i];
-		const struct member *member = node_finding_member(pair_check, at);
-		struct finding *finding = &at->finding;
-		char message[sizeof(finding->message)];
 
-		if (at->member == NO_MEMBER || has_unblamed_member(pair_check, member->group))
-			continue;
-		TEXT_FORMAT(message, "%s %s; but no other node of its group shows that it should do better",
-			    member->name, finding->message);
-		TEXT_COPY(finding->message, message);
-		finding->code = finding->code == CODE_PEER_BANDWIDTH ? CODE_PEER_PATH : finding->code;
-		finding->severity = code_table[finding->code].severity;
-		at->avoid = at->member;
-		at->member = NO_MEMBER;
+		if (at->member != NO_MEMBER &&
+		    !has_unblamed_member(pair_check, pair_check->members[at->member].group))
+			node_finding_spare(pair_check, at,
+					   "no other node of its group shows that it should do better");
 	}
 }

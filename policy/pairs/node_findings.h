@@ -9,6 +9,9 @@ bool node_findings_policies_agree(struct pair_check *pair_check);
 /* For nodes that left a full check, and tests that did not end. `more_time` is empty, or says how to get some. */
 void node_findings_add_for_gaps(struct pair_check *pair_check, int64_t deadline_ms, const char *more_time);
 
+/* The finding still names the node, but no longer blames it. */
+void node_finding_spare(const struct pair_check *pair_check, struct node_finding *at, const char *why);
+
 /*
  * Groups may be unable to talk by design, in other partitions or subnets, and a user chooses a job's nodes. So a
  * node keeps the blame only if another of its own group fared better.

@@ -4,7 +4,8 @@
 #include <sys/param.h>
 
 #include "policy/pairs/mtus.h"
-#include "policy/pairs/phase.h"
+#include "policy/pairs/outcome.h"
+#include "policy/pairs/speed.h"
 
 /* Verbs also have 256, but UCX refuses it. */
 enum { LEAST_MTU_BYTES = 512 };
@@ -50,7 +51,7 @@ static bool has_passed_again(const struct phase *phase, struct pairing pair)
 	for (const struct pair_test *at = pair_check->pair_tests + phase->first_pair_test;
 	     at < pair_check->pair_tests + pair_check->pair_test_count; at++)
 		if (at->pair.a == pair.a && at->pair.b == pair.b &&
-		    evidence_read(pair_check->members, at, QUESTION_TRANSFER, failed_rails) && !failed_rails[0])
+		    evidence_read(pair_check, at, QUESTION_TRANSFER, failed_rails) && !failed_rails[0])
 			return true;
 	return false;
 }
@@ -66,11 +67,11 @@ static void try_to_mend(struct phase *phase, struct mtu_spread spread, struct pa
 	while (mtu_bytes > before.good_bytes)
 		mtu_bytes /= 2;
 	/* Where a whole packet got through, its size is not the trouble. */
-	if (!pair_check->may_lower_mtu || before.blamed || !before.example || before.good_bytes >= current_bytes ||
-	    mtu_bytes < LEAST_MTU_BYTES)
+	if (!pair_check->may_lower_mtu || before.blamed || !before.unexplained.example ||
+	    before.good_bytes >= current_bytes || mtu_bytes < LEAST_MTU_BYTES)
 		return;
 
-	struct pair_test cause = *before.example;
+	struct pair_test cause = *before.unexplained.example;
 	struct phase lower = phase_begin(pair_check, QUESTION_TRANSFER, mtu_bytes);
 
 	phase_run_schedule(&lower, pair_check->schedule, "a lower MTU");
@@ -81,7 +82,7 @@ static void try_to_mend(struct phase *phase, struct mtu_spread spread, struct pa
 
 	struct phase_outcome after = phase_sum_up(&lower);
 
-	if (after.blamed || after.unexplained || pair_check->ran_out_of_time ||
+	if (after.blamed || after.unexplained.count || pair_check->ran_out_of_time ||
 	    !has_passed_again(&lower, cause.pair)) {
 		blame_free(&lower.blame);
 		return;
@@ -97,19 +98,63 @@ static bool lower_mtu(const struct phase *phase, const struct pair_test *cause)
 	struct pair_check *pair_check = phase->pair_check;
 	struct findings one = {0};
 
-	if (phase_sum_up(phase).unexplained)
+	if (phase_sum_up(phase).unexplained.count)
 		return false;
 	if (!pair_check->may_lower_mtu || phase->mtu_bytes < LEAST_MTU_BYTES ||
 	    !phase->blame.count_of[NODE_HEALTHY]) {
 		if (evidence_good_bytes(cause) != INT32_MAX)
-			phase_report_pairs(phase, cause, 1);
+			phase_report_pairs(phase, &(struct failed_pairs){cause, .count = 1});
 		return false;
 	}
-	evidence_for_lowering(pair_check->members, cause, phase->mtu_bytes, NULL, &one);
+	evidence_for_lowering(pair_check, cause, phase->mtu_bytes, NULL, &one);
 	pair_check_add_finding(pair_check, NO_MEMBER, &one);
 	pair_check->lowered_mtu_bytes = phase->mtu_bytes;
 	pair_check->mtu_cause = *cause;
 	return true;
+}
+
+/* A link test spends no round on a low pair that can't lead to a finding. */
+static bool is_worth_retries(const struct phase *speed)
+{
+	const struct pair_check *pair_check = speed->pair_check;
+	const struct blame *blame = &speed->blame;
+	bool is_worth =
+		!pair_check->is_link_test || (blame->count_of[NODE_SUSPECT] && blame->count_of[NODE_HEALTHY]);
+
+	for (size_t i = 0; i < blame->failure_count && !is_worth; i++)
+		is_worth = evidence_is_badly_slow(pair_check,
+						  &pair_check->pair_tests[blame->failures[i].result.reference]);
+	return is_worth;
+}
+
+/* A link test's first large messages are in its retries of the slow. If those fail, they measure nothing. */
+static void report_failed_retry(const struct phase *transfers, size_t first_retry)
+{
+	const struct pair_check *pair_check = transfers->pair_check;
+
+	for (size_t i = first_retry; i < pair_check->pair_test_count; i++) {
+		if (evidence_good_bytes(&pair_check->pair_tests[i]) != INT32_MAX) {
+			phase_report_pairs(transfers,
+					   &(struct failed_pairs){&pair_check->pair_tests[i], .count = 1});
+			return;
+		}
+	}
+}
+
+/* The transfers were timed too, so this phase starts from their pair tests. */
+static struct phase_outcome judge_speed(const struct phase *transfers)
+{
+	struct phase speed = {transfers->pair_check, QUESTION_SPEED, transfers->mtu_bytes,
+			      transfers->first_pair_test, .kind = PAIR_TEST_VERBS};
+	size_t first_retry = speed.pair_check->pair_test_count;
+
+	speed_learn_from_peers(speed.pair_check);
+	phase_review(&speed);
+	if (is_worth_retries(&speed))
+		phase_retry_suspects(&speed);
+	if (speed.pair_check->is_link_test)
+		report_failed_retry(transfers, first_retry);
+	return phase_conclude(&speed);
 }
 
 static void try_middleware(struct pair_check *pair_check, unsigned kind)
@@ -143,15 +188,11 @@ void pair_check_run(struct pair_check *pair_check)
 	bool has_working_mtu = !cause.rail_test_count || lower_mtu(&transfers, &cause);
 	bool has_shared_cause = transfers.blame.has_shared_cause;
 	struct phase_outcome failed = phase_conclude(&transfers);
-	/* The transfers were timed too, so this phase starts from their pair tests. */
-	struct phase speed = {pair_check, QUESTION_SPEED, transfers.mtu_bytes, transfers.first_pair_test,
-			      .kind = PAIR_TEST_VERBS};
+	bool has_failed = failed.blamed || failed.unexplained.count;
 
-	if (has_shared_cause)
+	if (has_shared_cause || (has_failed && pair_check->is_link_test))
 		return;
-	phase_retry_suspects(&speed);
-	if (!phase_conclude(&speed).blamed && has_working_mtu && !failed.blamed && !failed.unexplained &&
-	    !pair_check->is_link_test)
+	if (!judge_speed(&transfers).blamed && has_working_mtu && !has_failed && !pair_check->is_link_test)
 		for (unsigned kind = PAIR_TEST_VERBS + 1; pair_check->kind_title(kind); kind++)
 			try_middleware(pair_check, kind);
 }
@@ -168,8 +209,8 @@ void pair_check_require_confirmed_mtu(struct pair_check *pair_check)
 		return;
 	while (lowering->finding.code != CODE_PEER_MTU)
 		lowering++;
-	evidence_for_lowering(pair_check->members, &pair_check->mtu_cause, pair_check->lowered_mtu_bytes,
-			      member->name, &one);
+	evidence_for_lowering(pair_check, &pair_check->mtu_cause, pair_check->lowered_mtu_bytes, member->name,
+			      &one);
 	lowering->finding = one.items[0];
 	findings_free(&one);
 	pair_check->lowered_mtu_bytes = NOT_KNOWN;

@@ -52,6 +52,7 @@ struct pair_check {
 	struct marks {
 		bool is_blamed, was_alone; /* in some pair test, no other job ran on it */
 	} * marks;			   /* by member */
+	struct usual_speeds *usual_speeds; /* by member; NULL until they are known */
 	struct arena arena;
 };
 

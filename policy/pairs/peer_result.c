@@ -10,14 +10,16 @@ static void note_pair_test(const struct pair_check *pair_check, const struct pai
 {
 	rail_set failed[2];
 	uint32_t ends[] = {pair_test->pair.a, pair_test->pair.b};
-	bool is_clean = evidence_read(pair_check->members, pair_test, QUESTION_SPEED, failed) && !failed[0];
+	bool is_clean = evidence_read(pair_check, pair_test, QUESTION_TRANSFER, failed) && !failed[0] &&
+			!evidence_is_badly_slow(pair_check, pair_test);
 
 	for (size_t i = 0; i < 2 * pair_test->rail_test_count; i++) {
 		const struct rail_test *rail_test = &pair_test->rail_tests[i / 2];
 		int32_t *best = &peer_results[ends[i % 2]].kbps[rail_test->rail[i % 2]];
 
-		/* Beside another job, the figure says nothing of the node. */
-		if (!pair_test->has_other_job)
+		/* Beside another job, the figure says nothing of the node. A brief one can't be compared with
+		 * others. */
+		if (!pair_test->has_other_job && !pair_test->is_brief)
 			*best = MAX(*best, MIN(rail_test->from[0].kbps, rail_test->from[1].kbps));
 		passed_rails[ends[i % 2]] |= is_clean ? RAIL(rail_test->rail[i % 2]) : 0;
 	}

@@ -5,7 +5,8 @@
 
 struct peer_result {
 	bool is_blamed, was_drained;
-	/* Nothing was wrong, and it passed with a partner on all its rails, at the policy's speed. */
+	/* Nothing was wrong, and it passed with a partner on all its rails, at the policy's speed or
+	 * without crawling. */
 	bool is_proved;
 	int32_t kbps[MOST_RAILS]; /* with its best partner, in the slower direction; may be NOT_KNOWN */
 	struct finding finding;	  /* if it is blamed */

@@ -4,8 +4,13 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "policy/pairs/doubts.h"
 #include "policy/pairs/retries.h"
 #include "policy/pairs/rings.h"
+#include "policy/pairs/switches.h"
+
+/* Nobody asked to wait for a link test. Two rounds blame a node. */
+enum { MOST_LINK_TEST_RETRY_ROUNDS = 5 };
 
 struct phase phase_begin(struct pair_check *pair_check, enum question question, int mtu_bytes)
 {
@@ -82,12 +87,12 @@ static size_t leave_out_suspects(struct phase *phase, struct pairing *pairs, siz
 void phase_run_schedule(struct phase *phase, enum schedule schedule, const char *purpose)
 {
 	const struct pair_check *pair_check = phase->pair_check;
-	struct rings rings = {pair_check, .members = memory_new(pair_check->member_count, sizeof(*rings.members))};
+	struct rings rings = {pair_check, .nodes = memory_new(pair_check->member_count, sizeof(uint32_t))};
 	struct pairing *pairs = memory_new(pair_check->member_count, sizeof(*pairs));
 
 	for (uint32_t i = 0; i < pair_check->member_count; i++)
 		if (is_in_phase(phase, i))
-			rings.members[rings.count++] = &pair_check->members[i];
+			rings.nodes[rings.count++] = i;
 	rings_arrange(&rings);
 	for (size_t round = 0, count; (count = rings_plan(&rings, schedule, round, pairs)); round++) {
 		if (pair_check->is_link_test)
@@ -95,7 +100,7 @@ void phase_run_schedule(struct phase *phase, enum schedule schedule, const char 
 		phase_run_round(phase, pairs, count, false, purpose);
 	}
 	free(pairs);
-	free((void *)rings.members);
+	free(rings.nodes);
 }
 
 static void add_results(struct phase *phase, size_t first, bool are_own_retries)
@@ -111,7 +116,7 @@ static void add_results(struct phase *phase, size_t first, bool are_own_retries)
 		if (!pair_test->has_other_job)
 			pair_check->marks[pair_test->pair.a].was_alone =
 				pair_check->marks[pair_test->pair.b].was_alone = true;
-		if (evidence_read(pair_check->members, pair_test, phase->question, result.failed_rails))
+		if (evidence_read(pair_check, pair_test, phase->question, result.failed_rails))
 			blame_add_result(&phase->blame, &result);
 	}
 	for (uint32_t i = 0; i < pair_check->member_count; i++)
@@ -134,15 +139,18 @@ static enum fitness fitness_of(const void *context, uint32_t node, rail_set rail
 	struct rail_test rail_tests[MOST_RAILS];
 	size_t count =
 		rings_join(pair_check, own, other) ? rail_tests_between(own, other, phase->kind, rail_tests) : 0;
-	rail_set shared = 0, untested = 0;
+	rail_set shared = 0, untested = 0, across = 0;
 
 	for (size_t i = 0; i < count; i++) {
 		shared |= RAIL(rail_tests[i].rail[0]);
+		if (switches_of(&own->rails[rail_tests[i].rail[0]], &other->rails[rail_tests[i].rail[1]]) ==
+		    SWITCHES_DIFFER)
+			across |= RAIL(rail_tests[i].rail[0]);
 		untested |= RAIL(rail_tests[i].rail[1]) & ~phase->blame.nodes[partner].passed_rails;
 	}
 	if (!(rails ? rails & shared : shared))
 		return FITNESS_NONE;
-	if ((rails & ~shared) || untested)
+	if ((rails & ~shared) || untested || (rails & across))
 		return FITNESS_POOR;
 	/* Beside another job, only a failed transfer proves anything. */
 	return phase->question == QUESTION_TRANSFER || pair_check->marks[partner].was_alone ? FITNESS_GOOD
@@ -153,7 +161,20 @@ void phase_retry_suspects(struct phase *phase)
 {
 	struct pair_check *pair_check = phase->pair_check;
 	struct pairing *pairs = memory_new(pair_check->member_count, sizeof(*pairs));
-	struct retries retries = {.blame = &phase->blame, .fitness = fitness_of, .context = phase};
+	struct rings all = {pair_check, .nodes = memory_new(pair_check->member_count, sizeof(uint32_t))};
+
+	for (; all.count < pair_check->member_count; all.count++)
+		all.nodes[all.count] = (uint32_t)all.count;
+	rings_arrange(&all);
+
+	uint32_t *nearest = rings_find_nearest(&all);
+	struct retries retries = {
+		&phase->blame,
+		fitness_of,
+		phase,
+		all.nodes,
+		nearest,
+		.most_rounds = pair_check->is_link_test ? MOST_LINK_TEST_RETRY_ROUNDS : MOST_RETRY_ROUNDS};
 	size_t count;
 
 	retries.retried_with = memory_new(pair_check->member_count, sizeof(*retries.retried_with));
@@ -165,83 +186,9 @@ void phase_retry_suspects(struct phase *phase)
 				phase->question == QUESTION_SPEED ? "retrying the slow" : "retrying suspects");
 		add_results(phase, first, true);
 	}
+	doubts_review(pair_check, phase->question, &phase->blame);
 	free(retries.retried_with);
+	free(nearest);
+	free(all.nodes);
 	free(pairs);
-}
-
-static bool has_lost_every_rail(const struct phase *phase, const struct failure *failure)
-{
-	const struct pair_result *result = &failure->result;
-	const struct member *members = phase->pair_check->members;
-
-	return phase->question == QUESTION_TRANSFER && result->failed_rails[0] == result->rails[0] &&
-	       (failure->is_repeated || phase->blame.failure_count > 1) &&
-	       members[result->pair.a].quick.has_passed_link_test &&
-	       members[result->pair.b].quick.has_passed_link_test;
-}
-
-struct phase_outcome phase_sum_up(const struct phase *phase)
-{
-	struct phase_outcome outcome = {.good_bytes = INT32_MAX};
-
-	for (uint32_t i = 0; i < phase->pair_check->member_count; i++)
-		outcome.blamed += blame_of_node(&phase->blame, i) != 0;
-	for (size_t i = 0; i < phase->blame.failure_count; i++) {
-		const struct failure *failure = &phase->blame.failures[i];
-		const struct pair_test *pair_test = &phase->pair_check->pair_tests[failure->result.reference];
-
-		if (!blame_is_unexplained(&phase->blame, failure))
-			continue;
-		if (outcome.unexplained++ == 0)
-			outcome.example = pair_test;
-		if (!outcome.with_no_rail && has_lost_every_rail(phase, failure))
-			outcome.with_no_rail = pair_test;
-		outcome.good_bytes = MIN(outcome.good_bytes, evidence_good_bytes(pair_test));
-	}
-	return outcome;
-}
-
-struct node_finding *phase_report_pairs(const struct phase *phase, const struct pair_test *example,
-					size_t pair_count)
-{
-	struct findings one = {0};
-
-	evidence_against_pairs(phase->pair_check->members, example, phase->question, pair_count, &one);
-
-	struct node_finding *finding = pair_check_add_finding(phase->pair_check, NO_MEMBER, &one);
-
-	finding->avoid = (int)example->pair.b;
-	return finding;
-}
-
-struct phase_outcome phase_conclude(struct phase *phase)
-{
-	struct pair_check *pair_check = phase->pair_check;
-	struct phase_outcome outcome = phase_sum_up(phase);
-	struct findings one = {0};
-
-	for (uint32_t i = 0; i < pair_check->member_count; i++) {
-		rail_set rails = blame_of_node(&phase->blame, i);
-
-		if (!rails)
-			continue;
-
-		const struct pair_test *test = &pair_check->pair_tests[phase->blame.nodes[i].reference];
-
-		evidence_against_node(pair_check->members, test, phase->question, i, rails, &one);
-
-		struct node_finding *blame = pair_check_add_finding(pair_check, (int)i, &one);
-
-		blame->moves_no_bytes = phase->question == QUESTION_TRANSFER &&
-					rails == rails_all(pair_check->members[i].rail_count);
-		blame->is_new_rule = phase->question == QUESTION_SPEED &&
-				     evidence_meets_old_rule(pair_check->members, test, i, rails);
-		pair_check->marks[i].is_blamed = true;
-	}
-	if (outcome.example)
-		phase_report_pairs(phase, outcome.with_no_rail ? outcome.with_no_rail : outcome.example,
-				   outcome.unexplained)
-			->has_lost_every_rail = outcome.with_no_rail != NULL;
-	blame_free(&phase->blame);
-	return outcome;
 }

@@ -62,7 +62,7 @@ static void pair_with_healthy(struct round *round, uint32_t node)
 	int best_score = 0, candidates = 0;
 
 	for (size_t i = 0; round->free_healthy && i < count; i++) {
-		uint32_t at = (uint32_t)((node + 1 + i) % count);
+		uint32_t at = round->retries->order[(round->retries->nearest[node] + i) % count];
 
 		if (round->is_busy[at] || round->blame->nodes[at].status != NODE_HEALTHY)
 			continue;
@@ -123,8 +123,11 @@ static void pair_shuffled(struct round *round, uint32_t *places, size_t count)
 		hash = hash_add(hash, &count, sizeof(count));
 
 		size_t pick = (size_t)(hash >> 32) % (count - 1);
+		const struct failure *failure =
+			blame_failure_of(round->blame, pairing_of(places[count - 1], places[pick]));
 
-		add_pair(round, places[count - 1], places[pick]);
+		if (!failure || !failure->result.is_retry)
+			add_pair(round, places[count - 1], places[pick]);
 		places[pick] = places[count - 2];
 	}
 }
@@ -185,7 +188,7 @@ size_t retries_plan(struct retries *retries, struct pairing *pairs)
 {
 	const struct blame *blame = retries->blame;
 
-	if (retries->rounds == MOST_RETRY_ROUNDS || is_hopeless(retries))
+	if (retries->rounds == retries->most_rounds || is_hopeless(retries))
 		return 0;
 
 	struct round round = {.retries = retries,

@@ -16,6 +16,9 @@ struct retries {
 	/* How likely a pair test with `partner` is to tell of these rails of `node`; of any, if `rails` is 0. */
 	enum fitness (*fitness)(const void *context, uint32_t node, rail_set rails, uint32_t partner);
 	const void *context;
+	const uint32_t *order;	 /* of all nodes, in which partners are sought */
+	const uint32_t *nearest; /* by node: where in that order to begin */
+	size_t most_rounds;
 
 	size_t rounds, rounds_without_healthy, fruitless_rounds, last_healthy;
 	struct retried_with {

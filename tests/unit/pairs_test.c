@@ -273,6 +273,7 @@ static void the_summary_names_the_slowest(NO_STATE)
 	char line[256];
 
 	fabric_open(&fabric, 5);
+	fabric.slow_kbps = 50000000;
 	fabric.nodes[0].slow_rails = 2;
 	fabric.nodes[0].rails[1].least_kbps = NOT_KNOWN;
 	pair_check_run(&fabric.pair_check);
@@ -282,7 +283,7 @@ static void the_summary_names_the_slowest(NO_STATE)
 	summary_describe(&summary, line, sizeof(line));
 	expect_text("summary", line,
 		    "full check: 5 pairs tested on 2 rails, 3 through UCX; median 95 Gb/s and 1.0 us, "
-		    "slowest 9 Gb/s (n0 mlx5_1:1 to n1)");
+		    "slowest 50 Gb/s (n0 mlx5_1:1 to n1)");
 	fabric_close(&fabric);
 }
 

@@ -5,7 +5,7 @@
 #include "peer/kinds.h"
 #include "tests/unit/support.h"
 
-enum { LEAST_KBPS = 80000000, FAST_KBPS = 95000000, SLOW_KBPS = 9000000, LARGEST_BYTES = 4 << 20 };
+enum { LEAST_KBPS = 80000000, SLOW_KBPS = 9000000, LARGEST_BYTES = 4 << 20 };
 
 static int packet_limit(const struct simulated_node *node)
 {
@@ -40,19 +40,32 @@ static struct direction run_direction(const struct simulated_fabric *fabric, con
 	rail_set on_a = RAIL(x->position), on_b = RAIL(y->position);
 	int mtu_bytes = pair_test->mtu_bytes == NOT_KNOWN ? x->mtu_bytes : pair_test->mtu_bytes;
 	int limit = MIN(packet_limit(a), packet_limit(b));
-	bool is_slow = (a->slow_rails & on_a) || (b->slow_rails & on_b) || pair_test->has_other_job ||
-		       fabric->pair_check.rounds <= fabric->congested_rounds;
+	enum uplink uplink = a->leaf == b->leaf || x->position ? UPLINK_SOUND : MAX(a->uplink, b->uplink);
+	bool is_slow = uplink >= UPLINK_CRAWLS || (a->slow_rails & on_a) || (b->slow_rails & on_b) ||
+		       pair_test->has_other_job || fabric->pair_check.rounds <= fabric->congested_rounds;
 
-	if ((a->dead_rails & on_a) || (b->dead_rails & on_b) || a->bad_paths[0] == (int)pair_test->pair.b ||
-	    a->bad_paths[1] == (int)pair_test->pair.b || pair_test->mtu_bytes > MIN(x->mtu_bytes, y->mtu_bytes))
+	if (uplink == UPLINK_DEAD || a->island != b->island || (a->dead_rails & on_a) || (b->dead_rails & on_b) ||
+	    a->bad_paths[0] == (int)pair_test->pair.b || a->bad_paths[1] == (int)pair_test->pair.b ||
+	    pair_test->mtu_bytes > MIN(x->mtu_bytes, y->mtu_bytes))
 		return failed_direction(0, "no completion");
 	if (pair_test->mtu_bytes == NOT_KNOWN && x->mtu_bytes != y->mtu_bytes)
 		return failed_direction(MIN(x->mtu_bytes, y->mtu_bytes), "remote invalid request error");
 	if (mtu_bytes > limit)
-		return failed_direction(limit + 1, "no completion");
+		return failed_direction(limit + !pair_test->is_brief, "no completion");
 	if (pair_test->kind == PAIR_TEST_UCX && ((a->ucx_dead_rails & on_a) || (b->ucx_dead_rails & on_b)))
 		return failed_direction(0, "no answer");
-	return (struct direction){PROBE_PASSED, LARGEST_BYTES, is_slow ? SLOW_KBPS : FAST_KBPS, 1000, ""};
+
+	struct direction passed = {PROBE_PASSED, pair_test->is_brief ? mtu_bytes + 1 : LARGEST_BYTES,
+				   is_slow ? fabric->slow_kbps : FAST_KBPS, uplink == UPLINK_BUSY ? 5000 : 1000,
+				   ""};
+
+	if (a->loses_bursts || b->loses_bursts || (is_slow && fabric->slow_links_drown && !pair_test->is_brief))
+		return failed_direction(passed.good_bytes, "a stream of WRITEs: no completion");
+	if (fabric->noise) {
+		passed.kbps = (int32_t)(passed.kbps / fabric->noise());
+		passed.latency_ns = (int32_t)(passed.latency_ns * fabric->noise());
+	}
+	return passed;
 }
 
 static void run_pair_test(struct simulated_fabric *fabric, struct pair_test *pair_test)
@@ -118,6 +131,7 @@ void fabric_open_with_rails(struct simulated_fabric *fabric, size_t count, size_
 		.nodes = memory_new(count, sizeof(*fabric->nodes)),
 		.count = count,
 		.rail_count = rail_count,
+		.slow_kbps = SLOW_KBPS,
 	};
 	for (size_t i = 0; i < count; i++) {
 		struct rail *rails = arena_new(&fabric->pair_check.arena, rail_count, sizeof(*rails));
@@ -148,6 +162,22 @@ void fabric_set_mtu(struct simulated_fabric *fabric, size_t node, int mtu_bytes)
 {
 	for (size_t i = 0; i < fabric->rail_count; i++)
 		fabric->nodes[node].rails[i].mtu_bytes = mtu_bytes;
+}
+
+void fabric_drop_rules(struct simulated_fabric *fabric)
+{
+	for (size_t i = 0; i < fabric->count * fabric->rail_count; i++)
+		fabric->nodes[i / fabric->rail_count].rails[i % fabric->rail_count].least_kbps = NOT_KNOWN;
+}
+
+void fabric_plug(struct simulated_fabric *fabric, size_t node, size_t leaf, bool is_known)
+{
+	fabric->nodes[node].leaf = leaf;
+	for (size_t i = 0; is_known && i < fabric->rail_count; i++) {
+		TEXT_FORMAT(fabric->nodes[node].rails[i].switch_name, "leaf%zu", leaf);
+		if (i)
+			TEXT_APPEND(fabric->nodes[node].rails[i].switch_name, "-%zu", i);
+	}
 }
 
 void fabric_close(struct simulated_fabric *fabric)

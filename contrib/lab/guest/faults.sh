@@ -3,7 +3,7 @@
 # with $node and $rail set and with _ for - in the name.
 # shellcheck disable=SC2154
 
-# Name, what it affects (a node, one of its rails, or that rail's switch port), description.
+# Name, what it affects (a node, one of its rails, or that rail's switch), description.
 FAULTS="\
 port-down    rail    the port is Down/Disabled
 port-flap    rail    the port goes down and comes back five times
@@ -15,6 +15,7 @@ firmware     rail    the firmware is old
 device-mode  rail    only root can open the device file
 jumbo-drop   switch  the switch port drops frames over 1500 bytes
 slow-link    switch  the switch port carries 10 Mb/s towards the node
+uplink-down  switch  the uplink of the node's leaf is down
 provider     node    libibverbs cannot find the provider for its devices
 probe-hang   node    whatever uses libibverbs hangs until it is killed
 probe-crash  node    whatever uses libibverbs crashes
@@ -95,6 +96,9 @@ mend_jumbo_drop() { ip link set "$node-rail$rail" mtu "$JUMBO_MTU"; }
 
 break_slow_link() { tc qdisc add dev "$node-rail$rail" root netem rate 10mbit; }
 mend_slow_link() { tc qdisc delete dev "$node-rail$rail" root; }
+
+break_uplink_down() { ip link set "$(leaf_of "$node" "$rail")-up" down; }
+mend_uplink_down() { ip link set "$(leaf_of "$node" "$rail")-up" up; }
 
 break_provider() { mv /etc/libibverbs.d/rxe.driver /run/lab/; }
 mend_provider() { mv /run/lab/rxe.driver /etc/libibverbs.d/; }

@@ -8,6 +8,11 @@ GOOD_FIRMWARE=20.31.1014
 GOOD_OFED=5.8-3.0.7.0
 POLICY=/etc/fabric-check/policy.yaml
 
+# leaf_of NODE RAIL: its switch, as cables.csv has it.
+leaf_of() {
+	if [[ $1 == n[12] ]]; then echo "leaf$2a"; else echo "leaf$2b"; fi
+}
+
 # rail_device RAIL: its RDMA device, whatever the name is now.
 rail_device() {
 	local device
@@ -57,6 +62,7 @@ write_dat_conf() {
 
 restore_policy() {
 	install -D -m 644 /lab/guest/policy.yaml "$POLICY"
+	install -m 644 /lab/guest/cables.csv "${POLICY%/*}"
 }
 
 install_product() {
