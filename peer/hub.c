@@ -79,7 +79,7 @@ void hub_open(struct hub *hub, const struct session *session, int listener, stru
 	struct key_source source = prover_key_source(session);
 
 	/* This node's own agent says why a key is refused. */
-	hub->has_key = source.path && key_read(&source, &hub->key, &(struct error){0});
+	hub->has_key = source.path && key_read(&source, &hub->key, &(struct distrust){0});
 
 	allow_descriptors(session->node_count + most_unauthenticated(hub) + SPARE_DESCRIPTORS);
 	epoll_ctl(hub->epoll, EPOLL_CTL_ADD, listener, &(struct epoll_event){.events = EPOLLIN});

@@ -9,7 +9,6 @@
 
 #include "util/file.h"
 #include "util/library.h"
-#include "util/trust.h"
 
 #define PREFIX "KEY1:"
 #define PURPOSE "fabric-check rendezvous 1"
@@ -41,33 +40,60 @@ static bool load_sodium(struct error *error)
 	return sodium.is_loaded || error_set(error, "libsodium did not start");
 }
 
+struct key_source key_source_of(const char *key_file, const struct slurm_key *slurms)
+{
+	if (key_file || !slurms->path[0])
+		return (struct key_source){.path = key_file};
+	return (struct key_source){slurms->path, true, slurms->slurm_user};
+}
+
+static void suggest_new_key(const struct key_source *source, struct distrust *why)
+{
+	if (source->is_slurms)
+		TEXT_COPY(why->remedy, "name a key of your own in checks.key_file");
+	else
+		TEXT_FORMAT(why->remedy, "(umask 077; head -c 64 /dev/urandom >%s), and copy it to every node",
+			    source->path);
+}
+
 /* Slurm's key and its folder are often SlurmUser's, so only our own is held to all that root trusts. */
-static bool is_secret(const struct key_source *source, struct error *error)
+static bool is_secret(const struct key_source *source, struct distrust *why)
 {
 	const char *path = source->path;
-	struct distrust why;
+	struct distrust on_way;
 	struct stat status;
 
 	if (stat(path, &status) < 0)
-		return error_set(error, "the key %s: %s", path, strerror(errno));
-	if (!source->is_slurms && !trust_path(path, &why))
-		return error_set(error, "the key: %.500s", why.error.text);
-	if (status.st_uid != 0 && status.st_uid != source->slurm_user)
-		return error_set(error, "the key %s belongs to uid %u, who is neither root nor SlurmUser", path,
-				 status.st_uid);
-	if (status.st_mode & (S_IRWXG | S_IRWXO))
-		return error_set(error, "the key %s is open to others (mode %04o), and must have mode 0600 or 0400",
-				 path, status.st_mode & ALLPERMS);
+		return error_set(&why->error, "the key %s: %s", path, strerror(errno));
+	if (!source->is_slurms && !trust_path(path, &on_way)) {
+		*why = on_way;
+		return false;
+	}
+	if (status.st_uid != 0 && status.st_uid != source->slurm_user) {
+		TEXT_FORMAT(why->remedy, "chown root %s", path);
+		return error_set(&why->error, "the key %s belongs to uid %u, who is neither root nor SlurmUser",
+				 path, status.st_uid);
+	}
+	if (status.st_mode & (S_IRWXG | S_IRWXO)) {
+		TEXT_FORMAT(why->remedy, "chmod 600 %s, and replace the key if others may have read it", path);
+		return error_set(&why->error, "the key %s is open to others (mode %04o), so root refuses it", path,
+				 status.st_mode & ALLPERMS);
+	}
 	return true;
 }
 
-bool key_read(const struct key_source *source, struct key *key, struct error *error)
+bool key_read(const struct key_source *source, struct key *key, struct distrust *why)
 {
 	size_t size = 0;
-	unsigned char *bytes =
-		is_secret(source, error) && load_sodium(error)
-			? (unsigned char *)file_read_whole(source->path, MOST_KEY_FILE_BYTES, &size, error)
-			: NULL;
+
+	*why = (struct distrust){.remedy = "install libsodium"};
+	if (!load_sodium(&why->error))
+		return false;
+	suggest_new_key(source, why);
+
+	void *bytes = is_secret(source, why)
+			      ? file_read_whole(source->path, MOST_KEY_FILE_BYTES, &size, &why->error)
+			      : NULL;
 
 	if (!bytes)
 		return false;
@@ -76,8 +102,8 @@ bool key_read(const struct key_source *source, struct key *key, struct error *er
 	explicit_bzero(bytes, size);
 	free(bytes);
 	return size >= LEAST_KEY_FILE_BYTES ||
-	       error_set(error, "the key %s is too short: it has %zu byte%s, and needs %d", source->path, size,
-			 plural(size), LEAST_KEY_FILE_BYTES);
+	       error_set(&why->error, "the key %s is too short: it has %zu byte%s, and needs %d", source->path,
+			 size, plural(size), LEAST_KEY_FILE_BYTES);
 }
 
 bool key_sign(const struct key *key, const char *claim, const char *answers, int64_t now_ns,

@@ -9,6 +9,8 @@
 #include <sys/types.h>
 
 #include "peer/credential.h"
+#include "policy/slurm_setup.h"
+#include "util/trust.h"
 
 enum { KEY_BYTES = 32, LEAST_KEY_FILE_BYTES = 32, MOST_KEY_FILE_BYTES = 1 << 20 };
 
@@ -21,13 +23,16 @@ struct key_source {
 	uid_t slurm_user; /* who may own Slurm's key, and can start anything as root with it anyway */
 };
 
+/* The policy's `key_file`, which may be NULL; or else Slurm's key, if it has one. */
+struct key_source key_source_of(const char *key_file, const struct slurm_key *slurms);
+
 /* Derived from the file, so that nothing we send is signed with Slurm's own key. */
 struct key {
 	unsigned char bytes[KEY_BYTES];
 };
 
 /* Refuses a file that others can read or replace. Can block, as the file may lie on a shared file system. */
-bool key_read(const struct key_source *source, struct key *key, struct error *error);
+bool key_read(const struct key_source *source, struct key *key, struct distrust *why);
 
 /* `answers` is the other end's credential, or empty. */
 bool key_sign(const struct key *key, const char *claim, const char *answers, int64_t now_ns,

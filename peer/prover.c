@@ -26,11 +26,7 @@ struct answer {
 
 static struct key_source configured_key(const struct session *session)
 {
-	const struct slurm_key *slurms = &session->slurm_key;
-
-	if (session->checks->key_file || !slurms->path[0])
-		return (struct key_source){.path = session->checks->key_file};
-	return (struct key_source){slurms->path, true, slurms->slurm_user};
+	return key_source_of(session->checks->key_file, &session->slurm_key);
 }
 
 struct key_source prover_key_source(const struct session *session)
@@ -41,8 +37,10 @@ struct key_source prover_key_source(const struct session *session)
 static void read_key_in_child(void *source, int out)
 {
 	struct answer answer = {0};
+	struct distrust why;
 
-	answer.is_good = key_read(source, &answer.key, &answer.error);
+	answer.is_good = key_read(source, &answer.key, &why);
+	answer.error = why.error;
 	file_write_all(out, &answer, sizeof(answer));
 }
 

@@ -62,6 +62,7 @@ void check_jobs(const struct doctor *doctor);
 void check_power(const struct doctor *doctor);
 
 void check_munge(const struct doctor *doctor);
+void check_key(const struct doctor *doctor);
 void check_link_test(const struct doctor *doctor);
 void check_controller(const struct doctor *doctor);
 void check_watch(const struct doctor *doctor);
