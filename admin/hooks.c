@@ -57,9 +57,12 @@ static int run_health(const struct options *options, bool is_by_admin)
 {
 	const char *sysroot = options->value[OPTION_SYSROOT];
 	char line[1400], resolved[PATH_MAX];
-	struct health_request request = {options_node(options), options_policy(options),
-					 sysroot && realpath(sysroot, resolved) ? resolved : sysroot, is_by_admin,
-					 options->value[OPTION_REPAIRED] != NULL};
+	struct health_request request = {options_node(options),
+					 options_policy(options),
+					 sysroot && realpath(sysroot, resolved) ? resolved : sysroot,
+					 is_by_admin,
+					 options->value[OPTION_REPAIRED] != NULL,
+					 false};
 	struct error error = {""};
 
 	/* The name becomes part of the paths that are written. */

@@ -134,6 +134,28 @@ void run_middleware(struct quick_run *run)
 	plan(run);
 }
 
+bool run_middleware_ahead(const struct quick_run *run)
+{
+	struct quick_check *check = run->check;
+	struct node_facts *facts = &check->facts;
+	struct collection collection = run_collection(run, clock_now_ms(), check->settings->checks.deadline.ucx_ms);
+	bool all_passed = all_answered(facts);
+
+	collection.may_reuse = true;
+	forget_trials(facts, true);
+	run_judge(run);
+	plan(run);
+	if (all_passed && count_job_ports(check))
+		probes_run(&(struct probe_stage){&collection, .check = check, .request = run->request,
+						 .is_ahead_of_jobs = true, .uptime_ms = facts->stack.uptime_ms});
+	for (size_t kind = 0; kind < KIND_COUNT; kind++) {
+		all_passed &= facts->probes[kind].outcome < PROBE_FAILED;
+		for (size_t i = 0; i < facts->port_count; i++)
+			all_passed &= facts->ports[i].probes[kind].outcome < PROBE_FAILED;
+	}
+	return all_passed;
+}
+
 void quick_allow_tcp(struct quick_check *check, const char *sysroot)
 {
 	struct export_inputs inputs = quick_inputs(check);

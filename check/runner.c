@@ -93,6 +93,8 @@ void probe_task_store(const struct probe_task *task, const struct probe_result *
 	bool had_time = !collection->cut_ms || collection->deadline_ms - collection->started_ms >= FAIR_TRIAL_MS;
 	bool is_slow_middleware = answer->outcome == PROBE_TIMED_OUT && !task->stage->port && had_time;
 
+	if (task->stage->is_ahead_of_jobs && answer->outcome >= PROBE_FAILED)
+		return;
 	if (task->key && (answer->outcome <= PROBE_FAILED || is_slow_middleware) &&
 	    !(task->stage->collection->is_comparison && task->stage->port))
 		probe_cache_store(&task->stage->collection->state, &cache, answer, size);

@@ -21,6 +21,7 @@ struct probe_stage {
 	/* For middleware. */
 	struct quick_check *check;
 	const struct quick_request *request;
+	bool is_ahead_of_jobs; /* a trial that does not pass is then not stored: the next job makes its own */
 
 	int64_t uptime_ms;
 };
@@ -62,6 +63,9 @@ void probe_tasks_add(struct probe_tasks *tasks, const struct probe_task *task);
 /* `answer` may be the first member of a structure of `size` bytes. It holds nothing of use after a miss. */
 bool probe_task_reuse(const struct probe_task *task, struct probe_result *answer, size_t size);
 void probe_task_store(const struct probe_task *task, const struct probe_result *answer, size_t size);
+
+/* A hash of each build's files, or of the system's where none is named. False if they gave no answer in time. */
+bool ucx_identify(const struct texts *folders, int64_t deadline_ms, uint64_t identities[MOST_UCX_BUILDS]);
 
 /* Adds what any result depends on: a link that has come back, or a driver that was loaded again, is probed anew. */
 uint64_t port_key(const struct port_facts *port, uint64_t key);

@@ -32,6 +32,9 @@ void site_findings_add(struct quick_check *check, const struct severities *sever
 void run_middleware(struct quick_run *run);
 bool middleware_failed(const struct node_facts *facts);
 
+/* The trials alone, for check/ahead.h. Returns whether a job with check->agreement would now have none to run. */
+bool run_middleware_ahead(const struct quick_run *run);
+
 /* If a finding calls for it, checks the node under its last good policy too, and then judges again. */
 void run_compare(struct quick_run *run);
 

@@ -25,6 +25,15 @@ static void identify_in_child(void *context, int out)
 	file_write_all(out, identities, sizeof(identities));
 }
 
+bool ucx_identify(const struct texts *folders, int64_t deadline_ms, uint64_t identities[MOST_UCX_BUILDS])
+{
+	if (folders->count)
+		return child_ask(identify_in_child, folders, deadline_ms - clock_now_ms(), identities,
+				 MOST_UCX_BUILDS * sizeof(*identities));
+	identities[0] = ucx_build_identity(NULL);
+	return true;
+}
+
 /* In any order, as the policy's hash. */
 static uint64_t hash_variables(const struct variables *variables)
 {
@@ -42,19 +51,17 @@ static void plan(struct probe_task task, struct probe_tasks *tasks)
 	struct quick_check *check = task.stage->check;
 	struct export_inputs inputs = quick_inputs(check);
 	const struct texts *folders = &check->group->ucx.libraries;
-	bool is_named = folders->count && !request->is_for_user, is_identified = true;
+	bool is_named = folders->count && !request->is_for_user;
 	uint64_t identities[MOST_UCX_BUILDS] = {0}, environment = hash_variables(&check->variables);
 
 	if (!(check->group->consumers & BIT(CONSUMER_UCX)) || request->sysroot || request->skips_ucx ||
 	    export_ucx_is_kept_off_rdma(&inputs) ||
 	    (request->is_for_user && limit_lockable_bytes() < memlock_least_bytes(&check->settings->checks)))
 		return;
-	if (is_named)
-		is_identified =
-			child_ask(identify_in_child, folders, task.stage->collection->deadline_ms - clock_now_ms(),
-				  identities, sizeof(identities));
-	else
-		identities[0] = ucx_build_identity(NULL);
+
+	bool is_identified = ucx_identify(is_named ? folders : &(struct texts){0},
+					  task.stage->collection->deadline_ms, identities);
+
 	for (size_t build = 0; build < (is_named ? folders->count : 1); build++) {
 		task.folder = is_named ? folders->items[build] : NULL;
 		if (is_named)

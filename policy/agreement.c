@@ -129,6 +129,17 @@ void agreement_for_job(const struct policy *policy, const struct group *own, str
 	free(takes_part);
 }
 
+void agreement_with_group(const struct policy *policy, const struct group *own, const struct group *other,
+			  struct agreement *agreement)
+{
+	bool *takes_part = memory_new(policy->groups.count, sizeof(bool));
+
+	takes_part[own - policy->groups.items] = takes_part[other - policy->groups.items] = true;
+	agree(policy, takes_part, false, agreement);
+	agreement->spans_nodes = true;
+	free(takes_part);
+}
+
 static bool share_a_fabric(const struct group *a, const struct group *b)
 {
 	for (size_t i = 0; i < a->rules.count; i++)

@@ -1,6 +1,8 @@
 #include <string.h>
 #include <time.h>
 
+#include "check/ahead.h"
+#include "check/cables.h"
 #include "controller/drain.h"
 #include "controller/exclude.h"
 #include "controller/post.h"
@@ -64,6 +66,7 @@ static enum verdict examine(struct health *health)
 				      .end_ms = health->probes_end_ms};
 
 	quick_run(&health->check, &quick);
+	cables_learn(&health->check, &quick);
 	quick_remember_pass(&health->check, &health->state);
 	known_faults_forget_absent(&health->state, findings, false);
 	TEXT_COPY(health->line, "passes");
@@ -108,6 +111,14 @@ static enum verdict leave_alone(struct health *health)
 			"is left alone, as it is out of service for a reason that is not ours: '%s'", node->reason);
 }
 
+static void learn_cables_without_check(struct health *health)
+{
+	cables_learn_while_busy(&health->check, &(struct quick_request){.node = health->request->node,
+									.sysroot = health->request->sysroot,
+									.state = health->state,
+									.end_ms = health->probes_end_ms});
+}
+
 static enum verdict attend(struct health *health)
 {
 	const struct health_request *request = health->request;
@@ -132,6 +143,7 @@ static enum verdict attend(struct health *health)
 		return conclude(health, VERDICT_PASS, "is not drained%s",
 				request->was_repaired ? ", and its old faults are forgotten" : "");
 	case HEALTH_BUSY:
+		learn_cables_without_check(health);
 		return conclude(health, VERDICT_PASS, "is left alone, as it runs a job");
 	default:
 		return examine(health);
@@ -157,26 +169,67 @@ static void prepare(struct health *health)
 		hook_arm(&health->actor, HOOK_HEALTH, began_ms, deadline->quick_ms + deadline->ucx_ms);
 }
 
+/* Whatever Slurm says of the node: one that is busy, booting or out for repair has a next job too. */
+static enum ahead try_ahead(const struct health *health)
+{
+	const struct health_request *request = health->request;
+
+	if (health->check.settings->mode == MODE_OFF || request->sysroot ||
+	    !recovery_is_pass(&health->check.judgement.findings, CODE_COUNT))
+		return AHEAD_NOT_DUE;
+	return ahead_try(&health->check, &(struct quick_request){.node = request->node,
+								 .state = health->state,
+								 .may_await_link = !health->status.is_busy,
+								 .end_ms = health->probes_end_ms});
+}
+
+static enum verdict only_prepare(struct health *health)
+{
+	static const char *const lines[] = {
+		[AHEAD_NOT_DUE] = "has nothing new to try",
+		[AHEAD_PASSED] = "has no trial left for its next job to run",
+		[AHEAD_INCOMPLETE] = "did not pass every trial; fabric-check check --fresh says why",
+	};
+	const struct findings *findings = &health->check.judgement.findings;
+	enum ahead ahead = try_ahead(health);
+
+	TEXT_COPY(health->line, lines[ahead]);
+	if (findings->count)
+		hook_describe(&(struct job){0}, findings, health->line, sizeof(health->line));
+	return ahead == AHEAD_INCOMPLETE ? VERDICT_UNKNOWN : VERDICT_PASS;
+}
+
+static enum verdict check_and_undo(struct health *health)
+{
+	const struct health_request *request = health->request;
+	time_t began_at = time(NULL);
+
+	heartbeat_mark(&health->state);
+	if (request->was_repaired) {
+		samples_forget(&health->state);
+		known_faults_forget_absent(&health->state, &(struct findings){0}, true);
+	}
+	if (!request->is_admins_word && health->check.settings->mode == MODE_ENFORCE)
+		drains_settle(&health->actor);
+
+	enum verdict verdict = attend(health);
+
+	exclusions_lift(&health->actor, exclusion_lifetime_s(health->check.policy, health->check.settings,
+							     known_faults_exist(&health->state)));
+	if (health->has_status && !health->status.is_busy)
+		leftovers_remove(&health->state, began_at);
+	try_ahead(health);
+	return verdict;
+}
+
 enum verdict health_run(const struct health_request *request, char *line, size_t size)
 {
 	struct health health = {.request = request};
-	time_t began_at = time(NULL);
 
 	prepare(&health);
-	heartbeat_mark(&health.state);
-	if (request->was_repaired) {
-		samples_forget(&health.state);
-		known_faults_forget_absent(&health.state, &(struct findings){0}, true);
-	}
-	if (!request->is_admins_word && health.check.settings->mode == MODE_ENFORCE)
-		drains_settle(&health.actor);
 
-	enum verdict verdict = attend(&health);
+	enum verdict verdict = request->only_prepares ? only_prepare(&health) : check_and_undo(&health);
 
-	exclusions_lift(&health.actor, exclusion_lifetime_s(health.check.policy, health.check.settings,
-							    known_faults_exist(&health.state)));
-	if (health.has_status && !health.status.is_busy)
-		leftovers_remove(&health.state, began_at);
 	text_format(line, size, "%s: %s", request->node, health.line);
 	quick_free(&health.check);
 	return verdict;

@@ -3,6 +3,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "check/ahead.h"
 #include "probe/ucx/trial.h"
 #include "tests/doubles/verbs.h"
 #include "tests/unit/live_node.h"
@@ -125,6 +126,71 @@ static void a_pass_holds_until_what_it_rests_on_changes(NO_STATE)
 	expect_trials("driver loaded again", job, ONE_TRIAL);
 	expect_trials("environment", across_groups, "pass mlx5_0:1 2048");
 	expect_trials("that environment again", across_groups, "");
+}
+
+static enum ahead try_ahead(void)
+{
+	struct quick_request request = live_node_request();
+	struct quick_check check;
+
+	request.end_ms = clock_now_ms() + AMPLE_MS;
+	clock_sleep_ms(2);
+	quick_prepare(&check, scratch_path("policy.yaml"), request.node);
+
+	enum ahead ahead = ahead_try(&check, &request);
+
+	quick_free(&check);
+	return ahead;
+}
+
+static void expect_no_job_to_wait(const char *after)
+{
+	static const char *const node_lists[] = {"cn1", "cn1,old1"};
+	struct quick_request job = live_node_request();
+
+	expect_number(after, try_ahead(), AHEAD_PASSED);
+	expect_text(after, take_log(), ONE_TRIAL "; pass mlx5_0:1 2048");
+	foreach (node_lists) {
+		job.job_nodes = *row;
+		expect_trials(formatted("%s, on %s", after, *row), job, "");
+	}
+	job.node_list = NODE_LIST_PARTIAL;
+	expect_trials(formatted("%s, with a partial list", after), job, "");
+
+	int opens = verbs->opens;
+
+	expect_number(after, try_ahead(), AHEAD_NOT_DUE);
+	expect_number(after, verbs->opens, opens);
+}
+
+static void no_job_runs_a_trial_that_could_be_run_ahead_of_it(NO_STATE)
+{
+	live_node_start();
+	scratch_link("lib/libucp.so.0", formatted("%s/libucp.so.0", build("pass")));
+	scratch_write(DEVICE "/ports/1/counters/link_downed", "0");
+	use_builds(scratch_path("lib"), "");
+	expect_no_job_to_wait("a boot");
+	use_builds(scratch_path("lib"), "name: renamed");
+	expect_no_job_to_wait("a new policy");
+	scratch_write("lib/libuct.so.0", "");
+	expect_no_job_to_wait("a new UCX");
+	scratch_write(DEVICE "/ports/1/counters/link_downed", "1");
+	scratch_write(DEVICE "/ports/1/state", "1: DOWN");
+	try_ahead();
+	expect_text("no link", take_log(), "");
+	scratch_write(DEVICE "/ports/1/state", "4: ACTIVE");
+	expect_no_job_to_wait("a link that came back");
+}
+
+static void a_trial_that_fails_ahead_of_a_job_is_not_held_against_it_nor_soon_repeated(NO_STATE)
+{
+	live_node_start();
+	use_builds(build("corrupt"), "");
+	assert_int_equal(try_ahead(), AHEAD_INCOMPLETE);
+	assert_string_equal(take_log(), "corrupt mlx5_0:1 default");
+	assert_int_equal(try_ahead(), AHEAD_INCOMPLETE);
+	assert_string_equal(take_log(), "");
+	assert_false(check().ucx.is_reused);
 }
 
 static void the_command_line_uses_a_jobs_pass_and_stores_none(NO_STATE)
@@ -327,6 +393,8 @@ int main(int argc, char **argv)
 		TEST(each_fault_is_told_in_ucxs_own_words),
 		TEST(every_build_is_opened_and_the_health_check_opens_the_bad_one_again),
 		TEST(a_pass_holds_until_what_it_rests_on_changes),
+		TEST(no_job_runs_a_trial_that_could_be_run_ahead_of_it),
+		TEST(a_trial_that_fails_ahead_of_a_job_is_not_held_against_it_nor_soon_repeated),
 		TEST(the_command_line_uses_a_jobs_pass_and_stores_none),
 		TEST(only_a_users_check_sees_the_callers_environment),
 		TEST(checks_that_overlap_share_one_trial),
