@@ -26,10 +26,16 @@ enum recovery recovery_decide(const struct resume_rule *rule, const struct recov
 		return RECOVERY_NEVER;
 	if (facts->earlier_resumes >= MOST_RESUMES_IN_WINDOW)
 		return RECOVERY_KEEPS_RELAPSING;
-	if (recovery_needs_proof(facts))
+
+	bool is_untested = recovery_needs_proof(facts);
+
+	if (is_untested && (facts->is_disproved || !facts->link_test_works))
 		return RECOVERY_NEEDS_PROOF;
-	return facts->passes >= rule->passes && facts->healthy_ms >= rule->hold_ms ? RECOVERY_NOW
-										   : RECOVERY_TOO_SOON;
+	if (is_untested && facts->probation_in_ms > 0)
+		return RECOVERY_TOO_SOON_FOR_PROBATION;
+	if (facts->passes < rule->passes || facts->healthy_ms < rule->hold_ms)
+		return RECOVERY_TOO_SOON;
+	return is_untested ? RECOVERY_ON_PROBATION : RECOVERY_NOW;
 }
 
 bool recovery_is_pass(const struct findings *findings, enum code cause)

@@ -9,16 +9,22 @@ enum health_step { HEALTH_CHECK, HEALTH_NOT_OURS, HEALTH_NOT_DRAINED, HEALTH_BUS
 enum health_step health_step_for(const struct slurm_node *node, bool is_admins_word, bool knows_fault);
 
 struct recovery_facts {
-	enum code cause;     /* CODE_COUNT for another release's, of which this build knows nothing */
-	int passes;	     /* in a row, this one included */
-	int64_t healthy_ms;  /* since the first of them */
-	int earlier_resumes; /* by us, in the day before this drain and since an admin's last */
-	bool is_proved;	     /* between nodes, since the drain */
+	enum code cause;      /* CODE_COUNT for another release's, of which this build knows nothing */
+	int passes;	      /* in a row, this one included */
+	int64_t healthy_ms;   /* since the first of them */
+	int earlier_resumes;  /* by us, but not on probation: in the day before this drain and since an admin's last
+			       */
+	bool is_proved;	      /* between nodes, since the drain */
+	bool is_disproved;    /* the last such test did not pass */
+	bool link_test_works; /* so that its next job would test its paths */
+	int64_t probation_in_ms; /* what is left of the wait for that */
 };
 
 enum recovery {
 	RECOVERY_NOW,
+	RECOVERY_ON_PROBATION,
 	RECOVERY_TOO_SOON,
+	RECOVERY_TOO_SOON_FOR_PROBATION,
 	RECOVERY_NEEDS_PROOF,
 	RECOVERY_KEEPS_RELAPSING,
 	RECOVERY_NEVER,

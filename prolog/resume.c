@@ -4,10 +4,12 @@
 #include <sys/param.h>
 
 #include "controller/nodes.h"
+#include "policy/probation.h"
 #include "policy/recovery.h"
 #include "prolog/health_stages.h"
 #include "record/copy.h"
 #include "record/known_faults.h"
+#include "record/link_test.h"
 #include "record/probe_cache.h"
 #include "record/resumes.h"
 #include "util/child.h"
@@ -42,7 +44,9 @@ struct past {
 	const struct health *health;
 	int earlier_resumes;
 	int64_t drained_at;
-	bool is_proved, policy_is_the_same, has_own_drain;
+	struct probations probations;
+	int64_t failed_at; /* first, since it was last resumed; or 0 */
+	bool is_proved, is_disproved, policy_is_the_same, has_own_drain;
 	size_t ports_at_drain;
 	bool reaches_drain; /* the records do, and so were not lost in a reboot since */
 };
@@ -69,19 +73,35 @@ static void find_drain(void *context, const struct record *record)
 	past->ports_at_drain = record->port_count;
 }
 
+static void count_resumes(struct past *past, const struct record *record)
+{
+	if (!past->failed_at && record->drained)
+		past->failed_at = record->time;
+	if (!record->resumed)
+		return;
+	if (record->event == EVENT_RESUME) {
+		past->earlier_resumes = 0;
+		past->probations = (struct probations){0};
+	} else if (record->probation) {
+		probations_add(&past->probations, past->failed_at ? past->failed_at : record->time, record->time);
+	} else if (record->time >= past->drained_at - RELAPSE_WINDOW_S) {
+		past->earlier_resumes++;
+	}
+	past->failed_at = 0;
+}
+
 static void learn_from(void *context, const struct record *record)
 {
 	struct past *past = context;
 
 	past->reaches_drain |= record->drained || record->time < past->drained_at;
-	if (record->resumed && record->event == EVENT_RESUME)
-		past->earlier_resumes = 0;
-	else if (record->resumed && record->time >= past->drained_at - RELAPSE_WINDOW_S)
-		past->earlier_resumes++;
-	if (record->event == EVENT_PAIRS && record->time >= past->drained_at)
+	count_resumes(past, record);
+	if (record->event == EVENT_PAIRS && record->time >= past->drained_at) {
 		past->is_proved = record->proved;
+		past->is_disproved = !record->proved;
+	}
 	if (record->drained)
-		past->is_proved = false;
+		past->is_proved = past->is_disproved = false;
 }
 
 static void read_past_in_child(void *context, int out)
@@ -138,14 +158,27 @@ static void remember_resume(const struct health *health)
 /* `untested` is the drain's code if nothing has shown it gone, or else NULL. */
 static enum verdict bring_back(struct health *health, const char *untested)
 {
+	bool is_on_probation = untested && !health->request->is_admins_word;
+
 	if (!node_lift_drain(&health->status))
 		return conclude(health, VERDICT_UNKNOWN,
 				"shows no fault, but its drain could not be lifted, or has changed meanwhile");
 	health->to_record.resumed = true;
-	remember_resume(health);
-	known_faults_forget_absent(&health->state, &health->check.judgement.findings, true);
-	TEXT_FORMAT(health->line, "%s: resumed; it was drained for '%s'", health->job.node, health->status.reason);
+	health->to_record.probation = is_on_probation;
+	if (is_on_probation) {
+		known_faults_begin_probation(&health->state);
+	} else {
+		remember_resume(health);
+		known_faults_forget_absent(&health->state, &health->check.judgement.findings, true);
+	}
+	TEXT_FORMAT(health->line, "%s: resumed%s; it was drained for '%s'", health->job.node,
+		    is_on_probation ? " on probation" : "", health->status.reason);
 	hook_log(&health->job, health->line);
+	if (is_on_probation)
+		return conclude(
+			health, VERDICT_PASS,
+			"passes alone, and is resumed on probation: its next job on several nodes tests for %s",
+			untested);
 	if (untested)
 		return conclude(health, VERDICT_PASS, "is resumed on your word; its %s was not tested", untested);
 	return conclude(health, VERDICT_PASS, "passes, and is resumed");
@@ -154,8 +187,9 @@ static enum verdict bring_back(struct health *health, const char *untested)
 static enum verdict resume_by_rule(struct health *health, const struct recovery_facts *facts)
 {
 	const struct resume_rule *rule = &health->check.policy->drain.resume;
+	enum recovery recovery = recovery_decide(rule, facts);
 
-	switch (recovery_decide(rule, facts)) {
+	switch (recovery) {
 	case RECOVERY_NEVER:
 		return conclude(health, VERDICT_WARN, "passes, but the policy says resume: never");
 	case RECOVERY_KEEPS_RELAPSING:
@@ -168,6 +202,12 @@ static enum verdict resume_by_rule(struct health *health, const struct recovery_
 				"passes alone, but was drained for %s: run fabric-check pairs --nodes as root, on "
 				"it and a healthy node",
 				code_table[facts->cause].name);
+	case RECOVERY_TOO_SOON_FOR_PROBATION:
+		return conclude(
+			health, VERDICT_WARN,
+			"passes alone, but was drained for %s: it returns on probation in %lld min, or sooner if "
+			"you run fabric-check pairs --nodes as root, on it and a healthy node",
+			code_table[facts->cause].name, (long long)howmany(facts->probation_in_ms, 60000));
 	case RECOVERY_TOO_SOON:
 		return conclude(health, VERDICT_WARN, "has passed %d of %d times, over %lld of %lld s",
 				facts->passes, rule->passes, (long long)(facts->healthy_ms / 1000),
@@ -179,7 +219,19 @@ static enum verdict resume_by_rule(struct health *health, const struct recovery_
 	if (!hook_record(&health->job, &health->state, &health->check, &health->to_record))
 		return conclude(health, VERDICT_UNKNOWN,
 				"passes, but stays out while its records can't be written");
-	return bring_back(health, NULL);
+	return bring_back(health, recovery == RECOVERY_ON_PROBATION ? code_table[facts->cause].name : NULL);
+}
+
+static void weigh_probation(const struct health *health, const struct past *past, struct recovery_facts *facts)
+{
+	const struct quick_check *check = &health->check;
+	int relapses = probations_before(&past->probations, past->drained_at);
+
+	facts->is_disproved = past->is_disproved;
+	facts->link_test_works = job_gets_link_test(&(struct job){.node_count = 2}, check->group) &&
+				 link_test_has_met(&health->state);
+	facts->probation_in_ms = probation_wait_ms(&check->policy->drain.resume, relapses, health->job.node) -
+				 MAX(time(NULL) - past->drained_at, 0) * 1000;
 }
 
 enum verdict resume_if_due(struct health *health)
@@ -219,5 +271,6 @@ enum verdict resume_if_due(struct health *health)
 		return conclude(health, VERDICT_WARN, "passes, but only mode: enforce resumes a node");
 	if (!knows_past)
 		return conclude(health, VERDICT_UNKNOWN, "passes, but stays out while its records can't be read");
+	weigh_probation(health, &past, &facts);
 	return resume_by_rule(health, &facts);
 }

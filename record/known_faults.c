@@ -97,11 +97,14 @@ void known_faults_forget_absent(const struct state *state, const struct findings
 void known_faults_begin_probation(const struct state *state)
 {
 	struct known_faults known;
+	size_t kept = 0;
 
 	load(state, &known);
-	if (known.count == MOST_KNOWN_FAULTS)
-		return;
-	known.items[known.count++] = (struct known_fault){PROBATION_KEY, clock_now_ms(), true};
+	for (size_t i = 0; i < known.count && kept < MOST_KNOWN_FAULTS - 1; i++)
+		if (!known.items[i].is_between_nodes)
+			known.items[kept++] = known.items[i];
+	known.items[kept] = (struct known_fault){PROBATION_KEY, clock_now_ms(), true};
+	known.count = kept + 1;
 	probe_cache_store(state, &cache, &known, sizeof(known));
 }
 

@@ -15,8 +15,8 @@ void known_faults_forget_absent(const struct state *state, const struct findings
 				bool was_proved_with_peers);
 
 /*
- * A node on probation has no fault that we know of. But one between nodes would not be new to it, until a test
- * between nodes has passed.
+ * Forgets the faults between nodes, so that the node does not say that it fails. But until a test between nodes has
+ * passed, it expects one: that would not be new to it.
  */
 void known_faults_begin_probation(const struct state *state);
 bool known_faults_expect_peer_fault(const struct state *state);
