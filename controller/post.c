@@ -66,6 +66,19 @@ static void remember(const struct actor *actor, const struct post *post, bool is
 	probe_cache_store(actor->state, &cache, &(struct memory){*post, is_in_doubt}, sizeof(struct memory));
 }
 
+/* What another release has left can't be read here, but shows that Slurm may have a post. */
+static struct memory recall(const struct state *state, int64_t *stored_ms)
+{
+	struct memory memory = {0};
+	char path[PATH_MAX];
+
+	if (probe_cache_load(state, &cache, &memory, sizeof(memory), stored_ms) || state->access != STATE_WRITE)
+		return memory;
+	state_path(state, cache.subject, cache.kind, path);
+	*stored_ms = -TRY_AGAIN_AFTER_MS;
+	return (struct memory){.is_in_doubt = access(path, F_OK) == 0};
+}
+
 /* The checks of one node take turns. Returns a descriptor to close, or -1. */
 static int lock_own_post(const struct state *state)
 {
@@ -84,7 +97,7 @@ static enum drain_state ask_for_drain(const struct actor *actor, const struct dr
 				      bool *has_named_job)
 {
 	bool is_own = text_equal(drain->node, actor->job->node);
-	struct post_news news = {.severity = drain->severity};
+	struct post_news news = {.severity = drain->severity, .faults = drain->finding, .fault_count = 1};
 	struct posted_node old, new;
 
 	*has_named_job = false;
@@ -171,10 +184,9 @@ static void update_in_child(void *context, int out)
 
 void post_update(const struct actor *actor, const struct post_news *news, const struct post *seen, int64_t end_ms)
 {
-	struct memory memory = {0};
 	int64_t stored_ms = 0;
+	struct memory memory = recall(actor->state, &stored_ms);
 
-	probe_cache_load(actor->state, &cache, &memory, sizeof(memory), &stored_ms);
 	if (seen && (memory.is_in_doubt || !post_equal(seen, &memory.post)))
 		remember(actor, seen, false);
 	if (seen)

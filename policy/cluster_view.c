@@ -52,7 +52,8 @@ struct cluster_view view_of_fleet(const struct fleet *fleet, const struct post *
 void view_free(struct cluster_view *view)
 {
 	for (size_t i = 0; i < view->incident_count; i++)
-		free(view->incidents[i].nodes);
+		free(view->incidents[i].members->nodes);
+	arena_free(&view->arena);
 	free(view->incidents);
 	free(view->nodes);
 	free(view->budgets);
@@ -87,6 +88,20 @@ bool view_node_fails(const struct view_node *node)
 const char *view_node_reason(const struct view_node *node)
 {
 	return post_is_live(&node->post) ? node->post.reason : node->slurm.reason;
+}
+
+size_t view_node_ports(const struct view_node *node, struct posted_port ports[MOST_POSTED_PORTS])
+{
+	bool has_post = post_is_live(&node->post);
+	const char *words = has_post ? node->post.ports : "";
+	size_t count = 0;
+
+	while (count < MOST_POSTED_PORTS && posted_port_next(&words, &ports[count]))
+		count++;
+	if (count)
+		return count;
+	return posted_port_of_reason(view_node_reason(node), has_post ? node->post.since : node->slurm.reason_time,
+				     ports);
 }
 
 struct view_counts view_count(const struct cluster_view *view)

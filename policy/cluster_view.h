@@ -4,12 +4,13 @@
 #include "policy/budget.h"
 #include "policy/incident.h"
 #include "policy/post.h"
+#include "util/memory.h"
 
 /* One that we drained, or that has a comment. */
 struct view_node {
 	struct slurm_node slurm;
 	struct post post;
-	int incident; /* its index; NOT_KNOWN unless the node fails */
+	int incident; /* the index of its largest; NOT_KNOWN unless the node fails */
 };
 
 struct view_budget {
@@ -34,6 +35,7 @@ struct cluster_view {
 	struct view_budget *budgets; /* the cluster's first; none without a policy */
 	struct view_job *jobs;
 	struct incident *incidents; /* the largest first */
+	struct arena arena;	    /* of their members */
 };
 
 /* All but the jobs and the incidents. `posts` has one for each node; the fleet's policy may be NULL. */
@@ -52,6 +54,9 @@ bool view_node_fails(const struct view_node *node);
 
 /* The reason that it has posted, or else the one that it is drained for. */
 const char *view_node_reason(const struct view_node *node);
+
+/* The ports that have that fault: as it has posted them, or else the one that the reason names. */
+size_t view_node_ports(const struct view_node *node, struct posted_port ports[MOST_POSTED_PORTS]);
 
 struct view_counts {
 	size_t drained, failing, failing_in_service, unanswered;

@@ -10,7 +10,8 @@ size_t drain_list(const struct action_request *request, uint32_t job_id, bool hi
 
 			if (!bad->drain_for || bad->drain_for->severity != severity)
 				continue;
-			drains[count] = (struct drain){.node = bad->node, .severity = severity};
+			drains[count] =
+				(struct drain){.node = bad->node, .severity = severity, .finding = bad->drain_for};
 			reason_format(bad->drain_for, job_id, hides_job, drains[count++].reason, REASON_BYTES);
 		}
 	}

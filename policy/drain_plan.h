@@ -30,6 +30,7 @@ struct drain {
 	char reason[REASON_BYTES];
 	enum drain_state state;
 	bool is_written; /* for certain */
+	const struct finding *finding;
 };
 
 /* Broken nodes come before those that are merely out of policy. Needs room for each bad node; returns the count. */

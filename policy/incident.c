@@ -1,114 +1,137 @@
-/*
- * The likely cause follows from what the nodes have in common. Cables fail one at a time, so links on the same port
- * that went down together point to a switch. A link that is up but not active points to the subnet manager.
- */
+/* Makes an incident of each id that policy/suspects.h has given, and puts it into words. */
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
 
-#include "policy/cluster_view.h"
+#include "policy/suspects.h"
+#include "policy/switch_name.h"
 
 const char *const incident_cause_names[] = {"node", "switch", "subnet-manager", "policy", "unknown"};
 const char *const incident_event_names[] = {"begins", "grows", "ends"};
 
-/* Two intervals of the usual health check, by which all nodes have met a fault that they share. */
-enum { TOGETHER_S = 600 };
-
-struct suspect {
-	struct view_node *node;
-	char id[INCIDENT_ID_BYTES];
-	enum incident_cause cause;
-	int64_t since;
-};
-
-static const char *code_and_message(const struct view_node *node)
+size_t incident_member_ports(const struct incident_member *member, struct posted_port ports[MOST_POSTED_PORTS])
 {
-	return strchr(view_node_reason(node), ' ') + 1;
+	size_t count = view_node_ports(member->node, ports), kept = 0;
+
+	for (size_t i = 0; i < count; i++)
+		if (member->ports & 1U << i)
+			ports[kept++] = ports[i];
+	return kept;
 }
 
-static int code_length(const struct view_node *node)
+const char *incident_remedy(const struct incident *incident)
 {
-	return (int)strcspn(code_and_message(node), " ");
+	enum code code = code_named(incident->code);
+
+	if (incident->cause == CAUSE_POLICY)
+		return "If the policy is wrong, put the old one back.";
+	if (incident_names_its_switch(incident))
+		return "Check the switch before any cable: its power, its log, and whether these ports are "
+		       "disabled.";
+	return code == CODE_COUNT ? NULL : code_table[code].remedy;
 }
 
-/* With the cause that it would have if other nodes were like it. */
-static struct suspect suspect_of(struct view_node *node)
+bool incident_command(const struct incident *incident, size_t index, char command[COMMAND_BYTES])
 {
-	bool has_post = post_is_live(&node->post);
-	struct reason cause = has_post ? node->post.cause : reason_parse(node->slurm.reason);
-	struct suspect suspect = {node, "", CAUSE_UNKNOWN, has_post ? node->post.since : node->slurm.reason_time};
+	enum code code = code_named(incident->code);
+	struct posted_port ports[MOST_POSTED_PORTS];
 
-	if (cause.is_from_policy_change || cause.code == CODE_POLICY)
-		suspect.cause = CAUSE_POLICY;
-	else if (cause.code == CODE_PORT_INIT)
-		suspect.cause = CAUSE_SUBNET_MANAGER;
-	else if (cause.code == CODE_PORT_DOWN)
-		suspect.cause = CAUSE_SWITCH;
-	TEXT_COPY(suspect.id, incident_cause_names[suspect.cause]);
-	if (cause.code == CODE_POLICY)
-		TEXT_APPEND(suspect.id, ":unusable");
-	else if (suspect.cause == CAUSE_SWITCH)
-		TEXT_APPEND(suspect.id, ":%s", cause.subject);
-	else if (suspect.cause == CAUSE_UNKNOWN)
-		TEXT_APPEND(suspect.id, ":%.*s", code_length(node), code_and_message(node));
-	return suspect;
+	if (!incident->members || code == CODE_COUNT)
+		return false;
+
+	const struct incident_member *oldest = incident->members->items;
+	struct ticket_subject subject = {.node = oldest->node->slurm.name};
+
+	if (incident_member_ports(oldest, ports))
+		subject = (struct ticket_subject){subject.node, ports->label, &ports->cable};
+	return ticket_command(code, index, &subject, command);
 }
 
-static int by_id_and_time(const void *left, const void *right)
+/* Adds what `seen` knows of the switch. False if it is another, or none. */
+static bool is_on_same_switch(struct cable *common, const struct cable *seen)
 {
-	const struct suspect *a = left, *b = right;
-	int order = strcmp(a->id, b->id);
+	struct cable a = *common, b = *seen;
 
-	if (order || a->since != b->since)
-		return order ? order : a->since < b->since ? -1 : 1;
-	return strcmp(a->node->slurm.name, b->node->slurm.name);
+	if (!seen->switch_name[0] && !seen->switch_id[0])
+		return false;
+	if (!common->switch_name[0])
+		TEXT_COPY(common->switch_name, seen->switch_name);
+	if (!common->switch_id[0])
+		TEXT_COPY(common->switch_id, seen->switch_id);
+	if (a.switch_id[0] && b.switch_id[0])
+		return text_equal(switch_word(a.switch_id), switch_word(b.switch_id));
+	return (!a.switch_name[0] && !a.switch_id[0]) ||
+	       text_equal(switch_word(a.switch_name), switch_word(b.switch_name));
 }
 
-static bool go_together(const struct suspect *earlier, const struct suspect *later)
+static const struct incident_members *members_of(const struct suspect *suspects, size_t count, enum code code,
+						 struct arena *arena)
 {
-	return text_equal(earlier->id, later->id) &&
-	       (later->cause == CAUSE_SUBNET_MANAGER || later->since - earlier->since <= TOGETHER_S);
-}
+	struct incident_members *members = arena_new(arena, 1, sizeof(*members) + count * sizeof(*members->items));
+	const char **names = memory_new(count, sizeof(*names));
+	bool is_one_switch = code_concerns_the_cable(code);
+	struct posted_port ports[MOST_POSTED_PORTS];
+	struct cable common = {0};
 
-static void set_lone_nodes_apart(struct suspect *suspects, size_t count)
-{
-	static const size_t least_nodes[CAUSE_COUNT] = {
-		[CAUSE_SWITCH] = 2, [CAUSE_SUBNET_MANAGER] = 2, [CAUSE_POLICY] = 1, [CAUSE_UNKNOWN] = 3};
+	for (size_t i = 0; i < count; i++) {
+		members->items[i] = (struct incident_member){suspects[i].node, suspects[i].ports};
+		names[i] = suspects[i].node->slurm.name;
 
-	for (size_t first = 0, end; first < count; first = end) {
-		for (end = first + 1; end < count && go_together(&suspects[end - 1], &suspects[end]);)
-			end++;
+		size_t port_count = incident_member_ports(&members->items[i], ports);
 
-		bool are_too_few = end - first < least_nodes[suspects[first].cause];
-
-		for (size_t i = first; are_too_few && i < end; i++) {
-			suspects[i].cause = CAUSE_NODE;
-			TEXT_FORMAT(suspects[i].id, "node:%s", suspects[i].node->slurm.name);
-		}
+		members->port_count += port_count;
+		is_one_switch &= port_count > 0;
+		for (size_t j = 0; j < port_count; j++)
+			is_one_switch &= is_on_same_switch(&common, &ports[j].cable);
 	}
+	is_one_switch |= suspects->knows_switch;
+	members->switch_name = is_one_switch ? arena_text(arena, common.switch_name) : "";
+	members->switch_id = is_one_switch ? arena_text(arena, common.switch_id) : "";
+	members->nodes = hosts_fold_sorted(names, count);
+	free(names);
+	return members;
 }
 
-static void summarize(const struct view_node *oldest, struct incident *incident)
+/* The reason is about the node's first port, and that one may be another incident's. */
+static void describe_fault(const struct incident *incident, char *buffer, size_t size)
 {
-	struct reason cause = reason_parse(view_node_reason(oldest));
-	char fault[REASON_BYTES];
+	const struct incident_member *oldest = incident->members->items;
+	struct posted_port ports[MOST_POSTED_PORTS];
 
-	reason_describe(view_node_reason(oldest), fault, sizeof(fault));
+	if (!(oldest->ports & 1U) && incident_member_ports(oldest, ports))
+		text_format(buffer, size, "%s %s is down", incident->code, ports->label);
+	else
+		reason_describe(view_node_reason(oldest->node), buffer, size);
+}
+
+static void summarize(struct incident *incident)
+{
+	const struct incident_members *members = incident->members;
+	const struct view_node *oldest = members->items->node;
+	const char *place = members->switch_name[0] ? members->switch_name : members->switch_id;
+	char fault[REASON_BYTES], all_on[sizeof(struct cable)] = "";
+
+	describe_fault(incident, fault, sizeof(fault));
+	if (place[0])
+		TEXT_FORMAT(all_on, ", %son %s", members->port_count > 1 ? "all " : "", place);
 
 	const char *change = strstr(fault, POLICY_CHANGED);
 
-	if (incident->cause == CAUSE_SWITCH)
+	if (incident_names_its_switch(incident))
+		TEXT_FORMAT(incident->summary, "%zu ports down%s", members->port_count, all_on);
+	else if (incident->cause == CAUSE_SWITCH)
 		TEXT_FORMAT(incident->summary, "%s lost its link on these nodes together, as when a switch fails",
-			    cause.subject);
+			    reason_parse(view_node_reason(oldest)).subject);
 	else if (incident->cause == CAUSE_SUBNET_MANAGER)
-		TEXT_COPY(incident->summary, "links are up but not active, as when no subnet manager runs");
+		TEXT_FORMAT(incident->summary, "links are up but not active%s, as when no subnet manager %s",
+			    all_on, place[0] ? "reaches it" : "runs");
 	else if (incident->cause == CAUSE_POLICY && change)
 		TEXT_FORMAT(incident->summary, "%s, and now finds %s", change, incident->code);
 	else if (incident->cause == CAUSE_UNKNOWN)
-		TEXT_FORMAT(incident->summary, "the same fault began together, first on %s: %s", oldest->slurm.name,
-			    fault);
+		TEXT_FORMAT(incident->summary, "the same fault began together%s, first on %s: %s", all_on,
+			    oldest->slurm.name, fault);
 	else
-		TEXT_COPY(incident->summary, fault);
+		TEXT_FORMAT(incident->summary, "%s%s", fault, all_on);
 }
 
 static enum severity severity_of(const struct view_node *node)
@@ -123,29 +146,26 @@ static enum severity severity_of(const struct view_node *node)
 		       : MAX(code_table[cause.code].severity, SEVERITY_DRAIN);
 }
 
-static struct incident incident_of(const struct suspect *members, size_t count)
+static struct incident incident_of(const struct suspect *suspects, size_t count, struct arena *arena)
 {
-	struct incident incident = {.cause = members->cause, .since = members->since, .node_count = count};
-	const char **names = memory_new(count, sizeof(*names));
+	struct incident incident = {.cause = suspects->cause, .since = suspects->since, .node_count = count};
 
-	TEXT_COPY(incident.id, members->id);
-	TEXT_FORMAT(incident.code, "%.*s", code_length(members->node), code_and_message(members->node));
-	summarize(members->node, &incident);
+	TEXT_COPY(incident.id, suspects->id);
+	reason_code_name(view_node_reason(suspects->node), incident.code, sizeof(incident.code));
+	incident.members = members_of(suspects, count, code_named(incident.code), arena);
+	summarize(&incident);
 	for (size_t i = 0; i < count; i++) {
-		const struct view_node *node = members[i].node;
+		const struct view_node *node = suspects[i].node;
 
-		names[i] = node->slurm.name;
 		incident.severity = MAX(incident.severity, severity_of(node));
 		incident.in_service += node_is_in_service(&node->slurm);
 		incident.drained += node_is_drained_by_us(&node->slurm);
 	}
-	incident.nodes = hosts_fold_sorted(names, count);
-	free(names);
 	return incident;
 }
 
 struct run {
-	const struct suspect *members;
+	const struct suspect *suspects;
 	size_t count;
 };
 
@@ -153,33 +173,27 @@ static int largest_first(const void *left, const void *right)
 {
 	const struct run *a = left, *b = right;
 
-	return a->count == b->count ? strverscmp(a->members->id, b->members->id) : a->count > b->count ? -1 : 1;
+	return a->count == b->count ? strverscmp(a->suspects->id, b->suspects->id) : a->count > b->count ? -1 : 1;
 }
 
 void view_find_incidents(struct cluster_view *view)
 {
-	struct suspect *suspects = memory_new(view->node_count + 1, sizeof(*suspects));
-	struct run *runs = memory_new(view->node_count + 1, sizeof(*runs));
-	size_t count = 0;
+	struct arena scratch = {0};
+	size_t count;
+	const struct suspect *suspects = suspects_find(view, &scratch, &count);
+	struct run *runs = arena_new(&scratch, count, sizeof(*runs));
 
-	for (size_t i = 0; i < view->node_count; i++)
-		if (view_node_fails(&view->nodes[i]))
-			suspects[count++] = suspect_of(&view->nodes[i]);
-	qsort(suspects, count, sizeof(*suspects), by_id_and_time);
-	set_lone_nodes_apart(suspects, count);
-	qsort(suspects, count, sizeof(*suspects), by_id_and_time);
 	for (size_t i = 0; i < count; i++) {
 		if (i == 0 || !text_equal(suspects[i].id, suspects[i - 1].id))
-			runs[view->incident_count++].members = &suspects[i];
+			runs[view->incident_count++].suspects = &suspects[i];
 		runs[view->incident_count - 1].count++;
 	}
 	qsort(runs, view->incident_count, sizeof(*runs), largest_first);
 	view->incidents = memory_new(view->incident_count + 1, sizeof(*view->incidents));
-	for (size_t i = 0; i < view->incident_count; i++) {
-		view->incidents[i] = incident_of(runs[i].members, runs[i].count);
+	for (size_t i = view->incident_count; i-- > 0;) {
+		view->incidents[i] = incident_of(runs[i].suspects, runs[i].count, &view->arena);
 		for (size_t j = 0; j < runs[i].count; j++)
-			runs[i].members[j].node->incident = (int)i;
+			runs[i].suspects[j].node->incident = (int)i;
 	}
-	free(runs);
-	free(suspects);
+	arena_free(&scratch);
 }

@@ -24,7 +24,7 @@ static void add(struct incident_log *log, const struct logged_incident *entry)
 {
 	log->items = memory_grow(log->items, log->count, sizeof(*entry));
 	log->items[log->count] = *entry;
-	log->items[log->count++].incident.nodes = NULL;
+	log->items[log->count++].incident.members = NULL;
 }
 
 static bool is_remnant(const struct incident *incident, const struct incident_log *ended)

@@ -5,7 +5,7 @@
 
 /* Flat, so that it can be stored. */
 struct logged_incident {
-	struct incident incident; /* without its nodes */
+	struct incident incident; /* without its members */
 	size_t told_count;	  /* its size when it was last told; 0 if it has not been */
 	size_t most_in_service;	  /* since the jobs were last looked at */
 	int64_t ended_at;	  /* 0 while it lasts */

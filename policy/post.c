@@ -42,6 +42,9 @@ static bool read_field(char *key, struct post *post)
 	*value++ = '\0';
 	if (text_equal(key, "jobs"))
 		return read_jobs(value, post);
+	if (text_equal(key, POSTED_PORT_KEY) &&
+	    strlen(post->ports) + strlen(key) + strlen(value) + 2 < sizeof(post->ports))
+		TEXT_APPEND(post->ports, "%s%s=%s", post->ports[0] ? " " : "", key, value);
 	if (text_equal(key, "boot"))
 		time = &post->boot_time;
 	if (text_equal(key, "since"))
@@ -99,14 +102,14 @@ void post_format(const struct post *post, char comment[POST_BYTES])
 		text_append(comment, POST_BYTES, " %s=%lld", state_names[post->state], (long long)post->state_time);
 	for (size_t i = 0; i < post->job_count; i++)
 		text_append(comment, POST_BYTES, "%s%u", i ? "," : " jobs=", post->jobs[i]);
-	text_append(comment, POST_BYTES, "}");
+	text_append(comment, POST_BYTES, "%s%s}", post->ports[0] ? " " : "", post->ports);
 }
 
 bool post_equal(const struct post *a, const struct post *b)
 {
 	return a->kind == b->kind && text_equal(a->reason, b->reason) && a->severity == b->severity &&
 	       a->boot_time == b->boot_time && a->since == b->since && a->state == b->state &&
-	       a->state_time == b->state_time && a->job_count == b->job_count &&
+	       a->state_time == b->state_time && text_equal(a->ports, b->ports) && a->job_count == b->job_count &&
 	       memcmp(a->jobs, b->jobs, a->job_count * sizeof(*a->jobs)) == 0;
 }
 
@@ -132,13 +135,30 @@ bool post_is_unseen_by_checks(const struct post *post)
 	return post->cause.code == CODE_LINK_FLAP || is_between_nodes(post);
 }
 
+/* A check that sees only a part, or only one finding, leaves a list that already has its port. */
+static void list_ports(struct post *post, const struct post_news *news, int64_t now)
+{
+	char ports[POSTED_PORTS_BYTES];
+	struct posted_port listed;
+
+	if (!news->fault_count || (!news->findings && posted_port_find(post->ports, news->faults->port, &listed)))
+		return;
+	posted_ports_format(news->faults, news->fault_count, post->ports, post->ports[0] ? now : post->since,
+			    ports);
+	if (!posted_ports_agree(ports, post->ports))
+		TEXT_COPY(post->ports, ports);
+}
+
 static struct post with_fault(const struct post *old, const struct post_news *news, int64_t boot_time, int64_t now)
 {
 	struct post post = post_is_live(old) ? *old : (struct post){POST_OURS, .boot_time = boot_time};
 	struct reason cause = reason_parse(news->reason);
 
-	if (!post.since || cause.code != post.cause.code)
+	if (!post.since || cause.code != post.cause.code) {
 		post.since = now;
+		post.ports[0] = '\0';
+	}
+	list_ports(&post, news, now);
 	post.cause = cause;
 	post.severity = news->severity;
 	TEXT_COPY(post.reason, news->reason);
@@ -174,12 +194,15 @@ struct post post_after_check(const struct post *old, const struct post_news *new
 
 	/* A check that sees only a part must not undo each time what a whole one posts, nor that one a test's. */
 	bool sees_less = !news->findings || (is_between_nodes(old) && news->knows_peer_fault);
+	struct post post = *old;
 
-	if (tells_the_same(old, news) || (post_is_live(old) && sees_less && old->severity >= news->severity))
-		return *old;
-
-	struct post post = with_fault(old, news, boot_time, now);
-
+	if (tells_the_same(old, news)) {
+		list_ports(&post, news, now);
+		return post;
+	}
+	if (post_is_live(old) && sees_less && old->severity >= news->severity)
+		return post;
+	post = with_fault(old, news, boot_time, now);
 	if (post.state != POST_ASKED || news->severity < SEVERITY_DRAIN) {
 		post.state = POST_TOLD;
 		post.state_time = 0;

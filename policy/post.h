@@ -3,11 +3,13 @@
  *
  *     fabric: port-down mlx5_0:1 is Down/Polling, want Active (job 4711) {fail boot=1767000000 since=1767000900}
  *
- * A comment of any other shape is the site's, and stays as it is. Under `drain.by: watch` the post is also a
- * dialogue. `watch` drains a node only just after it has asked, since an older post may tell of a mended fault.
+ * The braces also list the ports that have the fault; see policy/posted_ports.h. A comment of any other shape is
+ * the site's, and stays as it is. Under `drain.by: watch` the post is also a dialogue. `watch` drains a node only
+ * just after it has asked, since an older post may tell of a mended fault.
  */
 #pragma once
 
+#include "policy/posted_ports.h"
 #include "policy/slurm_node.h"
 
 enum post_kind { POST_NONE, POST_OURS, POST_THE_SITES };
@@ -20,7 +22,7 @@ enum post_state {
 	POST_INVITED,	  /* the budget has room now */
 };
 
-enum { MOST_POSTED_JOBS = 12, POST_BYTES = REASON_BYTES + 240 };
+enum { MOST_POSTED_JOBS = 12, POST_BYTES = REASON_BYTES + POSTED_PORTS_BYTES + 240 };
 
 /* A question is fresh for this long, and overdue after that long. */
 enum { POST_FRESH_S = 600, POST_OVERDUE_S = 30 };
@@ -38,6 +40,7 @@ struct post {
 	int64_t state_time;
 	size_t job_count;
 	uint32_t jobs[MOST_POSTED_JOBS]; /* requeued here, for `watch` to keep away */
+	char ports[POSTED_PORTS_BYTES];
 };
 
 /* `comment` may be NULL. */
@@ -63,12 +66,14 @@ bool post_is_unseen_by_checks(const struct post *post);
 struct post_news {
 	char reason[REASON_BYTES]; /* empty if no fault */
 	enum severity severity;
+	const struct finding *faults; /* that of the reason, then the node's others with its code */
+	size_t fault_count;
 	const struct findings *findings; /* of a whole check, which may show a posted fault gone; or NULL */
 	bool knows_peer_fault;
 	bool withdraws; /* the node is not checked any more, and its post could only grow stale */
 };
 
-/* The post that should follow `old`. Only a new code, subject or severity changes it. */
+/* The post that should follow `old`. Only a new code, subject, severity, port or cable changes it. */
 struct post post_after_check(const struct post *old, const struct post_news *news, int64_t boot_time, int64_t now);
 
 enum post_outcome {

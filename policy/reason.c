@@ -5,15 +5,20 @@
 #include <sys/param.h>
 #include <time.h>
 
+#include "policy/switch_name.h"
 #include "util/array.h"
 
 #define REASON_PREFIX "fabric: "
 #define REASON_JOB " (job "
 #define REASON_HEALTH " (health check)"
+#define REASON_CABLE "; cable to"
+#define NO_NAME " a switch"
+#define REASON_SWITCH_PORT " port "
 #define REASON_RESUMED "; resumed"
 #define RESUME_TIME " %Y-%m-%dT%H:%MZ"
 
-enum { LONGEST_MESSAGE_IN_REASON = 200, CODE_BYTES = 64 };
+/* The rest of REASON_BYTES is for the code, a policy's change, two resumes and the ending. */
+enum { LONGEST_MESSAGE_IN_REASON = 200, LONGEST_MESSAGE_AND_CABLE = 280, CODE_BYTES = 64 };
 
 /* What follows an ending that starts at `at`, or NULL. */
 static const char *after_ending(const char *at)
@@ -34,18 +39,81 @@ static const char *find_ending(const char *at)
 	return at;
 }
 
+bool code_concerns_the_cable(enum code code)
+{
+	static const bool of_the_link[CODE_COUNT] = {
+		[CODE_PORT_DOWN] = true,  [CODE_PORT_INIT] = true, [CODE_PORT_RATE] = true,
+		[CODE_PORT_WIDTH] = true, [CODE_PORT_MTU] = true,  [CODE_LINK_ERRORS] = true,
+		[CODE_LINK_FLAP] = true};
+
+	return code < CODE_COUNT && (of_the_link[code] || (code_table[code].traits & CODE_BETWEEN_NODES));
+}
+
+/* A switch's texts become single words, so that none can pass for a phrase of ours. */
+static void describe_cable(const struct finding *finding, char *buffer, size_t size)
+{
+	struct cable cable = finding->cable;
+
+	buffer[0] = '\0';
+	if (!code_concerns_the_cable(finding->code) || (!cable.switch_name[0] && !cable.switch_id[0]))
+		return;
+	text_format(buffer, size, REASON_CABLE "%s%s", cable.switch_name[0] ? " " : NO_NAME,
+		    switch_word(cable.switch_name));
+	if (cable.switch_id[0])
+		text_append(buffer, size, " (%s)", switch_word(cable.switch_id));
+	if (cable.switch_port[0])
+		text_append(buffer, size, REASON_SWITCH_PORT "%s", switch_word(cable.switch_port));
+}
+
+/* If a word follows the prefix at `at`, copies it. Returns where to read on. */
+static const char *read_word(const char *at, const char *prefix, char *word, size_t size)
+{
+	if (!text_starts(at, prefix))
+		return at;
+	at += strlen(prefix);
+
+	size_t length = strcspn(at, " ;)");
+
+	text_format(word, size, "%.*s", (int)length, at);
+	switch_word(word);
+	return at + length + (at[length] == ')');
+}
+
+struct cable reason_cable(const char *text)
+{
+	const char *at = strstr(text, REASON_CABLE), *ending = find_ending(text);
+	struct cable cable = {0};
+
+	if (!at || !ending || at > ending)
+		return cable;
+	at += strlen(REASON_CABLE);
+	at = text_starts(at, NO_NAME) ? at + strlen(NO_NAME)
+				      : read_word(at, " ", cable.switch_name, sizeof(cable.switch_name));
+	if (at != ending)
+		at = read_word(at, " (", cable.switch_id, sizeof(cable.switch_id));
+	read_word(at, REASON_SWITCH_PORT, cable.switch_port, sizeof(cable.switch_port));
+	return cable;
+}
+
 void reason_format(const struct finding *finding, uint32_t job_id, bool hides_job, char *buffer, size_t size)
 {
+	char cable[LONGEST_MESSAGE_AND_CABLE];
+
+	describe_cable(finding, cable, sizeof(cable));
 	text_format(buffer, size, REASON_PREFIX "%s %.*s", code_table[finding->code].name,
-		    LONGEST_MESSAGE_IN_REASON, finding->message);
+		    MIN(LONGEST_MESSAGE_IN_REASON, LONGEST_MESSAGE_AND_CABLE - (int)strlen(cable)),
+		    finding->message);
 	/* A device's text must not pass for our ending. */
 	for (char *at = buffer; *at; at++)
 		if (after_ending(at))
 			at[1] = '[';
 	for (char *at = buffer; (at = strstr(at, REASON_RESUMED));)
 		*at = ',';
+	for (char *at = buffer; (at = strstr(at, REASON_CABLE));)
+		*at = ',';
 	if (strstr(finding->message, POLICY_CHANGED) && !strstr(buffer, POLICY_CHANGED))
 		text_append(buffer, size, "; " POLICY_CHANGED);
+	text_append(buffer, size, "%s", cable);
 	text_append(buffer, size, job_id ? REASON_JOB "%u)" : REASON_HEALTH, hides_job ? 0 : job_id);
 }
 
@@ -115,6 +183,13 @@ enum code reason_code(const char *text)
 	return reason_parse(text).code;
 }
 
+void reason_code_name(const char *text, char *buffer, size_t size)
+{
+	const char *name = text + strlen(REASON_PREFIX);
+
+	text_format(buffer, size, "%.*s", (int)strcspn(name, " "), name);
+}
+
 void reason_add_resumes(char reason[REASON_BYTES], const struct resumes *resumes, int64_t now)
 {
 	const char *ending = find_ending(reason);
@@ -146,8 +221,14 @@ struct resumes reason_resumes(const char *text)
 
 void reason_describe(const char *text, char *buffer, size_t size)
 {
-	const char *start = text + strlen(REASON_PREFIX), *end = find_ending(start),
-		   *resumed = strstr(start, REASON_RESUMED);
+	static const char *const additions[] = {REASON_CABLE, REASON_RESUMED};
+	const char *start = text + strlen(REASON_PREFIX), *end = find_ending(start);
 
-	text_format(buffer, size, "%.*s", (int)((resumed && resumed < end ? resumed : end) - start), start);
+	for (size_t i = 0; i < COUNT_OF(additions); i++) {
+		const char *addition = strstr(start, additions[i]);
+
+		if (addition && addition < end)
+			end = addition;
+	}
+	text_format(buffer, size, "%.*s", (int)(end - start), start);
 }

@@ -1,7 +1,8 @@
 /*
  * The reason that we give a node that we drain, in one line:
  *
- *     fabric: port-down mlx5_0:1 is Down/Polling, want Active (job 4711)
+ *     fabric: port-down mlx5_0:1 is Down/Polling, want Active; cable to leaf07 (0x0002c90300a1b2c3) port 12 (job
+ * 4711)
  *
  * It is known again by its whole shape, since an admin may well begin a reason with "fabric:". The code need not be
  * one of this build's: during an upgrade, or after a rollback, another release wrote it. Slurm appends to a reason
@@ -9,6 +10,7 @@
  */
 #pragma once
 
+#include "policy/cable.h"
 #include "policy/finding.h"
 
 enum { REASON_BYTES = 400 };
@@ -26,6 +28,15 @@ struct resumes {
 /* Adds those within the window, as "; resumed 2026-03-01T14:02Z": a stateless node forgets them at a reboot. */
 void reason_add_resumes(char reason[REASON_BYTES], const struct resumes *resumes, int64_t now);
 struct resumes reason_resumes(const char *text);
+
+/* Whether the fault may lie in the cable or beyond it. Only then does a reason name the switch. */
+bool code_concerns_the_cable(enum code code);
+
+/* The switch and its port, where a reason that is ours names them; each as switch_word left it. */
+struct cable reason_cable(const char *text);
+
+/* The code as it is written there, which this build may not know. */
+void reason_code_name(const char *text, char *buffer, size_t size);
 
 /* "CODE MESSAGE", of a reason that is ours. */
 void reason_describe(const char *text, char *buffer, size_t size);

@@ -7,17 +7,30 @@
 #   3 in each 1000        has old firmware, and is at 40% of its bandwidth in the second half
 #   4, and 4201 to 4236   are drained for port-down in the last round but one
 #   7 in each 2000        has an older OFED and a narrow PCIe link
+#
+# With -v leaf=40, that many nodes share a leaf on each rail, and:
+#
+#   9 in each 1000        has its second rail moved to the next leaf in round 3
 function finding(code, severity, message) {
 	return sprintf("\"findings\":[{\"code\":\"%s\",\"severity\":\"%s\",\"port\":\"mlx5_0:1\",\"message\":\"mlx5_0:1 %s\"}],",
 		code, severity, message)
+}
+
+function cable(name, node, round, number) {
+	if (!leaf)
+		return ""
+	number = 2 * int((node - 1) / leaf) + (name == "mlx5_1:1") * (node % 1000 == 9 && round >= 3 ? 3 : 1)
+	return sprintf(",\"switch\":\"leaf%03d\",\"switch_id\":\"0x%016x\",\"switch_port\":\"%d\"", number, number + 1,
+		(node - 1) % leaf + 1)
 }
 
 function port(name, node, round, kbps) {
 	kbps = 186000000 + (node * 7919 + round * 104729) % 8000 * 1000
 	if (node % 1000 == 3 && name == "mlx5_0:1" && round >= rounds / 2)
 		kbps = 76000000
-	return sprintf("{\"port\":\"%s\",\"state\":\"Active\",\"board_id\":\"MT_0000000223\",\"firmware\":\"%s\"%s}",
-		name, node % 1000 == 3 ? "20.31.1014" : "20.39.1002", round % 3 ? "" : ",\"kbps\":" kbps)
+	return sprintf("{\"port\":\"%s\",\"state\":\"Active\",\"board_id\":\"MT_0000000223\",\"firmware\":\"%s\"%s%s}",
+		name, node % 1000 == 3 ? "20.31.1014" : "20.39.1002", round % 3 ? "" : ",\"kbps\":" kbps,
+		cable(name, node, round))
 }
 
 function record(node, round, event, verdict, more, job) {

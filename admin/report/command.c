@@ -67,6 +67,19 @@ static void find_budget_and_view(struct report *report, const char *policy_path,
 	policy_free(policy);
 }
 
+/* The node's post knows more of it than the reason does. */
+static const struct posted_port *drained_port(struct report *report, const struct slurm_node *node)
+{
+	const struct view_node *viewed = report->has_view ? view_find_node(&report->view, node->name) : NULL;
+	struct posted_port port, posted;
+
+	if (!posted_port_of_reason(node->reason, node->reason_time, &port))
+		return NULL;
+	if (viewed && posted_port_find(viewed->post.ports, port.label, &posted))
+		port = posted;
+	return memcpy(arena_new(&report->arena, 1, sizeof(port)), &port, sizeof(port));
+}
+
 static void ask_slurm(struct report *report, const char *policy_path)
 {
 	struct slurm_nodes cluster;
@@ -77,6 +90,7 @@ static void ask_slurm(struct report *report, const char *policy_path)
 		report->slurm_problem = keep_clean(report, error.text);
 		return;
 	}
+	find_budget_and_view(report, policy_path, &cluster);
 	for (size_t i = 0; i < cluster.count; i++) {
 		const struct slurm_node *seen = &cluster.items[i];
 		struct report_node *node = report_add_node(report, seen->name);
@@ -85,10 +99,10 @@ static void ask_slurm(struct report *report, const char *policy_path)
 		node->is_selected |= seen->is_in_partition;
 		if (node_is_drained_by_us(seen))
 			node->drain = (struct node_drain){MAX(seen->reason_time, 1), reason_code(seen->reason),
-							  keep_clean(report, seen->reason), seen->has_admins_text};
+							  keep_clean(report, seen->reason), seen->has_admins_text,
+							  drained_port(report, seen)};
 	}
 	report->cluster_size = cluster.count;
-	find_budget_and_view(report, policy_path, &cluster);
 	free(cluster.items);
 }
 

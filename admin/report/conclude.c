@@ -3,7 +3,7 @@
 #include <string.h>
 #include <sys/param.h>
 
-#include "admin/report/report.h"
+#include "admin/report/cables.h"
 #include "policy/names.h"
 #include "util/array.h"
 
@@ -49,6 +49,7 @@ static struct report_cause describe_cause(const node_pointer *nodes, size_t coun
 			first++;
 		cause.together = MAX(cause.together, i - first + 1);
 	}
+	cables_group_cause(&cause, arena);
 	cause.is_one_cause = cause.together >= LEAST_TOGETHER && 2 * cause.together > count;
 	cause.nodes = names_fold(&names, arena);
 	cause.nodes_with_admins_text = with_text.count ? names_fold(&with_text, arena) : "";
@@ -318,4 +319,6 @@ void report_conclude(struct report *report)
 	find_offenders(report);
 	find_drift(report, port_count);
 	find_outliers(report, port_count);
+	cables_conclude(report);
+	racks_find_strays(report);
 }

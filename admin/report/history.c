@@ -7,8 +7,8 @@
 #include "admin/cli/complain.h"
 #include "admin/cli/json.h"
 #include "admin/cli/table.h"
+#include "admin/report/cables.h"
 #include "admin/report/copies.h"
-#include "admin/report/report.h"
 #include "admin/report/timeline.h"
 #include "util/array.h"
 #include "util/units.h"
@@ -63,6 +63,21 @@ static void follow_version(struct history *history, struct history_change change
 		note_change(history, change);
 }
 
+static void follow_cable(struct history *history, struct node_port *port, const struct record_cable *seen,
+			 int64_t time)
+{
+	if (!cables_follow(port, seen, &history->arena))
+		return;
+
+	struct cable_end from = port->cable.was, to = port->cable.end;
+
+	from.at.is_ambiguous = to.at.is_ambiguous =
+		text_equal(from.at.name, to.at.name) && !text_equal(from.at.id, to.at.id);
+	note_change(history, (struct history_change){
+				     "cable", port->name, arena_text(&history->arena, cable_end_show(&from).text),
+				     arena_text(&history->arena, cable_end_show(&to).text), .time = time});
+}
+
 static void follow_port(struct history *history, const struct record_port *seen, int64_t time)
 {
 	struct node_port *port = report_node_port(&history->known, seen->port, &history->arena);
@@ -75,6 +90,7 @@ static void follow_port(struct history *history, const struct record_port *seen,
 	follow_version(history, change, &port->board_id, seen->board_id);
 	change.what = "firmware";
 	follow_version(history, change, &port->firmware, seen->firmware);
+	follow_cable(history, port, &seen->cable, time);
 	if (seen->kbps == NOT_KNOWN)
 		return;
 	if (port->kbps != NOT_KNOWN) {

@@ -39,6 +39,8 @@ void html_write_style(FILE *out)
 	      ".legend{display:flex;flex-wrap:wrap;gap:2px 18px;margin-bottom:10px;font-size:14px}\n"
 	      ".legend i{display:inline-block;width:12px;height:12px;border-radius:3px;margin:0 6px -1px 0;"
 	      "background:var(--is)}\n"
+	      ".switches{display:grid;grid-template-columns:repeat(auto-fill,minmax(200px,1fr));gap:10px 18px}\n"
+	      ".switch h3{font-size:13px;margin-bottom:2px}.wide{grid-column:1/-1}\n"
 	      ".tiles{display:grid;grid-template-columns:repeat(auto-fill,minmax(170px,1fr));gap:8px}\n"
 	      ".tile{border:1px solid var(--line);border-left:10px solid var(--is);border-radius:6px;"
 	      "padding:6px 10px}.tile small{display:block}\n"

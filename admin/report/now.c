@@ -101,6 +101,11 @@ void now_write_metrics(const struct report *report, FILE *out)
 	gauge = gauge_declare(out, "incident_nodes", "The nodes in them.");
 	for (size_t cause = 0; cause < CAUSE_COUNT; cause++)
 		GAUGE_SAMPLE(gauge, nodes[cause], "cause", incident_cause_names[cause]);
+	gauge = gauge_declare(out, "switch_down_ports", "Dead links on each switch that has an incident.");
+	for (const struct incident *at = view->incidents; at < view->incidents + view->incident_count; at++)
+		if (incident_names_its_switch(at))
+			GAUGE_SAMPLE(gauge, at->members->port_count, "incident", at->id, "switch",
+				     at->members->switch_name);
 	gauge_write(out, "failing_in_service_nodes", "Nodes that fail, and still get jobs.",
 		    (double)counts.failing_in_service);
 	gauge_write(out, "waiting_jobs", "Jobs that we have delayed.", (double)counts.waiting_jobs);

@@ -25,13 +25,16 @@ struct report_node *report_add_node(struct report *report, const char *name)
 
 struct node_port *report_node_port(struct report_node *node, const char *name, struct arena *arena)
 {
+	static const struct cable_end nowhere = {{"", "", false}, ""};
+
 	for (size_t i = 0; i < node->port_count; i++)
 		if (text_equal(node->ports[i].name, name))
 			return &node->ports[i];
 	if (node->port_count == MOST_PORTS_OF_A_NODE)
 		return NULL;
 	node->ports = memory_grow(node->ports, node->port_count, sizeof(*node->ports));
-	node->ports[node->port_count] = (struct node_port){arena_text(arena, name), "", "", NOT_KNOWN, 0};
+	node->ports[node->port_count] =
+		(struct node_port){arena_text(arena, name), "", "", NOT_KNOWN, 0, {nowhere, nowhere, 0, 0}};
 	return &node->ports[node->port_count++];
 }
 
@@ -103,6 +106,15 @@ const char *code_name(size_t place)
 const char *code_remedy(size_t place)
 {
 	return place < CODE_OTHER ? code_table[place].remedy : "Run fabric-check history on the node.";
+}
+
+bool cause_command(const struct report_cause *cause, size_t index, char command[COMMAND_BYTES])
+{
+	const struct posted_port *port = cause->oldest->drain.port;
+	struct ticket_subject subject = {cause->oldest->name, port ? port->label : NULL,
+					 port ? &port->cable : NULL};
+
+	return cause->code < CODE_OTHER && ticket_command((enum code)cause->code, index, &subject, command);
 }
 
 const char *condition_name(enum node_condition condition)

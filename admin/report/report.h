@@ -1,12 +1,13 @@
 /*
- * What a report knows. command.c fills it from Slurm, totals.c, faults.c and jobs.c add the records, conclude.c
- * compares the nodes, and each view only prints. Texts are printable ASCII. Its size follows the nodes, never the
- * records.
+ * What a report knows. command.c fills it from Slurm, totals.c, faults.c and jobs.c add the records, conclude.c,
+ * cables.c and racks.c compare the nodes, and each view only prints. Texts are printable ASCII. Its size follows
+ * the nodes, never the records.
  */
 #pragma once
 
 #include "admin/report/period.h"
 #include "policy/cluster_view.h"
+#include "policy/switch_name.h"
 #include "record/journal.h"
 
 /* A code from a later version takes the place after the known ones. */
@@ -38,7 +39,18 @@ struct node_drain {
 	size_t code;
 	const char *reason;
 	bool has_admins_text;
+	const struct posted_port *port; /* that it is about; may be NULL */
 };
+
+struct cable_end {
+	struct switch_name at;
+	const char *port;
+};
+
+static inline bool cable_end_is_known(const struct cable_end *end)
+{
+	return switch_key(&end->at)[0];
+}
 
 /* Why a node's records don't tell the whole period. */
 enum gap { GAP_NO_RECORDS, GAP_FAILURES_CUT, GAP_PASSES_CUT, GAP_HIDDEN_JOBS, GAP_NO_MODE, GAP_COUNT };
@@ -61,6 +73,11 @@ struct report_node {
 		const char *name, *board_id, *firmware;
 		int kbps;
 		int64_t measured;
+		struct port_cable {
+			struct cable_end end, was; /* the latest known, and the one before its last move */
+			size_t moves;
+			int64_t moved; /* when a record first showed that move */
+		} cable;
 	} * ports;
 	size_t port_count;
 };
@@ -71,6 +88,25 @@ struct report_cause {
 	const struct report_node *const *members, *oldest, *newest;
 	size_t together; /* the most that were drained within TOGETHER_S */
 	bool is_one_cause;
+	struct cause_switch {
+		struct switch_name at;
+		size_t count;
+		const char *nodes;
+	} * switches; /* where they are known; the one with most nodes first */
+	size_t switch_count;
+};
+
+struct report_move {
+	const struct report_node *node;
+	const struct node_port *port;
+};
+
+/* A rail that ends in another leaf than its rack's. */
+struct report_stray {
+	const struct report_node *node;
+	const struct node_port *port;
+	const struct switch_name *usual;
+	const struct report_node *rack_first, *rack_last;
 };
 
 /* Nodes that are in service, though their last check did not pass. */
@@ -174,6 +210,12 @@ struct report {
 	size_t version_count;
 	struct report_outlier *outliers;
 	size_t outlier_count;
+
+	bool knows_cables;
+	struct report_move *moves; /* the latest first */
+	size_t move_count;
+	struct report_stray *strays;
+	size_t stray_count;
 };
 
 struct report_node report_node_new(const char *name);
@@ -198,6 +240,10 @@ void report_free(struct report *report);
 
 const char *code_name(size_t place);
 const char *code_remedy(size_t place);
+
+/* As ticket_command, for the cause's oldest drain. */
+bool cause_command(const struct report_cause *cause, size_t index, char command[COMMAND_BYTES]);
+
 const char *condition_name(enum node_condition condition);
 
 /* The nodes so far must be Slurm's, in strcmp's order. */

@@ -4,6 +4,7 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "admin/report/cables.h"
 #include "policy/names.h"
 #include "util/units.h"
 
@@ -116,6 +117,28 @@ static void list_outliers(const struct report *report, struct section *section)
 			time_of_day(at->port->measured).text);
 }
 
+static void list_moves(const struct report *report, struct section *section)
+{
+	for (const struct report_move *at = report->moves; at < report->moves + report->move_count; at++) {
+		const struct port_cable *cable = &at->port->cable;
+
+		add_row(section, "%s\t%s\t%s\t%s\t%zu\t%s", at->node->name, at->port->name,
+			cable_end_show(&cable->was).text, cable_end_show(&cable->end).text, cable->moves,
+			time_of_day(cable->moved).text);
+	}
+}
+
+static void list_strays(const struct report *report, struct section *section)
+{
+	for (size_t i = 0; i < report->stray_count; i++) {
+		const struct report_stray *stray = &report->strays[i];
+
+		add_row(section, "%s\t%s\t%s\t%s\t%s to %s", stray->node->name, stray->port->name,
+			cable_end_show(&stray->port->cable.end).text, switch_show(stray->usual).text,
+			stray->rack_first->name, stray->rack_last->name);
+	}
+}
+
 struct section section_make(const struct report *report, enum section_name name, struct section_limits limits)
 {
 	static const struct {
@@ -138,6 +161,11 @@ struct section section_make(const struct report *report, enum section_name name,
 				   "PART\tMOST HAVE\tTHESE HAVE\tCOUNT\tNODES", list_drift},
 		[SECTION_OUTLIERS] = {"outliers", "Bandwidth outliers", "No measured port is far below its peers.",
 				      "NODE\tPORT\tGb/s\tPEERS\tSHARE\tMEASURED", list_outliers},
+		[SECTION_MOVES] = {"moves", "Cables that moved", "No cable has moved.",
+				   "NODE\tPORT\tFROM\tTO\tMOVES\tSEEN", list_moves},
+		[SECTION_STRAYS] = {"strays", "Rails on another leaf than their rack's",
+				    "Each rail is on its rack's leaf, where racks can be told.",
+				    "NODE\tPORT\tIS ON\tTHE RACK IS ON\tRACK", list_strays},
 	};
 	struct section section = {.id = kinds[name].id,
 				  .title = kinds[name].title,

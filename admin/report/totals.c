@@ -7,6 +7,7 @@
 #include <sys/param.h>
 #include <time.h>
 
+#include "admin/report/cables.h"
 #include "admin/report/faults.h"
 #include "admin/report/timeline.h"
 #include "util/array.h"
@@ -24,6 +25,7 @@ struct reader {
 		int64_t out_since, last_failed, back_since;
 		size_t out_code;
 		char reason[2 * RECORD_TEXT_BYTES + 32];
+		struct posted_port port; /* of that reason, unless its label is empty */
 	} current;
 };
 
@@ -106,6 +108,11 @@ static void count_unrecorded(struct report *report, struct report_node *node, co
 	add_outage(report, node, node->drain.code, MAX(node->drain.since, state->back_since), report->now);
 }
 
+static const struct posted_port *keep_port(const struct posted_port *port, struct arena *arena)
+{
+	return port->label[0] ? memcpy(arena_new(arena, 1, sizeof(*port)), port, sizeof(*port)) : NULL;
+}
+
 static void finish_node(struct reader *reader)
 {
 	struct report *report = reader->report;
@@ -122,7 +129,8 @@ static void finish_node(struct reader *reader)
 		count_unrecorded(report, node, state);
 	if (state->out_since && !report->has_slurm)
 		node->drain = (struct node_drain){state->out_since, state->out_code,
-						  arena_text(&report->arena, state->reason), false};
+						  arena_text(&report->arena, state->reason), false,
+						  keep_port(&state->port, &report->arena)};
 	faults_finish_node(&reader->faults, node);
 	node->has_records = true;
 	*state = (struct node_state){0};
@@ -154,6 +162,17 @@ static bool shows_node_in_service(const struct record *record, int64_t out_since
 		!record->job_stopped);
 }
 
+static struct posted_port port_of(const struct record *record, const struct record_finding *finding)
+{
+	struct posted_port port = {.since = record->time};
+
+	TEXT_COPY(port.label, finding ? finding->port : "");
+	for (size_t i = 0; i < record->port_count; i++)
+		if (text_equal(record->ports[i].port, port.label))
+			port.cable = record_cable_ends(&record->ports[i].cable);
+	return port;
+}
+
 /* One fault lasts from a check that fails to one that passes, however many checks see it. */
 static void follow_service(struct report *report, struct node_state *state, const struct record *record)
 {
@@ -179,6 +198,7 @@ static void follow_service(struct report *report, struct node_state *state, cons
 	state->was_drained = true;
 	state->out_since = record->time;
 	state->out_code = code;
+	state->port = port_of(record, worst);
 	TEXT_FORMAT(state->reason, "%s %s", worst ? worst->code : "other", worst ? worst->message : "");
 	if (record->job)
 		TEXT_APPEND(state->reason, " (job %u)", record->job);
@@ -250,6 +270,7 @@ static void follow(void *context, const struct record *record)
 	follow_service(reader->report, state, record);
 	jobs_follow(&reader->jobs, record, (size_t)(state->node - reader->report->nodes));
 	faults_follow(&reader->faults, state->node, record);
+	cables_follow_record(reader->report, state->node, record);
 	period_note_cut(&reader->report->filter.period, &state->node->gaps[GAP_FAILURES_CUT], record->failures_cut);
 	period_note_cut(&reader->report->filter.period, &state->node->gaps[GAP_PASSES_CUT], record->passes_cut);
 	if (!state->node->is_selected || !period_holds(&reader->report->filter.period, record->time))

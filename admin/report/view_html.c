@@ -54,6 +54,25 @@ static void write_figures(const struct report *report, FILE *out)
 	fputs("</div>\n", out);
 }
 
+static void write_term(FILE *out, const char *term, const char *text)
+{
+	if (!text[0])
+		return;
+	fprintf(out, "</dd><dt>%s</dt><dd>", term);
+	html_text(out, "%s", text);
+}
+
+static void write_commands(const struct report_cause *cause, FILE *out)
+{
+	char command[COMMAND_BYTES];
+
+	for (size_t i = 0; cause_command(cause, i, command); i++) {
+		fputs(i ? "<br><code>" : "</dd><dt>Try</dt><dd><code>", out);
+		html_text(out, "%s", command);
+		fputs("</code>", out);
+	}
+}
+
 static void write_cause(const struct report *report, const struct report_cause *cause, FILE *out)
 {
 	struct sentence pattern = say_pattern(cause);
@@ -64,10 +83,13 @@ static void write_cause(const struct report *report, const struct report_cause *
 		fprintf(out, cause->is_one_cause ? " <mark>%s</mark>" : "<span>; %s</span>", pattern.text);
 	fputs("</h3><dl><dt>Nodes</dt><dd><code class=\"hosts\">", out);
 	html_text(out, "%s", cause->nodes);
-	fputs("</code></dd><dt>Reason</dt><dd>", out);
+	fputs("</code>", out);
+	write_term(out, "Switch", say_switches(cause).text);
+	fputs("</dd><dt>Reason</dt><dd>", out);
 	html_text(out, "%s: %s", cause->oldest->name, cause->oldest->drain.reason);
-	fputs("</dd><dt>Remedy</dt><dd>", out);
-	html_text(out, "%s", code_remedy(cause->code));
+	write_term(out, "Cable", say_ticket(cause).text);
+	write_term(out, "Remedy", code_remedy(cause->code));
+	write_commands(cause, out);
 	if (cause->nodes_with_admins_text[0]) {
 		fputs("</dd><dt>Stays</dt><dd>", out);
 		html_text(out, "%s: " SAY_ADMINS_TEXT, cause->nodes_with_admins_text);
@@ -115,6 +137,14 @@ static void write_section(const struct report *report, enum section_name name, F
 	table_free(&section.table);
 }
 
+/* An empty section says that all is well, which takes the facts to tell. */
+static bool is_worth_a_section(const struct report *report, enum section_name name)
+{
+	if (name == SECTION_MOVES || name == SECTION_STRAYS)
+		return report->knows_cables;
+	return name != SECTION_FORECAST || report->has_forecast;
+}
+
 static void write_note(FILE *out, const char *text)
 {
 	write_paragraph(out, "note", text);
@@ -153,7 +183,7 @@ void report_write_html(const struct report *report, FILE *out)
 	if (report->has_records) {
 		html_write_plots(report, out);
 		for (enum section_name name = 0; name < SECTION_COUNT; name++)
-			if (name != SECTION_FORECAST || report->has_forecast)
+			if (is_worth_a_section(report, name))
 				write_section(report, name, out);
 	}
 	fputs("</body></html>\n", out);

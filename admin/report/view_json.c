@@ -1,4 +1,4 @@
-#include "admin/cli/json.h"
+#include "admin/cli/incident_json.h"
 #include "admin/report/now.h"
 #include "admin/report/wording.h"
 #include "util/units.h"
@@ -29,6 +29,55 @@ static void add_drain(json_object *item, const struct report_node *const *node)
 	json_add_integer(item, "since", (*node)->drain.since);
 	json_add_text(item, "reason", (*node)->drain.reason);
 	json_add_flag(item, "admins_text", (*node)->drain.has_admins_text);
+
+	json_object *port = json_add_child(item, "port", (*node)->drain.port ? json_object_new_object() : NULL);
+
+	if (port)
+		json_add_posted_port(port, (*node)->drain.port);
+}
+
+static json_object *add_switch(json_object *object, const struct switch_name *known)
+{
+	json_add_text(object, "switch", known->name);
+	json_add_text(object, "switch_id", known->id);
+	return object;
+}
+
+static void add_cause_switch(json_object *item, const struct cause_switch *group)
+{
+	add_switch(item, &group->at);
+	json_add_count(item, "count", group->count);
+	json_add_text(item, "nodes", group->nodes);
+}
+
+static json_object *json_of_end(const struct cable_end *end)
+{
+	json_object *object = add_switch(json_object_new_object(), &end->at);
+
+	json_add_text(object, "switch_port", end->port);
+	return object;
+}
+
+static void add_move(json_object *item, const struct report_move *move)
+{
+	json_add_text(item, "node", move->node->name);
+	json_add_text(item, "port", move->port->name);
+	json_add_child(item, "from", json_of_end(&move->port->cable.was));
+	json_add_child(item, "to", json_of_end(&move->port->cable.end));
+	json_add_count(item, "moves", move->port->cable.moves);
+	json_add_integer(item, "time", move->port->cable.moved);
+}
+
+static void add_stray(json_object *item, const struct report_stray *stray)
+{
+	json_add_text(item, "node", stray->node->name);
+	json_add_text(item, "port", stray->port->name);
+	json_add_child(item, "on", json_of_end(&stray->port->cable.end));
+
+	json_object *rack = json_add_child(item, "rack", add_switch(json_object_new_object(), stray->usual));
+
+	json_add_text(rack, "first", stray->rack_first->name);
+	json_add_text(rack, "last", stray->rack_last->name);
 }
 
 static void add_cause(json_object *item, const struct report_cause *cause)
@@ -42,6 +91,13 @@ static void add_cause(json_object *item, const struct report_cause *cause)
 	json_add_flag(item, "one_cause", cause->is_one_cause);
 	json_add_text(item, "remedy", code_remedy(cause->code));
 	JSON_ADD_LIST(item, "drains", cause->members, cause->count, add_drain);
+	JSON_ADD_LIST(item, "switches", cause->switches, cause->switch_count, add_cause_switch);
+
+	json_object *commands = json_add_child(item, "commands", json_object_new_array());
+	char command[COMMAND_BYTES];
+
+	for (size_t i = 0; cause_command(cause, i, command); i++)
+		json_object_array_add(commands, json_object_new_string(command));
 }
 
 static void add_loss(json_object *item, const struct code_total *total)
@@ -173,6 +229,8 @@ static json_object *json_of_records(const struct report *report)
 	JSON_ADD_LIST(records, "offenders", report->offenders, report->offender_count, add_offender);
 	JSON_ADD_LIST(records, "drift", report->versions, report->version_count, add_version);
 	JSON_ADD_LIST(records, "outliers", report->outliers, report->outlier_count, add_outlier);
+	JSON_ADD_LIST(records, "moved_cables", report->moves, report->move_count, add_move);
+	JSON_ADD_LIST(records, "stray_rails", report->strays, report->stray_count, add_stray);
 	return records;
 }
 

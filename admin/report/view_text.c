@@ -20,13 +20,20 @@ static void write_line(FILE *out, const char *line)
 
 static void print_cause(const struct report *report, const struct report_cause *cause)
 {
-	struct sentence pattern = say_pattern(cause);
+	struct sentence pattern = say_pattern(cause), switches = say_switches(cause), ticket = say_ticket(cause);
+	char command[COMMAND_BYTES];
 
 	printf("\n%s: %zu node%s, %s%s%s\n", code_name(cause->code), cause->count, plural(cause->count),
 	       say_age(report, cause).text, pattern.text[0] ? "; " : "", pattern.text);
 	printf("  nodes   %s\n", cause->nodes);
+	if (switches.text[0])
+		printf("  switch  %s\n", switches.text);
 	printf("  reason  %s: %s\n", cause->oldest->name, cause->oldest->drain.reason);
+	if (ticket.text[0])
+		printf("  cable   %s\n", ticket.text);
 	printf("  remedy  %s\n", code_remedy(cause->code));
+	if (cause_command(cause, 0, command))
+		printf("  try     %s\n", command);
 	if (cause->nodes_with_admins_text[0])
 		printf("  stays   %s: " SAY_ADMINS_TEXT "\n", cause->nodes_with_admins_text);
 }

@@ -148,3 +148,41 @@ struct sentence say_pattern(const struct report_cause *cause)
 		TEXT_FORMAT(said.text, "%zu drained within %d minutes", cause->together, TOGETHER_S / MINUTE_S);
 	return said;
 }
+
+struct sentence say_switches(const struct report_cause *cause)
+{
+	enum { MOST_NAMED = 4 };
+	struct sentence said = {""};
+	size_t named = 0, known = 0;
+
+	if (cause->count == 1 || !cause->switch_count)
+		return said;
+	for (size_t i = 0; i < cause->switch_count; i++) {
+		const struct cause_switch *group = &cause->switches[i];
+
+		known += group->count;
+		if (i >= MOST_NAMED)
+			continue;
+		named += group->count;
+		TEXT_APPEND(said.text, "%s%s%zu on %s", i ? ", " : "", group->count == cause->count ? "all " : "",
+			    group->count, switch_show(&group->at).text);
+	}
+	if (known > named)
+		TEXT_APPEND(said.text, ", %zu on other switches", known - named);
+	if (cause->count > known)
+		TEXT_APPEND(said.text, ", %zu not known", cause->count - known);
+	return said;
+}
+
+struct sentence say_ticket(const struct report_cause *cause)
+{
+	const struct posted_port *port = cause->oldest->drain.port;
+	struct sentence said = {""};
+	char ticket[TICKET_BYTES] = "";
+
+	if (port)
+		ticket_describe(&port->cable, ticket, sizeof(ticket));
+	if (ticket[0])
+		TEXT_FORMAT(said.text, "%s %s: %s", cause->oldest->name, port->label, ticket);
+	return said;
+}

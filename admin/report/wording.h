@@ -19,3 +19,5 @@ struct sentence say_forecast(const struct report *report);
 struct sentence say_gap(const struct report_gap *gap); /* its nodes follow */
 struct sentence say_age(const struct report *report, const struct report_cause *cause);
 struct sentence say_pattern(const struct report_cause *cause);
+struct sentence say_switches(const struct report_cause *cause);
+struct sentence say_ticket(const struct report_cause *cause); /* of the oldest drain */

@@ -9,7 +9,7 @@
 #include "admin/cli/table.h"
 #include "controller/cluster.h"
 
-enum { MOST_ROWS = 20, LONGEST_LIST = 60 };
+enum { MOST_ROWS = 20, MOST_PORTS_OF_AN_INCIDENT = 4, LONGEST_LIST = 60 };
 
 typedef bool node_test(const struct cluster_view *view, const struct view_node *node);
 
@@ -51,6 +51,13 @@ static void add_nodes(json_object *object, const char *key, const struct cluster
 		json_add_time(item, "since", tells_post ? node->post.since : node->slurm.reason_time);
 		json_add_text(item, "incident",
 			      node->incident == NOT_KNOWN ? NULL : view->incidents[node->incident].id);
+
+		struct posted_port ports[MOST_POSTED_PORTS];
+		size_t port_count = view_node_ports(node, ports);
+		json_object *items = json_add_child(item, "ports", json_object_new_array());
+
+		for (size_t i = 0; i < port_count; i++)
+			json_add_posted_port(json_add_item(items), &ports[i]);
 	}
 }
 
@@ -122,8 +129,8 @@ static void print_incidents(const struct cluster_view *view)
 		table_add(&table, "%s", incident->id);
 		add_time(&table, incident->since);
 		table_add(&table, "%zu", incident->node_count);
-		table_add(&table, "%.*s%s", LONGEST_LIST, incident->nodes,
-			  strlen(incident->nodes) > LONGEST_LIST ? "..." : "");
+		table_add(&table, "%.*s%s", LONGEST_LIST, incident->members->nodes,
+			  strlen(incident->members->nodes) > LONGEST_LIST ? "..." : "");
 		table_add(&table, "%s", incident->summary);
 	}
 	print_rows(&table, view->incident_count);
@@ -173,6 +180,37 @@ static void print_jobs(const struct cluster_view *view)
 	print_rows(&table, view->job_count);
 }
 
+static void print_ports(const struct incident *incident)
+{
+	struct posted_port ports[MOST_POSTED_PORTS];
+	char ticket[TICKET_BYTES];
+	size_t shown = 0;
+
+	for (size_t i = 0; i < incident->node_count && shown < MOST_PORTS_OF_AN_INCIDENT; i++) {
+		const struct incident_member *member = &incident->members->items[i];
+		size_t count = incident_member_ports(member, ports);
+
+		for (size_t j = 0; j < count; j++, shown++) {
+			ticket_describe(&ports[j].cable, ticket, sizeof(ticket));
+			printf("  %s %s%s%s\n", member->node->slurm.name, ports[j].label, ticket[0] ? ": " : "",
+			       ticket);
+		}
+	}
+	if (shown < incident->members->port_count)
+		printf("  and %zu more; --json has all\n", incident->members->port_count - shown);
+}
+
+static void print_ticket(const struct incident *incident)
+{
+	const char *remedy = incident_remedy(incident);
+	char command[COMMAND_BYTES];
+
+	printf("\n%s%s%s\n", incident->id, remedy ? ": " : "", remedy ? remedy : "");
+	print_ports(incident);
+	for (size_t i = 0; incident_command(incident, i, command); i++)
+		printf("  try on %s: %s\n", incident->members->items->node->slurm.name, command);
+}
+
 static void print_text(const struct cluster_view *view, const struct error *policy_error)
 {
 	struct view_counts counts = view_count(view);
@@ -190,6 +228,8 @@ static void print_text(const struct cluster_view *view, const struct error *poli
 	if (!view->budget_count)
 		printf("Drain budget: not known: %s\n", policy_error->text);
 	print_jobs(view);
+	for (size_t i = 0; i < view->incident_count && i < MOST_ROWS; i++)
+		print_ticket(&view->incidents[i]);
 }
 
 int command_status(const struct options *options)

@@ -50,7 +50,8 @@ static bool tell(void *context, const struct incident *incident, enum incident_e
 		printf("incident %s ends\n", incident->id);
 	else if (is_told)
 		printf("incident %s %s: %zu node%s, %.200s: %s\n", incident->id, incident_event_names[event],
-		       incident->node_count, plural(incident->node_count), incident->nodes, incident->summary);
+		       incident->node_count, plural(incident->node_count), incident->members->nodes,
+		       incident->summary);
 	/* Before a child can inherit it. */
 	fflush(stdout);
 	return is_told;

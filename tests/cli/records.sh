@@ -1,6 +1,6 @@
 # shellcheck shell=bash
 # Writes records to $records, for the commands that read them. The caller sets $program and $repository.
-# shellcheck disable=SC2031,SC2034,SC2154
+# shellcheck disable=SC2016,SC2031,SC2034,SC2154
 
 # shellcheck source=tests/harness.sh
 source "$repository/tests/harness.sh"
@@ -38,6 +38,17 @@ port() {
 		"${2:+,\"kbps\":${2:-}000000}"
 }
 
+# cables END...: a port for each, from mlx5_0:1 on. An end is SWITCH[/ID[/PORT]].
+cables() {
+	local end name id port rail=0 list=
+
+	for end; do
+		IFS=/ read -r name id port <<<"$end"
+		list+=",{\"port\":\"mlx5_$((rail++)):1\",\"switch\":\"$name\",\"switch_id\":\"$id\",\"switch_port\":\"$port\"}"
+	done
+	printf '"ports":[%s]' "${list#,}"
+}
+
 # drain MINUTE NODE CODE JOB [MEMBER]...
 drain() {
 	record "$1" "$2" prolog fail "\"job\":$4" '"drained":true,"job_stopped":true' "$(finding "$3")" "${@:5}"
@@ -57,9 +68,14 @@ write_nasty_records() {
 	done
 }
 
-# fake_fleet NODES ROUNDS
+# nasty_cable SWITCH_ID SWITCH_PORT
+nasty_cable() {
+	printf '"ports":[{"port":"mlx5_0:1","interface":"$(id)","switch":"%s","switch_id":"%s","switch_port":"%s"}]' "$NASTY" "$@"
+}
+
+# fake_fleet NODES ROUNDS [NODES_ON_A_LEAF]
 fake_fleet() {
-	awk -v nodes="$1" -v rounds="$2" -f "$repository/tests/fake-fleet.awk" >"$records"
+	awk -v nodes="$1" -v rounds="$2" -v leaf="${3:-0}" -f "$repository/tests/fake-fleet.awk" >"$records"
 }
 
 # run COMMAND [OPTION]...: on $records. It must succeed. Sets $output.

@@ -9,6 +9,7 @@
 #include "policy/round.h"
 
 enum { NODE_COUNT = 10000, BUDGET = 500, GROUP_NODES = 1000, GROUP_BUDGET = 20, MOST_JOB_NODES = 8 };
+enum { LEAF_NODES = 40, FIRST_WITHOUT_LEAF = 9000 };
 enum { TICK_S = 10, HEALTH_TICKS = 30 };
 
 enum truth { SOUND, LINK_DOWN, NO_SUBNET_MANAGER, BAD_POLICY };

@@ -32,8 +32,8 @@ static void drain_alone(struct model *model, size_t index, const struct post_new
 	    spent_budget_covers(&node->spent, model->fleet.policy, slurm->name, news->severity))
 		return;
 
-	enum drain_state state =
-		drain_plan(&model->fleet, &(struct drain){slurm->name, news->severity, "", 0, false}, &node->spent);
+	enum drain_state state = drain_plan(
+		&model->fleet, &(struct drain){slurm->name, news->severity, .finding = news->faults}, &node->spent);
 
 	node->has_spent_budget = state == DRAIN_OVER_BUDGET;
 	if (state != DRAIN_PROVISIONAL)
@@ -63,18 +63,35 @@ static void act(struct model *model, size_t index, const struct post_news *news,
 		job_set_exclusion(model, job, index, true);
 }
 
+/* All leaves have one name, and the last nodes know none. */
+static struct finding finding_of(size_t index, enum truth truth)
+{
+	struct finding finding = findings[truth];
+
+	TEXT_COPY(finding.port, "mlx5_0:1");
+	if (index < FIRST_WITHOUT_LEAF) {
+		TEXT_COPY(finding.cable.switch_name, "Quantum Mellanox Technologies");
+		TEXT_FORMAT(finding.cable.switch_id, "%zu", index / LEAF_NODES);
+	}
+	return finding;
+}
+
 void node_check(struct model *model, size_t index, struct model_job *job, bool is_health_check)
 {
 	struct model_node *node = &model->nodes[index];
 	const struct slurm_node *slurm = &model->fleet.nodes.items[index];
 	struct post_news news = {.findings = &(struct findings){0}};
+	struct finding finding;
 
 	node->knows_fault = findings[node->truth].severity == SEVERITY_FAIL;
 	if (model->is_stalled)
 		return;
 	if (node->truth != SOUND) {
-		news.severity = findings[node->truth].severity;
-		reason_format(&findings[node->truth], job ? job->id : 0, false, news.reason, sizeof(news.reason));
+		finding = finding_of(index, node->truth);
+		news.severity = finding.severity;
+		news.faults = &finding;
+		news.fault_count = 1;
+		reason_format(&finding, job ? job->id : 0, false, news.reason, sizeof(news.reason));
 		if (node_drain_obstacle(slurm) == DRAIN_PROVISIONAL)
 			act(model, index, &news, job, is_health_check);
 	}

@@ -55,6 +55,20 @@ static bool tell(void *context, const struct incident *incident, enum incident_e
 	return true;
 }
 
+static void require_one_leaf_each(const struct model *model, const struct cluster_view *view)
+{
+	for (const struct incident *at = view->incidents; at < view->incidents + view->incident_count; at++) {
+		for (size_t i = 0; at->cause == CAUSE_SWITCH && i < at->node_count; i++) {
+			size_t node = strtoul(at->members->items[i].node->slurm.name + 1, NULL, 10);
+			char id[INCIDENT_ID_BYTES] = "switch:mlx5_0:1";
+
+			if (node < FIRST_WITHOUT_LEAF)
+				TEXT_FORMAT(id, "switch:%zu", node / LEAF_NODES);
+			require(model, text_equal(at->id, id), "n%zu is in %s, want %s", node, at->id, id);
+		}
+	}
+}
+
 static void release_jobs(struct model *model, const struct cluster_view *view)
 {
 	for (size_t id = model->first_job; id < model->job_count; id++) {
@@ -94,6 +108,7 @@ void watcher_finish_round(struct model *model, struct watcher *watcher)
 	struct cluster_view view = view_of_fleet(&model->fleet, model->posts, model->now);
 
 	view_find_incidents(&view);
+	require_one_leaf_each(model, &view);
 	if (incident_log_update(&watcher->log, &view, tell, model) || watcher->owes_jobs_a_look) {
 		release_jobs(model, &view);
 		if (!view.incident_count)

@@ -142,7 +142,8 @@ static void nodes_that_fail_alike_make_one_incident(NO_STATE)
 
 		for (size_t i = 0; i < scene.view.incident_count; i++)
 			TEXT_JOIN(seen, "; ",
-				  formatted("%s %s", scene.view.incidents[i].id, scene.view.incidents[i].nodes));
+				  formatted("%s %s", scene.view.incidents[i].id,
+					    scene.view.incidents[i].members->nodes));
 		expect_text(row->cluster, seen, row->incidents);
 		expect_number(row->cluster, view_verdict(&scene.view), row->verdict);
 		if (strchr(row->cluster, 'p'))

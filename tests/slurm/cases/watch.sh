@@ -50,7 +50,7 @@ test_a_node_posts_each_change_and_leaves_the_sites_comment() {
 	run_step -w n1 true
 	run_step -w n1 true
 	health_on n1 n2 n3
-	assert_matches "$(post_of n1)" '^fabric: port-down mlx5_1:1 .* \(job 102\) \{fail boot=[0-9]+ since=[0-9]+\}$'
+	assert_matches "$(post_of n1)" '^fabric: port-down mlx5_1:1 .* \(job 102\) \{fail boot=[0-9]+ since=[0-9]+ port=mlx5_1:1,[^ ]+\}$'
 	assert_eq "$(calls_of_type REQUEST_UPDATE_NODE)" $((updates + 1)) 'the updates'
 	capture as_user "$PROGRAM" status
 	assert_eq "$status" 2
@@ -154,7 +154,7 @@ test_a_post_names_no_job_where_jobs_are_private() {
 	set_port down n1
 	start_cluster
 	run_batch "$RECORD_START"
-	assert_matches "$(post_of n1)" '\(job 0\) \{fail boot=[0-9]+ since=[0-9]+ asked=[0-9]+\}$'
+	assert_matches "$(post_of n1)" '\(job 0\) \{fail boot=[0-9]+ since=[0-9]+ asked=[0-9]+ port=[^ ]+\}$'
 	assert_eq "$(starts)" n2
 }
 
