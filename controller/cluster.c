@@ -14,7 +14,7 @@
 #include "util/clock.h"
 #include "util/file.h"
 
-enum { DEADLINE_MS = 60000, WORK_MS = 8000 };
+enum { DEADLINE_MS = 60000, WORK_MS = 8000, NODES_AT_A_TIME = 32 };
 
 struct question {
 	const struct policy *policy;
@@ -69,6 +69,20 @@ static bool add_jobs(struct cluster_view *view)
 	return all != NULL;
 }
 
+/* A few at a time, as a second copy of all would double our memory. */
+static void write_nodes(int out, const struct cluster *cluster, const size_t *listed, size_t count)
+{
+	struct view_node batch[NODES_AT_A_TIME];
+
+	for (size_t i = 0; i < count; i++) {
+		size_t place = i % NODES_AT_A_TIME;
+
+		batch[place] = view_node_of(&cluster->fleet, cluster->posts, listed[i]);
+		if (place + 1 == NODES_AT_A_TIME || i + 1 == count)
+			file_write_all(out, batch, (place + 1) * sizeof(*batch));
+	}
+}
+
 /* It frees nothing, as the process ends. */
 static void answer_in_child(void *context, int out)
 {
@@ -76,6 +90,7 @@ static void answer_in_child(void *context, int out)
 	struct answer answer = {0};
 	const struct cluster_view *view = &answer.view;
 	struct cluster cluster = {0};
+	size_t *listed = NULL;
 
 	slurm_init(NULL);
 
@@ -84,13 +99,13 @@ static void answer_in_child(void *context, int out)
 	if (is_loaded && question->work)
 		question->work(&cluster, clock_now_ms() + WORK_MS);
 	if (is_loaded)
-		answer.view = view_of_fleet(&cluster.fleet, cluster.posts, time(NULL));
+		answer.view = view_outline(&cluster.fleet, cluster.posts, time(NULL), &listed);
 	if (!is_loaded || (question->with_jobs && !add_jobs(&answer.view)))
 		error_set(&answer.error, "Slurm did not answer: %s", slurm_strerror(errno));
 	file_write_all(out, &answer, sizeof(answer));
 	file_write_all(out, view->budgets, view->budget_count * sizeof(*view->budgets));
 	file_write_all(out, view->jobs, view->job_count * sizeof(*view->jobs));
-	file_write_all(out, view->nodes, view->node_count * sizeof(*view->nodes));
+	write_nodes(out, &cluster, listed, view->node_count);
 	_exit(0);
 }
 

@@ -3,10 +3,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-static int by_name(const void *left, const void *right)
+static int by_name(const void *left, const void *right, void *items)
 {
-	return strcmp((*(const struct slurm_node *const *)left)->name,
-		      (*(const struct slurm_node *const *)right)->name);
+	const struct slurm_node *nodes = items;
+
+	return strcmp(nodes[*(const size_t *)left].name, nodes[*(const size_t *)right].name);
 }
 
 static void list_budgets(const struct fleet *fleet, struct cluster_view *view)
@@ -31,21 +32,29 @@ static void list_budgets(const struct fleet *fleet, struct cluster_view *view)
 	budget_tally_close(&tally);
 }
 
-struct cluster_view view_of_fleet(const struct fleet *fleet, const struct post *posts, int64_t now)
+struct cluster_view view_outline(const struct fleet *fleet, const struct post *posts, int64_t now, size_t **listed)
 {
 	struct cluster_view view = {.time = now, .cluster_size = fleet->nodes.count};
-	const struct slurm_node **listed = memory_new(fleet->nodes.count + 1, sizeof(const struct slurm_node *));
 
+	*listed = memory_new(fleet->nodes.count + 1, sizeof(**listed));
 	for (size_t i = 0; i < fleet->nodes.count; i++)
 		if (posts[i].kind != POST_NONE || node_is_drained_by_us(&fleet->nodes.items[i]))
-			listed[view.node_count++] = &fleet->nodes.items[i];
-	qsort(listed, view.node_count, sizeof(const struct slurm_node *), by_name);
-	view.nodes = memory_new(view.node_count + 1, sizeof(*view.nodes));
-	for (size_t i = 0; i < view.node_count; i++)
-		view.nodes[i] = (struct view_node){*listed[i], posts[listed[i] - fleet->nodes.items], NOT_KNOWN};
-	free(listed);
+			(*listed)[view.node_count++] = i;
+	qsort_r(*listed, view.node_count, sizeof(**listed), by_name, fleet->nodes.items);
 	if (fleet->policy)
 		list_budgets(fleet, &view);
+	return view;
+}
+
+struct cluster_view view_of_fleet(const struct fleet *fleet, const struct post *posts, int64_t now)
+{
+	size_t *listed;
+	struct cluster_view view = view_outline(fleet, posts, now, &listed);
+
+	view.nodes = memory_new(view.node_count + 1, sizeof(*view.nodes));
+	for (size_t i = 0; i < view.node_count; i++)
+		view.nodes[i] = view_node_of(fleet, posts, listed[i]);
+	free(listed);
 	return view;
 }
 

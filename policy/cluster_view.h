@@ -41,6 +41,14 @@ struct cluster_view {
 /* All but the jobs and the incidents. `posts` has one for each node; the fleet's policy may be NULL. */
 struct cluster_view view_of_fleet(const struct fleet *fleet, const struct post *posts, int64_t now);
 
+/* The same without a copy of the nodes. `listed` gets the index of each in the fleet, and the caller frees it. */
+struct cluster_view view_outline(const struct fleet *fleet, const struct post *posts, int64_t now, size_t **listed);
+
+static inline struct view_node view_node_of(const struct fleet *fleet, const struct post *posts, size_t index)
+{
+	return (struct view_node){fleet->nodes.items[index], posts[index], NOT_KNOWN};
+}
+
 /* Groups the nodes that fail. */
 void view_find_incidents(struct cluster_view *view);
 

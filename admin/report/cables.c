@@ -40,7 +40,7 @@ bool cables_follow(struct node_port *port, const struct record_cable *seen, stru
 
 void cables_follow_record(struct report *report, struct report_node *node, const struct record *record)
 {
-	if (record->time > report->filter.period.until)
+	if (record->time >= report->filter.period.until)
 		return;
 	for (const struct record_port *seen = record->ports; seen < record->ports + record->port_count; seen++) {
 		bool names_switch = seen->cable.switch_name[0] || seen->cable.switch_id[0];

@@ -107,6 +107,25 @@ static void list_places(struct survey *survey)
 	}
 }
 
+/* The place `steps` away in the same row, or NULL. */
+static struct place *along(const struct survey *survey, size_t from, int steps)
+{
+	size_t index = from + (size_t)steps;
+
+	return index < survey->count && survey->places[index].row == survey->places[from].row
+		       ? &survey->places[index]
+		       : NULL;
+}
+
+/* Whether a stretch's outermost port is itself a stray of the next rack, and two of that rack's lie in between. */
+static bool is_next_racks(const struct survey *survey, const struct place *outermost, const struct place *inner)
+{
+	int outwards = outermost < inner ? -1 : 1;
+	const struct place *beyond = along(survey, (size_t)(outermost - survey->places), outwards);
+
+	return (outermost - inner) * outwards > 2 && beyond && text_equal(beyond->leaf, outermost[-outwards].leaf);
+}
+
 /* `ports` are all that one row has on one leaf. Its longest stretch may be a rack. */
 static void add_rack(struct survey *survey, const struct place *const *ports, size_t count)
 {
@@ -115,9 +134,15 @@ static void add_rack(struct survey *survey, const struct place *const *ports, si
 	for (size_t first = 0, end; first < count; first = end) {
 		for (end = first + 1; end < count && ports[end] - ports[end - 1] <= MOST_STRAYS_ALIKE + 1;)
 			end++;
-		if (end - first > rack.on_leaf)
-			rack = (struct rack){rack.leaf, rack.series, (size_t)(ports[first] - survey->places),
-					     (size_t)(ports[end - 1] - survey->places), end - first};
+		if (end - first < LEAST_ON_LEAF)
+			continue;
+
+		size_t from = first + is_next_racks(survey, ports[first], ports[first + 1]);
+		size_t to = end - is_next_racks(survey, ports[end - 1], ports[end - 2]);
+
+		if (to - from > rack.on_leaf)
+			rack = (struct rack){rack.leaf, rack.series, (size_t)(ports[from] - survey->places),
+					     (size_t)(ports[to - 1] - survey->places), to - from};
 	}
 
 	size_t strays = rack.last - rack.first + 1 - rack.on_leaf, elsewhere = count - rack.on_leaf;
@@ -206,16 +231,6 @@ static int place_to_rack(const void *key, const void *item)
 	int order = strcmp(place->leaf, rack->leaf);
 
 	return order ? order : ORDER(place->series, rack->series);
-}
-
-/* The place `steps` away in the same row, or NULL. */
-static struct place *along(const struct survey *survey, size_t from, int steps)
-{
-	size_t index = from + (size_t)steps;
-
-	return index < survey->count && survey->places[index].row == survey->places[from].row
-		       ? &survey->places[index]
-		       : NULL;
 }
 
 /*
