@@ -1,10 +1,13 @@
 #include <stdio.h>
 #include <string.h>
+#include <time.h>
 
+#include "admin/check_cables.h"
 #include "admin/cli/commands.h"
 #include "admin/cli/complain.h"
-#include "policy/finding.h"
-#include "util/array.h"
+#include "admin/explain_found.h"
+
+enum { TICKET_INDENT = 2, TEXT_COLUMN = 10 };
 
 /* Without its backticks, and with only the words of its links. */
 static void print_meaning(enum code code)
@@ -18,7 +21,18 @@ static void print_meaning(enum code code)
 	putchar('\n');
 }
 
-static void explain(enum code code)
+static void print_found(const struct found *found)
+{
+	char date[32] = "";
+	struct tm utc;
+
+	if (gmtime_r(&(time_t){found->time}, &utc))
+		strftime(date, sizeof(date), "%Y-%m-%d %H:%M UTC", &utc);
+	printf("\nLast found on %s at %s: %s\n", found->node, date, found->message);
+	cable_print(&found->cable, TICKET_INDENT, TEXT_COLUMN);
+}
+
+static int explain(const struct options *options, enum code code)
 {
 	static const char *const effects[] = {
 		[SEVERITY_WARN] = "the node stays, and the job runs with a warning",
@@ -27,7 +41,11 @@ static void explain(enum code code)
 		[SEVERITY_FAIL] = "the node is drained, and the job is requeued",
 	};
 	const struct code_info *info = &code_table[code];
+	struct found found;
+	struct error error;
 
+	if (!found_last(options, code, &found, &error))
+		return complain("%s", error.text);
 	printf("%s: ", info->name);
 	print_meaning(code);
 	printf("\nDefault:  %s: %s.\n", severity_name(info->severity), effects[info->severity]);
@@ -36,8 +54,12 @@ static void explain(enum code code)
 	if (info->traits & CODE_NEVER_DRAINS)
 		puts("          No policy can make it drain a node.");
 	printf("Causes:   %s\nRemedy:   %s\n", info->causes, info->remedy);
-	for (size_t i = 0; i < COUNT_OF(info->commands_to_try) && info->commands_to_try[i]; i++)
-		printf("%-9s %s\n", i ? "" : "Try:", info->commands_to_try[i]);
+	commands_print("Try:", TEXT_COLUMN, code, &(struct ticket_subject){found.node, found.port, &found.cable});
+	if (found.time)
+		print_found(&found);
+	else if (options->value[OPTION_NODE] || options->value[OPTION_RECORDS])
+		puts("\nThe node's records do not hold it.");
+	return 0;
 }
 
 int command_explain(const struct options *options)
@@ -51,10 +73,8 @@ int command_explain(const struct options *options)
 	if (!options->operand)
 		return 0;
 	for (enum code code = 0; code < CODE_COUNT; code++) {
-		if (strcasecmp(options->operand, code_table[code].name) == 0) {
-			explain(code);
-			return 0;
-		}
+		if (strcasecmp(options->operand, code_table[code].name) == 0)
+			return explain(options, code);
 		suggestion_offer(&suggestion, code_table[code].name);
 	}
 	return complain("unknown code '%s'; try fabric-check explain%s%s", options->operand,
