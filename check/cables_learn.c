@@ -72,10 +72,13 @@ static void follow_map(struct learning *learning)
 	     at++) {
 		const struct cable *told = cable_map_find(&learning->map, at);
 
-		if (told)
+		if (told) {
 			known_cable_take_switch(at, CABLE_BY_MAP, told, time(NULL));
-		else if (at->source == CABLE_BY_MAP)
+		} else if (at->source == CABLE_BY_MAP) {
 			known_cable_take_switch(at, CABLE_UNLEARNT, &(struct cable){0}, 0);
+			if (!at->has_own_serial)
+				at->cable.serial[0] = '\0';
+		}
 		if (told && told->serial[0] && !at->has_own_serial)
 			TEXT_COPY(at->cable.serial, told->serial);
 	}

@@ -6,7 +6,7 @@
 source "$repository/tests/fake-sysfs.sh"
 
 # For a short run: a second or two each.
-declare -A RUNS=([agent]=4000 [capture]=500 [channel]=5000 [coordinator]=1200 [dat_conf]=15000 [hosts]=8000
+declare -A RUNS=([agent]=4000 [cables]=6000 [capture]=500 [channel]=5000 [coordinator]=1200 [dat_conf]=15000 [hosts]=8000
 	[nhc]=3000 [policy]=3000 [records]=600 [result]=8000 [sysfs]=1200 [version]=15000)
 
 # seed LINE...
@@ -59,6 +59,15 @@ prepare_coordinator() {
 		printf '\5\0\1\0\0\1%b\0' "\\0$trait" >"seeds/one-$trait"
 		printf '%b' '\05\0\01' "\\01\\0$trait\\0"{,,,,,,} >"seeds/all-$trait"
 	done
+}
+
+prepare_cables() {
+	seed 'node,port,switch,switch_port,switch_id,serial' 'cn1,mlx5_0:1,"leaf, 7",12,0x1,S1' '# remark' '"cn[1-4],io1",,leaf8,,,'
+	seed '{"lldp":[{"interface":[{"name":"eth0","chassis":[{"id":[{"type":"mac","value":"02:00"}],"name":[{"value":"leaf"}],' \
+		'"capability":[{"type":"Bridge","enabled":true}]}],"port":[{"id":[{"type":"mac","value":"02:01"}],"descr":[{"value":"swp1"}]}]}]}]}'
+	seed '{"format":1,"ports":[{"port":"mlx5_0:1","pci":"0000:10:00.0","hardware_address":"0x0c42a10300000001","lid":7,' \
+		'"gid":"fe80::1","ip":"10.0.0.1","switch":"leaf","switch_port":"1","source":"mad","learnt":1772395000}]}'
+	learn probe/cable/{map,lldp}.c record/cables.c
 }
 
 prepare_dat_conf() {

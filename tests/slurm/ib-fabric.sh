@@ -40,10 +40,14 @@ start_fabric() {
 	sweep_fabric
 }
 
+simulator_has_ended() {
+	! grep -q '@sim:ctl@' /proc/net/unix
+}
+
 stop_fabric() {
 	[[ -f $FABRIC/pid ]] || return 0
 	kill -KILL "$(<"$FABRIC/pid")"
-	WAIT_INTERVAL=0.1 wait_until assert_fails grep -q @sim:ctl /proc/net/unix
+	WAIT_INTERVAL=0.1 wait_until simulator_has_ended
 	rm "$FABRIC/pid"
 }
 

@@ -5,6 +5,7 @@
 #include <unistd.h>
 #include <utime.h>
 
+#include "policy/ticket.h"
 #include "record/journal.h"
 #include "tests/unit/support.h"
 #include "util/file.h"
@@ -115,6 +116,15 @@ static void compare_with_sample(void *context, const struct record *got)
 	assert_int_equal(got->ports[0].growth_count, 1);
 	expect_text("counter", got->ports[0].growths[0].counter, "link_downed");
 	assert_int_equal(got->ports[0].growths[0].growth, 5);
+
+	struct cable cable = record_cable_ends(&got->ports[0].cable);
+	char ticket[TICKET_BYTES];
+
+	ticket_describe(&cable, ticket, sizeof(ticket));
+	expect_text("cable", formatted("%s; %s %lld", ticket, cable.gid, (long long)cable.learnt),
+		    "interface ib0, PCI 0000:3b:00.0, slot 4, GUID 0x0002c90300a1b2c3, LID 17, IP 10.1.0.7; "
+		    "switch leaf07 (0x0002c90200400001) port 12; cable serial MT2034VS01; fe80::2:c903:a1:b2c3 "
+		    "1772395000");
 }
 
 static void a_record_comes_back_as_written(NO_STATE)
@@ -175,6 +185,27 @@ static void every_port_has_room_for_a_finding_while_the_line_can_be_read(NO_STAT
 	assert_true(journal_append(scratch_folder(), &record, JOURNAL_EVENTS, &error));
 	journal_read_node(scratch_folder(), "cn1", note_counts, counts, &tally);
 	expect_text("findings/ports/counters", counts, "64/64/1 32/64/1 ");
+}
+
+static void another_address_or_switch_is_news(NO_STATE)
+{
+	struct record other = sample;
+	struct record_port moved = port;
+	struct record_cable *cable = &moved.cable;
+	const char **rows[] = {&cable->interface,   &cable->pci,   &cable->slot,	&cable->hardware_address,
+			       &cable->gid,	    &cable->ip,	   &cable->switch_name, &cable->switch_id,
+			       &cable->switch_port, &cable->serial};
+
+	other.ports = &moved;
+	foreach (rows) {
+		**row = "other";
+		assert_int_not_equal(record_hash(&other), record_hash(&sample));
+		moved = port;
+	}
+	cable->learnt++;
+	assert_int_equal(record_hash(&other), record_hash(&sample));
+	cable->lid++;
+	assert_int_not_equal(record_hash(&other), record_hash(&sample));
 }
 
 static void the_hash_is_of_what_was_found(NO_STATE)
@@ -413,6 +444,7 @@ int main(void)
 		TEST(a_record_comes_back_as_written),
 		TEST(a_packed_record_comes_back_whole),
 		TEST(every_port_has_room_for_a_finding_while_the_line_can_be_read),
+		TEST(another_address_or_switch_is_news),
 		TEST(the_hash_is_of_what_was_found),
 		TEST(routine_is_bounded_and_pushes_out_no_event),
 		TEST(the_record_after_a_cut_says_up_to_when),

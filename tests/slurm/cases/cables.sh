@@ -126,7 +126,7 @@ test_a_dead_link_keeps_the_address_that_its_switch_gave() {
 }
 
 test_one_silence_ends_the_asking_and_harms_nothing() {
-	local mark=/run/fabric-check/n2.neighbours.silent job
+	local mark=/run/fabric-check/n2.neighbours.silent
 
 	trap stop_fabric EXIT
 	join_fabric
@@ -153,8 +153,8 @@ test_one_silence_ends_the_asking_and_harms_nothing() {
 	assert_switch n2 'leaf0 2'
 
 	# A node that is never idle learns too.
-	job=$(submit -w n3 --wrap 'sleep 600')
-	wait_until job_is "$job" RUNNING
+	submit 'touch started; sleep 600' -w n3
+	wait_until test -e started
 	live_on n3 health
 	assert_contains "$output" 'as it runs a job'
 	assert_switch n3 "${LEAVES[1]} 1"
