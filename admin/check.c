@@ -57,6 +57,7 @@ int command_check(const struct options *options)
 	quick_run(&check, &request);
 	view.cable_trouble = cables_learn(&check, &request);
 	variables_copy(&view.settings, &check.variables);
+	quick_add_like_rails(&check, &view.settings);
 	/* A capture is another machine, of which this shell says nothing. */
 	if (!request.sysroot) {
 		own_environment_check(&check);

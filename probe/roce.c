@@ -15,8 +15,16 @@ enum { MOST_FILE_BYTES = 65536 };
 			&(facts)->pfc_priorities, &(facts)->maps_dscp                                              \
 	}
 
-const struct roce_facts roce_unknown = {true,	   NOT_KNOWN, NOT_KNOWN, NOT_KNOWN, NOT_KNOWN,
-					NOT_KNOWN, NOT_KNOWN, NOT_KNOWN, NOT_KNOWN, NOT_KNOWN};
+const struct roce_facts roce_unknown = {.was_asked = true,
+					NOT_KNOWN,
+					NOT_KNOWN,
+					NOT_KNOWN,
+					NOT_KNOWN,
+					NOT_KNOWN,
+					NOT_KNOWN,
+					NOT_KNOWN,
+					NOT_KNOWN,
+					NOT_KNOWN};
 
 static struct roce_facts parse_numbers(const char *text)
 {
