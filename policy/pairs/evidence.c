@@ -2,6 +2,7 @@
 
 #include <sys/param.h>
 
+#include "policy/pairs/mtus.h"
 #include "policy/pairs/speed.h"
 #include "policy/pairs/switches.h"
 #include "util/units.h"
@@ -187,6 +188,7 @@ void evidence_for_lowering(const struct pair_check *pair_check, const struct pai
 {
 	struct evidence fault = find_fault(pair_check, cause, QUESTION_TRANSFER, 0, rails_all(MOST_RAILS));
 	int sending = fault.transfer.from_rail->mtu_bytes, receiving = fault.transfer.to_rail->mtu_bytes;
+	const char *untold = mtus_untold_consumer(pair_check->members, pair_check->member_count, mtu_bytes);
 	char ends[48] = "";
 
 	if (cause->mtu_bytes == NOT_KNOWN && sending != receiving)
@@ -197,6 +199,10 @@ void evidence_for_lowering(const struct pair_check *pair_check, const struct pai
 			NULL, fault.observed, fault.expected,
 			"%s%s: %s; a path MTU of %d would mend it, but %s did not confirm that, so no node has it",
 			fault.route, ends, fault.observed, mtu_bytes, unconfirmed_by);
+	else if (untold)
+		findings_add(findings, CODE_PEER_TRANSFER, NULL, fault.observed, fault.expected,
+			     "%s%s: %s; lowered to %s=%d, which mends UCX but not %s", fault.route, ends,
+			     fault.observed, export_mtu_variable(), mtu_bytes, untold);
 	else
 		findings_add(findings, CODE_PEER_MTU, NULL, fault.observed, fault.expected,
 			     "%s%s: %s; lowered to %s=%d", fault.route, ends, fault.observed, export_mtu_variable(),

@@ -19,6 +19,18 @@ struct mtu_spread mtus_spread(const struct member *members, size_t count)
 	return spread;
 }
 
+const char *mtus_untold_consumer(const struct member *members, size_t count, int mtu_bytes)
+{
+	const char *name = NULL;
+
+	if (mtu_bytes >= mtus_spread(members, count).least)
+		return NULL;
+	for (size_t i = 0; i < count && !name; i++)
+		if (members[i].group)
+			name = export_name_with_trait(members[i].group, SENDS_AT_PORTS_MTU);
+	return name;
+}
+
 /* Adds to `matched` those rails of b that have their like in a. */
 static bool are_unlike(const struct member *a, const struct member *b, rail_set *matched)
 {

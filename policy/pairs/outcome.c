@@ -5,15 +5,30 @@
 #include "policy/pairs/doubts.h"
 #include "policy/pairs/node_findings.h"
 
+int outcome_node_to_avoid(const struct pair_check *pair_check, struct pairing pair)
+{
+	const struct quick_result *a = &pair_check->members[pair.a].quick, *b = &pair_check->members[pair.b].quick;
+
+	return (int)(a->knows_peer_fault && !b->knows_peer_fault ? pair.a : pair.b);
+}
+
+bool outcome_has_lost_every_rail(const struct pair_check *pair_check, const struct pair_test *pair_test)
+{
+	bool has_lost = pair_check->members[pair_test->pair.a].quick.has_passed_link_test &&
+			pair_check->members[pair_test->pair.b].quick.has_passed_link_test;
+
+	for (const struct rail_test *at = pair_test->rail_tests;
+	     at < pair_test->rail_tests + pair_test->rail_test_count; at++)
+		has_lost &= at->from[0].outcome == PROBE_FAILED || at->from[1].outcome == PROBE_FAILED;
+	return has_lost;
+}
+
+/* One brief failure alone may be a passing one. */
 static bool has_lost_every_rail(const struct phase *phase, const struct failure *failure)
 {
-	const struct pair_result *result = &failure->result;
-	const struct member *members = phase->pair_check->members;
-
-	return phase->question == QUESTION_TRANSFER && result->failed_rails[0] == result->rails[0] &&
-	       (failure->is_repeated || phase->blame.failure_count > 1) &&
-	       members[result->pair.a].quick.has_passed_link_test &&
-	       members[result->pair.b].quick.has_passed_link_test;
+	return (failure->is_repeated || phase->blame.failure_count > 1) &&
+	       outcome_has_lost_every_rail(phase->pair_check,
+					   &phase->pair_check->pair_tests[failure->result.reference]);
 }
 
 /* NULL unless the failure is unexplained. Any busy fabric has paths that are low, or slow for one brief burst. */
@@ -64,11 +79,8 @@ struct node_finding *phase_report_pairs(const struct phase *phase, const struct 
 	evidence_against_pairs(phase->pair_check, pairs, phase->question, &one);
 
 	struct node_finding *finding = pair_check_add_finding(phase->pair_check, NO_MEMBER, &one);
-	struct pairing pair = pairs->example->pair;
-	const struct member *members = phase->pair_check->members;
-	bool is_first_known = members[pair.a].quick.knows_peer_fault && !members[pair.b].quick.knows_peer_fault;
 
-	finding->avoid = (int)(is_first_known ? pair.a : pair.b);
+	finding->avoid = outcome_node_to_avoid(phase->pair_check, pairs->example->pair);
 	return finding;
 }
 

@@ -107,7 +107,13 @@ static bool lower_mtu(const struct phase *phase, const struct pair_test *cause)
 		return false;
 	}
 	evidence_for_lowering(pair_check, cause, phase->mtu_bytes, NULL, &one);
-	pair_check_add_finding(pair_check, NO_MEMBER, &one);
+	pair_check->mtu_finding = pair_check->node_finding_count;
+
+	struct node_finding *lowering = pair_check_add_finding(pair_check, NO_MEMBER, &one);
+
+	/* These matter only if the finding is a failure all the same. */
+	lowering->avoid = outcome_node_to_avoid(pair_check, cause->pair);
+	lowering->has_lost_every_rail = outcome_has_lost_every_rail(pair_check, cause);
 	pair_check->lowered_mtu_bytes = phase->mtu_bytes;
 	pair_check->mtu_cause = *cause;
 	return true;
@@ -200,18 +206,16 @@ void pair_check_run(struct pair_check *pair_check)
 void pair_check_require_confirmed_mtu(struct pair_check *pair_check)
 {
 	const struct member *member = pair_check->members, *end = member + pair_check->member_count;
-	struct node_finding *lowering = pair_check->node_findings;
 	struct findings one = {0};
 
 	while (member < end && (!member->is_expected || member->has_confirmed_mtu))
 		member++;
 	if (member == end || pair_check->lowered_mtu_bytes == NOT_KNOWN)
 		return;
-	while (lowering->finding.code != CODE_PEER_MTU)
-		lowering++;
 	evidence_for_lowering(pair_check, &pair_check->mtu_cause, pair_check->lowered_mtu_bytes, member->name,
 			      &one);
-	lowering->finding = one.items[0];
+	pair_check->node_findings[pair_check->mtu_finding].finding = one.items[0];
+	pair_check->node_findings[pair_check->mtu_finding].avoid = NO_MEMBER;
 	findings_free(&one);
 	pair_check->lowered_mtu_bytes = NOT_KNOWN;
 }

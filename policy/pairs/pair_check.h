@@ -47,6 +47,7 @@ struct pair_check {
 	bool ran_out_of_time;
 	int lowered_mtu_bytes;	    /* NOT_KNOWN unless every rank must be held to it */
 	struct pair_test mtu_cause; /* what that mends */
+	size_t mtu_finding;	    /* the one that says so */
 	struct node_finding *node_findings;
 	size_t node_finding_count;
 	struct marks {

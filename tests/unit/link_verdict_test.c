@@ -169,6 +169,32 @@ static void a_failure_is_mended_or_blamed_in_few_rounds(NO_STATE)
 	assert_int_equal(expect_verdict("in a group of two", "warn peer-transfer", "neither end"), 3);
 }
 
+static void a_lower_mtu_is_no_mend_for_a_library_that_cannot_be_told(NO_STATE)
+{
+	static const struct {
+		enum check check;
+		bool drops_frames, has_passed;
+		const char *verdict, *part;
+	} rows[] = {
+		{FULL, true, false, "fail peer-transfer; avoid n1; stop", "1024, which mends UCX but not nccl"},
+		{LINK, true, true, "fail peer-transfer; avoid n1; stop", "1024, which mends UCX but not nccl"},
+		{LINK, true, false, "warn peer-transfer", "1024, which mends UCX but not nccl"},
+		{LINK, false, true, "warn peer-mtu", "lowered to UCX_RC_PATH_MTU=1024"},
+	};
+
+	foreach (rows) {
+		open_job(row->check, 2);
+		use_groups("{export: [ucx, nccl], " PORTS "}");
+		if (row->has_passed)
+			have_all_passed_before();
+		if (row->drops_frames)
+			fabric.nodes[1].largest_packet_bytes = 1024;
+		else
+			fabric_set_mtu(&fabric, 1, 1024);
+		expect_verdict(row->verdict, row->verdict, row->part);
+	}
+}
+
 static void with_nobody_to_blame_a_job_is_stopped_once_if_no_rail_is_left(NO_STATE)
 {
 	static const struct {
@@ -429,6 +455,7 @@ int main(void)
 		TEST(a_pass_is_brief_stays_in_each_group_and_proves_every_node),
 		TEST(what_keeps_a_link_test_from_an_answer_is_no_finding),
 		TEST(a_failure_is_mended_or_blamed_in_few_rounds),
+		TEST(a_lower_mtu_is_no_mend_for_a_library_that_cannot_be_told),
 		TEST(with_nobody_to_blame_a_job_is_stopped_once_if_no_rail_is_left),
 		TEST(a_choice_of_nodes_that_never_could_talk_drains_none),
 		TEST(a_lost_burst_drains_only_where_no_traffic_can_be_in_its_way),

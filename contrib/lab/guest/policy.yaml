@@ -14,8 +14,6 @@ groups:
     env:
       # Without this, UCX's wire-up hangs on Soft-RoCE.
       UCX_UD_ETH_DGID_CHECK: "n"
-      # The rails can't reach each other, and UCX would otherwise assume that they can.
-      UCX_IB_ROCE_LOCAL_SUBNET: "y"
       # Smaller buffer pools: filling UCX's own takes an emulated machine half of each start.
       UCX_IB_RX_QUEUE_LEN: "256"
       UCX_IB_TX_BUFS_GROW: "64"
