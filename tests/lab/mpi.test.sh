@@ -6,10 +6,31 @@ fabric_bytes_to() { # NODE RAIL_GLOB
 	lab on head "cat /sys/class/net/$1-rail$2/statistics/tx_bytes" | awk '{sum += $1} END {print sum}'
 }
 
+# n3 is on both rails, and so can be their router.
+routes_across_rails() { # add|delete
+	local node
+
+	for node in n1 n2; do
+		lab on "$node" "ip route $1 203.0.113.0/24 via 198.51.100.3 metric 9 &&
+			ip route $1 198.51.100.0/24 via 203.0.113.3 metric 9"
+	done
+}
+
+set_forwarding() {
+	lab on n3 "echo $1 >/proc/sys/net/ipv4/ip_forward"
+}
+
+assert_like_rails() { # WANTED WHEN
+	run_job "srun -w n1,n2 sh -c 'echo \${UCX_IB_ROCE_LOCAL_SUBNET-unset} \${NCCL_CROSS_NIC-unset}'"
+	assert_eq "$output" "$1"$'\n'"$1" "all that the job printed, $2"
+}
+
 test_mpi_ranks_get_their_own_nodes_devices_however_they_start() {
 	local job output before launch
 
 	assert_eq "$(lab user 'env | grep -E "^(UCX|OMPI)_" || true')" "" "the user's own settings"
+	lab on nodes "! grep LOCAL_SUBNET $POLICY"
+	edit_policy nodes 's/openmpi]/openmpi, nccl]/'
 	lab break n2 rename 0
 	lab break n2 rename 1
 	lab user <<'END'
@@ -22,14 +43,14 @@ chmod +x rank
 END
 	before=$(fabric_bytes_to n2 '?')
 	job=$(submit "-w n1,n2" 'set -e
-		echo script ${UCX_NET_DEVICES-unset} ${UCX_CONFIG_DIR:+folder}
+		echo script ${UCX_NET_DEVICES-unset} ${UCX_CONFIG_DIR:+folder} ${UCX_IB_ROCE_LOCAL_SUBNET-} ${NCCL_CROSS_NIC-}
 		srun --mpi=pmix ./rank srun
 		mpirun ./rank mpirun
 		srun --export=NONE --mpi=pmix ./rank bare')
 	await_completion "$job"
 
 	output=$(lab user cat output)
-	assert_line "$output" "script unset folder"
+	assert_line "$output" "script unset folder y 0"
 	for launch in srun mpirun bare; do
 		assert_line "$output" "$launch n1 UCX_NET_DEVICES=rxe0:1,rxe1:1"
 		assert_line "$output" "$launch n2 UCX_NET_DEVICES=qib0:1,qib1:1"
@@ -37,6 +58,16 @@ END
 	done
 	assert_eq "$(wc -l <<<"$output")" 10 "the number of lines in: $output"
 	(($(fabric_bytes_to n2 '?') - before >= 3 * 1048576)) || fail "the bytes did not cross the fabric"
+
+	# With routes between the rails, only a transfer shows whether they are joined.
+	trap 'routes_across_rails delete; set_forwarding 0' EXIT
+	routes_across_rails add
+	set_forwarding 1
+	assert_like_rails "y 0" "while the nodes remember"
+	lab on nodes 'rm -f /run/fabric-check/*.rails.crossing'
+	assert_like_rails "unset unset" "with a router"
+	set_forwarding 0
+	assert_like_rails "y 0" "with routes that lead nowhere"
 }
 
 test_mpi_and_libfabric_stay_off_an_active_port_that_is_not_for_jobs() {
