@@ -5,6 +5,7 @@
 #include <sys/param.h>
 
 #include "peer/kinds.h"
+#include "policy/pairs/across_rails.h"
 #include "policy/pairs/actions.h"
 #include "policy/pairs/node_findings.h"
 #include "util/clock.h"
@@ -183,6 +184,8 @@ static void test_pairs(struct coordinator *self)
 			roster_offer_mtu(roster);
 			pair_check_require_confirmed_mtu(pair_check);
 		}
+		if (!roster->is_by_hand)
+			self->end.rail_reach = across_rails_try(pair_check);
 		node_findings_spare_lone_groups(pair_check);
 		node_findings_add_for_gaps(pair_check, MAX(roster->deadline_ms - roster->from_ms, 0),
 					   more_time(self));

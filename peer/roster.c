@@ -300,6 +300,7 @@ static void start_pair_test(struct roster *roster, struct pair_test *pair_test)
 	struct start start = {
 		.kind = pair_test->kind,
 		.is_brief = pair_test->is_brief,
+		.is_across = pair_test->is_across,
 		.mtu_bytes = pair_test->mtu_bytes,
 		.largest_bytes = (int32_t)(checks->max_message_bytes * kind->size_factor),
 		.timeout_ms = (int32_t)(timeout_ms * kind->timeout_factor),

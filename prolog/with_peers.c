@@ -158,6 +158,7 @@ static void adopt_end(struct prolog *prolog)
 	prolog->to_record.peer_result = full->agent.has_peer_result ? &full->agent.peer_result : NULL;
 	prolog->to_record.drained |= full->agent.peer_result.was_drained;
 	prolog->to_record.job_stopped |= full->end.job_is_stopped;
+	quick_adopt_rail_reach(&prolog->check, &prolog->state, full->end.rail_reach);
 	if (full->end.a_node_has_no_port)
 		quick_allow_tcp(&prolog->check, prolog->sysroot);
 	if (full->end.lowered_mtu_bytes != NOT_KNOWN)

@@ -28,7 +28,7 @@ enum { TIMEOUT_MS = 60000, MOST_PEERS = 16384 };
 
 /* The bytes of each message, as in probe/pair and probe/ucx/trial.c. An empty one ends the rail test. */
 static const uint16_t verbs_messages[] = {112, 16, 16, 16, 1, 1, 0}, ucx_messages[] = {400, 1, 0};
-static const uint16_t brief_messages[] = {112, 16, 16, 16, 0};
+static const uint16_t brief_messages[] = {72, 16, 16, 16, 0};
 
 struct peer {
 	struct channel channel;

@@ -83,6 +83,17 @@ static char *text_of(const char *format, ...)
 	return text;
 }
 
+/* Forty nodes share a leaf. */
+static char *post_of(int node, long long time)
+{
+	return text_of("fabric: port-down mlx5_0:1 is Down/Polling, want Active; cable to leaf%d (0x%016x) port %d "
+		       "(health check) "
+		       "{fail boot=%d since=%lld asked=%lld "
+		       "port=mlx5_0:1,%lld,leaf%d,0x%016x,%d,ib0,0000:3b:00.0,4,0x%016x,%d,MT%d}",
+		       node / 40, node / 40, node % 40, BOOT_TIME, time, time, time, node / 40, node / 40,
+		       node % 40, node, node + 1, node);
+}
+
 static void make_nodes(bool fail)
 {
 	long long now = time(NULL);
@@ -94,11 +105,7 @@ static void make_nodes(bool fail)
 			.name = text_of("cn%d", i),
 			.node_state = NODE_STATE_IDLE,
 			.boot_time = BOOT_TIME,
-			.comment = fail ? text_of("fabric: port-down mlx5_0:1 is Down/Polling, want Active (health "
-						  "check) "
-						  "{fail boot=%d since=%lld asked=%lld}",
-						  BOOT_TIME, now - i % 9, now - i % 9)
-					: NULL,
+			.comment = fail ? post_of(i, now - i % 9) : NULL,
 		};
 }
 
