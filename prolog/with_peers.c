@@ -144,7 +144,7 @@ static void prepare_agent(struct prolog *prolog)
 	agent->can_lower_mtu = prolog->state.access == STATE_WRITE;
 	agent->job_id = prolog->job->id;
 	agent->state = &prolog->state;
-	agent->knows_peer_fault = known_faults_has_peer_fault(&prolog->state);
+	agent->knows_peer_fault = known_faults_expect_peer_fault(&prolog->state);
 	agent->response = response_for_job(check->settings, &check->facts, &check->judgement, false);
 	prolog->to_record.own_findings = check->judgement.findings.count;
 }

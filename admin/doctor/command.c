@@ -32,6 +32,7 @@ static const struct {
 	{"jobs", check_jobs, ABOUT_SLURM_CONF},
 	{"power", check_power, ABOUT_SLURM_CONF},
 	{"munge", check_munge, NEEDS_SLURM},
+	{"key", check_key, NEEDS_SLURM | NEEDS_PLUGSTACK},
 	{"link test", check_link_test, NEEDS_SLURM | NEEDS_PLUGSTACK},
 	{"controller", check_controller, NEEDS_SLURM},
 	{"watch", check_watch, NEEDS_SLURM | NEEDS_PLUGSTACK},

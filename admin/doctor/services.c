@@ -30,8 +30,8 @@ void check_munge(const struct doctor *doctor)
 	else if (setup->uses_munge)
 		doctor_note(doctor, VERDICT_FAIL, "systemctl restart munge", "%s; Slurm needs it too", error.text);
 	else
-		doctor_note(doctor, VERDICT_WARN, "run munged on every node, with one key",
-			    "%s; Slurm does without it here, but the full check and pairs need it", error.text);
+		doctor_note(doctor, VERDICT_PASS, NULL,
+			    "is not needed under auth/slurm, but for a user's own pairs (%s)", error.text);
 }
 
 void check_controller(const struct doctor *doctor)

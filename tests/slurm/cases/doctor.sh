@@ -180,11 +180,11 @@ test_a_slurm_conf_that_does_not_load_is_told_in_slurms_words() {
 	assert_doctor 3 'unrecognized key: PrologFlag' 'fatal: ' 'unknown slurm'
 }
 
-test_under_auth_slurm_only_the_full_check_misses_munge() {
+test_under_auth_slurm_only_a_users_pairs_misses_munge() {
 	slurm_is_at_least 23.11 || return 0
 	install -m 600 -o slurm "$CLUSTER/munge/key" /etc/slurm/slurm.key
 	set_slurm AuthType=auth/slurm CredType=cred/slurm AuthInfo=use_client_ids MessageTimeout=1
-	assert_doctor 2 'warn munge' 'the full check and pairs need it' '-> run munged on every node'
+	assert_doctor 2 'ok munge' "but for a user's own pairs" 'ok key'
 	assert_lacks "$output" use_client_ids
 }
 

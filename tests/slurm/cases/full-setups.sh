@@ -31,15 +31,3 @@ test_the_first_node_listens_only_at_its_node_addr() {
 	release_node n2
 	assert_only_summary "$job"
 }
-
-test_without_munged_the_quick_check_runs() {
-	slurm_is_at_least 23.11 || return 0
-	set_slurm AuthType=auth/slurm CredType=cred/slurm AuthInfo=use_client_ids
-	install -o slurm -m 600 "$CLUSTER/munge/key" /etc/slurm/slurm.key
-	install -d -o slurm /run/slurmctld
-	set_full_policy ''
-	start_cluster
-	run_step -N3 --fabric-check=full sh -c "$LEVEL"
-	assert_one_line 'the full check needs munged' 'so the quick check ran'
-	assert_eq "$(shown)" 'n1: quick pass; n2: quick pass; n3: quick pass'
-}
