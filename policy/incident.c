@@ -47,16 +47,16 @@ bool incident_command(const struct incident *incident, size_t index, char comman
 	return ticket_command(code, index, &subject, command);
 }
 
-/* Adds what `seen` knows of the switch. False if it is another, or none. */
-static bool is_on_same_switch(struct cable *common, const struct cable *seen)
+/* Adds what `seen` knows of the switch; a post spells it better than a reason. False if it is another, or none. */
+static bool is_on_same_switch(struct cable *common, const struct cable *seen, bool is_posted)
 {
 	struct cable a = *common, b = *seen;
 
 	if (!seen->switch_name[0] && !seen->switch_id[0])
 		return false;
-	if (!common->switch_name[0])
+	if (seen->switch_name[0] && (is_posted || !common->switch_name[0]))
 		TEXT_COPY(common->switch_name, seen->switch_name);
-	if (!common->switch_id[0])
+	if (seen->switch_id[0] && (is_posted || !common->switch_id[0]))
 		TEXT_COPY(common->switch_id, seen->switch_id);
 	if (a.switch_id[0] && b.switch_id[0])
 		return text_equal(switch_word(a.switch_id), switch_word(b.switch_id));
@@ -82,7 +82,8 @@ static const struct incident_members *members_of(const struct suspect *suspects,
 		members->port_count += port_count;
 		is_one_switch &= port_count > 0;
 		for (size_t j = 0; j < port_count; j++)
-			is_one_switch &= is_on_same_switch(&common, &ports[j].cable);
+			is_one_switch &=
+				is_on_same_switch(&common, &ports[j].cable, post_is_live(&suspects[i].node->post));
 	}
 	is_one_switch |= suspects->knows_switch;
 	members->switch_name = is_one_switch ? arena_text(arena, common.switch_name) : "";

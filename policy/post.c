@@ -198,6 +198,8 @@ struct post post_after_check(const struct post *old, const struct post_news *new
 
 	if (tells_the_same(old, news)) {
 		list_ports(&post, news, now);
+		if (!text_equal(post.ports, old->ports))
+			TEXT_COPY(post.reason, news->reason);
 		return post;
 	}
 	if (post_is_live(old) && sees_less && old->severity >= news->severity)

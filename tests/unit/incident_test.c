@@ -147,6 +147,7 @@ static void a_summary_names_the_switch_that_all_ports_share(NO_STATE)
 		const char *cluster, *last;
 	} rows[] = {
 		{CODE_PORT_DOWN, "aa a", "switch:0xa: 3 ports down, all on leaf07"},
+		{CODE_PORT_DOWN, "m! m m!", "switch:leaf_9: 3 ports down, all on leaf 9"},
 		{CODE_PORT_DOWN, "c c", "switch:0xc: 2 ports down, all on 0xc"},
 		{CODE_PORT_DOWN, "a", "node:n0: port-down mlx5_0:1 is bad, on leaf07"},
 		{CODE_PORT_DOWN, ".b@900~ab a", "node:n0: port-down mlx5_1:1 is down, on leaf08"},
@@ -241,6 +242,8 @@ static void posts_and_reasons_without_cables_stay_readable(NO_STATE)
 	expect_number("a post's", (int64_t)view_node_ports(&node, ports), 1);
 	expect_text("its label", ports->label, "mlx5_0:1");
 	expect_text("the next check", checked(&node.post, CODE_PORT_DOWN, "c", 9).ports, "port=mlx5_0:1,5,,0xc");
+	expect_part("its reason", checked(&node.post, CODE_PORT_DOWN, "c", 9).reason,
+		    "; cable to a switch (0xc) (job 7)");
 	node = (struct view_node){.slurm.reason = "fabric: ofed 5.4, want 5.8 (health check) ticket 7; cable to x"};
 	expect_number("no port", (int64_t)view_node_ports(&node, ports), 0);
 	expect_text("an admin's text", reason_cable(node.slurm.reason).switch_name, "");

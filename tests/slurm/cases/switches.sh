@@ -5,7 +5,7 @@
 . tests/slurm/jobs.sh
 
 NAME='leaf <b> (job 1) {$(id)} %41'
-NAME_IN_REASON='leaf__b___job_1______id____41'
+NAME_IN_REASON='leaf__b___job_1_____id____41'
 
 post_of() {
 	scontrol show node "$1" | sed -n 's/^ *Comment=//p'
