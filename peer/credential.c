@@ -1,6 +1,7 @@
 #include "peer/credential.h"
 
 #include <munge.h>
+#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -14,25 +15,27 @@
 /* Loaded on demand, as a job on one node has no use for it. */
 static struct {
 	MUNGE_FUNCTIONS(LIBRARY_MEMBER)
-	bool is_loaded;
+	struct error trouble;
 } munge;
 
-static bool load_munge(struct error *error)
+static void load_munge(void)
 {
-	if (munge.is_loaded)
-		return true;
-
 	void *library = dlopen("libmunge.so.2", RTLD_NOW);
 
 #define FIND(name) &&library_find(library, #name, &munge.name)
-	munge.is_loaded = library MUNGE_FUNCTIONS(FIND);
-	return munge.is_loaded || error_set(error, "%s", dlerror());
+	if (!(library MUNGE_FUNCTIONS(FIND)))
+		error_set(&munge.trouble, "%s", dlerror());
 }
 
 static munge_ctx_t open_context(const char *socket, struct error *error)
 {
-	if (!load_munge(error))
+	static pthread_once_t once = PTHREAD_ONCE_INIT;
+
+	pthread_once(&once, load_munge);
+	if (munge.trouble.text[0]) {
+		*error = munge.trouble;
 		return NULL;
+	}
 
 	munge_ctx_t context = memory_check(munge.munge_ctx_create());
 

@@ -1,5 +1,6 @@
 /*
- * Proof of who is at a connection's other end, through munge. Calls here block while munged does.
+ * Proof of who is at a connection's other end, through munge. Calls here block while munged does, and
+ * several threads may make them.
  *
  * A credential is made for one connection, and names the session, the agent's node, the role, and both addresses
  * with their ports. Any user may listen on our ports, so one that is captured must be of no use on another.

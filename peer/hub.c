@@ -1,6 +1,8 @@
 #include "peer/hub.h"
 
 #include <errno.h>
+#include <pthread.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/epoll.h>
@@ -13,6 +15,9 @@
 
 enum { EVENTS_AT_ONCE = 256, SPARE_UNAUTHENTICATED = 256, SPARE_DESCRIPTORS = 64, BACKLOG = 65535 };
 
+/* A call to munged is mostly waiting, so a crowd's calls are made side by side. */
+enum { MOST_HELPERS = 7, REQUESTS_PER_HELPER = 16 };
+
 #define NOT_JOINED SIZE_MAX
 
 struct connection {
@@ -21,6 +26,17 @@ struct connection {
 	bool is_dropped, awaits_room;
 	TAILQ_ENTRY(connection) link; /* among the unauthenticated */
 	struct connection *next_dropped;
+};
+
+/* The JOINs that came in together. */
+struct requests {
+	struct hub *hub;
+	struct request {
+		struct connection *connection;
+		char *answer; /* our credential, once theirs has proved good */
+	} items[EVENTS_AT_ONCE];
+	size_t count;
+	atomic_size_t next;
 };
 
 static int listen_on(struct sockaddr_storage address, int port)
@@ -186,33 +202,74 @@ static void accept_connections(struct hub *hub)
 }
 
 /* In the kind that was shown, so that a node with another policy or version still learns that it differs. */
-static bool answer_credential(struct hub *hub, const struct channel *channel, size_t node_id,
-			      char answer[CREDENTIAL_BYTES])
+static void answer_request(struct hub *hub, struct request *request)
 {
 	const struct session *session = hub->session;
+	const struct channel *channel = &request->connection->channel;
+	size_t node_id = channel->header.number;
 	const char *shown = channel->payload, *node = session->members[node_id].name;
-	char claim[CLAIM_BYTES], own_claim[CLAIM_BYTES];
+	char claim[CLAIM_BYTES], own_claim[CLAIM_BYTES], answer[CREDENTIAL_BYTES];
 	struct error ignored;
 
 	credential_claim(session->name, node, ROLE_AGENT, ROLE_COORDINATOR, channel, claim);
 	credential_claim(session->name, node, ROLE_COORDINATOR, ROLE_COORDINATOR, channel, own_claim);
-	if (!key_is_kind_of(shown))
-		return credential_proves(session->munge_socket, shown, claim) &&
-		       credential_make(session->munge_socket, own_claim, answer, &ignored);
-	return hub->has_key &&
-	       key_proves(&hub->key, shown, claim, "", key_now_ns(), &hub->latest_signed_ns[node_id]) &&
-	       key_sign(&hub->key, own_claim, shown, key_now_ns(), answer, &ignored);
+
+	bool is_good;
+
+	if (key_is_kind_of(shown))
+		is_good = hub->has_key &&
+			  key_proves(&hub->key, shown, claim, "", key_now_ns(), &hub->latest_signed_ns[node_id]) &&
+			  key_sign(&hub->key, own_claim, shown, key_now_ns(), answer, &ignored);
+	else
+		is_good = credential_proves(session->munge_socket, shown, claim) &&
+			  credential_make(session->munge_socket, own_claim, answer, &ignored);
+	request->answer = is_good ? memory_check(strdup(answer)) : NULL;
 }
 
-static bool authenticate(struct hub *hub, struct connection *connection)
+static void *answer_remaining(void *context)
 {
-	const struct channel *channel = &connection->channel;
-	size_t node_id = channel->header.number;
-	bool has_our_version = channel->header.tag == PROTOCOL_VERSION;
-	char credential[CREDENTIAL_BYTES];
+	struct requests *requests = context;
 
-	if (channel->header.type != MESSAGE_JOIN || node_id >= hub->session->node_count ||
-	    hub->has_joined[node_id] || !answer_credential(hub, channel, node_id, credential))
+	for (size_t i; (i = requests->next++) < requests->count;)
+		if (!requests->items[i].connection->is_dropped)
+			answer_request(requests->hub, &requests->items[i]);
+	return NULL;
+}
+
+/* A key needs no helper, and its memory of earlier credentials allows none. */
+static void answer_requests(struct requests *requests)
+{
+	size_t wanted = requests->hub->has_key ? 0 : MIN(requests->count / REQUESTS_PER_HELPER, MOST_HELPERS);
+	pthread_t helpers[MOST_HELPERS];
+	size_t started = 0;
+
+	while (started < wanted && pthread_create(&helpers[started], NULL, answer_remaining, requests) == 0)
+		started++;
+	answer_remaining(requests);
+	while (started)
+		pthread_join(helpers[--started], NULL);
+}
+
+static void take_request(struct requests *requests, struct connection *connection)
+{
+	const struct hub *hub = requests->hub;
+	const struct header *header = &connection->channel.header;
+
+	if (!channel_receive(&connection->channel))
+		watch_for_room(requests->hub, connection);
+	else if (header->type == MESSAGE_JOIN && header->number < hub->session->node_count &&
+		 !hub->has_joined[header->number])
+		requests->items[requests->count++] = (struct request){connection, NULL};
+	else
+		drop(requests->hub, connection);
+}
+
+static bool admit(struct hub *hub, struct connection *connection, const char *credential)
+{
+	size_t node_id = connection->channel.header.number;
+	bool has_our_version = connection->channel.header.tag == PROTOCOL_VERSION;
+
+	if (hub->has_joined[node_id])
 		return false;
 	if (hub->connections[node_id])
 		drop(hub, hub->connections[node_id]);
@@ -249,10 +306,22 @@ static void serve_connection(struct hub *hub, struct connection *connection)
 	/* One read for each event, so that nobody can keep us from the others. */
 	for (bool has_more = true; has_more && channel_receive(&connection->channel);
 	     has_more = channel_has_message(&connection->channel))
-		if (!(connection->node_id == NOT_JOINED ? authenticate : hand_over)(hub, connection))
+		if (!hand_over(hub, connection))
 			drop(hub, connection);
 	watch_for_room(hub, connection);
 	send_relayed(hub);
+}
+
+static void serve_requests(struct requests *requests)
+{
+	answer_requests(requests);
+	for (struct request *at = requests->items; at < requests->items + requests->count; at++) {
+		if (!at->answer || !admit(requests->hub, at->connection, at->answer))
+			drop(requests->hub, at->connection);
+		else if (channel_has_message(&at->connection->channel))
+			serve_connection(requests->hub, at->connection);
+		free(at->answer);
+	}
 }
 
 bool hub_serve(struct hub *hub, int64_t deadline_ms)
@@ -264,15 +333,22 @@ bool hub_serve(struct hub *hub, int64_t deadline_ms)
 		return left_ms > 0;
 
 	int count = epoll_wait(hub->epoll, events, EVENTS_AT_ONCE, (int)left_ms);
+	bool was_interrupted = count < 0 && errno == EINTR;
+	struct requests requests = {.hub = hub};
 
 	for (int i = 0; i < count; i++) {
-		if (events[i].data.ptr)
-			serve_connection(hub, events[i].data.ptr);
-		else
+		struct connection *connection = events[i].data.ptr;
+
+		if (!connection)
 			accept_connections(hub);
+		else if (connection->node_id == NOT_JOINED)
+			take_request(&requests, connection);
+		else
+			serve_connection(hub, connection);
 	}
+	serve_requests(&requests);
 	free_dropped(hub);
-	return count >= 0 || errno == EINTR;
+	return count >= 0 || was_interrupted;
 }
 
 void hub_close(struct hub *hub)

@@ -39,6 +39,7 @@ static void drain_for_overdue_post(struct health *health)
 		return;
 	reason_describe(post->reason, fault, sizeof(fault));
 	TEXT_COPY(finding.message, strchr(fault, ' ') + 1);
+	finding.cable = reason_cable(post->reason);
 	health->to_record.drained =
 		act(&health->actor, &(struct action_request){.bad_nodes = &bad_node, .bad_node_count = 1}).drain ==
 		DRAIN_DONE;
