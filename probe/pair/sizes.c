@@ -14,6 +14,9 @@ enum { LEAST_MTU_BYTES = 256, MOST_MTU_BYTES = 4096 };
 /* Long enough for a lost packet to be sent again, and for a link on which 4 KiB take 32 times as long as a byte. */
 enum { PATIENCE_MS = 600, PATIENCE_ROUND_TRIPS = 32 };
 
+/* Soft-RoCE acknowledges only every 64 packets. If those take much longer than the QP's timeout, it never gets on. */
+enum { SELDOM_ACK_BYTES = 64 * MOST_MTU_BYTES, LONGEST_ACK_MS = 400 };
+
 static void add_step(struct sizes *sizes, size_t bytes)
 {
 	sizes->bytes[sizes->count] = bytes;
@@ -80,12 +83,16 @@ struct progress sizes_write_in_turn(const struct sizes *sizes, struct endpoint *
 				    struct direction *direction, double *ns_per_byte)
 {
 	struct progress done = {0};
+	double best_ns_per_byte = 0;
 
 	for (; done.steps < sizes->count; done.steps++) {
 		size_t bytes = sizes->bytes[done.steps];
 		int64_t expected_ms = (int64_t)(*ns_per_byte * (double)bytes / 1e6), started_ns = clock_now_ns();
 
 		if (bytes > TIMED_FROM_BYTES && expected_ms > 2 * endpoint->plan->timeout_ms)
+			break;
+		if (bytes >= TIMED_FROM_BYTES &&
+		    best_ns_per_byte * (double)MIN(bytes, SELDOM_ACK_BYTES) > LONGEST_ACK_MS * 1e6)
 			break;
 
 		const char *problem =
@@ -100,6 +107,8 @@ struct progress sizes_write_in_turn(const struct sizes *sizes, struct endpoint *
 		}
 		if (bytes > 4096)
 			*ns_per_byte = (double)(clock_now_ns() - started_ns) / (double)bytes;
+		if (!best_ns_per_byte || *ns_per_byte < best_ns_per_byte)
+			best_ns_per_byte = *ns_per_byte;
 	}
 	return done;
 }
