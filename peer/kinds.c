@@ -27,6 +27,7 @@ static void run_verbs(void *context, int out)
 		.wanted_kbps = request->rail->least_kbps,
 		.leads = start->leads,
 		.is_brief = start->is_brief,
+		.has_latency_rule = request->rail->most_latency_ns != NOT_KNOWN,
 		.is_across = start->is_across,
 	};
 	struct direction direction = rail_test_run(&plan);

@@ -17,7 +17,7 @@ struct rail_test_plan {
 	int64_t timeout_ms;
 	int32_t wanted_kbps; /* may be NOT_KNOWN */
 	bool leads;	     /* true at one end */
-	bool is_brief;
+	bool is_brief, has_latency_rule;
 	bool is_across; /* brief, between unlike rails whose like ones have just passed; it is not timed */
 };
 

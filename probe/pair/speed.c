@@ -12,10 +12,11 @@ enum { LEAST_CHUNK_BYTES = 16384, MOST_CHUNK_BYTES = 1 << 20, LEAST_CHUNKS = 4 }
 #define MOST_WINDOW_BYTES 256e6
 
 /* The same for a burst. Its first window is all that a slow link has to carry at a time. */
-enum { BURST_PINGS = 2, LEAST_BURST_WINDOWS = 2, BURST_WINDOWS = 3, LEAST_BURST_BYTES = 32768 };
+enum { LEAST_BURST_WINDOWS = 2, BURST_WINDOWS = 3, LEAST_BURST_BYTES = 32768 };
 #define BURST_WINDOW_NS 250e3
 #define MOST_BURST_BYTES 16e6
 #define CRAWLING_BURST_NS 200e6
+#define ALIKE_FACTOR 1.5
 
 /* Half the quickest round trip of a small WRITE. */
 static const char *measure_latency(struct endpoint *endpoint, int pings, struct direction *direction)
@@ -68,23 +69,29 @@ const char *speed_measure(struct endpoint *endpoint, double ns_per_byte, struct 
 	return problem;
 }
 
-/* Only the best window counts, so the process may lose its core in any other. */
+/* Only the best window counts, so the process may lose its core in any other. Two that agree are enough. */
 const char *speed_measure_briefly(struct endpoint *endpoint, struct direction *direction)
 {
-	const char *problem = measure_latency(endpoint, BURST_PINGS, direction);
+	const struct rail_test_plan *plan = endpoint->plan;
+	const char *problem = measure_latency(endpoint, plan->has_latency_rule ? PINGS : 1, direction);
 	int64_t started_ns = clock_now_ns();
 	double best_kbps = 0;
 
-	for (int window = 0;
-	     window < (best_kbps < endpoint->plan->wanted_kbps ? MOST_WINDOWS : BURST_WINDOWS) && !problem;
-	     window++) {
+	for (int window = 1; !problem; window++) {
 		size_t total =
 			(size_t)MAX(MIN(BURST_WINDOW_NS * best_kbps / 8e6, MOST_BURST_BYTES), LEAST_BURST_BYTES);
 		size_t chunk = MIN(total, BURST_CHUNK_BYTES);
+		double kbps = 0;
 
+		problem = time_window(endpoint, chunk, total / chunk, &kbps);
+
+		bool agrees = MAX(kbps, best_kbps) < ALIKE_FACTOR * MIN(kbps, best_kbps);
+
+		best_kbps = MAX(best_kbps, kbps);
 		if (window >= LEAST_BURST_WINDOWS && (double)(clock_now_ns() - started_ns) > CRAWLING_BURST_NS)
 			break;
-		problem = time_window(endpoint, chunk, total / chunk, &best_kbps);
+		if (best_kbps < plan->wanted_kbps ? window == MOST_WINDOWS : agrees || window >= BURST_WINDOWS)
+			break;
 	}
 	if (!problem)
 		direction->kbps = (int32_t)MIN(best_kbps, INT32_MAX);

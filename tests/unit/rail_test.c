@@ -211,7 +211,7 @@ static void a_brief_test_ends_past_one_packet_and_sends_four_messages(NO_STATE)
 
 	expect_number(direction.detail, direction.outcome, PROBE_PASSED);
 	expect_number("largest", direction.good_bytes, 1025);
-	expect_part("sizes", verbs->transfers, BRIEF_SIZES ", WRITE 8, WRITE 8, WRITE 32768, ");
+	expect_part("sizes", verbs->transfers, BRIEF_SIZES ", WRITE 8, WRITE 32768, ");
 	expect_number("messages", relayed, 4);
 	assert_true(direction.kbps > 0 && direction.latency_ns >= 0);
 
