@@ -67,12 +67,15 @@ struct known_cable *known_cables_find(struct known_cables *known, const struct n
 struct known_cable *known_cables_claim(struct known_cables *known, const struct node_facts *facts,
 				       const struct port_facts *port)
 {
-	struct known_cable *entry = known_cables_find(known, facts, port);
+	int index = index_of(known, facts, port);
 
-	if (!entry && known->count == MOST_CABLES)
+	if (index == NOT_KNOWN && known->count == MOST_CABLES)
 		return NULL;
-	if (!entry)
-		*(entry = &known->items[known->count++]) = (struct known_cable){0};
+
+	struct known_cable *entry = &known->items[index == NOT_KNOWN ? known->count++ : (size_t)index];
+
+	if (index == NOT_KNOWN)
+		*entry = (struct known_cable){0};
 	TEXT_COPY(entry->port, port->label);
 	TEXT_COPY(entry->cable.pci, port->device.pci);
 	return entry;

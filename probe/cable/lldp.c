@@ -43,6 +43,14 @@ static bool become_owner(const char *path, const struct stat *status, struct err
 	       error_set(error, "%s: can't run it as its owner: %s", path, strerror(errno));
 }
 
+/* An lldpd that is installed and not started is no trouble. The text loses its time, so that it is logged only
+ * once. */
+static void describe_failure(const char *path, const char *text, struct error *error)
+{
+	if (!strstr(text, "unable to connect to socket") || !strstr(text, strerror(ENOENT)))
+		error_set(error, "%s failed: %s", path, strstr(text, " [") ? strstr(text, " [") + 1 : text);
+}
+
 /* Answers with an error, which is empty if all went well, and then the output. */
 static void ask_in_child(void *context, int out)
 {
@@ -61,7 +69,7 @@ static void ask_in_child(void *context, int out)
 						  .output_size = LLDP_MOST_BYTES + 1});
 
 		if (result.end != PROGRAM_EXITED || result.status != 0)
-			error_set(&error, "%s failed: %s", *path, result.text);
+			describe_failure(*path, result.text, &error);
 		else if (strlen(output) == LLDP_MOST_BYTES)
 			error_set(&error, "%s wrote more than the limit of %d MiB", *path, LLDP_MOST_BYTES >> 20);
 	}

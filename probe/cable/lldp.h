@@ -10,7 +10,7 @@ enum { LLDP_MOST_BYTES = 4 << 20 };
 
 /*
  * Runs lldpcli, in a child. The caller puts the object. NULL on failure, and with an empty error if lldpd is not
- * installed.
+ * installed or not started.
  */
 json_object *lldp_ask(int64_t deadline_ms, struct error *error);
 

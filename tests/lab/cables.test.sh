@@ -20,6 +20,9 @@ test_a_dead_link_keeps_the_switch_that_lldpd_had_heard() {
 	local mac
 
 	trap stop_lldpd EXIT
+	# A trial of UCX would take most of the time.
+	edit_policy n1 's/export: .*/export: []/; /ucx: {/d'
+	assert_eq "$(lab on n1 'fabric-check health 2>&1')" 'n1: passes' 'the health check before lldpd is started'
 	start_lldpd head 'n1-rail*' "'configure system hostname leaf<7>'"
 	start_lldpd n1 'rail*'
 	wait_until has_heard_both_switch_ports

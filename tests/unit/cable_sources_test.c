@@ -92,8 +92,7 @@ static void a_map_that_is_wrong_says_where(NO_STATE)
 
 #define NEIGHBOUR(interface, name, kind, id_type)                                                                  \
 	"{\"name\":\"" interface "\",\"chassis\":[{\"id\":[{\"type\":\"mac\",\"value\":\"02:01\"}],\"name\":[{"    \
-				 "\"value\":\"" name                                                               \
-	"\"}],\"capability\":[{\"type\":\"Router\",\"enabled\":false},{\"type\":\"" kind                           \
+	"\"value\":\"" name "\"}],\"capability\":[{\"type\":\"Router\",\"enabled\":false},{\"type\":\"" kind       \
 	"\",\"enabled\":true}]}],"                                                                                 \
 	"\"port\":[{\"id\":[{\"type\":\"" id_type "\",\"value\":\"its-id\"}],\"descr\":[{\"value\":\"swp3\"}]}]}"
 
@@ -149,14 +148,19 @@ static const char *from_lldpcli(const char *script, int64_t allowed_ms)
 #define NAMES_THE_SWITCH(name)                                                                                     \
 	"printf '{\"lldp\":[{\"interface\":[%s]}]}' '" NEIGHBOUR("eth0", "'\"" name "\"'", "Bridge", "mac") "'"
 
+#define CAN_NOT_CONNECT(why)                                                                                       \
+	"echo '2026-03-01T20:00:00 [WARN/control] unable to connect to socket /run/lldpd.socket: " why             \
+	"' >&2; exit 1"
+
 static void lldpcli_may_be_absent_fail_flood_or_hang(NO_STATE)
 {
 	scratch_empty();
 	expect_text("absent", from_lldpcli(NULL, AMPLE_MS), "");
 	expect_text("long", from_lldpcli("printf '%200000s'; " NAMES_THE_SWITCH("$*"), AMPLE_MS),
 		    "-f json0 show neighbors");
-	expect_part("no daemon", from_lldpcli("echo unable to connect >&2; exit 1", AMPLE_MS),
-		    "lldpcli failed: unable to connect");
+	expect_text("not started", from_lldpcli(CAN_NOT_CONNECT("No such file or directory"), AMPLE_MS), "");
+	expect_part("dead", from_lldpcli(CAN_NOT_CONNECT("Connection refused"), AMPLE_MS),
+		    "lldpcli failed: [WARN/control] unable to connect");
 	expect_text("other", from_lldpcli("echo '[]'", AMPLE_MS), "lldpcli wrote no list of neighbours");
 	expect_part("flood", from_lldpcli("head -c 5000000 /dev/zero", AMPLE_MS), "more than the limit of 4 MiB");
 	expect_part("hung", from_lldpcli("sleep 600", 100), "lldpcli ");

@@ -41,7 +41,7 @@ struct state scratch_records(const char *node)
 
 struct mad_answer fake_mad(const struct port_facts *port)
 {
-	struct mad_answer answer = {MAD_ANSWERED, .told = {"leaf", "0x1"}};
+	struct mad_answer answer = {MAD_ANSWERED, .told = {.switch_name = "leaf", .switch_id = "0x1"}};
 
 	(void)port;
 	if (fabric->lacks_umad)
