@@ -105,7 +105,8 @@ static void answer_in_child(void *context, int out)
 	file_write_all(out, &answer, sizeof(answer));
 	file_write_all(out, view->budgets, view->budget_count * sizeof(*view->budgets));
 	file_write_all(out, view->jobs, view->job_count * sizeof(*view->jobs));
-	write_nodes(out, &cluster, listed, view->node_count);
+	if (is_loaded)
+		write_nodes(out, &cluster, listed, view->node_count);
 	_exit(0);
 }
 

@@ -170,7 +170,8 @@ void posted_ports_format(const struct finding *findings, size_t count, const cha
 		ports[port_count] =
 			(struct posted_port){.since = posted_port_find(old, label, &known) ? known.since : since,
 					     .cable = findings[i].cable};
-		TEXT_COPY(ports[port_count++].label, label);
+		TEXT_COPY(ports[port_count].label, label);
+		port_count++;
 	}
 
 	words[0] = '\0';

@@ -25,6 +25,8 @@ static void add_ports(json_object *list, const struct incident *incident)
 {
 	struct posted_port ports[MOST_POSTED_PORTS];
 
+	if (!incident->members)
+		return;
 	for (size_t i = 0; i < incident->node_count && json_object_array_length(list) < MOST_LISTED_PORTS; i++) {
 		const struct incident_member *member = &incident->members->items[i];
 		size_t count = incident_member_ports(member, ports);

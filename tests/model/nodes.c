@@ -111,7 +111,7 @@ static void resume_if_due(struct model *model, size_t index)
 		node->passing_since = model->now;
 
 	struct recovery_facts facts = {reason_code(slurm->reason), node->passes,
-				       (model->now - node->passing_since) * 1000, 0, false};
+				       (model->now - node->passing_since) * 1000, .is_disproved = false};
 
 	if (recovery_decide(&model->fleet.policy->drain.resume, &facts) != RECOVERY_NOW)
 		return;
