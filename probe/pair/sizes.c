@@ -107,7 +107,7 @@ struct progress sizes_write_in_turn(const struct sizes *sizes, struct endpoint *
 		}
 		if (bytes > 4096)
 			*ns_per_byte = (double)(clock_now_ns() - started_ns) / (double)bytes;
-		if (!best_ns_per_byte || *ns_per_byte < best_ns_per_byte)
+		if (best_ns_per_byte <= 0 || *ns_per_byte < best_ns_per_byte)
 			best_ns_per_byte = *ns_per_byte;
 	}
 	return done;
