@@ -62,7 +62,7 @@ static int run_health(const struct options *options, bool is_by_admin)
 					 sysroot && realpath(sysroot, resolved) ? resolved : sysroot,
 					 is_by_admin,
 					 options->value[OPTION_REPAIRED] != NULL,
-					 false};
+					 options->value[OPTION_PREPARE] != NULL};
 	struct error error = {""};
 
 	/* The name becomes part of the paths that are written. */

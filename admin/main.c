@@ -4,6 +4,7 @@
 #include "admin/capture/source.h"
 #include "admin/cli/commands.h"
 #include "admin/cli/complain.h"
+#include "admin/sweep/task.h"
 #include "controller/own_node.h"
 #include "probe/ucx/trial.h"
 #include "util/array.h"
@@ -23,6 +24,10 @@ static const struct command commands[] = {
 	 ON_A_NODE | TAKES(OPTION_VERBOSE) | TAKES(OPTION_NODE) | TAKES(OPTION_NODES) | TAKES(OPTION_ALL) |
 		 TAKES(OPTION_MUNGE_SOCKET) | TAKES(OPTION_JSON),
 	 "Test between nodes, under srun or with --nodes, and drain nothing. The first exits as check does."},
+	{"sweep", command_sweep,
+	 TAKES(OPTION_POLICY) | TAKES(OPTION_PARTITION) | TAKES(OPTION_NODES) | TAKES(OPTION_DRAIN) |
+		 TAKES(OPTION_WAIT) | TAKES(OPTION_JSON) | TAKES(OPTION_OUTPUT) | TAKES(OPTION_VERBOSE),
+	 "From a login node: run the full check over the idle nodes, as a Slurm job. Exits as check does."},
 	{"capture", command_capture,
 	 ON_A_NODE | TAKES(OPTION_NODE) | TAKES(OPTION_OUTPUT) | TAKES(OPTION_ANONYMIZE) | TAKES(OPTION_DEADLINE),
 	 "Write all that a check reads on this node to one archive, for --sysroot and for bug reports."},
@@ -33,7 +38,7 @@ static const struct command commands[] = {
 	{"policy lint", command_policy_lint,
 	 ON_A_NODE | TAKES(OPTION_NODE) | TAKES(OPTION_CAPTURES) | TAKES(OPTION_JSON),
 	 "Find a policy's mistakes, and the nodes it would drain. Exits 0, 1, 2 or 3 as check does."},
-	{"health", command_health, ON_A_NODE | TAKES(OPTION_VERBOSE) | TAKES(OPTION_NODE),
+	{"health", command_health, ON_A_NODE | TAKES(OPTION_PREPARE) | TAKES(OPTION_VERBOSE) | TAKES(OPTION_NODE),
 	 "For HealthCheckProgram or NHC: check this node, and undo what we did once it is mended."},
 	{"resume", command_resume, ON_A_NODE | TAKES(OPTION_REPAIRED) | TAKES(OPTION_VERBOSE) | TAKES(OPTION_NODE),
 	 "Check this node again and, if it passes, lift our drain."},
@@ -46,7 +51,7 @@ static const struct command commands[] = {
 	 TAKES(OPTION_NODES) | TAKES(OPTION_JOB) | TAKES(OPTION_ALL) | TAKES(OPTION_DRY_RUN) |
 		 TAKES(OPTION_VERBOSE),
 	 "Give back the nodes and jobs that we touched, but for nodes that still fail."},
-	{"explain", command_explain, TAKES_CODE,
+	{"explain", command_explain, TAKES_CODE | TAKES(OPTION_POLICY) | TAKES(OPTION_NODE) | TAKES(OPTION_RECORDS),
 	 "Say what a finding's code means, what causes it and what to try. Without a code, list them."},
 	{"report", command_report,
 	 TAKES(OPTION_POLICY) | TAKES(OPTION_RECORDS) | TAKES(OPTION_NO_SLURM) | TAKES(OPTION_SINCE) |
@@ -67,6 +72,11 @@ static const struct command commands[] = {
 	{"epilog", command_epilog, ON_A_NODE | TAKES(OPTION_VERBOSE),
 	 "For slurmd: see whether a link went bad under a job, and clean up."},
 };
+
+/* Nobody types it, so the help does not list it. */
+static const struct command sweep_task = {SWEEP_TASK_COMMAND, command_sweep_task,
+					  TAKES(OPTION_POLICY) | TAKES(OPTION_DRAIN),
+					  "What fabric-check sweep runs on each node."};
 
 static void print_usage(FILE *to)
 {
@@ -106,6 +116,12 @@ static int run(int argc, char **argv)
 	}
 	if (text_equal(argv[0], UCX_TRIAL_COMMAND))
 		return ucx_trial_main(argc, argv);
+	if (text_equal(argv[0], sweep_task.name)) {
+		struct options options;
+		int status = options_parse(&sweep_task, argc, argv, &options);
+
+		return status < 0 ? sweep_task.run(&options) : status;
+	}
 	if (text_equal(argv[0], "--version")) {
 		puts("fabric-check " VERSION);
 		return 0;

@@ -1,4 +1,6 @@
 /* The full check by hand. Every node of the list runs it at about the same time; the first prints the result. */
+#include "admin/pairs.h"
+
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -12,20 +14,10 @@
 #include "admin/pairs_view.h"
 #include "controller/config.h"
 #include "controller/own_node.h"
-#include "peer/full.h"
 #include "policy/pairs/node_findings.h"
-#include "prolog/hook.h"
 #include "util/hash.h"
 
 enum { MOST_NODES_FOR_ALL = 256 };
-
-struct run {
-	const struct options *options;
-	struct quick_request request;
-	struct quick_check check;
-	struct full_check full;
-	uint32_t job_id; /* 0 outside Slurm */
-};
 
 enum verdict pairs_verdict(const struct pair_check *pair_check)
 {
@@ -39,45 +31,44 @@ enum verdict pairs_verdict(const struct pair_check *pair_check)
 /* In the coordinator's process, whose output the first node passes on: the result, then the verdict as one byte. */
 static void print_result(const void *context, const struct pair_check *pair_check, int out)
 {
-	const struct run *run = context;
+	const struct pairs_run *run = context;
 
 	dup2(out, STDOUT_FILENO);
-	(run->options->value[OPTION_JSON] ? pairs_print_json : pairs_print_matrix)(pair_check);
+	run->print(run, pair_check);
 	putchar((int)pairs_verdict(pair_check));
 	fflush(stdout);
 }
 
-static void print_progress(const char *line)
-{
-	fprintf(stderr, "fabric-check: %s\n", line);
-}
-
 /* Every node comes to the same name, and another run to another. */
-static void name_session(struct session *session, bool is_a_step)
+static void name_session(struct session *session, const char *step)
 {
-	const char *job = is_a_step ? getenv("SLURM_JOB_ID") : NULL,
-		   *step = is_a_step ? getenv("SLURM_STEP_ID") : NULL;
 	uint64_t hash = HASH_START;
 
 	for (size_t i = 0; i < session->node_count; i++)
 		hash = hash_add(hash, session->members[i].name, strlen(session->members[i].name) + 1);
-	TEXT_FORMAT(session->name, "pairs %016llx %.12s.%.12s", (unsigned long long)hash, job ? job : "",
-		    step ? step : "");
+	TEXT_FORMAT(session->name, "pairs %016llx %s", (unsigned long long)hash, step);
 }
 
-static uint32_t own_job_id(void)
+void pairs_begin(struct pairs_run *run)
 {
-	const char *text = getenv("SLURM_JOB_ID");
+	const char *given = run->options->value[OPTION_NODES];
+	const char *list = given ? given : getenv("SLURM_STEP_NODELIST");
+	const char *job = getenv("SLURM_JOB_ID"), *step = getenv("SLURM_STEP_ID");
 	int64_t id;
 
-	return text && text_to_number(text, 10, UINT32_MAX, &id) ? (uint32_t)id : 0;
+	run->request = options_quick_request(run->options);
+	run->job_id = job && text_to_number(job, 10, UINT32_MAX, &id) ? (uint32_t)id : 0;
+	run->node_list = list ? memory_check(strdup(list)) : NULL;
+	TEXT_FORMAT(run->step, "%.12s.%.12s", job && !given ? job : "", step && !given ? step : "");
+	signal(SIGPIPE, SIG_IGN);
+	own_environment_remove_inherited(NULL);
 }
 
-static bool open_session(struct run *run, struct error *error)
+bool pairs_open_session(struct pairs_run *run, struct error *error)
 {
 	const char *const *option = run->options->value;
 	bool is_a_step = !option[OPTION_NODES];
-	const char *list = is_a_step ? getenv("SLURM_STEP_NODELIST") : option[OPTION_NODES];
+	const char *list = run->node_list;
 	struct session *session = &run->full.session;
 
 	if (!list)
@@ -91,28 +82,57 @@ static bool open_session(struct run *run, struct error *error)
 		return error_set(error, "--all is limited to %d nodes", MOST_NODES_FOR_ALL);
 	run->request.job_nodes = list;
 	run->full.asks_slurm = is_a_step;
-	name_session(session, is_a_step);
-	if (option[OPTION_MUNGE_SOCKET])
+	name_session(session, run->step);
+	if (option[OPTION_MUNGE_SOCKET]) {
 		TEXT_COPY(session->munge_socket, option[OPTION_MUNGE_SOCKET]);
-	else if (is_a_step)
-		TEXT_COPY(session->munge_socket, config_read(NULL).munge_socket);
+	} else if (is_a_step || (geteuid() == 0 && config_has_file())) {
+		struct slurm_setup setup = config_read(NULL);
+
+		session->slurm_key = setup.key;
+		if (is_a_step)
+			TEXT_COPY(session->munge_socket, setup.munge_socket);
+	}
 	return true;
 }
 
-static void record_peer_result(const struct run *run, size_t own_findings)
+void pairs_test(struct pairs_run *run)
 {
-	struct record_request to_record = {.event = EVENT_PAIRS,
-					   .level = LEVEL_FULL,
-					   .own_findings = own_findings,
-					   .peer_result = &run->full.agent.peer_result};
-	struct job job = {.id = run->job_id};
+	struct full_check *full = &run->full;
+	char line[64];
 
-	if (TEXT_COPY(job.node, run->request.node) && !strchr(job.node, '/'))
-		hook_record(&job, &run->request.state, &run->check, &to_record);
+	full->plan = (struct coordinator_plan){
+		.policy = run->check.policy,
+		.schedule = run->options->value[OPTION_ALL] ? SCHEDULE_ALL : SCHEDULE_TWO_PARTNERS,
+		.may_lower_mtu = true,
+		.conclude = print_result,
+		.context = run,
+	};
+	full_begin(full);
+	TEXT_FORMAT(line, "the quick check on %zu nodes", full->session.expected_count);
+	if (full_is_coordinated_here(full))
+		run->on_progress(line);
+	quick_run(&run->check, &run->request);
+	full->agent.job_id = run->job_id;
+	full->agent.is_for_user = run->request.is_for_user;
+	full->agent.on_progress = run->on_progress;
+	run->to_record = (struct record_request){
+		.event = EVENT_PAIRS, .level = LEVEL_FULL, .own_findings = run->check.judgement.findings.count};
+	full_take_part(full, &run->check);
+	full_finish(full);
+	if (full->agent.has_peer_result)
+		run->to_record.peer_result = &full->agent.peer_result;
 }
 
-/* Returns the exit status. */
-static int pass_on_result(const struct run *run)
+void pairs_record(const struct pairs_run *run)
+{
+	struct job job = {.id = run->job_id};
+
+	if (geteuid() == 0 && !run->request.sysroot && (run->to_record.peer_result || run->to_record.drained) &&
+	    TEXT_COPY(job.node, run->request.node) && !strchr(job.node, '/'))
+		hook_record(&job, &run->request.state, &run->check, &run->to_record);
+}
+
+int pairs_pass_on_result(const struct pairs_run *run)
 {
 	const struct full_check *full = &run->full;
 	const struct child *coordinator = &full->coordinator;
@@ -127,59 +147,45 @@ static int pass_on_result(const struct run *run)
 	return MIN((unsigned char)coordinator->output[coordinator->length - 1], VERDICT_UNKNOWN);
 }
 
-static int take_part(struct run *run)
+void pairs_end(struct pairs_run *run)
 {
-	struct full_check *full = &run->full;
+	child_free(&run->full.coordinator);
+	session_close(&run->full.session);
+	quick_free(&run->check);
+	free(run->node_list);
+}
 
-	full->plan = (struct coordinator_plan){
-		.policy = run->check.policy,
-		.schedule = run->options->value[OPTION_ALL] ? SCHEDULE_ALL : SCHEDULE_TWO_PARTNERS,
-		.may_lower_mtu = true,
-		.conclude = print_result,
-		.context = run,
-	};
-	full_begin(full);
-	if (full_is_coordinated_here(full))
-		fprintf(stderr, "fabric-check: the quick check on %zu nodes\n", full->session.expected_count);
-	quick_run(&run->check, &run->request);
-	full->agent.job_id = run->job_id;
-	full->agent.is_for_user = run->request.is_for_user;
-	full->agent.on_progress = print_progress;
+static void print_as_asked(const struct pairs_run *run, const struct pair_check *pair_check)
+{
+	(run->options->value[OPTION_JSON] ? pairs_print_json : pairs_print_matrix)(pair_check);
+}
 
-	size_t own_findings = run->check.judgement.findings.count;
-
-	full_take_part(full, &run->check);
-	full_finish(full);
-	/* The pass that a node which was drained for a fault between nodes needs. */
-	if (geteuid() == 0 && !run->request.sysroot && full->agent.has_peer_result)
-		record_peer_result(run, own_findings);
-
-	int status = pass_on_result(run);
-
-	child_free(&full->coordinator);
-	return status;
+static void print_progress(const char *line)
+{
+	fprintf(stderr, "fabric-check: %s\n", line);
 }
 
 int command_pairs(const struct options *options)
 {
-	struct run run = {.options = options, .request = options_quick_request(options), .job_id = own_job_id()};
+	struct pairs_run run = {.options = options, .print = print_as_asked, .on_progress = print_progress};
 	const char *local_id = getenv("SLURM_LOCALID");
-	int status = EXIT_USAGE;
+	int status = 0;
 	struct error error;
 
 	/* One task on each node does the work. */
 	if (!options->value[OPTION_NODES] && local_id && !text_equal(local_id, "0"))
 		return 0;
-	if (!run.request.sysroot && !node_is_this_machine(run.request.node, &error))
+	if (!options->value[OPTION_SYSROOT] && !node_is_this_machine(options_node(options), &error))
 		return complain("%s", error.text);
-	signal(SIGPIPE, SIG_IGN);
-	own_environment_remove_inherited(NULL);
+	pairs_begin(&run);
 	quick_prepare(&run.check, options_policy(options), run.request.node);
-	if (open_session(&run, &error))
-		status = run.full.session.members[run.full.session.own].is_expected ? take_part(&run) : 0;
-	else
-		complain("%s", error.text);
-	session_close(&run.full.session);
-	quick_free(&run.check);
+	if (!pairs_open_session(&run, &error)) {
+		status = complain("%s", error.text);
+	} else if (run.full.session.members[run.full.session.own].is_expected) {
+		pairs_test(&run);
+		pairs_record(&run);
+		status = pairs_pass_on_result(&run);
+	}
+	pairs_end(&run);
 	return status;
 }

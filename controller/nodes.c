@@ -33,6 +33,8 @@ struct slurm_node node_from_slurm(const node_info_t *info)
 		.is_powering_up = info->node_state & NODE_STATE_POWERING_UP,
 		.is_in_maintenance = info->node_state & NODE_STATE_MAINT,
 		.is_reserved = info->node_state & NODE_STATE_RES,
+		.is_to_power_down = info->node_state & NODE_STATE_POWER_DOWN,
+		.is_planned = info->node_state & NODE_STATE_PLANNED,
 	};
 
 	TEXT_COPY(node.name, info->name ? info->name : "");

@@ -16,7 +16,7 @@ enum level level_choose(const struct job *job, const struct settings *settings, 
 	bool is_large = checks->full_from_nodes != NOT_KNOWN && job->node_count >= (size_t)checks->full_from_nodes;
 	bool is_allowed = checks->allowed_levels & BIT(job->asked_level);
 
-	if (settings->mode == MODE_OFF || (job->asked_level == LEVEL_OFF && is_allowed))
+	if (settings->mode == MODE_OFF || job->is_roots_sweep || (job->asked_level == LEVEL_OFF && is_allowed))
 		return LEVEL_OFF;
 	if (job->asked_level == LEVEL_OFF)
 		*remark = is_large ? "the policy does not allow --fabric-check=off"

@@ -16,6 +16,7 @@ struct job {
 	size_t most_cpus; /* on any one of its nodes */
 	size_t rank;	  /* this node's place in the list */
 	bool list_is_partial;
+	bool is_roots_sweep; /* it checks the nodes itself, and drains only if it was told to */
 	/* The only things here that the user controls. */
 	enum level asked_level;
 	bool wants_settings;

@@ -15,7 +15,9 @@ struct slurm_node {
 	bool is_failing;     /* by an admin's word, or as its registration is invalid */
 	bool is_unanswering; /* to the controller's pings */
 	bool is_powered_down, is_powering_up, is_in_maintenance, is_reserved;
-	bool is_in_partition; /* the one that was asked about */
+	bool is_to_power_down; /* an admin has asked for that */
+	bool is_planned;       /* idle, but the backfill scheduler keeps it for a job */
+	bool is_in_partition;  /* the one that was asked about */
 };
 
 struct slurm_nodes {

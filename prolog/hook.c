@@ -107,24 +107,25 @@ void hook_foresee(const struct quick_check *check, const struct job *job, struct
 	to_record->would_stop_job = job && response.stop_for && !job_is_spared(job, &check->policy->jobs);
 }
 
-void hook_drain_if_due(const struct actor *actor, struct quick_check *check, struct record_request *to_record)
+enum drain_state hook_drain_if_due(const struct actor *actor, struct quick_check *check,
+				   struct record_request *to_record)
 {
 	struct findings *findings = &check->judgement.findings;
 	struct response response = response_decide(check->settings, findings, check->facts.stack.uptime_ms);
 	struct bad_node bad_node = {actor->job->node, response.drain_for, false};
+	enum drain_state state = DRAIN_NOT_TRIED;
 	char line[1024];
 
 	if (findings->count == 0)
-		return;
+		return state;
 	known_faults_mark(actor->state, clock_now_ms(), findings);
 	hook_foresee(check, NULL, to_record);
 	hook_describe(actor->job, findings, line, sizeof(line));
 	if (response.drain_for) {
-		enum drain_state state =
-			act(actor, &(struct action_request){.bad_nodes = &bad_node, .bad_node_count = 1}).drain;
-
+		state = act(actor, &(struct action_request){.bad_nodes = &bad_node, .bad_node_count = 1}).drain;
 		TEXT_APPEND(line, "; the node is %s", drain_state_text(state));
 		to_record->drained = state == DRAIN_DONE;
 	}
 	hook_log(actor->job, line);
+	return state;
 }

@@ -14,6 +14,13 @@ static int64_t number_from(const char *variable, int64_t most)
 	return text && text_to_number(text, 10, most, &number) ? number : NOT_KNOWN;
 }
 
+static bool is_a_sweep(void)
+{
+	const char *text = getenv(CONTROL_PREFIX CONTROL_LEVEL);
+
+	return text && strcasecmp(text, LEVEL_OF_SWEEP) == 0;
+}
+
 /* The option's callback does not run for a value that came through the environment, so it may be anything. */
 static enum level asked_level(void)
 {
@@ -22,7 +29,7 @@ static enum level asked_level(void)
 	for (enum level level = LEVEL_OFF; text && level_names[level]; level++)
 		if (strcasecmp(text, level_names[level]) == 0)
 			return level;
-	return LEVEL_QUICK;
+	return is_a_sweep() ? LEVEL_OFF : LEVEL_QUICK;
 }
 
 static void read_nodes(struct job *job)
@@ -70,6 +77,7 @@ bool job_from_environment(struct job *job, struct error *error)
 	job->leader_id = job->is_heterogeneous ? (uint32_t)leader_id : job->id;
 	job->restarts = (int)number_from("SLURM_JOB_RESTART_COUNT", UINT16_MAX);
 	job->asked_level = asked_level();
+	job->is_roots_sweep = is_a_sweep() && number_from("SLURM_JOB_UID", UINT32_MAX - 1) == 0;
 	job->wants_settings = !settings || strcasecmp(settings, "off") != 0;
 	job->most_cpus = most_cpus();
 	TEXT_COPY(job->partition, partition ? partition : "");

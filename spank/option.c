@@ -19,7 +19,7 @@ static struct job_option {
 	{.spank = {"fabric-check", "quick|full|off",
 		   "How to check the RDMA fabric before the job; quick by default.", 1, OPTION_LEVEL, on_option},
 	 .control = CONTROL_PREFIX CONTROL_LEVEL,
-	 .choices = (const char *const[]){"quick", "full", "off", NULL}},
+	 .choices = (const char *const[]){"quick", "full", "off", LEVEL_OF_SWEEP, NULL}},
 	{.spank = {"fabric-env", "on|off", "Whether to export the validated fabric settings; on by default.", 1,
 		   OPTION_ENV, on_option},
 	 .control = CONTROL_PREFIX CONTROL_ENV,

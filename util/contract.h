@@ -53,6 +53,9 @@
 #define CONTROL_LEVEL "FABRIC_CHECK_LEVEL"
 #define CONTROL_ENV "FABRIC_CHECK_ENV"
 
+/* The level that a sweep's job asks for. It means `off`, which root's sweep gets whatever the policy allows. */
+#define LEVEL_OF_SWEEP "sweep"
+
 /* All of the prolog's and the epilog's environment that the plugin passes on. */
 #define PROGRAM_VARIABLES                                                                                          \
 	"SLURM_CONF SLURMD_NODENAME SLURM_JOB_ID SLURM_JOB_UID SLURM_HET_JOB_ID SLURM_JOB_RESTART_COUNT "          \

@@ -6,6 +6,8 @@
 int command_check(const struct options *options);
 int command_env(const struct options *options);
 int command_pairs(const struct options *options);
+int command_sweep(const struct options *options);
+int command_sweep_task(const struct options *options);
 int command_capture(const struct options *options);
 int command_policy_init(const struct options *options);
 int command_policy_lint(const struct options *options);

@@ -46,6 +46,10 @@ static const struct {
 	[OPTION_ONCE] = {"once", NULL, "run one round and exit, as from a timer"},
 	[OPTION_INTERVAL] = {"interval", "SECONDS", "from one round to the next; by default 10"},
 	[OPTION_DRY_RUN] = {"dry-run", NULL, "say what would be done, and change nothing"},
+	[OPTION_PREPARE] = {"prepare", NULL,
+			    "only try UCX and the like ahead of the next job; drain and resume nothing"},
+	[OPTION_DRAIN] = {"drain", NULL, "for root: drain the nodes that fail, within the mode and the budget"},
+	[OPTION_WAIT] = {"wait", "SECONDS", "how long each job may wait in the queue; by default 60"},
 	[OPTION_VERBOSE] = {"verbose", NULL, "log each call to Slurm, and what the libraries print"},
 };
 
@@ -64,6 +68,11 @@ static const char *meaning_for(const struct command *command, enum option_name o
 		{"pairs", OPTION_NODE, "this machine's name in the list; by default Slurm's for it"},
 		{"pairs", OPTION_NODES, "outside srun: all the nodes that run this, in the same order on each"},
 		{"pairs", OPTION_MUNGE_SOCKET, "munged's socket; by default Slurm's, or with --nodes munge's own"},
+		{"sweep", OPTION_POLICY, "its path here and on the nodes; by default " DEFAULT_POLICY_PATH},
+		{"sweep", OPTION_PARTITION, "only these, with commas between; by default all that are not hidden"},
+		{"sweep", OPTION_NODES, "only those of these nodes that are idle"},
+		{"sweep", OPTION_OUTPUT, "put the JSON in this file, in one step, and print no matrix"},
+		{"sweep", OPTION_VERBOSE, "show progress without a terminal too, and log each call to Slurm"},
 		{"capture", OPTION_POLICY,
 		 "with --anonymize: whose verdict to keep; by default " DEFAULT_POLICY_PATH},
 		{"capture", OPTION_SYSROOT, "in place of this node: another capture, or a folder with sys"},
@@ -78,6 +87,8 @@ static const char *meaning_for(const struct command *command, enum option_name o
 		{"undo", OPTION_NODES, "only these nodes, even if they still fail or carry an admin's text"},
 		{"undo", OPTION_JOB, "only these jobs, with commas between; an array's id names all its tasks"},
 		{"undo", OPTION_ALL, "also the nodes that still fail, and all posts"},
+		{"explain", OPTION_NODE, "whose records to look the code up in; by default this host's"},
+		{"explain", OPTION_RECORDS, OWN_RECORDS},
 		{"history", OPTION_NODE, "whose records to read; by default this host's"},
 		{"history", OPTION_RECORDS, OWN_RECORDS},
 		{"metrics", OPTION_NODE, "whose records to read; by default this host's"},
@@ -94,7 +105,7 @@ static const char *meaning_for(const struct command *command, enum option_name o
 static void print_help(const struct command *command)
 {
 	printf("Usage: fabric-check %s %s\n%s\n\n", command->name,
-	       command->accepted_options & TAKES_CODE ? "[CODE]" : "[OPTION]...", command->summary);
+	       command->accepted_options & TAKES_CODE ? "[CODE] [OPTION]..." : "[OPTION]...", command->summary);
 	for (unsigned i = 0; i < OPTION_COUNT; i++) {
 		char usage[48];
 

@@ -87,6 +87,7 @@ assert_names_own_files() {
 	done
 	grep -qxF "ExecStart=$1/bin/fabric-check watch" "$root$1/lib/systemd/system/fabric-check-watch.service"
 	test -f "$root$1/lib/systemd/system/fabric-check-metrics.timer"
+	grep -q "^ExecStart=$1/bin/fabric-check sweep " "$root$1/lib/systemd/system/fabric-check-sweep.service"
 	assert_eq "$(find "$root" -path '*.wants/fabric-check*')" '' 'the units that are enabled'
 	grep -qF "$1/libexec/fabric-check/health" "$root$1/bin/fabric-check"
 	path=$(grep '\.so$' <<<"$paths")
