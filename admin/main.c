@@ -4,7 +4,6 @@
 #include "admin/capture/source.h"
 #include "admin/cli/commands.h"
 #include "admin/cli/complain.h"
-#include "admin/sweep/task.h"
 #include "controller/own_node.h"
 #include "probe/ucx/trial.h"
 #include "util/array.h"

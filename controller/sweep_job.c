@@ -288,10 +288,11 @@ static void end_job(struct srun *srun, struct sweep_run *run)
 
 static void name_job(struct srun *srun)
 {
-	const int64_t unique[] = {clock_now_ns(), getpid()};
+	char unique[48];
 
+	TEXT_FORMAT(unique, "%lld %d", (long long)clock_now_ns(), getpid());
 	TEXT_FORMAT(srun->name, "fabric-sweep-%08x",
-		    (unsigned)(hash_add(HASH_START, unique, sizeof(unique)) >> 16));
+		    (unsigned)(hash_add(HASH_START, unique, strlen(unique)) >> 16));
 }
 
 bool sweep_job_run(const struct sweep_launch *launch, struct sweep_run *run, struct error *error)

@@ -277,6 +277,7 @@ static void fill_job(struct sweep *sweep, const struct sweep_view *view, const s
 		     const bool *is_open, struct sweep_job *job)
 {
 	size_t open_count = open_nodes_in(view, partition, is_open);
+	size_t job_count = MAX(howmany(open_count, partition->most_nodes), 1);
 
 	/* Content with one node: Slurm preempts, or waits, only for the least that a job asks for. */
 	*job = (struct sweep_job){.partition = arena_text(&sweep->arena, partition->name),
@@ -293,8 +294,7 @@ static void fill_job(struct sweep *sweep, const struct sweep_view *view, const s
 			job->excluded[job->excluded_count++] = name;
 	}
 	/* Equal parts, so that the last job is not left with one node. */
-	job->most_nodes = MAX(howmany(open_count, howmany(open_count, MIN(partition->most_nodes, open_count))),
-			      job->least_nodes);
+	job->most_nodes = MAX(howmany(open_count, job_count), job->least_nodes);
 	fit_to_policy(&sweep->request, job);
 }
 

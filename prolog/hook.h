@@ -40,7 +40,8 @@ struct record_request {
 void hook_foresee(const struct quick_check *check, const struct job *job, struct record_request *to_record);
 
 /* Remembers this node's faults, drains it if they and the mode ask for that, touches no job, and logs. */
-enum drain_state hook_drain_if_due(const struct actor *actor, struct quick_check *check, struct record_request *to_record);
+enum drain_state hook_drain_if_due(const struct actor *actor, struct quick_check *check,
+				   struct record_request *to_record);
 
 /* After the node has acted. `seen` is its post if that was just read, or NULL. Calls Slurm only on a change. */
 void hook_post(const struct actor *actor, const struct quick_check *check, const struct record_request *to_record,

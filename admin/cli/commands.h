@@ -3,6 +3,8 @@
 
 #include "admin/cli/options.h"
 
+#define SWEEP_TASK_COMMAND "sweep-task"
+
 int command_check(const struct options *options);
 int command_env(const struct options *options);
 int command_pairs(const struct options *options);

@@ -7,8 +7,6 @@
  */
 #pragma once
 
-#define SWEEP_TASK_COMMAND "sweep-task"
-
 #define SWEEP_RESULT_MARKER "fabric-check sweep result 1\n"
 #define SWEEP_PROGRESS "sweep progress: " /* TEXT */
 #define SWEEP_NOT_DRAINED "sweep kept: "  /* NODE WHY */
