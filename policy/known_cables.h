@@ -39,7 +39,7 @@ void known_cable_take_switch(struct known_cable *known, enum cable_source source
 
 /* Adds what an earlier boot knew, and this one does not. */
 void known_cables_inherit(struct known_cables *known, const struct node_facts *facts,
-			  const struct known_cables *earlier);
+			  const struct known_cables *earlier) __attribute__((nonnull));
 
 /* Forgets the ports that the node no longer has, unless a rule misses one. */
 void known_cables_drop_absent(struct known_cables *known, const struct node_facts *facts,
