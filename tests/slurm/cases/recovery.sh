@@ -1,7 +1,7 @@
 # shellcheck shell=bash disable=SC2154 # capture sets $status
 # `health` and `resume`: which nodes come back, and when.
 
-. tests/slurm/jobs.sh
+. tests/slurm/rendezvous.sh
 
 set_resume() {
 	set_policy "drain: {budget: 4, resume: $1}"
@@ -117,6 +117,101 @@ test_busy_nodes_admins_drains_and_unproved_nodes_are_left_alone() {
 	assert_says n3 health 0 'run fabric-check pairs' 'n1 n2 n3'
 	add_pairs_record n3 3 true
 	assert_says n3 health 0 'is resumed' 'n1 n2'
+}
+
+# The wait that it is told, in whole hours.
+assert_waits_for_probation() {
+	assert_says n2 health 0 'it returns on probation in' n2
+	[[ $output =~ in\ ([0-9]+)\ min ]]
+	assert_matches "$((BASH_REMATCH[1] / 60))" "$1" "after '$output', the hours"
+}
+
+# The job's own step runs, though its srun would be cancelled for a new fault of this kind.
+assert_relapses() {
+	WAIT_INTERVAL=0.2 wait_until all_nodes_idle
+	run_step -N4 true
+	assert_contains "$(our_lines)" 'n2: peer-transfer'
+	assert_matches "$(node_reason n2)" '^fabric: peer-transfer '
+	wait_until no_job_is_completing
+}
+
+test_a_node_with_a_bad_path_returns_on_probation_and_backs_off() {
+	local rule='drain: {budget: 4, resume: {passes: 1, hold: 0s}}' met=$CLUSTER/n2/run/fabric-check/n2.peers.met
+
+	set_link_policy 20s "$rule"
+	plug_in_adapters
+	start_cluster
+	run_step -N4 true
+	wait_until no_job_is_completing
+	drop_what_is_sent n2 1
+	capture as_user srun -N4 --fabric-check=full touch started
+	assert_eq "$(drained_nodes) $(ls)" 'n2 ' "after '$output', the drained nodes and the job's files"
+	wait_until grep -qs '"drained":true' "$RECORDS/n2.events.jsonl"
+	wait_until no_job_is_completing
+
+	mv "$met" "$TEST_TMP/met"
+	assert_says n2 health 0 'peer-transfer: run fabric-check pairs' n2
+	mv "$TEST_TMP/met" "$met"
+	set_policy 'checks: {link_test: false}' "$rule"
+	assert_says n2 health 0 'peer-transfer: run fabric-check pairs' n2
+	set_link_policy 20s "$rule"
+	assert_says n2 health 0 'is resumed on probation' ''
+	assert_contains "$(records_of n2 health)" '"probation":true'
+	assert_lacks "$(sinfo -h -n n2 -O Comment:200)" peer-transfer
+	assert_relapses
+	assert_waits_for_probation '^[23]$'
+
+	# The count is in the records, and outlasts a reboot.
+	find "${met%/*}" -type f ! -samefile "$met" -delete
+	assert_waits_for_probation '^[23]$'
+	sed -i -E '/"drained":true|"resumed":true/s/"time":([0-9]+)/"time":'$((EPOCHSECONDS - 5 * 3600))/ "$RECORDS/n2.events.jsonl"
+	assert_says n2 health 0 'is resumed on probation' ''
+	assert_relapses
+	assert_waits_for_probation '^([89]|1[0-5])$'
+
+	# Returns on probation are not held against a node that is shown to be mended.
+	add_pairs_record n2 1 false
+	assert_says n2 health 0 'peer-transfer: run fabric-check pairs' n2
+	add_pairs_record n2 2 true
+	assert_says n2 health 0 'passes, and is resumed' ''
+}
+
+# live_health NODE [OPTION]: with the adapter that plug_in_adapters gives its prolog.
+live_health() {
+	capture in_node "$1" sh -c "mount --bind /srv/sysroot/sys /sys &&
+		LD_PRELOAD=$TOOLS/adapter.so exec $PROGRAM.real health --node $*"
+}
+
+# A trial's result replaces its file. Here each finds that there is no UCX.
+trials_of_ucx() {
+	find "$CLUSTER"/n?/run -name '*.ucx0-*' -printf '%f %i %T@\n' | sort
+}
+
+test_the_first_job_after_a_health_check_runs_no_trial() {
+	local before
+
+	set_link_policy 20s 'mode: export'
+	plug_in_adapters
+	start_cluster
+	submit 'touch started; sleep 600' -w n2 --mem=1 >/dev/null
+	wait_until test -e started
+	scontrol update NodeName=n3 State=DRAIN Reason='new DIMM'
+	set_link_policy 20s
+	live_health n1
+	live_health n2
+	assert_contains "$output" 'as it runs a job'
+	live_health n3
+	assert_contains "$output" 'not ours'
+	live_health n4 --prepare
+	assert_eq "$output" 'n4: has no trial left for its next job to run'
+	before=$(trials_of_ucx)
+	assert_eq "$(wc -l <<<"$before")" 4 "of '$before', the number"
+
+	scancel --user="$CLUSTER_USER"
+	scontrol update NodeName=n3 State=RESUME
+	run_step -N4 true
+	assert_no_line
+	assert_eq "$(trials_of_ucx)" "$before" 'the trials'
 }
 
 test_a_newer_releases_drain_counts_in_the_budget_and_is_lifted() {
