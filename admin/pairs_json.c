@@ -14,10 +14,10 @@ static json_object *transfer_json(const struct pair_test *pair_test, struct tran
 
 	json_add_text(object, "from", transfer.from->name);
 	json_add_text(object, "from_port", rail->label);
-	json_add_text(object, "from_switch", switch_title(rail));
+	json_add_text(object, "from_switch", rail_switch_title(rail));
 	json_add_text(object, "to", transfer.to->name);
 	json_add_text(object, "to_port", transfer.to_rail->label);
-	json_add_text(object, "to_switch", switch_title(transfer.to_rail));
+	json_add_text(object, "to_switch", rail_switch_title(transfer.to_rail));
 	json_add_text(object, "through", kind_name(pair_test->kind));
 	json_add_number(object, "mtu", pair_test->mtu_bytes == NOT_KNOWN ? rail->mtu_bytes : pair_test->mtu_bytes);
 	json_add_flag(object, "retry", pair_test->is_retry);

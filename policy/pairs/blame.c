@@ -40,7 +40,9 @@ void blame_add_result(struct blame *blame, const struct pair_result *result)
 	} else {
 		blame->failures = memory_grow(blame->failures, blame->failure_count, sizeof(*known));
 		blame->failures[blame->failure_count++] =
-			(struct failure){.result = *result, .next = {a->first_failure, b->first_failure}};
+			(struct failure){.result = *result,
+					 .first_reference = result->reference,
+					 .next = {a->first_failure, b->first_failure}};
 		a->first_failure = b->first_failure = blame->failure_count;
 	}
 }

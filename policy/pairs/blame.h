@@ -22,6 +22,7 @@ struct pair_result {
 
 struct failure {
 	struct pair_result result; /* the latest */
+	size_t first_reference;
 	bool is_repeated, has_passed_since;
 	size_t next[2]; /* in a's list and in b's, plus one */
 };

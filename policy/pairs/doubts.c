@@ -8,12 +8,20 @@
 
 enum { MOST_MTU_BYTES = 4096 };
 
+enum { SENDING = 1 << 0, RECEIVING = 1 << 1 };
+
 /* What one port's failures with healthy partners show. */
 struct testimony {
-	bool has_same_switch, has_unknown_switch, has_other_job;
-	bool has_carried_bytes, has_lost_packet; /* the second: a message of one or two packets */
-	bool breaks_rule, is_merely_low, has_met_queue;
-	size_t reference;
+	bool has_same_switch, has_unknown_switch;
+	size_t reference; /* the last retry */
+
+	/* Of transfers. */
+	bool has_other_job, has_carried_bytes;
+	bool has_lost_packet; /* a message of one or two packets */
+
+	/* Of speed. */
+	bool breaks_rule, has_met_queue;
+	unsigned bad_ways; /* in every test, retry or not */
 };
 
 static void hear_transfer(struct testimony *testimony, const struct pair_test *pair_test, struct transfer at)
@@ -26,21 +34,39 @@ static void hear_transfer(struct testimony *testimony, const struct pair_test *p
 		at.direction->good_bytes <= (mtu_bytes == NOT_KNOWN ? MOST_MTU_BYTES : mtu_bytes);
 }
 
-static void hear_retry_of_speed(struct testimony *testimony, const struct pair_check *pair_check,
-				struct transfer at)
+/* Either end's pings make the round trip, and so pass the same queues. */
+static void hear_speed(struct testimony *testimony, const struct pair_check *pair_check,
+		       const struct pair_test *pair_test, int end, rail_set rail)
 {
-	struct speed_limits limits = speed_limits_of(pair_check, at);
+	unsigned bad_ways = 0;
+	bool is_tested = false, has_empty_queues = false;
 
-	testimony->breaks_rule |=
-		limits.rule_kbps != NOT_KNOWN || at.direction->latency_ns > limits.most_latency_ns;
-	testimony->is_merely_low |= !speed_is_bad(pair_check, at);
-	testimony->has_met_queue |= !speed_shows_empty_queues(pair_check, at);
+	for (size_t i = 0; i < 2 * pair_test->rail_test_count; i++) {
+		if (RAIL(pair_test->rail_tests[i / 2].rail[end]) != rail)
+			continue;
+
+		struct transfer at = transfer_at(pair_check->members, pair_test, i);
+		struct speed_limits limits = speed_limits_of(pair_check, at);
+
+		is_tested = true;
+		has_empty_queues |= speed_shows_empty_queues(pair_check, at);
+		if (!speed_is_bad(pair_check, at))
+			continue;
+		bad_ways |= (int)(i % 2) == end ? SENDING : RECEIVING;
+		testimony->breaks_rule |=
+			pair_test->is_retry &&
+			(limits.rule_kbps != NOT_KNOWN || at.direction->latency_ns > limits.most_latency_ns);
+	}
+	if (!is_tested)
+		return;
+	testimony->bad_ways &= bad_ways;
+	testimony->has_met_queue |= pair_test->is_retry && !has_empty_queues;
 }
 
 static struct testimony hear(const struct pair_check *pair_check, enum question question, const struct blame *blame,
 			     uint32_t node, rail_set rail)
 {
-	struct testimony testimony = {0};
+	struct testimony testimony = {.bad_ways = SENDING | RECEIVING};
 
 	for (size_t next = blame->nodes[node].first_failure; next;) {
 		const struct failure *failure = &blame->failures[next - 1];
@@ -48,20 +74,24 @@ static struct testimony hear(const struct pair_check *pair_check, enum question 
 		int end = pair_test->pair.b == node;
 
 		next = failure->next[end];
-		if (failure->has_passed_since || !(failure->result.failed_rails[end] & rail) ||
+		if (failure->has_passed_since ||
 		    blame->nodes[pairing_end(pair_test->pair, !end)].status != NODE_HEALTHY)
+			continue;
+		if (question == QUESTION_SPEED) {
+			hear_speed(&testimony, pair_check, &pair_check->pair_tests[failure->first_reference], end,
+				   rail);
+			hear_speed(&testimony, pair_check, pair_test, end, rail);
+		}
+		if (!(failure->result.failed_rails[end] & rail))
 			continue;
 
 		struct transfer at = evidence_worst(pair_check, pair_test, question, end, rail);
 		enum switch_relation relation = switches_of(at.from_rail, at.to_rail);
 
-		testimony.has_same_switch |=
-			relation == SWITCHES_SAME && (question != QUESTION_SPEED || speed_is_bad(pair_check, at));
+		testimony.has_same_switch |= relation == SWITCHES_SAME;
 		testimony.has_unknown_switch |= relation == SWITCHES_NOT_KNOWN;
 		if (question != QUESTION_SPEED)
 			hear_transfer(&testimony, pair_test, at);
-		else if (failure->result.is_retry)
-			hear_retry_of_speed(&testimony, pair_check, at);
 		if (failure->result.is_retry && failure->result.reference > testimony.reference)
 			testimony.reference = failure->result.reference;
 	}
@@ -78,15 +108,16 @@ static bool reaches_fabric(const struct member *member, rail_set failed_rails, u
 
 static enum doubt doubt_of_speed(const struct pair_check *pair_check, const struct testimony *testimony)
 {
-	if (testimony->is_merely_low)
+	/* Whoever gives a rule and asks for a full check has said what the fabric must carry. */
+	bool is_by_rule = testimony->breaks_rule && !pair_check->is_link_test;
+
+	if (!is_by_rule && !testimony->bad_ways)
 		return DOUBT_MERELY_LOW;
 	if (testimony->has_same_switch)
 		return DOUBT_NONE;
 	if (!testimony->has_unknown_switch)
 		return DOUBT_UPLINKS;
-	/* Whoever gives a rule and asks for a full check has said what the fabric must carry. */
-	return !testimony->has_met_queue || (testimony->breaks_rule && !pair_check->is_link_test) ? DOUBT_NONE
-												  : DOUBT_TRAFFIC;
+	return is_by_rule || !testimony->has_met_queue ? DOUBT_NONE : DOUBT_TRAFFIC;
 }
 
 static enum doubt doubt_of_transfers(const struct pair_check *pair_check, const struct testimony *testimony,
@@ -173,7 +204,7 @@ static rail_set *find_rails_on_failing_switches(const struct pair_check *pair_ch
 
 	for (uint32_t i = 0; i < blame->node_count; i++) {
 		for (uint32_t j = 0; j < pair_check->members[i].rail_count; j++) {
-			const char *key = switch_key(&pair_check->members[i].rails[j]);
+			const char *key = rail_switch_key(&pair_check->members[i].rails[j]);
 
 			if (!key[0])
 				continue;
@@ -211,11 +242,10 @@ void doubt_describe(enum doubt doubt, const struct rail *rail, char *buffer, siz
 {
 	if (doubt == DOUBT_UPLINKS)
 		text_format(buffer, size, "only across the uplinks of switch %s, which may be the cause",
-			    switch_title(rail));
+			    rail_switch_title(rail));
 	else
 		text_format(buffer, size, "%s",
-			    doubt == DOUBT_MERELY_LOW
-				    ? "that is low, not crawling, and no bandwidth rule forbids it"
-			    : doubt == DOUBT_TRAFFIC ? "other jobs' traffic may be the cause"
-						     : "nothing shows that it is cabled to the same fabric");
+			    doubt == DOUBT_MERELY_LOW ? "it does not crawl in every test, so it stays in service"
+			    : doubt == DOUBT_TRAFFIC  ? "other jobs' traffic may be the cause"
+						      : "nothing shows that it is cabled to the same fabric");
 }

@@ -140,7 +140,8 @@ void evidence_against_node(const struct pair_check *pair_check, const struct pai
 	struct evidence fault = find_fault(pair_check, pair_test, question, pair_test->pair.b == node, rails);
 	struct transfer at = fault.transfer;
 	bool sends = at.from == &pair_check->members[node];
-	const char *port = (sends ? at.from_rail : at.to_rail)->label;
+	const struct rail *rail = sends ? at.from_rail : at.to_rail;
+	const char *port = rail->label;
 	const char *direction = sends ? "to" : "from", *partner = (sends ? at.to : at.from)->name;
 
 	if (question == QUESTION_SPEED)
@@ -151,6 +152,11 @@ void evidence_against_node(const struct pair_check *pair_check, const struct pai
 		findings_add(findings, CODE_PEER_TRANSFER, port, fault.observed, fault.expected,
 			     "%s fails with two healthy partners; %s %s, %s", port, direction, partner,
 			     fault.observed);
+
+	struct cable *cable = &findings->items[findings->count - 1].cable;
+
+	TEXT_COPY(cable->switch_name, rail->switch_name);
+	TEXT_COPY(cable->switch_id, rail->switch_id);
 }
 
 unsigned evidence_switch_traits(const struct pair_check *pair_check, const struct pair_test *example,

@@ -18,7 +18,7 @@ static int compare_addresses(const void *a, const void *b)
 /* Where each rail has a leaf of its own, the same nodes share them all. */
 static const char *switch_of(const struct member *member)
 {
-	return member->rail_count ? switch_key(&member->rails[0]) : "";
+	return member->rail_count ? rail_switch_key(&member->rails[0]) : "";
 }
 
 static int compare(const void *one, const void *other, void *pair_check)

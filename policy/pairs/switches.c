@@ -1,5 +1,7 @@
 #include "policy/pairs/switches.h"
 
+#include "policy/switch_name.h"
+
 enum switch_relation switches_of(const struct rail *a, const struct rail *b)
 {
 	bool have_ids = a->switch_id[0] && b->switch_id[0];
@@ -11,12 +13,12 @@ enum switch_relation switches_of(const struct rail *a, const struct rail *b)
 	return text_equal(one, other) ? SWITCHES_SAME : SWITCHES_DIFFER;
 }
 
-const char *switch_key(const struct rail *rail)
+const char *rail_switch_key(const struct rail *rail)
 {
-	return rail->switch_id[0] ? rail->switch_id : rail->switch_name;
+	return switch_key(&(struct switch_name){rail->switch_name, .id = rail->switch_id});
 }
 
-const char *switch_title(const struct rail *rail)
+const char *rail_switch_title(const struct rail *rail)
 {
 	return rail->switch_name[0] ? rail->switch_name : rail->switch_id;
 }
@@ -43,9 +45,14 @@ unsigned switch_traits_of(struct transfer example, struct transfer transfer)
 
 void switches_describe(struct transfer example, unsigned shared, size_t pair_count, char *buffer, size_t size)
 {
-	const char *first = switch_title(example.from_rail), *second = switch_title(example.to_rail);
+	const struct rail *a = example.from_rail, *b = example.to_rail;
+	enum switch_relation relation = switches_of(a, b);
+	bool are_namesakes = relation == SWITCHES_DIFFER && text_equal(a->switch_name, b->switch_name);
+	const struct switch_text shown[] = {
+		switch_show(&(struct switch_name){a->switch_name, a->switch_id, are_namesakes}),
+		switch_show(&(struct switch_name){b->switch_name, b->switch_id, are_namesakes})};
+	const char *first = shown[0].text, *second = shown[1].text;
 	const char *common = shared & ON_FIRST ? first : shared & ON_SECOND ? second : NULL;
-	enum switch_relation relation = switches_of(example.from_rail, example.to_rail);
 
 	if (pair_count > 1 && (shared & ON_BOTH_SWITCHES)) {
 		text_format(buffer, size, "all %zu such pairs lie between switches %s and %s", pair_count, first,

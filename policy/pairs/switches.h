@@ -8,8 +8,8 @@ enum switch_relation { SWITCHES_NOT_KNOWN, SWITCHES_SAME, SWITCHES_DIFFER };
 enum switch_relation switches_of(const struct rail *a, const struct rail *b);
 
 /* To sort by, and to show. Both are empty if the switch is not known. */
-const char *switch_key(const struct rail *rail);
-const char *switch_title(const struct rail *rail);
+const char *rail_switch_key(const struct rail *rail);
+const char *rail_switch_title(const struct rail *rail);
 
 enum switch_trait {
 	ON_FIRST = 1 << 0, /* an end is on the switch of the example's sender */

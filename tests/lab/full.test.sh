@@ -1,5 +1,5 @@
 # shellcheck shell=bash disable=SC2016,SC2154
-# The full check before a job, against faults that no loopback can see.
+# The link test and the full check before a job, against faults that no loopback can see.
 
 FULL=--fabric-check=full
 
@@ -15,10 +15,9 @@ assert_warned() {
 	assert_contains "$output" "the job runs"
 }
 
-test_full_check_drains_only_the_node_whose_second_rail_drops_jumbo_frames() {
-	use_small_messages
+test_by_default_only_the_node_whose_second_rail_drops_jumbo_frames_is_drained() {
 	lab break n3 jumbo-drop 1
-	assert_warned "-N4 $FULL" n3 peer-transfer
+	assert_warned -N4 n3 peer-transfer
 	assert_drained n3 '^fabric: peer-transfer rxe1:1 fails with two healthy partners; from n[124], WRITE of 2048 bytes'
 }
 
@@ -31,29 +30,31 @@ test_full_check_blames_no_node_that_is_alone_in_its_group() {
 	assert_none_drained
 }
 
-test_full_check_mends_jumbo_drop_between_two_nodes_and_blames_neither() {
+test_by_default_jumbo_drop_between_two_nodes_is_mended_and_neither_is_blamed() {
 	lab break n2 jumbo-drop 0
 	lab break n2 jumbo-drop 1
-	# Soft-RoCE retries for ever by default; a limit turns UCX's hang into an error.
-	capture lab user 'UCX_RC_RETRY_COUNT=1 srun -w n1,n2 --kill-on-bad-exit --mpi=pmix pingpong'
-	assert_contains "$output" "1024 ok"
-	assert_lacks "$output" "2048 ok"
-	assert_contains "$output" "retry counter exceeded"
-
-	run_job "srun -w n1,n2 $FULL --mpi=pmix sh -c 'echo \$(hostname) \$UCX_RC_PATH_MTU; exec pingpong'"
+	run_job "srun -w n1,n2 --mpi=pmix sh -c 'echo \$(hostname) \$UCX_RC_PATH_MTU; exec pingpong'"
 	assert_contains "$output" "fabric-check: peer-mtu "
 	assert_line "$output" "n1 1024"
 	assert_line "$output" "n2 1024"
 	assert_line "$output" "1048576 ok"
 	run_job "UCX_TLS=ud,self srun -w n1,n2 $FULL --mpi=pmix pingpong"
+	assert_contains "$output" "fabric-check: peer-mtu "
 	assert_line "$output" "1048576 ok"
 	assert_none_drained
+
+	set_check nodes "link_test: false"
+	# Soft-RoCE retries for ever by default; a limit turns UCX's hang into an error.
+	capture lab user 'UCX_RC_RETRY_COUNT=1 srun -w n1,n2 --kill-on-bad-exit --mpi=pmix pingpong'
+	assert_contains "$output" "1024 ok"
+	assert_lacks "$output" "2048 ok"
+	assert_contains "$output" "retry counter exceeded"
 }
 
-test_full_check_shows_and_mends_ends_on_different_path_mtus() {
+test_by_default_ends_on_different_path_mtus_are_shown_and_mended() {
 	edit_policy nodes '/mtu: 4096/d'
 	lab break n2 port-mtu
-	run_job "srun -w n1,n2 $FULL --mpi=pmix sh -c 'echo \$(hostname) \$UCX_RC_PATH_MTU; exec pingpong'"
+	run_job "srun -w n1,n2 --mpi=pmix sh -c 'echo \$(hostname) \$UCX_RC_PATH_MTU; exec pingpong'"
 	assert_matches "$output" 'peer-mtu from n. rxe0:1 to n. rxe0:1, at path MTUs .*: remote invalid request error'
 	assert_line "$output" "n1 2048"
 	assert_line "$output" "n2 2048"
@@ -61,12 +62,10 @@ test_full_check_shows_and_mends_ends_on_different_path_mtus() {
 	assert_none_drained
 }
 
-test_full_check_drains_the_node_behind_a_slow_link() {
-	use_small_messages
-	edit_policy nodes 's/^\( *\)count: 2/&\n\1bandwidth: 0.012/'
+test_by_default_the_node_behind_a_slow_link_is_drained() {
 	lab break n2 slow-link
-	assert_warned "-N4 $FULL" n2 peer-bandwidth
-	assert_drained n2 '^fabric: peer-bandwidth rxe0:1 is slow with two healthy partners: 0\.0[01][0-9]* Gb/s from n[134]'
+	assert_warned -N4 n2 peer-bandwidth
+	assert_drained n2 '^fabric: peer-bandwidth rxe0:1 is slow with two healthy partners: 0\.00[01][0-9]* Gb/s from n[134]'
 }
 
 # Four at a time, in a ring, so that each job shares both its nodes with others.

@@ -370,6 +370,12 @@ static void two_switches_of_one_name_are_told_apart(NO_STATE)
 	assert_int_equal(switches_of(&one, &named), SWITCHES_SAME);
 	assert_int_equal(switches_of(&one, &nameless), SWITCHES_SAME);
 	assert_int_equal(switches_of(&named, &nameless), SWITCHES_NOT_KNOWN);
+
+	char text[320];
+
+	switches_describe((struct transfer){.from_rail = &one, .to_rail = &other}, ON_BOTH_SWITCHES, 2, text,
+			  sizeof(text));
+	expect_text("namesakes", text, "all 2 such pairs lie between switches SwitchX (0x1) and SwitchX (0x2)");
 }
 
 static size_t below(size_t limit)
@@ -414,6 +420,9 @@ static size_t count_blamed(size_t number, int bad_node)
 		if (member != NO_MEMBER && member != bad_node)
 			fail_msg("seed %zu: node %d is blamed: %s", number, member,
 				 pair_check->node_findings[i].finding.message);
+		if (member != NO_MEMBER && fabric.nodes[member].rails[0].switch_name[0])
+			expect_part("its cable", pair_check->node_findings[i].finding.cable.switch_name,
+				    fabric.nodes[member].rails[0].switch_name);
 		blamed += member != NO_MEMBER;
 	}
 	fabric_close(&fabric);
@@ -429,6 +438,21 @@ static void noise_never_drains(NO_STATE)
 		fabric.noise = number % 4 < 2 ? noise_with_stalls : even_noise;
 		count_blamed(number, NO_MEMBER);
 	}
+}
+
+/* Its burst was merely low, and then both its retries are stalled. */
+static double stalled_retries(void)
+{
+	return pair_check->rounds <= 2 ? 1 : 2.5;
+}
+
+static void a_port_must_crawl_in_every_test(NO_STATE)
+{
+	open_on_leaves(LINK, "0000", true);
+	fabric.nodes[1].slow_rails = 1;
+	fabric.slow_kbps = FAST_KBPS / 4;
+	fabric.noise = stalled_retries;
+	expect_verdict("only in its retries", "warn peer-path", "9.5 Gb/s");
 }
 
 static void a_bad_port_is_blamed_wherever_it_is_plugged_and_a_bad_uplink_never(NO_STATE)
@@ -464,6 +488,7 @@ int main(void)
 		TEST(what_failures_share_is_put_down_to_the_switches),
 		TEST(two_switches_of_one_name_are_told_apart),
 		TEST(noise_never_drains),
+		TEST(a_port_must_crawl_in_every_test),
 		TEST(a_bad_port_is_blamed_wherever_it_is_plugged_and_a_bad_uplink_never),
 	};
 
