@@ -68,7 +68,8 @@ static enum call call(struct link_test *link, int64_t until_ms)
 	struct full_check *full = link->full;
 	const struct session *session = &full->session;
 	struct channel *channel = &full->agent.channel;
-	int64_t answer_until_ms = MAX(until_ms, full->agent.meet_end_ms);
+	int64_t answer_until_ms =
+		MAX(until_ms, MIN(until_ms + session_answer_ms(session), full->agent.meet_end_ms));
 	struct addresses addresses =
 		full_is_coordinated_here(full) ? full->addresses : find(link, session->first, answer_until_ms);
 	struct error error;
@@ -204,7 +205,7 @@ static void remember(struct link_test *link)
 	link_test_store(link->state, &link->meetings);
 }
 
-void link_take_part(struct link_test *link, struct quick_check *check)
+void link_take_part(struct link_test *link, const struct quick_check *check)
 {
 	struct full_check *full = link->full;
 
@@ -212,8 +213,6 @@ void link_take_part(struct link_test *link, struct quick_check *check)
 	full->agent.has_passed_link_test = link->meetings.has_passed;
 	full->has_end = join(link, false) && agent_serve(&full->agent, &full->end, &full->trouble);
 	full->agent.response = (struct response){0};
-	if (full->has_end && full->end.has_finding)
-		findings_add_copy(&check->judgement.findings, &full->end.finding);
 	remember(link);
 }
 

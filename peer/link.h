@@ -23,8 +23,8 @@ struct link_test {
 /* Before the quick check. */
 void link_begin(struct link_test *link);
 
-/* After it. Sets the full check's `has_end` and `end`, and adds that end's finding to the check's. */
-void link_take_part(struct link_test *link, struct quick_check *check);
+/* After it. Sets the full check's `has_end` and `end`. */
+void link_take_part(struct link_test *link, const struct quick_check *check);
 
 /* In place of that, where this node has stopped the job: the others need not wait. */
 void link_leave(struct link_test *link);

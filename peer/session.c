@@ -5,7 +5,7 @@
 
 #include "util/hash.h"
 
-enum { MOST_SESSION_NODES = 65536, LEAST_SILENCE_MS = 4000 };
+enum { MOST_SESSION_NODES = 65536, LEAST_SILENCE_MS = 4000, JOINS_IN_MS = 2 };
 
 static bool gets_full_check(const struct job *job, const struct group *group)
 {
@@ -91,6 +91,13 @@ int session_port(const struct session *session, int attempt)
 int64_t session_join_ms(const struct session *session)
 {
 	return session->checks->deadline.full_ms / 2;
+}
+
+int64_t session_answer_ms(const struct session *session)
+{
+	return session->is_link_test
+		       ? session->checks->deadline.meet_ms / 4 + (int64_t)session->node_count / JOINS_IN_MS
+		       : session_join_ms(session) / 2;
 }
 
 int64_t session_silence_ms(const struct session *session)

@@ -50,5 +50,8 @@ int session_port_count(const struct session *session);
 /* Nodes may join during the first half of the deadline. */
 int64_t session_join_ms(const struct session *session);
 
+/* A coordinator may have thousands to admit, yet a silent listener must leave time for other ports. */
+int64_t session_answer_ms(const struct session *session);
+
 /* After this long without a sign, a machine counts as dead. */
 int64_t session_silence_ms(const struct session *session);

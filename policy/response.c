@@ -70,6 +70,12 @@ static struct use_count count_ports(const struct node_facts *facts, const struct
 	return count;
 }
 
+bool node_has_no_job_port(const struct node_facts *facts, const struct judgement *judgement)
+{
+	return facts->survey.outcome == PROBE_PASSED &&
+	       count_ports(facts, judgement, carries_jobs_traffic).working == 0;
+}
+
 static void add_use(struct fault *fault, const struct finding *finding, struct use_count use)
 {
 	fault->leaves_no_port |= use.working == 0;

@@ -46,3 +46,6 @@ struct action_request {
 	struct fault fault;
 	int64_t end_ms; /* where other nodes wait for the outcome; or 0 */
 };
+
+/* Whether the node is known to have no port that carries jobs' traffic, whatever the mode and the severities. */
+bool node_has_no_job_port(const struct node_facts *facts, const struct judgement *judgement);

@@ -132,6 +132,18 @@ static void record(struct prolog *prolog)
 	hook_record(prolog->job, &prolog->state, check, &prolog->to_record);
 }
 
+/* True if a coordinator has acted for this node. */
+static bool test_and_respond(struct prolog *prolog)
+{
+	if (prolog->has_peers && prolog->full.session.is_link_test)
+		return peers_test_links(prolog);
+	if (prolog->has_peers && peers_test(prolog))
+		return true;
+	if (prolog->level != LEVEL_OFF)
+		respond_alone(prolog);
+	return false;
+}
+
 void prolog_run(const struct job *job, const char *policy_path, const char *sysroot)
 {
 	struct prolog prolog = {
@@ -145,13 +157,8 @@ void prolog_run(const struct job *job, const char *policy_path, const char *sysr
 	if (prolog.level != LEVEL_OFF)
 		run_quick(&prolog);
 
-	bool has_link_test = prolog.has_peers && prolog.full.session.is_link_test;
-	bool was_acted_for = prolog.has_peers && !has_link_test && peers_test(&prolog);
+	bool was_acted_for = test_and_respond(&prolog);
 
-	if (!was_acted_for && prolog.level != LEVEL_OFF && prolog.check.judgement.findings.count)
-		respond_alone(&prolog);
-	if (has_link_test)
-		was_acted_for = peers_test_links(&prolog);
 	if (!prolog.to_record.job_stopped)
 		child_wait_no_later_than(prolog.actions_end_ms + HOOK_RECORD_MS);
 	add_remarks(&prolog);

@@ -31,8 +31,8 @@ static void describe(const struct prolog *prolog, const struct findings *finding
 	if (response->concerns_job && !action_stopped_job(result) && !drain_keeps_jobs_away(result->drain))
 		text_append(line, LINE_BYTES, "; to avoid the node, add --exclude=%s", prolog->job->node);
 	if (response->fault.leaves_no_port && !action_stopped_job(result) && !job_is_on_one_node(prolog->job) &&
-	    !(prolog->has_peers && prolog->full.session.is_link_test))
-		text_append(line, LINE_BYTES, TCP_ADVICE);
+	    !prolog->peers_keep_tcp)
+		text_append(line, LINE_BYTES, "; to reach it over TCP, add --fabric-env=off");
 }
 
 static void warn(struct prolog *prolog, const struct response *response, const struct action_result *result)
@@ -59,6 +59,8 @@ void respond_alone(struct prolog *prolog)
 	struct bad_node bad_node = {job->node, response.drain_for, response.stop_for != NULL};
 	char why[DESCRIPTION_BYTES], line[LINE_BYTES];
 
+	if (!check->judgement.findings.count)
+		return;
 	if (response.stop_for)
 		finding_describe(job->node, response.stop_for, why, sizeof(why));
 

@@ -7,9 +7,6 @@
 
 enum { LINE_BYTES = 1280 };
 
-/* For a node with no port left, unless it could tell the job's others so. */
-#define TCP_ADVICE "; to reach it over TCP, add --fabric-env=off"
-
 struct prolog {
 	const struct job *job;
 	struct state state;
@@ -21,6 +18,7 @@ struct prolog {
 	bool has_peers;	    /* this node takes part in a full check or link test */
 	struct full_check full;
 	struct link_test link;
+	bool peers_keep_tcp; /* all have heard that this node has no port left */
 	struct restart restart;
 	const char *sysroot;
 	char warning[2 * LINE_BYTES];
@@ -36,7 +34,8 @@ void peers_begin(struct prolog *prolog);
 /* After it. False if the coordinator has not acted for this node, which must then act by itself. */
 bool peers_test(struct prolog *prolog);
 
-/* The same two for a link test, before which a node acts by itself. True if the coordinator stopped the job. */
+/* The same two for a link test, in which a node acts by itself on its own findings. True if the coordinator stopped
+ * the job. */
 void peers_begin_link_test(struct prolog *prolog);
 bool peers_test_links(struct prolog *prolog);
 

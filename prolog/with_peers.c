@@ -58,7 +58,7 @@ void peers_begin_link_test(struct prolog *prolog)
 	struct session *session = &prolog->full.session;
 	struct error ignored;
 
-	prolog->has_peers = setup.prologs_see_whole_job && prolog->job->nodes && !prolog->job->list_is_partial &&
+	prolog->has_peers = setup.prologs_see_whole_job && prolog->job->nodes &&
 			    session_open_link_test(session, prolog->check.policy, prolog->job, &ignored) &&
 			    session->expected_count > 1;
 	if (!prolog->has_peers)
@@ -190,34 +190,40 @@ bool peers_test(struct prolog *prolog)
 	return true;
 }
 
-/* In every mode that exports, the others must then not be held to RDMA. */
-static bool has_no_port(const struct quick_check *check)
-{
-	struct settings enforced = *check->settings;
-
-	enforced.mode = MODE_ENFORCE;
-	return response_for_job(&enforced, &check->facts, &check->judgement, false).fault.leaves_no_port;
-}
-
-bool peers_test_links(struct prolog *prolog)
+static void meet_for_link_test(struct prolog *prolog, bool has_no_port)
 {
 	struct full_check *full = &prolog->full;
 	char line[LINE_BYTES];
 
-	if (prolog->to_record.job_stopped) {
-		link_leave(&prolog->link);
-		return false;
-	}
 	prepare_agent(prolog);
-	full->agent.response = (struct response){.fault.leaves_no_port = has_no_port(&prolog->check)};
+	full->agent.response = (struct response){.fault.leaves_no_port = has_no_port};
 	link_take_part(&prolog->link, &prolog->check);
+	prolog->peers_keep_tcp = has_no_port && full->has_end && full->end.a_node_has_no_port &&
+				 full->agent.met_count == full->session.expected_count;
 	if (prolog->link.is_first_miss &&
 	    TEXT_FORMAT(line, "no link test: %s; see fabric-check doctor", full->trouble.text))
 		hook_log(prolog->job, line);
-	if (!full->has_end && prolog->warning[0] && has_no_port(&prolog->check))
-		TEXT_APPEND(prolog->warning, TCP_ADVICE);
+}
+
+/* Acting can outlast the meeting, and if the job runs the others must know of a node with no port. So that meets
+ * first. */
+bool peers_test_links(struct prolog *prolog)
+{
+	struct full_check *full = &prolog->full;
+	bool has_no_port = node_has_no_job_port(&prolog->check.facts, &prolog->check.judgement);
+
+	if (!has_no_port)
+		respond_alone(prolog);
+	if (prolog->to_record.job_stopped)
+		link_leave(&prolog->link);
+	else
+		meet_for_link_test(prolog, has_no_port);
+	if (has_no_port)
+		respond_alone(prolog);
 	if (!full->has_end)
 		return false;
+	if (full->end.has_finding)
+		findings_add_copy(&prolog->check.judgement.findings, &full->end.finding);
 	/* A brief burst is no measure to keep beside the full check's. */
 	for (size_t i = 0; i < MOST_RAILS; i++)
 		full->agent.peer_result.kbps[i] = NOT_KNOWN;

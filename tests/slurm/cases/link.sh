@@ -52,10 +52,20 @@ test_a_node_that_loses_large_messages_is_drained_before_the_script_starts() {
 # The others would otherwise wait out the whole minute, which is longer than the test does.
 test_a_node_that_stops_the_job_lets_the_others_go() {
 	set_link_policy 60s
+	fake_device "$CLUSTER/n2/sysroot" mlx5_9
 	set_port down n2
 	start_cluster
 	job=$(submit "$RECORD_START" -N3)
 	WAIT_SECONDS=50 wait_for_job "$job" COMPLETED
 	assert_eq "$(starts)" 'n[1,3-4]'
 	assert_eq "$(drained_nodes)" n2
+}
+
+test_each_component_of_a_heterogeneous_job_is_tested() {
+	set_link_policy 60s
+	plug_in_adapters
+	start_cluster
+	run_step -w 'n[1-2]' true : -w 'n[3-4]' true
+	assert_no_line
+	assert_eq "$(link_tested_nodes)" 'n1 n2 n3 n4'
 }
