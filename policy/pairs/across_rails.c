@@ -110,7 +110,8 @@ static bool most_remember_failure(const struct pair_check *pair_check)
 		with_roce += has_roce;
 		remembering += remembers;
 	}
-	return 2 * remembering > with_roce;
+	/* A node that is alone speaks for no other. */
+	return with_roce > 1 && 2 * remembering > with_roce;
 }
 
 /* As two nodes must that have lost different rails. */

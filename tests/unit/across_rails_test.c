@@ -147,6 +147,12 @@ static void a_link_test_believes_what_most_nodes_remember(NO_STATE)
 			expect_text("rounds", tried, is_believed ? "" : "0-3");
 		}
 	}
+
+	struct pair_check alone = fabric_of(2, 2, never);
+
+	members[1].is_present = false;
+	rails[0][0].has_failed_across = true;
+	expect_number("alone", reach_of(alone).crossing, CROSSING_UNKNOWN);
 }
 
 static void subnets_are_shared_only_if_every_node_says_so(NO_STATE)
