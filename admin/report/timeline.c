@@ -33,7 +33,8 @@ static bool is_no_record(const FTSENT *entry)
 	return fnmatch("*.last-good.yaml", entry->fts_name, 0) == 0 ||
 	       fnmatch("*.probes.passed", entry->fts_name, 0) == 0 ||
 	       fnmatch("*.copy.restored", entry->fts_name, 0) == 0 || strstr(entry->fts_name, FILE_DRAFT_MARK) ||
-	       fnmatch("*.excluded", entry->fts_name, 0) == 0;
+	       fnmatch("*.excluded", entry->fts_name, 0) == 0 ||
+	       fnmatch("*.cables.json", entry->fts_name, 0) == 0 || text_equal(entry->fts_name, "sweep.json");
 }
 
 /* Of a node's own folder, a user may read neither the empty lock nor the files that have a public copy. */
