@@ -29,8 +29,8 @@ struct failure {
 
 enum blame_status { NODE_UNTESTED, NODE_HEALTHY, NODE_SUSPECT, NODE_GONE, NODE_STATUS_COUNT };
 
-/* Why a node with blamed rails is not blamed. */
-enum doubt { DOUBT_NONE, DOUBT_SWITCH, DOUBT_UPLINKS, DOUBT_ISLAND, DOUBT_TRAFFIC, DOUBT_MERELY_LOW };
+/* Why a node with blamed rails is not blamed, from the least doubt to the most. */
+enum doubt { DOUBT_NONE, DOUBT_SWITCH, DOUBT_UPLINKS, DOUBT_ISLAND, DOUBT_TRAFFIC, DOUBT_MERELY_LOW, DOUBT_NOISE };
 
 struct blame_node {
 	bool is_gone; /* it is neither tested nor blamed, and what failed with it no longer counts */

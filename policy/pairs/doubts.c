@@ -21,7 +21,7 @@ struct testimony {
 
 	/* Of speed. */
 	bool breaks_rule, has_met_queue;
-	unsigned bad_ways; /* in every test, retry or not */
+	unsigned low_ways, bad_ways; /* in every test, retry or not */
 };
 
 static void hear_transfer(struct testimony *testimony, const struct pair_test *pair_test, struct transfer at)
@@ -38,7 +38,7 @@ static void hear_transfer(struct testimony *testimony, const struct pair_test *p
 static void hear_speed(struct testimony *testimony, const struct pair_check *pair_check,
 		       const struct pair_test *pair_test, int end, rail_set rail)
 {
-	unsigned bad_ways = 0;
+	unsigned low_ways = 0, bad_ways = 0;
 	bool is_tested = false, has_empty_queues = false;
 
 	for (size_t i = 0; i < 2 * pair_test->rail_test_count; i++) {
@@ -47,18 +47,21 @@ static void hear_speed(struct testimony *testimony, const struct pair_check *pai
 
 		struct transfer at = transfer_at(pair_check->members, pair_test, i);
 		struct speed_limits limits = speed_limits_of(pair_check, at);
+		unsigned way = (int)(i % 2) == end ? SENDING : RECEIVING;
 
 		is_tested = true;
+		low_ways |= speed_is_low(&limits, at.direction) ? way : 0;
 		has_empty_queues |= speed_shows_empty_queues(pair_check, at);
 		if (!speed_is_bad(pair_check, at))
 			continue;
-		bad_ways |= (int)(i % 2) == end ? SENDING : RECEIVING;
+		bad_ways |= way;
 		testimony->breaks_rule |=
 			pair_test->is_retry &&
 			(limits.rule_kbps != NOT_KNOWN || at.direction->latency_ns > limits.most_latency_ns);
 	}
 	if (!is_tested)
 		return;
+	testimony->low_ways &= low_ways;
 	testimony->bad_ways &= bad_ways;
 	testimony->has_met_queue |= pair_test->is_retry && !has_empty_queues;
 }
@@ -66,7 +69,7 @@ static void hear_speed(struct testimony *testimony, const struct pair_check *pai
 static struct testimony hear(const struct pair_check *pair_check, enum question question, const struct blame *blame,
 			     uint32_t node, rail_set rail)
 {
-	struct testimony testimony = {.bad_ways = SENDING | RECEIVING};
+	struct testimony testimony = {.low_ways = SENDING | RECEIVING, .bad_ways = SENDING | RECEIVING};
 
 	for (size_t next = blame->nodes[node].first_failure; next;) {
 		const struct failure *failure = &blame->failures[next - 1];
@@ -112,7 +115,7 @@ static enum doubt doubt_of_speed(const struct pair_check *pair_check, const stru
 	bool is_by_rule = testimony->breaks_rule && !pair_check->is_link_test;
 
 	if (!is_by_rule && !testimony->bad_ways)
-		return DOUBT_MERELY_LOW;
+		return testimony->low_ways ? DOUBT_MERELY_LOW : DOUBT_NOISE;
 	if (testimony->has_same_switch)
 		return DOUBT_NONE;
 	if (!testimony->has_unknown_switch)
@@ -133,7 +136,7 @@ static enum doubt doubt_of_transfers(const struct pair_check *pair_check, const 
 												: DOUBT_NONE;
 }
 
-/* The first rail that leaves no doubt, or else the first. */
+/* The first rail that leaves the least doubt. */
 static void review_node(const struct pair_check *pair_check, enum question question, struct blame *blame,
 			uint32_t index, rail_set on_failing_switch)
 {
@@ -154,7 +157,7 @@ static void review_node(const struct pair_check *pair_check, enum question quest
 					   ? doubt_of_speed(pair_check, &testimony)
 					   : doubt_of_transfers(pair_check, &testimony, may_be_elsewhere);
 
-		if (node->shown_rail == NOT_KNOWN || !doubt) {
+		if (node->shown_rail == NOT_KNOWN || doubt < node->doubt) {
 			node->doubt = doubt;
 			node->shown_rail = i;
 			node->reference = testimony.reference;

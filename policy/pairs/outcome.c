@@ -116,7 +116,7 @@ struct phase_outcome phase_conclude(struct phase *phase)
 	for (uint32_t i = 0; i < phase->blame.node_count && !phase->blame.has_shared_cause; i++) {
 		struct blame_node *node = &phase->blame.nodes[i];
 
-		if (!node->blamed_rails || node->doubt == DOUBT_SWITCH)
+		if (!node->blamed_rails || node->doubt == DOUBT_SWITCH || node->doubt == DOUBT_NOISE)
 			continue;
 		report_node(phase, i);
 		/* Its finding stands for its pairs. */

@@ -446,13 +446,26 @@ static double stalled_retries(void)
 	return pair_check->rounds <= 2 ? 1 : 2.5;
 }
 
-static void a_port_must_crawl_in_every_test(NO_STATE)
+static double changing_ways(void)
+{
+	if (pair_check->rounds > 2)
+		fabric.nodes[1].faulty_way = ONLY_SENDING;
+	return 1;
+}
+
+static void a_port_must_be_as_slow_in_every_test(NO_STATE)
 {
 	open_on_leaves(LINK, "0000", true);
 	fabric.nodes[1].slow_rails = 1;
 	fabric.slow_kbps = FAST_KBPS / 4;
 	fabric.noise = stalled_retries;
 	expect_verdict("only in its retries", "warn peer-path", "9.5 Gb/s");
+	open_on_leaves(LINK, "0000", true);
+	fabric.nodes[1].slow_rails = 1;
+	fabric.nodes[1].faulty_way = ONLY_RECEIVING;
+	fabric.slow_kbps = FAST_KBPS / 4;
+	fabric.noise = changing_ways;
+	expect_verdict("low, but now one way and now the other", "", "");
 }
 
 static void a_bad_port_is_blamed_wherever_it_is_plugged_and_a_bad_uplink_never(NO_STATE)
@@ -488,7 +501,7 @@ int main(void)
 		TEST(what_failures_share_is_put_down_to_the_switches),
 		TEST(two_switches_of_one_name_are_told_apart),
 		TEST(noise_never_drains),
-		TEST(a_port_must_crawl_in_every_test),
+		TEST(a_port_must_be_as_slow_in_every_test),
 		TEST(a_bad_port_is_blamed_wherever_it_is_plugged_and_a_bad_uplink_never),
 	};
 
