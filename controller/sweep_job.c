@@ -212,7 +212,7 @@ static bool await_end(struct srun *srun, int64_t deadline_ms, bool may_give_up)
 
 /* Its host list follows it. */
 struct answer {
-	uint32_t id;
+	size_t id;
 	size_t nodes_bytes;
 };
 
@@ -224,17 +224,36 @@ static const slurm_job_info_t *find_job(const job_info_msg_t *jobs, const char *
 	return NULL;
 }
 
-static void answer_with(const slurm_job_info_t *job, int out)
+/* While a job is completing, Slurm names only the nodes that are still at it. */
+static void note_job(const slurm_job_info_t *job, struct sweep_run *seen)
 {
-	struct answer answer = {0};
+	if (seen->id && (job->job_state & JOB_COMPLETING))
+		return;
+	free(seen->nodes);
+	seen->id = job->job_id;
+	seen->nodes = job->nodes && job->nodes[0] ? memory_check(strdup(job->nodes)) : NULL;
+}
 
-	if (job) {
-		answer.id = job->job_id;
-		answer.nodes_bytes = job->nodes && job->nodes[0] ? strlen(job->nodes) + 1 : 0;
-	}
-	file_write_all(out, &answer, sizeof(answer));
-	if (answer.nodes_bytes)
-		file_write_all(out, job->nodes, answer.nodes_bytes);
+/* Cancels the job if it has not ended. True while it, or its epilog, is still there. */
+static bool look_for_job(const char *name, struct sweep_run *seen)
+{
+	job_info_msg_t *jobs = NULL;
+	char id[16];
+
+	if (!call_succeeded(slurm_load_job_user(&jobs, getuid(), SHOW_ALL | SHOW_LOCAL), "load our jobs"))
+		return false;
+
+	const slurm_job_info_t *job = find_job(jobs, name);
+	bool is_active = job && (job->job_state & JOB_STATE_BASE) <= JOB_SUSPENDED;
+	bool is_there = is_active || (job && (job->job_state & JOB_COMPLETING));
+
+	seen->is_known = true;
+	if (job)
+		note_job(job, seen);
+	if (is_active && TEXT_FORMAT(id, "%u", job->job_id))
+		call_succeeded(slurm_kill_job2(id, SIGKILL, 0, NULL), "cancel job %s", id);
+	slurm_free_job_info_msg(jobs);
+	return is_there;
 }
 
 /* Waits a little for the epilogs too, so that the next look does not take our own nodes for busy. */
@@ -242,30 +261,18 @@ static void end_job_in_child(void *context, int out)
 {
 	const struct srun *srun = context;
 	int64_t give_up_ms = clock_now_ms() + (*srun->launch->is_interrupted ? 0 : COMPLETING_MS);
-	bool is_gone = false, has_answered = false;
+	struct sweep_run seen = {0};
 
 	slurm_init(NULL);
-	for (int64_t pause_ms = FIRST_LOOK_MS; !is_gone; pause_ms = MIN(2 * pause_ms, LAST_LOOK_MS)) {
-		job_info_msg_t *jobs = NULL;
-		char id[16];
+	for (int64_t pause_ms = FIRST_LOOK_MS; look_for_job(srun->name, &seen) && clock_now_ms() < give_up_ms;
+	     pause_ms = MIN(2 * pause_ms, LAST_LOOK_MS))
+		clock_sleep_ms(pause_ms);
 
-		if (!call_succeeded(slurm_load_job_user(&jobs, getuid(), SHOW_ALL | SHOW_LOCAL), "load our jobs"))
-			return;
+	struct answer answer = {seen.id, seen.nodes ? strlen(seen.nodes) + 1 : 0};
 
-		const slurm_job_info_t *job = find_job(jobs, srun->name);
-		bool has_ended = !job || (job->job_state & JOB_STATE_BASE) > JOB_SUSPENDED;
-
-		if (!has_answered)
-			answer_with(job, out);
-		has_answered = true;
-		if (!has_ended && TEXT_FORMAT(id, "%u", job->job_id))
-			call_succeeded(slurm_kill_job2(id, SIGKILL, 0, NULL), "cancel job %s", id);
-		is_gone =
-			(has_ended && (!job || !(job->job_state & JOB_COMPLETING))) || clock_now_ms() >= give_up_ms;
-		slurm_free_job_info_msg(jobs);
-		if (!is_gone)
-			clock_sleep_ms(pause_ms);
-	}
+	if (seen.is_known && file_write_all(out, &answer, sizeof(answer)))
+		file_write_all(out, seen.nodes, answer.nodes_bytes);
+	sweep_run_free(&seen);
 }
 
 static void end_job(struct srun *srun, struct sweep_run *run)
@@ -279,7 +286,7 @@ static void end_job(struct srun *srun, struct sweep_run *run)
 
 	if (answer) {
 		run->is_known = true;
-		run->id = answer->id;
+		run->id = (uint32_t)answer->id;
 		run->nodes = answer->nodes_bytes ? child_take(&child, answer->nodes_bytes, 0) : NULL;
 	}
 	free(answer);

@@ -88,9 +88,10 @@ static void read_output(struct sweep_result *result, char *output, struct sweep_
 	end->has_result =
 		result_text(head, "nodes") && (!result_text(head, "checked") || result_text(job->pairs, "verdict"));
 	if (end->has_result) {
-		/* Slurm may have forgotten the job already. */
+		/* Slurm may have forgotten the job already, or name only the nodes that are still in their epilog.
+		 */
 		job->id = job->id ? job->id : (uint32_t)json_object_get_int64(json_object_object_get(head, "job"));
-		job->nodes = job->nodes ? job->nodes : keep(result, result_text(head, "nodes"));
+		job->nodes = keep(result, result_text(head, "nodes"));
 		job->matrix = keep_lines(result, rest);
 		end->checked = keep(result, result_text(head, "checked"));
 		end->without_ports = keep(result, result_text(head, "without_ports"));

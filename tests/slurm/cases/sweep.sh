@@ -119,6 +119,11 @@ test_a_sweep_finds_a_bad_node_and_drains_it_only_when_told() {
 
 test_a_users_sweep_gets_no_way_round_the_prolog() {
 	set_sweep_policy 'boot_grace: 0s, allow: [off, quick]'
+	# Slurm names only this node of a job that is completing.
+	write_script /srv/epilog <<-'EOF'
+		[[ $SLURMD_NODENAME != n4 ]] || sleep 1
+	EOF
+	set_slurm Epilog=/srv/epilog
 	start_cluster_with_adapters
 	set_port down n2
 	sweep as_user --json
@@ -137,6 +142,7 @@ test_a_users_sweep_gets_no_way_round_the_prolog() {
 	assert_contains "$errors" 'the prolog checks your sweep as any job, and may drain a node'
 	assert_swept 2 'n[1,3-4]' 'n2 out-of-service'
 	assert_json '[.drained[].node, .jobs[].result.verdict, .jobs[].prolog] | map(tostring) | join(" ")' 'n2 null pass true true'
+	assert_json '[.jobs[].nodes] | join(" ")' 'n[1-4] n[1,3-4]'
 	assert_contains "$(records_of n1 prolog | tail -n 1)" '"verdict":"pass"'
 }
 
