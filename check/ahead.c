@@ -94,12 +94,14 @@ enum ahead ahead_try(const struct quick_check *prepared, const struct quick_requ
 	struct quick_check check = fresh_check(prepared);
 	struct quick_run run = {&check, &own, clock_now_ms(), .end_ms = own.end_ms};
 
-	/* First the facts alone, since a whole check would keep a trial that fails. */
+	probes_keep_only_passes(true);
+	/* This is for the facts. The trials follow, for each kind of job. */
 	own.may_await_link = false;
 	own.skips_ucx = true;
 	quick_run(&check, &own);
 	own.skips_ucx = false;
 	all_passed = try_each_kind_of_job(&run);
+	probes_keep_only_passes(false);
 	probe_cache_store(&own.state, &note, &all_passed, sizeof(all_passed));
 	free_check(&check);
 	return all_passed ? AHEAD_PASSED : AHEAD_INCOMPLETE;

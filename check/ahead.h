@@ -3,7 +3,7 @@
  * A node that runs a trial in its prolog is late for the link test.
  *
  * It may run beside jobs, or on a node that has only just booted. So it opens no device unless something that the
- * passes rest on has changed, and of the trials it keeps only those that pass.
+ * passes rest on has changed, and of its probes it keeps only those that pass.
  */
 #pragma once
 

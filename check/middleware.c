@@ -147,7 +147,7 @@ bool run_middleware_ahead(const struct quick_run *run)
 	plan(run);
 	if (all_passed && count_job_ports(check))
 		probes_run(&(struct probe_stage){&collection, .check = check, .request = run->request,
-						 .is_ahead_of_jobs = true, .uptime_ms = facts->stack.uptime_ms});
+						 .uptime_ms = facts->stack.uptime_ms});
 	for (size_t kind = 0; kind < KIND_COUNT; kind++) {
 		all_passed &= facts->probes[kind].outcome < PROBE_FAILED;
 		for (size_t i = 0; i < facts->port_count; i++)

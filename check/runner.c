@@ -85,6 +85,13 @@ bool probe_task_reuse(const struct probe_task *task, struct probe_result *answer
 	return !is_first_look && (overlapped || pass_holds || failure_holds);
 }
 
+static bool keeps_only_passes;
+
+void probes_keep_only_passes(bool only_passes)
+{
+	keeps_only_passes = only_passes;
+}
+
 void probe_task_store(const struct probe_task *task, const struct probe_result *answer, size_t size)
 {
 	struct probe_cache cache = cache_of(task);
@@ -93,7 +100,7 @@ void probe_task_store(const struct probe_task *task, const struct probe_result *
 	bool had_time = !collection->cut_ms || collection->deadline_ms - collection->started_ms >= FAIR_TRIAL_MS;
 	bool is_slow_middleware = answer->outcome == PROBE_TIMED_OUT && !task->stage->port && had_time;
 
-	if (task->stage->is_ahead_of_jobs && answer->outcome >= PROBE_FAILED)
+	if (keeps_only_passes && answer->outcome >= PROBE_FAILED)
 		return;
 	if (task->key && (answer->outcome <= PROBE_FAILED || is_slow_middleware) &&
 	    !(task->stage->collection->is_comparison && task->stage->port))

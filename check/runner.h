@@ -21,7 +21,6 @@ struct probe_stage {
 	/* For middleware. */
 	struct quick_check *check;
 	const struct quick_request *request;
-	bool is_ahead_of_jobs; /* a trial that does not pass is then not stored: the next job makes its own */
 
 	int64_t uptime_ms;
 };
@@ -57,6 +56,9 @@ PROBE_KINDS(KIND_OPERATIONS)
 
 /* Runs the kinds of SCOPE_DEVICE if the stage has a port, or else the others. Returns whether any was due. */
 bool probes_run(const struct probe_stage *stage);
+
+/* While set, this process and its children store no probe that does not pass: the next job makes its own. */
+void probes_keep_only_passes(bool only_passes);
 
 void probe_tasks_add(struct probe_tasks *tasks, const struct probe_task *task);
 

@@ -74,8 +74,7 @@ static enum join_outcome ask_to_join(struct join *join, struct error *error)
 		return JOIN_REFUSED;
 	}
 
-	/* A coordinator may have thousands to admit, yet a silent listener must leave time for other ports. */
-	int64_t answer_ms = clock_now_ms() + session_join_ms(join->session) / 2;
+	int64_t answer_ms = clock_now_ms() + session_answer_ms(join->session);
 
 	if (message_send(channel, header, join->prover.credential) &&
 	    channel_await(channel, MIN(answer_ms, deadline_ms)) && channel->header.type == MESSAGE_WELCOME &&

@@ -108,6 +108,37 @@ static void a_closed_port_differs_from_a_mute_listener_and_from_silence(NO_STATE
 	close(listener);
 }
 
+static void a_mute_listener_leaves_a_link_test_time_for_the_next_port(NO_STATE)
+{
+	struct sockaddr_storage next;
+	struct child hub;
+	int other = -1;
+
+	/* Until the port after ours is free too. */
+	for (bool has_both = false; !has_both;) {
+		open_session();
+		next = loopback.items[0];
+		address_set_port(&next, ++checks.tcp_ports.last);
+		other = socket(AF_INET, SOCK_STREAM | SOCK_NONBLOCK, 0);
+		has_both = bind(other, (struct sockaddr *)&next, sizeof(next)) == 0;
+		if (!has_both && close(other) == 0)
+			close(listener);
+	}
+
+	bool is_ours_first = session_port(&session, 0) == checks.tcp_ports.first;
+
+	/* A full check would wait for longer than this test does. */
+	session.is_link_test = true;
+	checks.deadline = (struct deadlines){.full_ms = 10LL * AMPLE_MS, .meet_ms = 2000};
+	listen(is_ours_first ? listener : other, 16);
+	child_start_with(&hub, serve_in_child, &(int){0}, is_ours_first ? other : listener);
+	assert_int_equal(join(AMPLE_MS, AMPLE_MS), JOIN_JOINED);
+	child_await(&hub, 1, 0);
+	child_free(&hub);
+	close(listener);
+	close(other);
+}
+
 static void a_munged_that_is_absent_or_hangs_gives_no_credential(NO_STATE)
 {
 	struct sockaddr_un address = {.sun_family = AF_UNIX};
@@ -134,6 +165,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		TEST(only_this_job_with_this_key_joins_a_late_hub),
 		TEST(a_closed_port_differs_from_a_mute_listener_and_from_silence),
+		TEST(a_mute_listener_leaves_a_link_test_time_for_the_next_port),
 		TEST(a_munged_that_is_absent_or_hangs_gives_no_credential),
 	};
 

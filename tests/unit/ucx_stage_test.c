@@ -191,6 +191,14 @@ static void a_trial_that_fails_ahead_of_a_job_is_not_held_against_it_nor_soon_re
 	assert_int_equal(try_ahead(), AHEAD_INCOMPLETE);
 	assert_string_equal(take_log(), "");
 	assert_false(check().ucx.is_reused);
+
+	live_node_start();
+	use_builds(build("pass"), "");
+	verbs->trouble = (struct verbs_trouble){FAULT_ERROR_COMPLETION, IBV_WR_RDMA_WRITE, 1, INT32_MAX};
+	try_ahead();
+	assert_string_equal(take_log(), "");
+	verbs->trouble = (struct verbs_trouble){0};
+	expect_text("after a loopback that failed", check().findings, "");
 }
 
 static void the_command_line_uses_a_jobs_pass_and_stores_none(NO_STATE)
