@@ -184,15 +184,49 @@ static bool join(struct link_test *link, bool is_leaving)
 	       call(link, clock_now_ms() + meeting_glance_ms(meet_ms(link))) == CALL_JOINED;
 }
 
+static bool may_be_partner(const struct session *session, size_t node_id)
+{
+	return session->members[node_id].is_expected &&
+	       session->members[node_id].group == session->members[session->own].group;
+}
+
+static bool has_passed_with_neighbours(const struct link_test *link)
+{
+	const struct session *session = &link->full->session;
+	size_t count = session->node_count, next = (session->own + 1) % count,
+	       previous = (session->own + count - 1) % count;
+
+	while (!may_be_partner(session, next))
+		next = (next + 1) % count;
+	while (!may_be_partner(session, previous))
+		previous = (previous + count - 1) % count;
+	return meetings_have_passed_with(&link->meetings, session->members[next].name) &&
+	       meetings_have_passed_with(&link->meetings, session->members[previous].name);
+}
+
+static void remember_meeting(struct link_test *link)
+{
+	const struct full_check *full = link->full;
+	const struct session *session = &full->session;
+	bool have_all_passed =
+		full->agent.peer_result.is_proved && full->agent.met_count == session->expected_count;
+
+	meetings_add_meeting(&link->meetings, clock_now_ms());
+	for (size_t node_id = 0; have_all_passed && node_id < session->node_count; node_id++)
+		if (may_be_partner(session, node_id))
+			meetings_add_pass(&link->meetings, session->members[node_id].name);
+	/* So where no rail works, that stops one job, and no other until the node has passed again. */
+	if (full->end.job_is_stopped)
+		meetings_forget_passes(&link->meetings);
+}
+
 static void remember(struct link_test *link)
 {
 	struct full_check *full = link->full;
 	const struct agent *agent = &full->agent;
 
 	if (full->has_end && (agent->met_count > 1 || !full_is_coordinated_here(full))) {
-		meetings_add_meeting(&link->meetings, agent->peer_result.is_proved, clock_now_ms());
-		/* So where no rail works, that stops one job, and no other until the node has passed again. */
-		link->meetings.has_passed &= !full->end.job_is_stopped;
+		remember_meeting(link);
 	} else if (agent->waits_alone) {
 		if (!full->trouble.text[0])
 			error_set(&full->trouble, "no other node came");
@@ -210,7 +244,7 @@ void link_take_part(struct link_test *link, const struct quick_check *check)
 	struct full_check *full = link->full;
 
 	full->agent.check = check;
-	full->agent.has_passed_link_test = link->meetings.has_passed;
+	full->agent.has_passed_link_test = has_passed_with_neighbours(link);
 	full->has_end = join(link, false) && agent_serve(&full->agent, &full->end, &full->trouble);
 	full->agent.response = (struct response){0};
 	remember(link);

@@ -9,8 +9,8 @@
 struct meetings {
 	int misses; /* in a row: it waited the whole time, and met nobody */
 	int64_t missed_ms, met_ms;
-	bool has_passed;
-	char trouble[256]; /* at the last miss */
+	uint8_t passed_with[8192]; /* a Bloom filter of the nodes' names */
+	char trouble[256];	   /* at the last miss */
 };
 
 /* Only these of a job's nodes ever coordinate, each if those before it do not. */
@@ -29,4 +29,9 @@ bool meeting_is_worth_waiting_for(const struct meetings *meetings, bool host_ans
 bool meetings_are_working(const struct meetings *meetings);
 
 void meetings_add_miss(struct meetings *meetings, const char *trouble, int64_t now_ms);
-void meetings_add_meeting(struct meetings *meetings, bool has_passed, int64_t now_ms);
+void meetings_add_meeting(struct meetings *meetings, int64_t now_ms);
+
+/* One group may span fabrics that were never joined, so a pass counts only for the nodes that were in it. */
+void meetings_add_pass(struct meetings *meetings, const char *node);
+bool meetings_have_passed_with(const struct meetings *meetings, const char *node);
+void meetings_forget_passes(struct meetings *meetings);

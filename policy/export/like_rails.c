@@ -48,10 +48,13 @@ static struct own_rails review_own_rails(const struct export_inputs *inputs)
 	return own;
 }
 
-/* A library that keeps to each port's subnet would lose a node whose like rail is behind a router. */
+/*
+ * A library that keeps to each port's subnet would lose a node whose like rail is behind a router. Unrouted rails
+ * are kept apart even if they cross, as a node that missed the meeting can't know that, and all must agree.
+ */
 static bool may_keep_to_subnets(struct own_rails own, struct rail_reach reach)
 {
-	if (!own.have_own_subnets || reach.crossing == CROSSING_WORKS || reach.subnets == SUBNETS_DIFFER)
+	if (!own.have_own_subnets || reach.subnets == SUBNETS_DIFFER)
 		return false;
 	return own.are_unrouted || (reach.crossing == CROSSING_FAILS && reach.subnets == SUBNETS_SHARED);
 }

@@ -116,6 +116,36 @@ static bool has_rail_test_on(const struct member *a, const struct rail_test *rai
 	return false;
 }
 
+/* The one rail of the node in that subnet, or NULL. */
+static const struct rail *only_rail_in(const struct member *member, uint64_t subnet)
+{
+	const struct rail *found = NULL;
+
+	for (const struct rail *at = member->rails; subnet && at < member->rails + member->rail_count; at++) {
+		if (at->subnet == subnet && found)
+			return NULL;
+		found = at->subnet == subnet ? at : found;
+	}
+	return found;
+}
+
+/* A subnet for each rail says more than the PCI order, which another riser can change. */
+static const struct rail *twin_by_subnet(const struct member *own, const struct rail *rail,
+					 const struct member *other)
+{
+	return only_rail_in(own, rail->subnet) ? only_rail_in(other, rail->subnet) : NULL;
+}
+
+static bool are_alike(const struct member *a, const struct rail *x, const struct member *b, const struct rail *y)
+{
+	const struct rail *twin = twin_by_subnet(a, x, b);
+
+	if (twin || twin_by_subnet(b, y, a))
+		return twin == y;
+	return x->position != NOT_KNOWN && y->position != NOT_KNOWN ? x->position == y->position
+								    : x->slot == y->slot;
+}
+
 /* Rails need not reach each other, so like meets like. Where a fabric has no like ports, any two do. */
 size_t rail_tests_between(const struct member *a, const struct member *b, unsigned kind,
 			  struct rail_test *rail_tests)
@@ -127,12 +157,11 @@ size_t rail_tests_between(const struct member *a, const struct member *b, unsign
 			for (size_t j = 0; j < b->rail_count && count < MOST_RAILS; j++) {
 				const struct rail *x = &a->rails[i], *y = &b->rails[j];
 				bool has_positions = x->position != NOT_KNOWN && y->position != NOT_KNOWN;
-				bool are_alike = has_positions ? x->position == y->position : x->slot == y->slot;
 
 				if (x->fabric == y->fabric && rail_offers(x, kind) && rail_offers(y, kind) &&
 				    (is_last_resort
 					     ? has_positions && !has_rail_test_on(a, rail_tests, count, x->fabric)
-					     : are_alike))
+					     : are_alike(a, x, b, y)))
 					rail_tests[count++] = (struct rail_test){.rail = {(uint8_t)i, (uint8_t)j}};
 			}
 		}

@@ -35,7 +35,10 @@ static void call(bool from_same_port)
 	channel_close(&channel);
 	channel_open(&channel, socket(AF_INET, SOCK_STREAM, 0), TIMEOUT_MS);
 	setsockopt(channel.fd, SOL_SOCKET, SO_LINGER, &(struct linger){1, 0}, sizeof(struct linger));
-	need(!from_same_port || bind(channel.fd, (struct sockaddr *)&own, sizeof(own)) == 0, "bind");
+	/* A port that connect chose could be shared with another connection, and so be taken at the second call. */
+	if (!from_same_port)
+		own = (struct sockaddr_in){.sin_family = AF_INET};
+	need(bind(channel.fd, (struct sockaddr *)&own, sizeof(own)) == 0, "bind");
 	need(connect(channel.fd, (struct sockaddr *)&coordinator, sizeof(coordinator)) == 0, "connect");
 	getsockname(channel.fd, (struct sockaddr *)&own, &(socklen_t){sizeof(own)});
 }

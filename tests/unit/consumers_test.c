@@ -345,7 +345,8 @@ static void a_job_is_kept_on_like_rails_only_where_that_loses_no_node(NO_STATE)
 		const char *wanted, *keys, *in_file, *ports;
 	} rows[] = {
 		{&fails, 0, .wanted = BY_SUBNET " " BY_PLACE},
-		{&works, UNROUTED | REMEMBERS, .wanted = ""},
+		{&works, REMEMBERS, .wanted = ""},
+		{&works, UNROUTED, .wanted = "*" BY_SUBNET},
 		{&routed, UNROUTED, .wanted = BY_PLACE},
 		{&one_absent, 0, .wanted = BY_PLACE},
 		{&one_absent, UNROUTED, .wanted = "*" BY_SUBNET " " BY_PLACE},

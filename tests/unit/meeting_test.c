@@ -1,4 +1,4 @@
-/* How long a link test waits, and the addresses that a node remembers for it. */
+/* How long a link test waits, what a node remembers for it, and which rails meet. */
 #include "policy/meeting.h"
 
 #include "peer/address.h"
@@ -12,7 +12,7 @@ static struct meetings after_misses(int count)
 {
 	struct meetings meetings = {0};
 
-	meetings_add_meeting(&meetings, true, 1);
+	meetings_add_meeting(&meetings, 1);
 	for (int i = 0; i < count; i++)
 		meetings_add_miss(&meetings, "nobody came", NOW_MS);
 	return meetings;
@@ -39,17 +39,49 @@ static void peers_that_refuse_are_waited_for_three_times_and_then_once_an_hour(N
 	assert_false(meeting_is_worth_waiting_for(&thrice, true, NOW_MS + HOUR_MS));
 }
 
-static void a_meeting_clears_the_misses_and_keeps_an_earlier_pass(NO_STATE)
+static void a_meeting_clears_the_misses(NO_STATE)
 {
 	struct meetings meetings = after_misses(3);
 
 	assert_false(meetings_are_working(&(struct meetings){0}));
 	assert_false(meetings_are_working(&meetings));
-	meetings_add_meeting(&meetings, false, NOW_MS);
+	meetings_add_meeting(&meetings, NOW_MS);
 	assert_true(meetings_are_working(&meetings));
 	assert_true(meeting_is_worth_waiting_for(&meetings, false, NOW_MS));
-	assert_true(meetings.has_passed);
 	assert_string_equal(meetings.trouble, "");
+}
+
+static void a_pass_within_one_island_says_nothing_of_another(NO_STATE)
+{
+	struct meetings meetings = {0};
+	int own = 0, other = 0;
+
+	for (int i = 0; i < 2000; i++)
+		meetings_add_pass(&meetings, formatted("a%04d", i));
+	for (int i = 0; i < 2000; i++) {
+		own += meetings_have_passed_with(&meetings, formatted("a%04d", i));
+		other += meetings_have_passed_with(&meetings, formatted("b%04d", i));
+	}
+	assert_int_equal(own, 2000);
+	assert_in_range(other, 0, 10);
+	meetings_forget_passes(&meetings);
+	assert_false(meetings_have_passed_with(&meetings, "a0001"));
+}
+
+static void like_rails_are_those_of_one_subnet_whatever_their_pci_order(NO_STATE)
+{
+	struct rail usual[] = {{.position = 0, .subnet = 10}, {.position = 1, .subnet = 11}};
+	struct rail swapped[] = {{.position = 0, .subnet = 11}, {.position = 1, .subnet = 10}};
+	struct rail flat[] = {{.position = 0, .subnet = 11}, {.position = 1, .subnet = 11}};
+	struct member a = {.rails = usual, .rail_count = 2}, b = {.rails = swapped, .rail_count = 2};
+	struct rail_test tests[MOST_RAILS];
+
+	assert_int_equal(rail_tests_between(&a, &b, PAIR_TEST_VERBS, tests), 2);
+	assert_memory_equal(tests[0].rail, ((uint8_t[]){0, 1}), 2);
+	assert_memory_equal(tests[1].rail, ((uint8_t[]){1, 0}), 2);
+	b.rails = flat;
+	assert_int_equal(rail_tests_between(&a, &b, PAIR_TEST_VERBS, tests), 2);
+	assert_memory_equal(tests[0].rail, ((uint8_t[]){0, 0}), 2);
 }
 
 static void the_last_node_never_coordinates(NO_STATE)
@@ -90,7 +122,9 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		TEST(one_miss_is_enough_where_calls_are_dropped),
 		TEST(peers_that_refuse_are_waited_for_three_times_and_then_once_an_hour),
-		TEST(a_meeting_clears_the_misses_and_keeps_an_earlier_pass),
+		TEST(a_meeting_clears_the_misses),
+		TEST(a_pass_within_one_island_says_nothing_of_another),
+		TEST(like_rails_are_those_of_one_subnet_whatever_their_pci_order),
 		TEST(the_last_node_never_coordinates),
 		TEST(an_address_is_recalled_and_the_controllers_is_not_doubted_at_once),
 	};
