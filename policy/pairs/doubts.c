@@ -116,10 +116,9 @@ static enum doubt doubt_of_speed(const struct pair_check *pair_check, const stru
 
 	if (!is_by_rule && !testimony->bad_ways)
 		return testimony->low_ways ? DOUBT_MERELY_LOW : DOUBT_NOISE;
-	if (testimony->has_same_switch)
-		return DOUBT_NONE;
-	if (!testimony->has_unknown_switch)
+	if (!testimony->has_same_switch && !testimony->has_unknown_switch)
 		return DOUBT_UPLINKS;
+	/* Within a switch too: storage or another function of the card may fill the port's own queue. */
 	return is_by_rule || !testimony->has_met_queue ? DOUBT_NONE : DOUBT_TRAFFIC;
 }
 

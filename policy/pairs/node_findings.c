@@ -11,8 +11,10 @@ bool node_findings_policies_agree(struct pair_check *pair_check)
 
 	for (size_t i = 0; pair_check->policy && i < pair_check->member_count; i++) {
 		if (members[i].quick.has_arrived && members[i].quick.policy_hash != pair_check->policy->hash) {
-			if (pair_check->is_link_test)
-				return false;
+			if (pair_check->is_link_test) {
+				pair_check->members[i].is_present = false;
+				continue;
+			}
 			findings_add(&one, CODE_POLICY, NULL, "two policies", "one file on every node",
 				     "%s and %s have different policies, so nothing was tested between nodes",
 				     members[pair_check->first_member].name, members[i].name);
@@ -55,7 +57,9 @@ void node_findings_add_for_gaps(struct pair_check *pair_check, int64_t deadline_
 
 const struct member *node_finding_member(const struct pair_check *pair_check, const struct node_finding *at)
 {
-	return &pair_check->members[at->member == NO_MEMBER ? pair_check->first_member : (size_t)at->member];
+	int member = at->member == NO_MEMBER ? at->avoid : at->member;
+
+	return &pair_check->members[member == NO_MEMBER ? pair_check->first_member : (size_t)member];
 }
 
 void node_finding_describe(const struct pair_check *pair_check, const struct node_finding *at, char *buffer,

@@ -3,7 +3,8 @@
 
 #include "policy/pairs/summary.h"
 
-/* False without a policy. A full check gets a finding if two nodes have different ones. */
+/* False without a policy. If nodes have another, a link test leaves them out; a full check gets a finding, and
+ * false. */
 bool node_findings_policies_agree(struct pair_check *pair_check);
 
 /* For nodes that left a full check, and tests that did not end. `more_time` is empty, or says how to get some. */
@@ -21,7 +22,7 @@ void node_findings_spare_lone_groups(struct pair_check *pair_check);
 /* A link test stops a job only for a blamed node, or once for a pair that has lost every rail. */
 void node_findings_apply_severities(struct pair_check *pair_check, int today);
 
-/* The node that is blamed, or else the first. Its group's settings apply. */
+/* The node that is blamed, or else the one to avoid, or else the first. Its group's settings apply. */
 const struct member *node_finding_member(const struct pair_check *pair_check, const struct node_finding *at);
 
 /* Names the node only if it is blamed. */

@@ -163,6 +163,16 @@ static struct phase_outcome judge_speed(const struct phase *transfers)
 	return phase_conclude(&speed);
 }
 
+/* All pairs run at once, and a node that is to be blamed needs partners that have passed. */
+static bool wants_middleware(const struct pair_check *pair_check)
+{
+	for (const struct member *at = pair_check->members; at < pair_check->members + pair_check->member_count;
+	     at++)
+		if (at->is_present && pair_check_is_thorough(pair_check, at, at))
+			return true;
+	return false;
+}
+
 static void try_middleware(struct pair_check *pair_check, unsigned kind)
 {
 	struct phase phase = phase_begin(pair_check, QUESTION_MIDDLEWARE, pair_check->lowered_mtu_bytes);
@@ -198,7 +208,7 @@ void pair_check_run(struct pair_check *pair_check)
 
 	if (has_shared_cause || (has_failed && pair_check->is_link_test))
 		return;
-	if (!judge_speed(&transfers).blamed && has_working_mtu && !has_failed && !pair_check->is_link_test)
+	if (!judge_speed(&transfers).blamed && has_working_mtu && !has_failed && wants_middleware(pair_check))
 		for (unsigned kind = PAIR_TEST_VERBS + 1; pair_check->kind_title(kind); kind++)
 			try_middleware(pair_check, kind);
 }
@@ -215,7 +225,8 @@ void pair_check_require_confirmed_mtu(struct pair_check *pair_check)
 	evidence_for_lowering(pair_check, &pair_check->mtu_cause, pair_check->lowered_mtu_bytes, member->name,
 			      &one);
 	pair_check->node_findings[pair_check->mtu_finding].finding = one.items[0];
-	pair_check->node_findings[pair_check->mtu_finding].avoid = NO_MEMBER;
+	if (!pair_check->is_link_test)
+		pair_check->node_findings[pair_check->mtu_finding].avoid = NO_MEMBER;
 	findings_free(&one);
 	pair_check->lowered_mtu_bytes = NOT_KNOWN;
 }

@@ -7,7 +7,8 @@
  * 4. Retry the slow among those not yet blamed.
  * 5. If no transfer failed and nobody is blamed, have every node exchange messages through each middleware.
  *
- * A link test stays within each group, keeps steps 1 to 3 brief, and has no step 5.
+ * A link test stays within each group, keeps steps 1 to 3 brief, and has no step 5, unless a node has
+ * been blamed before and has not passed since.
  */
 #pragma once
 
@@ -56,6 +57,13 @@ struct pair_check {
 	struct usual_speeds *usual_speeds; /* by member; NULL until they are known */
 	struct arena arena;
 };
+
+/* A brief test may not see the fault for which one of the two was blamed before. */
+static inline bool pair_check_is_thorough(const struct pair_check *pair_check, const struct member *a,
+					  const struct member *b)
+{
+	return !pair_check->is_link_test || a->quick.knows_peer_fault || b->quick.knows_peer_fault;
+}
 
 void pair_check_run(struct pair_check *pair_check);
 

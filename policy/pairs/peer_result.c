@@ -25,6 +25,24 @@ static void note_pair_test(const struct pair_check *pair_check, const struct pai
 	}
 }
 
+/* A link test makes no finding of a test that gave no answer, but a node that was blamed before needs them all. */
+static void require_answers(const struct pair_check *pair_check, struct peer_result *peer_results)
+{
+	const struct member *members = pair_check->members;
+	rail_set failed[2];
+
+	for (size_t i = 0; i < pair_check->member_count; i++)
+		peer_results[i].is_proved &= !members[i].quick.knows_peer_fault || !pair_check->ran_out_of_time;
+	for (size_t i = pair_check->first_current; i < pair_check->pair_test_count; i++) {
+		const struct pair_test *test = &pair_check->pair_tests[i];
+
+		if (test->kind == PAIR_TEST_VERBS || evidence_read(pair_check, test, QUESTION_MIDDLEWARE, failed))
+			continue;
+		peer_results[test->pair.a].is_proved &= !members[test->pair.a].quick.knows_peer_fault;
+		peer_results[test->pair.b].is_proved &= !members[test->pair.b].quick.knows_peer_fault;
+	}
+}
+
 struct peer_result *peer_results_of(const struct pair_check *pair_check)
 {
 	struct peer_result *peer_results = memory_new(pair_check->member_count, sizeof(*peer_results));
@@ -51,6 +69,8 @@ struct peer_result *peer_results_of(const struct pair_check *pair_check)
 	for (size_t i = 0; i < pair_check->member_count; i++)
 		peer_results[i].is_proved = !is_in_doubt && passed_rails[i] &&
 					    passed_rails[i] == rails_all(pair_check->members[i].rail_count);
+	if (pair_check->is_link_test)
+		require_answers(pair_check, peer_results);
 	free(passed_rails);
 	return peer_results;
 }

@@ -47,7 +47,8 @@ void phase_run_round(struct phase *phase, const struct pairing *pairs, size_t co
 			.kind = phase->kind,
 			.kind_title = pair_check->kind_title(phase->kind),
 			.mtu_bytes = phase->mtu_bytes,
-			.is_brief = pair_check->is_link_test && phase->question == QUESTION_TRANSFER,
+			.is_brief =
+				phase->question == QUESTION_TRANSFER && !pair_check_is_thorough(pair_check, a, b),
 			.is_retry = is_retry,
 			.rail_tests = memcpy(arena_new(&pair_check->arena, rail_test_count, sizeof(*rail_tests)),
 					     rail_tests, rail_test_count * sizeof(*rail_tests)),

@@ -136,19 +136,19 @@ struct speed_limits speed_limits_of(const struct pair_check *pair_check, struct 
 {
 	const struct rail *a = transfer.from_rail, *b = transfer.to_rail;
 	struct usual_speed usual = usual_between(pair_check, transfer);
+	bool is_thorough = pair_check_is_thorough(pair_check, transfer.from, transfer.to);
 	int32_t rule_kbps = MIN(a->least_kbps, b->least_kbps);
 	struct speed_limits limits = {usual.kbps / LOW_DIVISOR, usual.kbps / CRAWL_DIVISOR, INT32_MAX, rule_kbps,
 				      usual};
 
-	if (a->most_latency_ns >= 0 && b->most_latency_ns >= 0 && !pair_check->is_link_test)
+	if (a->most_latency_ns >= 0 && b->most_latency_ns >= 0 && is_thorough)
 		limits.most_latency_ns = MAX(a->most_latency_ns, b->most_latency_ns);
 	if (rule_kbps == NOT_KNOWN)
 		return limits;
 
 	int32_t plainly_low_kbps = MAX(limits.least_kbps, rule_kbps / CRAWL_DIVISOR);
 
-	limits.least_kbps = limits.crawls_below_kbps =
-		pair_check->is_link_test ? MIN(rule_kbps, plainly_low_kbps) : rule_kbps;
+	limits.least_kbps = limits.crawls_below_kbps = is_thorough ? rule_kbps : MIN(rule_kbps, plainly_low_kbps);
 	return limits;
 }
 

@@ -1,6 +1,6 @@
 /*
  * What is slow. A transfer is held to the policy's rule, or without one to its like peers: the job's ports of the
- * same group, rail and rate. A brief burst can't show that a rule is met, so a link test always asks the peers too.
+ * same group, rail and rate. A brief burst can't show that a rule is met, so it is always held to the peers too.
  */
 #pragma once
 

@@ -21,6 +21,7 @@ test_pairs_shows_a_user_a_matrix_and_drains_nothing() {
 	local rate='+0\.[0-9]+'
 
 	set_check nodes "max_message: 16KiB"
+	set_check nodes "link_test: false"
 	lab break n3 jumbo-drop
 	capture lab user srun -w n1,n2,n3 fabric-check pairs
 	assert_eq "$status" 2 "the exit status: $output"

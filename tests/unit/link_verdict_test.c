@@ -142,11 +142,58 @@ static void what_keeps_a_link_test_from_an_answer_is_no_finding(NO_STATE)
 	fabric.nodes[1].slow_rails = 1;
 	fabric.last_round = 2;
 	expect_verdict("out of time after a slow burst", "", "");
-	open_plain(LINK, 2);
+}
+
+static void a_node_with_another_policy_is_left_out(NO_STATE)
+{
+	open_plain(LINK, 5);
 	pair_check->members[1].quick = (struct quick_result){true, .policy_hash = pair_check->policy->hash + 1};
-	assert_false(node_findings_policies_agree(pair_check));
-	assert_int_equal(pair_check->node_finding_count, 0);
-	fabric_close(&fabric);
+	fabric.nodes[1].dead_rails = fabric.nodes[3].dead_rails = 1;
+	assert_true(node_findings_policies_agree(pair_check));
+	expect_verdict("the rest are tested", "fail peer-transfer; drain n3; stop", "fails with two");
+}
+
+static void a_failed_pair_is_judged_by_its_own_group(NO_STATE)
+{
+	open_job(LINK, 4);
+	use_groups("{nodes: 'n[2-3]', mode: observe, " PORTS "}, {" PORTS "}");
+	have_all_passed_before();
+	fabric.nodes[3].dead_rails = 3;
+	expect_verdict("it only observes", "fail peer-transfer", "neither end");
+}
+
+static void open_with_probation(void)
+{
+	open_plain(LINK, 4);
+	set_rule(FAST_KBPS / 10 * 8);
+	pair_check->members[1].quick.knows_peer_fault = true;
+}
+
+static void a_node_that_was_blamed_before_is_tested_thoroughly(NO_STATE)
+{
+	open_with_probation();
+	fabric.nodes[1].slow_rails = 1;
+	fabric.slow_kbps = FAST_KBPS / 10 * 6;
+	expect_verdict("still below the rule", "fail peer-bandwidth; drain n1; stop", "57 Gb/s");
+	open_with_probation();
+	fabric.nodes[1].ucx_dead_rails = 1;
+	expect_verdict("still without UCX", "fail peer-transfer; drain n1; stop", "UCX: no answer");
+	for (size_t last_round = 0; last_round <= 3; last_round += 3) {
+		open_with_probation();
+		fabric.last_round = last_round;
+		pair_check_run(pair_check);
+
+		struct peer_result *results = peer_results_of(pair_check);
+
+		for (size_t i = 0; i < 4; i++) {
+			const struct pair_test *test = &pair_check->pair_tests[i];
+
+			assert_int_equal(test->is_brief, test->pair.a != 1 && test->pair.b != 1);
+			assert_int_equal(results[i].is_proved, i != 1 || !last_round);
+		}
+		free(results);
+		fabric_close(&fabric);
+	}
 }
 
 static void a_failure_is_mended_or_blamed_in_few_rounds(NO_STATE)
@@ -322,6 +369,9 @@ static void traffic_on_uplinks_drains_no_node(NO_STATE)
 	set_uplink(1, UPLINK_BUSY);
 	set_rule(FAST_KBPS / 2);
 	expect_verdict("with a rule", "warn peer-path", "other jobs' traffic");
+	open_on_leaves(LINK, "0000", true);
+	fabric.nodes[1].has_busy_port = true;
+	expect_verdict("on its own port", "warn peer-path", "other jobs' traffic");
 	open_on_leaves(LINK, "000111", true);
 	set_uplink(1, UPLINK_BUSY);
 	fabric.slow_kbps = FAST_KBPS / 4;
@@ -491,6 +541,9 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		TEST(a_pass_is_brief_stays_in_each_group_and_proves_every_node),
 		TEST(what_keeps_a_link_test_from_an_answer_is_no_finding),
+		TEST(a_node_with_another_policy_is_left_out),
+		TEST(a_failed_pair_is_judged_by_its_own_group),
+		TEST(a_node_that_was_blamed_before_is_tested_thoroughly),
 		TEST(a_failure_is_mended_or_blamed_in_few_rounds),
 		TEST(a_lower_mtu_is_no_mend_for_a_library_that_cannot_be_told),
 		TEST(with_nobody_to_blame_a_job_is_stopped_once_if_no_rail_is_left),

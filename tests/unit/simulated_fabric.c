@@ -41,7 +41,8 @@ static struct direction run_direction(const struct simulated_fabric *fabric, con
 	int mtu_bytes = pair_test->mtu_bytes == NOT_KNOWN ? x->mtu_bytes : pair_test->mtu_bytes;
 	int limit = MIN(packet_limit(a), packet_limit(b));
 	enum uplink uplink = a->leaf == b->leaf || x->position ? UPLINK_SOUND : MAX(a->uplink, b->uplink);
-	bool is_slow = uplink >= UPLINK_CRAWLS || (a->slow_rails & on_a) || (b->slow_rails & on_b) ||
+	bool is_busy = uplink == UPLINK_BUSY || a->has_busy_port || b->has_busy_port;
+	bool is_slow = is_busy || uplink == UPLINK_CRAWLS || (a->slow_rails & on_a) || (b->slow_rails & on_b) ||
 		       pair_test->has_other_job || fabric->pair_check.rounds <= fabric->congested_rounds;
 
 	if (uplink == UPLINK_DEAD || a->island != b->island || (a->dead_rails & on_a) || (b->dead_rails & on_b) ||
@@ -56,8 +57,7 @@ static struct direction run_direction(const struct simulated_fabric *fabric, con
 		return failed_direction(0, "no answer");
 
 	struct direction passed = {PROBE_PASSED, pair_test->is_brief ? mtu_bytes + 1 : LARGEST_BYTES,
-				   is_slow ? fabric->slow_kbps : FAST_KBPS, uplink == UPLINK_BUSY ? 5000 : 1000,
-				   ""};
+				   is_slow ? fabric->slow_kbps : FAST_KBPS, is_busy ? 5000 : 1000, ""};
 
 	if (a->loses_bursts || b->loses_bursts || (is_slow && fabric->slow_links_drown && !pair_test->is_brief))
 		return failed_direction(passed.good_bytes, "a stream of WRITEs: no completion");

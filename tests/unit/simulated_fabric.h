@@ -18,7 +18,7 @@ struct simulated_node {
 	int bad_paths[2];	  /* partners that it can't reach, or NO_PATH */
 	bool has_other_job;	  /* and slow for that reason */
 	size_t leaves_in_round;	  /* 0: never */
-	bool loses_bursts;
+	bool loses_bursts, has_busy_port;
 	size_t leaf;
 	int island; /* it reaches no other */
 	enum uplink {
