@@ -1,6 +1,8 @@
 /* One node's task in a sweep's job: `pairs`, and with --drain what a health check would do about the result. */
 #include "admin/sweep/task.h"
 
+#include <errno.h>
+#include <glob.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -75,6 +77,37 @@ static const char *why_untried(const struct quick_check *check)
 						     : "not drained, as it has just booted";
 }
 
+/* As under ConstrainDevices, where a card is a GRES. Nothing else denies root a device file. It opens none. */
+static bool cgroup_hides_a_device(void)
+{
+	glob_t found = {0};
+	bool is_hidden = false;
+
+	glob("/dev/infiniband/*", 0, NULL, &found);
+	for (size_t i = 0; i < found.gl_pathc; i++)
+		is_hidden |= access(found.gl_pathv[i], R_OK | W_OK) < 0 && errno == EPERM;
+	globfree(&found);
+	return is_hidden;
+}
+
+/* Returns why the node is not drained, or NULL. */
+static const char *drain_for(struct pairs_run *run, struct actor *actor, const struct findings *own)
+{
+	struct quick_check *check = &run->check;
+	struct findings all = check->judgement.findings;
+
+	hook_arm(actor, HOOK_HEALTH, clock_now_ms(), 0);
+	check->judgement.findings = *own;
+
+	enum drain_state state = hook_drain_if_due(actor, check, &run->to_record);
+
+	check->judgement.findings = all;
+	hook_post(actor, check, &run->to_record, NULL);
+	if (state == DRAIN_NOT_TRIED)
+		return why_untried(check);
+	return state == DRAIN_DONE ? NULL : drain_state_text(state);
+}
+
 /* The check's other findings are the whole job's, and may be about any node. */
 static void drain_if_due(struct pairs_run *run, struct actor *actor)
 {
@@ -83,19 +116,19 @@ static void drain_if_due(struct pairs_run *run, struct actor *actor)
 	struct findings all = check->judgement.findings, own = {0};
 
 	findings_append(&own, &(struct findings){all.items, run->to_record.own_findings});
-	known_faults_forget_absent(actor->state, &own, peers && peers->is_proved);
+	/* No site check has run, as a step may lack the devices that it needs. So none is known to pass. */
+	if (check->group && !check->group->site_checks.count)
+		known_faults_forget_absent(actor->state, &own, peers && peers->is_proved);
 	if (peers && peers->is_blamed)
 		findings_add_copy(&own, &peers->finding);
-	hook_arm(actor, HOOK_HEALTH, clock_now_ms(), 0);
-	check->judgement.findings = own;
+	if (findings_severity(&own) >= SEVERITY_DRAIN) {
+		const char *why_not = cgroup_hides_a_device()
+					      ? "not drained, as the job's cgroup hides a device from it"
+					      : drain_for(run, actor, &own);
 
-	enum drain_state state = hook_drain_if_due(actor, check, &run->to_record);
-
-	check->judgement.findings = all;
-	if (state != DRAIN_DONE && findings_severity(&own) >= SEVERITY_DRAIN)
-		fprintf(stderr, SWEEP_NOT_DRAINED "%s %s\n", actor->job->node,
-			state == DRAIN_NOT_TRIED ? why_untried(check) : drain_state_text(state));
-	hook_post(actor, check, &run->to_record, NULL);
+		if (why_not)
+			fprintf(stderr, SWEEP_NOT_DRAINED "%s %s\n", actor->job->node, why_not);
+	}
 	findings_free(&own);
 }
 
@@ -105,8 +138,6 @@ static void prepare(struct pairs_run *run, const struct job *job)
 {
 	const char *policy_path = options_policy(run->options);
 
-	/* The prolog has not run them for root's job. */
-	run->request.site_hooks = geteuid() == 0 ? BIT(HOOK_PROLOG) : 0;
 	if (!run->options->value[OPTION_DRAIN]) {
 		quick_prepare(&run->check, policy_path, job->node);
 		return;
@@ -132,6 +163,9 @@ static int take_part(struct pairs_run *run, const struct job *job)
 	}
 	if (!session->members[session->own].is_expected)
 		return 0;
+	/* It would otherwise hold its node, calling a first node that has given up for the same reason. */
+	if (!join_is_possible(session, &error))
+		return complain("%s: %s", job->node, error.text);
 	pairs_test(run);
 
 	/* Before a drain, which may take long. */

@@ -58,7 +58,8 @@ node_is() {
 }
 
 test_a_sweep_finds_a_bad_node_and_drains_it_only_when_told() {
-	set_sweep_policy 'boot_grace: 0s, full_from_nodes: 2' 'drain: {budget: 1, resume: {passes: 1, hold: 0s}}'
+	set_sweep_policy 'boot_grace: 0s, full_from_nodes: 2' 'drain: {budget: 1, resume: {passes: 1, hold: 0s}}' \
+		"groups: [{name: all, ports: [{match: {driver: mlx5_core}}], site_checks: [{name: gpu, program: /usr/bin/touch $TEST_TMP/site-check-ran, hooks: [prolog, health]}]}]"
 	start_cluster_with_adapters
 
 	# What srun would take from a job around us, or from the user's habits, changes nothing.
@@ -96,7 +97,9 @@ test_a_sweep_finds_a_bad_node_and_drains_it_only_when_told() {
 	assert_lacks "$output" 'worst rail'
 	assert_eq "$(jq -r '.drained[].node' "$TEST_TMP/last.json")" n3
 	assert_contains "$(records_of n3 pairs)" '"drained":true'
+	assert_fails test -e "$TEST_TMP/site-check-ran"
 	health_on n3
+	test -e "$TEST_TMP/site-check-ran"
 	assert_lacks "$output" 'left alone'
 
 	# The budget is spent.
