@@ -1,6 +1,6 @@
 /*
  * Where the ports' cables end. Every check recalls what is known, for the price of two small files. Only the health
- * check learns, so no job waits for a switch, lldpd or the site's map. Nothing here can change a verdict.
+ * check learns, so no job waits for a switch, lldpd or the site's map. Nothing here makes a finding.
  */
 #pragma once
 

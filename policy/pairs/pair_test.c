@@ -95,8 +95,10 @@ size_t rails_of_node(const struct export_inputs *inputs, const struct variables 
 			.subnet = port->roce.reach.subnet,
 		};
 		TEXT_COPY(rails[count].label, port->label);
-		TEXT_COPY(rails[count].switch_name, port->cable.switch_name);
-		TEXT_COPY(rails[count].switch_id, port->cable.switch_id);
+		if (port->is_switch_current) {
+			TEXT_COPY(rails[count].switch_name, port->cable.switch_name);
+			TEXT_COPY(rails[count].switch_id, port->cable.switch_id);
+		}
 		count++;
 	}
 	return count;

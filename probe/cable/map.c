@@ -13,7 +13,7 @@
 #include "util/trust.h"
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
-#define CSV_FUNCTIONS(each) each(csv_init) each(csv_parse) each(csv_fini) each(csv_free)
+#define CSV_FUNCTIONS(each) each(csv_init) each(csv_set_opts) each(csv_parse) each(csv_fini) each(csv_free)
 
 static struct {
 	CSV_FUNCTIONS(LIBRARY_MEMBER)
@@ -45,7 +45,7 @@ struct reader {
 
 	/* The row in hand. */
 	size_t line, width, filled_width;
-	bool is_remark;
+	bool is_remark, has_begun;
 	char cells[COLUMNS][LONGEST_CELL + 2];
 };
 
@@ -82,6 +82,10 @@ static void take_cell(void *bytes, size_t size, void *context)
 	struct reader *reader = context;
 	char cell[LONGEST_CELL + 2];
 
+	/* A lone quote is text, as in 3" patch. But one that has left its cell open would swallow the next rows. */
+	if (size && strchr(bytes, '"') && strpbrk(bytes, "\r\n"))
+		refuse(reader,
+		       "a cell ends here that has both a quote and a line's end; a quote above is out of place");
 	TEXT_COPY(cell, size ? bytes : "");
 	/* Text that was pasted from a web page can end in a no-break space. */
 	for (char *space = cell; (space = strstr(space, "\xc2\xa0"));)
@@ -186,7 +190,7 @@ static void end_row(int terminator, void *context)
 		 (reader->cells[SWITCH][0] || reader->cells[SWITCH_ID][0]))
 		keep_row(reader);
 	reader->width = reader->filled_width = 0;
-	reader->is_remark = false;
+	reader->is_remark = reader->has_begun = false;
 	for (enum column column = 0; column < COLUMNS; column++)
 		reader->cells[column][0] = '\0';
 }
@@ -198,9 +202,15 @@ static void read_lines(struct reader *reader, struct csv_parser *parser, const c
 		length = strcspn(text, "\r\n");
 		length += text_starts(text + length, "\r\n") ? 2 : text[length] != '\0';
 		reader->line++;
+		/* A remark is no CSV, and may hold any quote. */
+		if (!reader->has_begun && text[strspn(text, " \t")] == '#')
+			continue;
+		reader->has_begun = true;
 		if (csv.csv_parse(parser, text, length, take_cell, end_row, reader) != length)
-			refuse(reader, "a quote is out of place; put the cell in quotes, and double those in it");
+			refuse(reader, "there is no memory for this row");
 	}
+	/* Only a strict parser tells of a quote that is still open. */
+	csv.csv_set_opts(parser, CSV_STRICT | CSV_STRICT_FINI | CSV_APPEND_NULL);
 	if (!reader->map->error.text[0] && csv.csv_fini(parser, take_cell, end_row, reader) != 0)
 		refuse(reader, "the file ends inside quotes");
 	if (!reader->header_width)
@@ -228,7 +238,7 @@ bool cable_map_parse(const char *title, const char *text, size_t size, const cha
 	reader->map = map;
 	TEXT_COPY(reader->node, node);
 	text_lower(reader->node);
-	csv.csv_init(&parser, CSV_STRICT | CSV_STRICT_FINI | CSV_APPEND_NULL);
+	csv.csv_init(&parser, CSV_REPALL_NL | CSV_APPEND_NULL);
 	read_lines(reader, &parser, text + (text_starts(text, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0));
 	csv.csv_free(&parser);
 	free(reader);

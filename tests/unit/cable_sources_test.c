@@ -45,12 +45,15 @@ static void a_map_reads_the_same_however_it_was_saved(NO_STATE)
 		"cn7,,other,1\ncn7,mlx5_0,other,2\ncn7,eth0,other,3\ncn7,bond0.7,other,4\ncn7,mlx5_0:1,leaf,12\n",
 		HEADER "cn7,,other,1\ncn7,eth0,leaf,12\ncn7,eth0,leaf,12\ncn7,mlx5_0:1,,\n",
 		HEADER "cn[1-9],,leaf,12\n",
+		"# 19\" rack B, \"top\r\nnode,port,switch,switch_port,note\r\n # ,\"\r\ncn1,,a,1,3\" "
+		"patch\r\ncn7,,leaf,12,5\" patch",
+		"node,port,switch,switch_port,note\ncn1,,a,1,\"two\n# lines\"\ncn7,,leaf,12,\"5\"\" patch\"\n",
 	};
 
 	foreach (rows)
 		expect_text(*row, by_map(*row), "leaf port 12");
 	expect_text("another node's", by_map(HEADER "cn8,,leaf,12\n"), "none");
-	expect_text("text", by_map(HEADER "cn7,,\"a,\"\"b\"\"\n\033[2J\",=1+1\n"), "a,\"b\"??[2J port =1+1");
+	expect_text("text", by_map(HEADER "cn7,,\"a,\"\"b\"\"\t\033[2J\",=1+1\n"), "a,\"b\"??[2J port =1+1");
 }
 
 static void a_map_that_is_wrong_says_where(NO_STATE)
@@ -68,7 +71,8 @@ static void a_map_that_is_wrong_says_where(NO_STATE)
 		{HEADER "cn1,mlx5_0,leaf\n", "map:2: the row ends before its switch_port"},
 		{HEADER ",mlx5_1,leaf,2\n", "map:2: the row names no node"},
 		{HEADER "cn[1-,,a,1\n", "map:2: 'cn[1-' is no Slurm host list"},
-		{HEADER "cn1,,a\"b,1\n", "map:2: a quote is out of place"},
+		{HEADER "cn1,,a,\"1\" up\ncn7,,a,2\ncn8,,a,3\"\n",
+		 "map:4: a cell ends here that has both a quote and a line's end"},
 		{HEADER "cn1,,a,\"1\n", "the file ends inside quotes"},
 		{HEADER "cn7,mlx5_0,a,1\ncn[7-8],MLX5_0,a,2\n",
 		 "map:3: line 2 gives this port of cn7 another switch or port"},

@@ -156,6 +156,7 @@ enum run { PROLOG, HEALTH, BUSY_HEALTH };
 
 struct shown {
 	const char *ports[3], *finding, *trouble;
+	bool is_current; /* of the first port */
 };
 
 static const char *described(const struct cable *cable)
@@ -186,6 +187,7 @@ static struct shown run(enum run kind)
 	}
 	for (size_t i = 0; i < check.facts.port_count; i++)
 		shown.ports[i] = described(&check.facts.ports[i].cable);
+	shown.is_current = check.facts.port_count && check.facts.ports[0].is_switch_current;
 	if (check.judgement.findings.count)
 		shown.finding = described(&findings_worst(&check.judgement.findings)->cable);
 	quick_free(&check);
@@ -221,6 +223,26 @@ static void only_the_health_check_asks_and_once_for_each_time_the_link_comes_up(
 	expect_part("after a drop that was seen and not counted", run(HEALTH).ports[0],
 		    "LID 19; switch leaf (0x1) port 3");
 	assert_int_equal(fabric->mads, 3);
+}
+
+static void a_switch_is_current_only_until_the_link_drops(NO_STATE)
+{
+	static const char *const rows[] = {"", "severity: {link-flap: ignore},"};
+
+	foreach (rows) {
+		start_node(formatted("%s checks: {neighbours: true},", *row));
+		run(HEALTH);
+		expect_number("learnt", run(PROLOG).is_current, true);
+		fabric->switch_port = 2;
+		set("mlx5_0", "counters/link_downed", "1");
+		expect_number("replugged", run(PROLOG).is_current, false);
+		expect_part("learnt again", run(HEALTH).ports[0], "port 2");
+		expect_number("learnt again", run(PROLOG).is_current, true);
+		reboot_node();
+		expect_number("rebooted", run(PROLOG).is_current, false);
+		set("mlx5_0", "counters/link_downed", "255");
+		expect_number("the count has stopped", run(HEALTH).is_current, false);
+	}
 }
 
 static void one_silence_ends_it_for_every_port_until_a_reboot(NO_STATE)
@@ -266,6 +288,8 @@ static void the_map_comes_first_and_outlasts_its_own_mistakes(NO_STATE)
 	scratch_write("map.csv", "node;port\n");
 	expect_part("broken", run(HEALTH).trouble, "map.csv:1: found no column node");
 	expect_part("kept", run(PROLOG).ports[0], "switch mapped port 9");
+	set("mlx5_0", "counters/link_downed", "1");
+	assert_true(run(PROLOG).is_current);
 	assert_int_equal(fabric->mads, 0);
 	scratch_write("map.csv", "node,port,switch,switch_port\n");
 	expect_text("without its row", run(HEALTH).ports[0], IB_END "; switch leaf (0x1) port 1");
@@ -318,6 +342,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		TEST(only_the_health_check_asks_and_once_for_each_time_the_link_comes_up),
+		TEST(a_switch_is_current_only_until_the_link_drops),
 		TEST(one_silence_ends_it_for_every_port_until_a_reboot),
 		TEST(lldpd_is_asked_until_it_knows_and_for_the_interface_below),
 		TEST(the_map_comes_first_and_outlasts_its_own_mistakes),
