@@ -222,7 +222,13 @@ static struct rail only_rail(void)
 
 	struct export_inputs inputs = quick_inputs(&check);
 
+	TEXT_COPY(check.facts.ports->cable.switch_name, "leaf");
+	check.facts.ports->is_switch_current = true;
+	rails_of_node(&inputs, &check.variables, rails);
+	expect_text("a current switch", rails->switch_name, "leaf");
+	check.facts.ports->is_switch_current = false;
 	assert_int_equal(rails_of_node(&inputs, &check.variables, rails), 1);
+	expect_text("one that may be stale", rails->switch_name, "");
 	quick_free(&check);
 	return rails[0];
 }
