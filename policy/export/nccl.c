@@ -85,6 +85,6 @@ const struct consumer nccl_consumer = {
 	.variables = rows,
 	.file = {"NCCL_", "nccl.conf", "NCCL_CONF_FILE", "", .longest_line = 1023, .takes_site_values = true},
 	.site_file = {"nccl.conf", "", "etc"},
-	.like_rails = {"NCCL_CROSS_NIC", "0"},
+	.like_rails = {.name = "NCCL_CROSS_NIC", .value = "0"},
 	.traits = SENDS_AT_PORTS_MTU,
 };

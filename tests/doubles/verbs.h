@@ -63,3 +63,6 @@ void verbs_reset(uint8_t link_layer);
 
 /* The same device with SRD in place of RC, and with READ and WRITE as that access says. */
 void verbs_become_efa(unsigned remote_access);
+
+/* What this process has written over the cable. */
+extern int64_t verbs_bytes_across;

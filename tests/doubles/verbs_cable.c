@@ -6,6 +6,8 @@
 
 enum { OWN_BITS = 10 };
 
+int64_t verbs_bytes_across;
+
 uint32_t verbs_qp_number(uint32_t serial)
 {
 	return verbs->has_cable ? (uint32_t)getpid() << OWN_BITS | (serial & ((1U << OWN_BITS) - 1)) : serial;
@@ -40,6 +42,7 @@ enum ibv_wc_status verbs_write_across(const struct double_qp *from, const struct
 	}
 	if (fault != FAULT_NO_DATA && !write_far(from, source, target, size))
 		return IBV_WC_REM_ACCESS_ERR;
+	verbs_bytes_across += (int64_t)size;
 	if (fault == FAULT_CORRUPT)
 		write_far(from, &(char){(char)(source[size - 1] ^ 1)}, target + size - 1, 1);
 	return IBV_WC_SUCCESS;

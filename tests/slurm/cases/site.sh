@@ -34,6 +34,11 @@ boot_stateless() {
 	rm -rf "${RECORDS:?}"/* "$CLUSTER/n1/run/fabric-check"
 }
 
+health_resumes() {
+	on_node "$1" health
+	[[ $output == *'is resumed'* ]]
+}
+
 test_records_and_the_last_good_policy_outlast_a_stateless_boot() {
 	rm -rf "$COPIES" && mkdir -m 755 "$COPIES"
 	set_policy "records: {copy_to: $COPIES}" 'drain: {budget: 4, resume: {passes: 1, hold: 0s}}'
@@ -50,11 +55,11 @@ test_records_and_the_last_good_policy_outlast_a_stateless_boot() {
 	assert_contains "$("$PROGRAM" history --node n1)" 'drained: port-down'
 	assert_lacks "$(as_user "$PROGRAM" history --node n1 --raw)" '"job"'
 
+	mv "$COPIES" "$COPIES.unmounted"
 	on_node n1 health
 	assert_contains "$output" "stays out while its records can't be read"
-	wait_until all_is_copied
-	on_node n1 health
-	assert_contains "$output" 'is resumed'
+	mv "$COPIES.unmounted" "$COPIES"
+	wait_until health_resumes n1
 	assert_eq "$(grep -c '"drained":true' "$RECORDS/n1.events.jsonl")" 1 'the drains that it knows of'
 
 	boot_stateless

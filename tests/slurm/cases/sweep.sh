@@ -3,10 +3,6 @@
 
 . tests/slurm/rendezvous.sh
 
-# The double's speed is that of a busy processor, and says nothing here.
-set_sweep_policy() {
-	set_full_policy "$@" 'severity: {peer-path: ignore, peer-bandwidth: ignore}'
-}
 
 # Tasks get the adapters that plug_in_adapters gives to prologs. While $CLUSTER/slow exists, they don't start.
 start_cluster_with_adapters() {
@@ -58,7 +54,7 @@ node_is() {
 }
 
 test_a_sweep_finds_a_bad_node_and_drains_it_only_when_told() {
-	set_sweep_policy 'boot_grace: 0s, full_from_nodes: 2' 'drain: {budget: 1, resume: {passes: 1, hold: 0s}}' \
+	set_full_policy 'boot_grace: 0s, full_from_nodes: 2' 'drain: {budget: 1, resume: {passes: 1, hold: 0s}}' \
 		"groups: [{name: all, ports: [{match: {driver: mlx5_core}}], site_checks: [{name: gpu, program: /usr/bin/touch $TEST_TMP/site-check-ran, hooks: [prolog, health]}]}]"
 	start_cluster_with_adapters
 
@@ -109,19 +105,19 @@ test_a_sweep_finds_a_bad_node_and_drains_it_only_when_told() {
 	assert_swept 2 'n[1-2,4]' 'n3 out-of-service'
 	assert_json '.not_drained[] | "\(.node) \(.reason)"' 'n4 not drained, as the drain budget is spent'
 
-	set_sweep_policy 'boot_grace: 0s' 'drain: {budget: 4, by: watch}'
+	set_full_policy 'boot_grace: 0s' 'drain: {budget: 4, by: watch}'
 	sweep --drain --json
 	assert_json '.not_drained[] | "\(.node) \(.reason)"' 'n4 left to fabric-check watch, which may drain it'
 	assert_matches "$(scontrol show node n4)" 'Comment=fabric: port-down .* asked='
 
-	set_sweep_policy 'boot_grace: 0s' 'mode: observe'
+	set_full_policy 'boot_grace: 0s' 'mode: observe'
 	sweep --drain
 	assert_contains "$output" $'still in service:\n  n4: not drained, as only mode: enforce drains'
 	assert_eq "$(drained_nodes)" n3
 }
 
 test_a_users_sweep_gets_no_way_round_the_prolog() {
-	set_sweep_policy 'boot_grace: 0s, allow: [off, quick]'
+	set_full_policy 'boot_grace: 0s, allow: [off, quick]'
 	# Slurm names only this node of a job that is completing.
 	write_script /srv/epilog <<-'EOF'
 		[[ $SLURMD_NODENAME != n4 ]] || sleep 1
@@ -135,7 +131,7 @@ test_a_users_sweep_gets_no_way_round_the_prolog() {
 	assert_eq "$errors$(drained_nodes)$(records_of n1 pairs)" '' 'the errors, drains and records'
 
 	# Root's other jobs are still held to the policy.
-	set_sweep_policy 'boot_grace: 0s'
+	set_full_policy 'boot_grace: 0s'
 	capture srun -w n1 --fabric-check=off sh -c "$LEVEL"
 	assert_eq "$(shown)" 'n1: quick pass'
 	wait_until no_job_is_completing
@@ -164,7 +160,7 @@ test_a_sweep_takes_only_idle_nodes_and_says_why() {
 		PartitionName=right Nodes=n[5-9] PriorityTier=2
 		PartitionName=staff Nodes=ALL AllowGroups=root PriorityTier=1
 	EOF
-	set_sweep_policy 'allow: [off]'
+	set_full_policy 'allow: [off]'
 	start_cluster_with_adapters
 	job=$(submit 'sleep 600' -w n5)
 	scontrol create reservation ReservationName=r StartTime=now Duration=10 Users=root Nodes=n6 Flags=IGNORE_JOBS
@@ -214,7 +210,7 @@ test_root_sweeps_without_munge() {
 	set_slurm AuthType=auth/slurm CredType=cred/slurm AuthInfo=use_client_ids
 	install -o slurm -m 600 "$CLUSTER/munge/key" /etc/slurm/slurm.key
 	install -d -o slurm /run/slurmctld
-	set_sweep_policy 'allow: [off]'
+	set_full_policy 'allow: [off]'
 	start_cluster_with_adapters
 	sweep --json
 	assert_swept 0 'n[1-4]' ''
@@ -240,8 +236,11 @@ end_sweep() {
 test_a_sweep_waits_briefly_and_leaves_no_job_behind() {
 	local signal pid
 
-	set_sweep_policy ''
+	set_full_policy ''
 	start_cluster_with_adapters
+	PATH=/nowhere capture "$PROGRAM.real" sweep
+	assert_contains "$output" "is Slurm's client in PATH?"
+
 	touch "$CLUSTER/slow"
 	for signal in INT KILL; do
 		start_sweep --nodes 'n[1-2]'
@@ -272,7 +271,4 @@ test_a_sweep_waits_briefly_and_leaves_no_job_behind() {
 	end_sweep TERM
 	assert_json '"\(.verdict) \(.error)"' 'unknown interrupted'
 	queue_is_empty
-
-	PATH=/nowhere capture "$PROGRAM.real" sweep
-	assert_contains "$output" "is Slurm's client in PATH?"
 }
