@@ -9,39 +9,45 @@
 
 /* What a message means, whichever library printed it. policy/logs/meanings.c has a row for each. */
 enum log_meaning {
+	MEANS_NOTHING, /* never in evidence */
 	MEANS_PORT_DOWN,
 	MEANS_ADAPTER_FAILED,
 	MEANS_OUT_OF_MEMORY,
 	MEANS_GPU_OUT_OF_MEMORY,
 	MEANS_RANKS_DISAGREE,
 	MEANS_CRASH,
+	MEANS_KILLED_FIRST,
 	MEANS_LOCKED_MEMORY,
 	MEANS_REGISTRATION_FAILED,
 	MEANS_LOCAL_PROTECTION,
 	MEANS_BAD_ADDRESS,
 	MEANS_NO_TRANSPORT,
 	MEANS_NO_DEVICE,
-	MEANS_NO_PROVIDER,
 	MEANS_INVALID_REQUEST,
 	MEANS_RECEIVER_NOT_READY,
 	MEANS_REMOTE_ACCESS,
+	MEANS_EXCEPTION,
+	MEANS_ABORTED,
+	MEANS_KILLED,
+	MEANS_EXITED,
 	MEANS_RETRY_EXCEEDED,
 	MEANS_UNREACHABLE,
 	MEANS_ENDPOINT_TIMEOUT,
-	MEANS_EXCEPTION,
+	MEANS_NO_PROVIDER,
+	MEANS_NO_ENDPOINT,
 	MEANS_CONNECT_FAILED,
-	MEANS_TIME_LIMIT,
-	MEANS_SETUP_WARNING,
-	MEANS_TCP_FALLBACK,
-	MEANS_KILLED,
+	MEANS_NODE_LOST,
 	MEANS_FAILED_TRANSFER,
 	MEANS_QUEUE_ERROR,
 	MEANS_FLUSHED,
 	MEANS_PEER_SILENT,
 	MEANS_PEER_GONE,
 	MEANS_WATCHDOG,
-	MEANS_NO_ENDPOINT,
-	MEANS_ABORTED,
+	MEANS_TCP_FALLBACK,
+	MEANS_LOW_MEMLOCK,
+	MEANS_SETUP_WARNING,
+	MEANS_TIME_LIMIT,
+	MEANS_CANCELLED,
 	MEANS_PORT_UP,
 	LOG_MEANINGS
 };
@@ -79,10 +85,11 @@ enum { MOST_EVIDENCE_OF_A_MEANING = 512 };
 
 /* Starts as {0}. */
 struct job_logs {
-	struct log_evidence *evidence; /* in the order of reading */
+	struct log_evidence *evidence; /* file by file */
 	size_t count;
 	uint64_t left_out; /* messages that were recognised, but past the limits */
 	uint64_t lines;
+	struct log_parser *parser; /* the reader's own */
 };
 
 /* What the reporter did or met, to follow its name: "gave up sending". */

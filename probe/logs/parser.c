@@ -1,0 +1,238 @@
+/*
+ * A window slides over the file, and the sieve finds the marks in it. Lines are looked at one by one only while a
+ * message waits for its sequels, so neither a line's length nor the number of lines matters.
+ */
+#include "probe/logs/parser.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "probe/logs/collection.h"
+#include "probe/logs/line.h"
+#include "probe/logs/message.h"
+#include "probe/logs/prefix.h"
+#include "probe/logs/sieve.h"
+#include "util/memory.h"
+#include "util/text.h"
+
+enum {
+	WINDOW = 128 * 1024,
+	LOOKAHEAD = LONGEST_REST + SIEVE_SLACK,
+	MOST_WAITING = 256,
+	/* A message waits for this many lines, and for as many again for each that is interleaved with it. */
+	LINES_TO_WAIT = 100,
+	/* For each family, in all files together. It bounds the time that messages without their sequels can cost.
+	 */
+	MOST_LINES_WAITED = 100000,
+};
+
+struct waiting {
+	struct log_message message;
+	uint64_t since; /* lines offered by then */
+};
+
+struct log_parser {
+	struct job_logs *logs;
+	struct sieve *sieve;
+	struct collection collection;
+
+	const char *file;
+	uint64_t line;	      /* the number of the line that holds `counted` */
+	const char *counted;  /* every line that starts up to here has been counted and offered */
+	const char *searched; /* every mark that starts before here has been read */
+	char *end;
+	char window[WINDOW + SIEVE_SLACK];
+
+	uint64_t offered;
+	size_t waiting_count;
+	struct waiting *waiting[MOST_WAITING]; /* the oldest first */
+	const char *continued;		       /* the name of the family that last took a sequel */
+	uint64_t continued_line;
+	uint32_t lines_waited[]; /* by family */
+};
+
+static void keep(struct log_parser *parser, const struct log_message *message)
+{
+	if (message->evidence.meaning != MEANS_NOTHING && (message->is_whole || !message->family->is_told_last))
+		collection_add(&parser->collection, parser->logs, &message->evidence);
+}
+
+static void stop_waiting(struct log_parser *parser, size_t place)
+{
+	keep(parser, &parser->waiting[place]->message);
+	free(parser->waiting[place]);
+	memmove(parser->waiting + place, parser->waiting + place + 1,
+		(--parser->waiting_count - place) * sizeof(struct waiting *));
+}
+
+static void start_waiting(struct log_parser *parser, const struct log_message *message)
+{
+	struct waiting *waiting = memory_new(1, sizeof(*waiting));
+
+	if (parser->waiting_count == MOST_WAITING)
+		stop_waiting(parser, 0);
+	*waiting = (struct waiting){*message, parser->offered};
+	parser->waiting[parser->waiting_count++] = waiting;
+}
+
+static bool is_as_far(const struct log_message *a, const struct log_message *b)
+{
+	return a->family->sequels == b->family->sequels && a->sequels_seen == b->sequels_seen;
+}
+
+static bool has_oldest_waited_enough(struct log_parser *parser)
+{
+	const struct waiting *oldest = parser->waiting[0];
+
+	return parser->offered - oldest->since > LINES_TO_WAIT * parser->waiting_count ||
+	       ++parser->lines_waited[oldest->message.family - log_families] > MOST_LINES_WAITED;
+}
+
+/* Gives the line to the oldest message that takes it. */
+static void offer(struct log_parser *parser, const char *start)
+{
+	const struct log_message *asked = NULL;
+	bool is_awaited = false, knows_speaker = false;
+	struct log_end speaker;
+	char line[LONGEST_REST + 1];
+
+	line_copy_rest(line, start, parser->end);
+	parser->offered++;
+	for (size_t i = 0; i < parser->waiting_count; i++) {
+		struct log_message *message = &parser->waiting[i]->message;
+
+		if (!asked || !is_as_far(asked, message))
+			is_awaited = message_awaits(asked = message, line);
+		if (!is_awaited)
+			continue;
+		if (!knows_speaker)
+			speaker = message_speaker(line);
+		knows_speaker = true;
+		if (message_continue(message, &speaker, line, parser->line)) {
+			parser->continued = message->family->name;
+			parser->continued_line = parser->line;
+			if (message->is_whole)
+				stop_waiting(parser, i);
+			break;
+		}
+	}
+	while (parser->waiting_count && has_oldest_waited_enough(parser))
+		stop_waiting(parser, 0);
+}
+
+static void advance(struct log_parser *parser, const char *to)
+{
+	while (parser->waiting_count && parser->counted < to) {
+		char passed = *parser->counted++;
+
+		parser->line += passed == '\n';
+		if (passed == '\n' || passed == '\r')
+			offer(parser, parser->counted);
+	}
+	if (parser->counted < to) {
+		parser->line += line_count_feeds(parser->counted, to);
+		parser->counted = to;
+	}
+}
+
+static bool admit(struct log_parser *parser, enum log_meaning meaning, const char *mark,
+		  char lead[LONGEST_LEAD + 1])
+{
+	if (!collection_has_room(&parser->collection, meaning))
+		return false;
+	line_copy_lead(lead, parser->window, mark);
+
+	size_t length;
+	const char *host = prefix_find_host(lead, &length);
+
+	return collection_admit(&parser->collection, meaning, host, host ? length : 0);
+}
+
+static void read_message(void *context, const struct log_family *family, const char *mark, size_t length)
+{
+	struct log_parser *parser = context;
+	char lead[LONGEST_LEAD + 1], rest[LONGEST_REST + 1];
+	enum log_meaning meaning = family->meaning;
+	struct log_message message;
+
+	line_copy_rest(rest, mark + length, parser->end);
+	meaning = message_meaning(family, rest, meaning);
+	if (meaning == MEANS_NOTHING)
+		return;
+	if (!admit(parser, meaning, mark, lead)) {
+		parser->logs->left_out++;
+		return;
+	}
+	advance(parser, mark);
+	if (!family->sequels && parser->continued_line == parser->line &&
+	    text_equal(parser->continued, family->name))
+		return;
+	message_start(&message, family, meaning, lead, rest);
+	message.evidence.file = parser->file;
+	message.evidence.line = parser->line;
+	if (message.is_whole)
+		keep(parser, &message);
+	else
+		start_waiting(parser, &message);
+}
+
+static void search(struct log_parser *parser, const char *stop)
+{
+	sieve_search(parser->sieve, parser->searched, stop, read_message, parser);
+	advance(parser, stop);
+	parser->searched = stop;
+}
+
+void log_parser_begin(struct job_logs *logs, const char *file)
+{
+	if (!logs->parser) {
+		logs->parser = memory_new(1, sizeof(*logs->parser) + log_family_count * sizeof(uint32_t));
+		logs->parser->sieve = sieve_new();
+	}
+
+	struct log_parser *parser = logs->parser;
+
+	parser->logs = logs;
+	parser->file = file;
+	parser->line = 1;
+	parser->continued_line = 0;
+	parser->counted = parser->searched = parser->end = parser->window;
+}
+
+char *log_parser_room(struct job_logs *logs, size_t *size)
+{
+	*size = (size_t)(logs->parser->window + WINDOW - logs->parser->end);
+	return logs->parser->end;
+}
+
+void log_parser_take(struct job_logs *logs, size_t size)
+{
+	enum { KEPT = LONGEST_LEAD + LOOKAHEAD };
+	struct log_parser *parser = logs->parser;
+
+	parser->end += size;
+	if (parser->end < parser->window + WINDOW)
+		return;
+	search(parser, parser->end - LOOKAHEAD);
+	memmove(parser->window, parser->end - KEPT, KEPT);
+	parser->counted = parser->searched = parser->window + LONGEST_LEAD;
+	parser->end = parser->window + KEPT;
+}
+
+void log_parser_end(struct job_logs *logs)
+{
+	struct log_parser *parser = logs->parser;
+
+	memset(parser->end, 0, SIEVE_SLACK);
+	search(parser, parser->end);
+	while (parser->waiting_count)
+		stop_waiting(parser, 0);
+	logs->lines += parser->line - (parser->end == parser->window || parser->end[-1] == '\n');
+}
+
+void log_parser_free(struct log_parser *parser)
+{
+	if (parser)
+		free(parser->sieve);
+	free(parser);
+}
