@@ -7,7 +7,8 @@
 
 #include "policy/facts.h"
 
-/* What a message means, whichever library printed it. policy/logs/meanings.c has a row for each. */
+/* What a message means, whichever library printed it, from the weightiest down. policy/logs/meanings.c has a row
+ * for each. */
 enum log_meaning {
 	MEANS_NOTHING, /* never in evidence */
 	MEANS_PORT_DOWN,
@@ -36,6 +37,7 @@ enum log_meaning {
 	MEANS_NO_PROVIDER,
 	MEANS_NO_ENDPOINT,
 	MEANS_CONNECT_FAILED,
+	MEANS_LOW_MEMLOCK,
 	MEANS_NODE_LOST,
 	MEANS_FAILED_TRANSFER,
 	MEANS_QUEUE_ERROR,
@@ -44,7 +46,6 @@ enum log_meaning {
 	MEANS_PEER_GONE,
 	MEANS_WATCHDOG,
 	MEANS_TCP_FALLBACK,
-	MEANS_LOW_MEMLOCK,
 	MEANS_SETUP_WARNING,
 	MEANS_TIME_LIMIT,
 	MEANS_CANCELLED,
@@ -73,6 +74,7 @@ struct log_evidence {
 	const char *library; /* "UCX" */
 	const char *file;
 	uint64_t line;
+	uint64_t offset; /* in bytes, which orders the messages of one line too */
 	uint64_t count;
 	int64_t time;	  /* Unix seconds, or NOT_KNOWN. One that was printed without a zone is taken as local. */
 	bool is_at_start; /* the first transfer of a connection, or the job's first collective */

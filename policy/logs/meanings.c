@@ -39,7 +39,8 @@ const struct meaning meanings[LOG_MEANINGS] = {
 	[MEANS_LOCKED_MEMORY] = {"locked-memory", JOB_CAUSE_SETUP, WEIGHT_REGISTRATION, CONFIRMED_BY_FAILURE, false,
 				 "reached its limit of locked memory", RAISE_MEMLOCK},
 	[MEANS_REGISTRATION_FAILED] = {"registration-failed", JOB_CAUSE_SETUP, WEIGHT_REGISTRATION, CONFIRMED_NEVER,
-				       false, "could not get memory for its adapter", RAISE_MEMLOCK},
+				       false, "could not set up memory or queues on its adapter",
+				       RAISE_MEMLOCK " If it does, run `fabric-check check` on that node."},
 	[MEANS_LOCAL_PROTECTION] = {"local-protection", JOB_CAUSE_SETUP, WEIGHT_SETUP, CONFIRMED_NEVER, true,
 				    "had a local protection error",
 				    "The adapter could not use the job's memory. With GPUs, ask an admin to check "
@@ -85,6 +86,8 @@ const struct meaning meanings[LOG_MEANINGS] = {
 		{"connect-failed", JOB_CAUSE_SETUP, WEIGHT_SETUP_ECHO, CONFIRMED_NEVER, false,
 		 "could not connect over TCP",
 		 "Check the interface that the job uses for TCP, such as NCCL_SOCKET_IFNAME, and any firewall."},
+	[MEANS_LOW_MEMLOCK] = {"low-memlock", JOB_CAUSE_SETUP, WEIGHT_LOW_LIMIT, CONFIRMED_NEVER, false,
+			       "found its limit of locked memory too low", RAISE_MEMLOCK},
 	[MEANS_NODE_LOST] = {"node-lost", JOB_CAUSE_UNKNOWN, WEIGHT_NODE_LOST, CONFIRMED_NEVER, false,
 			     "lost a node of the job",
 			     "Submit the job again, and ask an admin why the node stopped answering."},
@@ -106,8 +109,6 @@ const struct meaning meanings[LOG_MEANINGS] = {
 				"used TCP instead of RDMA",
 				"That is slow, but not fatal. Check that the job sees libibverbs and "
 				"/dev/infiniband, and that NCCL_IB_DISABLE is unset."},
-	[MEANS_LOW_MEMLOCK] = {"low-memlock", JOB_CAUSE_SETUP, WEIGHT_HARMLESS, CONFIRMED_NEVER, false,
-			       "found its limit of locked memory too low", RAISE_MEMLOCK},
 	[MEANS_SETUP_WARNING] = {"setup-warning", JOB_CAUSE_SETUP, WEIGHT_HARMLESS, CONFIRMED_NEVER, false,
 				 "warned of a device, transport or version that it can't use", CHECK_SELECTION},
 	[MEANS_TIME_LIMIT] = {"time-limit", JOB_CAUSE_UNKNOWN, WEIGHT_CANCELLATION, CONFIRMED_NEVER, false,

@@ -17,6 +17,7 @@ enum weight {
 	WEIGHT_EXIT,
 	WEIGHT_TIMEOUT,
 	WEIGHT_SETUP_ECHO,
+	WEIGHT_LOW_LIMIT,
 	WEIGHT_NODE_LOST,
 	WEIGHT_SYMPTOM,
 	WEIGHT_HARMLESS, /* jobs that complete print these too */

@@ -60,7 +60,7 @@ static bool may_be_same_process(const struct log_evidence *error, const struct l
 static bool may_precede(const struct log_evidence *a, const struct log_evidence *b)
 {
 	if (a->file == b->file)
-		return a->line <= b->line;
+		return a->offset <= b->offset;
 	return a->time == NOT_KNOWN || b->time == NOT_KNOWN || a->time <= b->time;
 }
 
@@ -173,8 +173,8 @@ static int by_weight(const void *left, const void *right)
 		return first->is_effect ? 1 : -1;
 	if (a->meaning != b->meaning)
 		return a->meaning < b->meaning ? -1 : 1;
-	if (a->file == b->file && a->line != b->line)
-		return a->line < b->line ? -1 : 1;
+	if (a->file == b->file && a->offset != b->offset)
+		return a->offset < b->offset ? -1 : 1;
 	return (a > b) - (a < b);
 }
 
@@ -216,6 +216,9 @@ static bool is_confirmed(const struct log_verdict *verdict, const struct overvie
 {
 	const struct meaning *meaning = meaning_of(verdict->evidence[0]);
 
+	/* Slurm tells of this only when the step ends, so its place says nothing. */
+	if (verdict->evidence[0]->meaning == MEANS_OUT_OF_MEMORY)
+		return true;
 	if (meaning->confirmation != CONFIRMED_BY_FAILURE)
 		return meaning->confirmation == CONFIRMED_ALONE && !follows_timeout(verdict);
 	/* The port may be one that the job did not use. */

@@ -52,12 +52,11 @@ static uint64_t hash_end(uint64_t hash, const struct log_end *end)
 
 static void add_repeat(struct log_evidence *known, const struct log_evidence *repeat)
 {
-	bool is_same_line = known->file == repeat->file && known->line == repeat->line;
 	bool is_at_start = known->is_at_start && repeat->is_at_start;
-	uint64_t count = known->count + !is_same_line;
+	uint64_t count = known->count + 1;
 
 	/* A message of several lines is added late. */
-	if (known->file == repeat->file && repeat->line < known->line)
+	if (known->file == repeat->file && repeat->offset < known->offset)
 		*known = *repeat;
 	known->count = count;
 	known->is_at_start = is_at_start;

@@ -34,6 +34,7 @@ static const struct wording events[] = {
 	{"SRQ catastrophic error", MEANS_QUEUE_ERROR},
 	{"IBV_EVENT_PORT_ERR", MEANS_PORT_DOWN},
 	{"IBV_EVENT_DEVICE_FATAL", MEANS_ADAPTER_FAILED},
+	{"IBV_EVENT_PORT_ACTIVE", MEANS_PORT_UP},
 	{0},
 };
 
@@ -43,7 +44,7 @@ static const struct wording events[] = {
 	{"Illegal instruction", MEANS_CRASH}, {"Aborted", MEANS_ABORTED}
 
 static const char *const ucx_ends[] = {
-	" on %d:%p/", "wqe[0]%b", "rlid %L", "dlid=%L", "dgid %G", "dgid=%G", NULL,
+	" %d:%p/", "wqe[0]%b", "rlid %L", "dlid=%L", "dgid %G", "dgid=%G", NULL,
 };
 static const char *const block_ends[] = {"Local host: %h", "Local device: %d", "Peer host: %H", NULL};
 static const char *const efa_ends[] = {"My EFA addr: fi_addr_efa://[%g]", "Peer EFA addr: fi_addr_efa://[%G]", NULL};
@@ -55,7 +56,7 @@ static const char *const nccl_ends[] = {"^%H", "localGid %g", "remoteGid %G", "r
 	 SEQUELS("QP 0x%x wqe[")}
 #define UCX_MEMORY(mark) \
 	{"ucx-memory", "UCX", mark, MEANS_NOTHING, \
-	 WORDINGS({"ulimit -l", MEANS_NOTHING}, {") failed: Cannot allocate memory", MEANS_REGISTRATION_FAILED})}
+	 WORDINGS({"ulimit -l", MEANS_NOTHING}, {") failed: ", MEANS_REGISTRATION_FAILED})}
 #define NCCL_EVENT(mark) {"nccl-event", "NCCL", mark, MEANS_NOTHING, events, .lead = "NET/IB*: %d:%p "}
 #define NCCL_FALLBACK(mark) \
 	{"nccl-tcp-fallback", "NCCL", mark, MEANS_TCP_FALLBACK, \
@@ -66,7 +67,7 @@ static const char *const nccl_ends[] = {"^%H", "localGid %g", "remoteGid %G", "r
 	{"nccl-connect", "NCCL", mark, MEANS_NOTHING, \
 	 WORDINGS({"retrying", MEANS_NOTHING}, {"^%H*<%n> failed", MEANS_CONNECT_FAILED}, \
 		  {"^%H*<%n> returned*exceeded error retry count", MEANS_CONNECT_FAILED}), DETAILS("^%H")}
-#define OFI_START(mark) {"mpich-ofi-start", "Intel MPI or MPICH", mark, .meaning = MEANS_NO_PROVIDER}
+#define OFI_START(mark) {"mpich-ofi", "Intel MPI or MPICH", mark, .meaning = MEANS_NO_PROVIDER}
 #define EFA(mark, meaning) {"efa-completion", "libfabric", mark, meaning, .details = efa_ends}
 #define GPU_MEMORY(library, mark) {"gpu-memory", library, mark, .meaning = MEANS_GPU_OUT_OF_MEMORY}
 
@@ -130,6 +131,7 @@ const struct log_family log_families[] = {
 	{"ompi-no-transport", "Open MPI", "At least one pair of MPI processes", MEANS_NO_TRANSPORT,
 	 SEQUELS("Process 1 (*,%r]) is on host: %h", "Process 2 (*,%R]) is on host: %H", "BTLs attempted:")},
 	{"ompi-no-transport", "Open MPI", "] PML ucx cannot be selected", MEANS_NO_PROVIDER, .lead = "[%h:%i$"},
+	{"ompi-ucx-endpoint", "Open MPI", "Failed to create UCP worker", .meaning = MEANS_NO_PROVIDER},
 	{"ompi-tcp", "Open MPI", "MPI communication peer process has", MEANS_PEER_GONE,
 	 SEQUELS("Local host: %h", "Peer host: %H")},
 	{"ompi-tcp", "Open MPI", "Open MPI failed to TCP connect", MEANS_CONNECT_FAILED,
@@ -160,7 +162,12 @@ const struct log_family log_families[] = {
 	OFI_START("OFI fi_getinfo() failed"),
 	OFI_START("OFI get address vector map failed"),
 	OFI_START("OFI endpoint open failed"),
-	{"mpich-ofi-poll", "Intel MPI or MPICH", "OFI poll failed", MEANS_FAILED_TRANSFER, .wordings = statuses},
+	{"mpich-ofi", "Intel MPI or MPICH", "OFI poll failed", .meaning = MEANS_FAILED_TRANSFER},
+	/* The same, under the line that names the rank. */
+	{"mpich-ofi", "Intel MPI or MPICH", "): Fatal error in ", MEANS_FAILED_TRANSFER,
+	 WORDINGS({"addrinfo() failed", MEANS_NO_PROVIDER}, {"getinfo() failed", MEANS_NO_PROVIDER},
+		  {"vector map failed", MEANS_NO_PROVIDER}, {"endpoint open failed", MEANS_NO_PROVIDER}),
+	 SEQUELS("OFI * failed"), .is_told_last = true},
 	/* Hydra prints this for the ranks that it kills as well. */
 	{"hydra-death", "Intel MPI or MPICH", "BAD TERMINATION OF ONE OF YOUR", MEANS_EXITED,
 	 WORDINGS({"KILLED BY SIGNAL: %k", MEANS_KILLED}, {"EXIT CODE: 139", MEANS_CRASH}, {"EXIT CODE: 11$", MEANS_CRASH},
@@ -168,10 +175,12 @@ const struct log_family log_families[] = {
 	 DETAILS("RANK %r PID"), SEQUELS("PID %i RUNNING AT %h", "= *: %n"), .is_told_last = true},
 
 	{"mvapich-completion", "MVAPICH", ": wc.status=", ONLY("^%s", MEANS_FAILED_TRANSFER), .lead = "Msg from %R$"},
-	{"mvapich-completion", "MVAPICH", "] Got completion with error ", ONLY("^%s, vendor code=", MEANS_FAILED_TRANSFER),
+	{"mvapich-completion", "MVAPICH", "Got completion with error ", ONLY("^%s, vendor code=", MEANS_FAILED_TRANSFER),
 	 DETAILS("dest rank=%R")},
 	{"mvapich-completion", "MVAPICH", "Send desc error in msg to ", MEANS_FAILED_TRANSFER, DETAILS("^%R")},
 	{"mvapich-event", "MVAPICH", "Got FATAL event ", MEANS_NOTHING, events, DETAILS("on port %p")},
+	{"mvapich-event", "MVAPICH", "Got FATAL event ", MEANS_NOTHING, /* older ones print an enum ibv_event_type */
+	 WORDINGS({"^10$", MEANS_PORT_DOWN}, {"^8$", MEANS_ADAPTER_FAILED}, {"^%n$", MEANS_QUEUE_ERROR})},
 	{"mvapich-start", "MVAPICH", "cannot create cq", .meaning = MEANS_REGISTRATION_FAILED},
 	{"mvapich-start", "MVAPICH", "No IB device found", .meaning = MEANS_NO_DEVICE},
 	{"mvapich-start", "MVAPICH", "No active HCAs found", .meaning = MEANS_NO_DEVICE},
@@ -191,7 +200,7 @@ const struct log_family log_families[] = {
 	{"nccl-completion", "NCCL", "Got completion from peer ", MEANS_NOTHING,
 	 WORDINGS({"with status=%s ", MEANS_FAILED_TRANSFER}, {"with error %s,", MEANS_FAILED_TRANSFER},
 		  {"with status=*(%s)", MEANS_FAILED_TRANSFER}), .details = nccl_ends},
-	{"nccl-completion", "NCCL", ": Got completion with error ", ONLY("^%s, opcode", MEANS_FAILED_TRANSFER)},
+	{"nccl-completion", "NCCL", "Got completion with error ", ONLY("^%s, opcode", MEANS_FAILED_TRANSFER)},
 	NCCL_EVENT("Got async event"),
 	NCCL_EVENT("Got async error event"),
 	NCCL_EVENT("Got non-fatal async event"),

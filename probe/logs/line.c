@@ -1,6 +1,7 @@
 #include "probe/logs/line.h"
 
 #include <stdbool.h>
+#include <stddef.h>
 #include <string.h>
 
 enum { ESCAPE = 0x1b };
@@ -45,7 +46,7 @@ static const char *skip_sequence(const char *escape, const char *end)
 	return next < end && is_printable(*next) ? next : next - 1;
 }
 
-static char *clean(char *copy, const char *text, const char *end)
+static void clean(char *copy, const char *text, const char *end)
 {
 	for (; text < end && !ends_line(*text); text++)
 		if (is_printable(*text))
@@ -57,14 +58,13 @@ static char *clean(char *copy, const char *text, const char *end)
 		else if (*text) /* a network file system leaves holes of NUL bytes */
 			*copy++ = '?';
 	*copy = '\0';
-	return copy;
 }
 
-static char *copy_line(char *copy, const char *text, const char *end)
+static void copy_line(char *copy, const char *text, const char *end)
 {
 	for (; end - text >= (ptrdiff_t)sizeof(block) && is_printable_block(text); text += sizeof(block))
 		copy = mempcpy(copy, text, sizeof(block));
-	return clean(copy, text, end);
+	clean(copy, text, end);
 }
 
 void line_copy_rest(char copy[LONGEST_REST + 1], const char *start, const char *limit)
@@ -72,14 +72,14 @@ void line_copy_rest(char copy[LONGEST_REST + 1], const char *start, const char *
 	copy_line(copy, start, limit - start > LONGEST_REST ? start + LONGEST_REST : limit);
 }
 
-size_t line_copy_lead(char copy[LONGEST_LEAD + 1], const char *limit, const char *end)
+void line_copy_lead(char copy[LONGEST_LEAD + 1], const char *limit, const char *end)
 {
 	const char *start = end - limit > LONGEST_LEAD ? end - LONGEST_LEAD : limit;
 	const char *found = memrchr(start, '\n', (size_t)(end - start));
 
 	start = found ? found + 1 : start;
 	found = memrchr(start, '\r', (size_t)(end - start));
-	return (size_t)(copy_line(copy, found ? found + 1 : start, end) - copy);
+	copy_line(copy, found ? found + 1 : start, end);
 }
 
 uint64_t line_count_feeds(const char *start, const char *end)

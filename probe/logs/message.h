@@ -14,7 +14,7 @@ struct log_message {
 /* `rest` is what follows the mark. */
 enum log_meaning message_meaning(const struct log_family *family, const char *rest, enum log_meaning otherwise);
 
-/* Reads its first line. The caller sets the file and the line's number. */
+/* Reads its first line. The caller sets the file and the place in it. */
 void message_start(struct log_message *message, const struct log_family *family, enum log_meaning meaning,
 		   const char *lead, const char *rest);
 

@@ -41,6 +41,7 @@ struct log_parser {
 	const char *counted;  /* every line that starts up to here has been counted and offered */
 	const char *searched; /* every mark that starts before here has been read */
 	char *end;
+	uint64_t window_offset;
 	char window[WINDOW + SIEVE_SLACK];
 
 	uint64_t offered;
@@ -138,14 +139,19 @@ static void advance(struct log_parser *parser, const char *to)
 static bool admit(struct log_parser *parser, enum log_meaning meaning, const char *mark,
 		  char lead[LONGEST_LEAD + 1])
 {
-	if (!collection_has_room(&parser->collection, meaning))
-		return false;
-	line_copy_lead(lead, parser->window, mark);
+	if (collection_has_room(&parser->collection, meaning)) {
+		line_copy_lead(lead, parser->window, mark);
+		if (prefix_is_for_debugging(lead))
+			return false;
 
-	size_t length;
-	const char *host = prefix_find_host(lead, &length);
+		size_t length;
+		const char *host = prefix_find_host(lead, &length);
 
-	return collection_admit(&parser->collection, meaning, host, host ? length : 0);
+		if (collection_admit(&parser->collection, meaning, host, host ? length : 0))
+			return true;
+	}
+	parser->logs->left_out++;
+	return false;
 }
 
 static void read_message(void *context, const struct log_family *family, const char *mark, size_t length)
@@ -159,10 +165,8 @@ static void read_message(void *context, const struct log_family *family, const c
 	meaning = message_meaning(family, rest, meaning);
 	if (meaning == MEANS_NOTHING)
 		return;
-	if (!admit(parser, meaning, mark, lead)) {
-		parser->logs->left_out++;
+	if (!admit(parser, meaning, mark, lead))
 		return;
-	}
 	advance(parser, mark);
 	if (!family->sequels && parser->continued_line == parser->line &&
 	    text_equal(parser->continued, family->name))
@@ -170,6 +174,7 @@ static void read_message(void *context, const struct log_family *family, const c
 	message_start(&message, family, meaning, lead, rest);
 	message.evidence.file = parser->file;
 	message.evidence.line = parser->line;
+	message.evidence.offset = parser->window_offset + (uint64_t)(mark - parser->window);
 	if (message.is_whole)
 		keep(parser, &message);
 	else
@@ -195,6 +200,7 @@ void log_parser_begin(struct job_logs *logs, const char *file)
 	parser->logs = logs;
 	parser->file = file;
 	parser->line = 1;
+	parser->window_offset = 0;
 	parser->continued_line = 0;
 	parser->counted = parser->searched = parser->end = parser->window;
 }
@@ -215,6 +221,7 @@ void log_parser_take(struct job_logs *logs, size_t size)
 		return;
 	search(parser, parser->end - LOOKAHEAD);
 	memmove(parser->window, parser->end - KEPT, KEPT);
+	parser->window_offset += WINDOW - KEPT;
 	parser->counted = parser->searched = parser->window + LONGEST_LEAD;
 	parser->end = parser->window + KEPT;
 }

@@ -33,6 +33,11 @@ static bool may_be_host(const char *name, size_t length)
 	return !is_source_file(name, length);
 }
 
+static bool is_dapl_provider(const char *text)
+{
+	return text_starts(text, "UCM:") || text_starts(text, "SCM:") || text_starts(text, "CMA:");
+}
+
 /* Whether this is what follows a host's colon in some library's prefix. */
 static bool follows_host(const char *text, bool is_in_brackets)
 {
@@ -50,7 +55,7 @@ static bool follows_host(const char *text, bool is_in_brackets)
 		return (text_starts(text, "rank") && is_digit(text[4])) ||
 		       (text_starts(text, "pid") && is_digit(text[3]));
 	if (*text == 'U' || *text == 'S' || *text == 'C') /* DAPL */
-		return text_starts(text, "UCM:") || text_starts(text, "SCM:") || text_starts(text, "CMA:");
+		return is_dapl_provider(text);
 	while (is_digit(*next) || (*next >= 'a' && *next <= 'f')) /* older DAPL, with its pid in hexadecimal */
 		next++;
 	return next > text && next[0] == ':' && next[1] == ' ';
@@ -66,10 +71,16 @@ const char *prefix_find_host(const char *lead, size_t *length)
 		while (name > lead && is_name_character(name[-1]))
 			name--;
 		*length = (size_t)(colon - name);
-		if (follows_host(colon + 1, name > lead && name[-1] == '[') && may_be_host(name, *length))
+		if (follows_host(colon + 1, name > lead && name[-1] == '[') && may_be_host(name, *length) &&
+		    !(name - lead >= 4 && is_dapl_provider(name - 4)))
 			return name;
 	}
 	return NULL;
+}
+
+bool prefix_is_for_debugging(const char *lead)
+{
+	return shape_find("UCX DEBUG", lead, NULL) || shape_find("UCX TRACE", lead, NULL);
 }
 
 void prefix_read_reporter(const char *lead, struct log_evidence *evidence)

@@ -6,6 +6,9 @@
 /* The host that is named last, and its length; or NULL. Quick enough for every line of a flood. */
 const char *prefix_find_host(const char *lead, size_t *length);
 
+/* At those levels UCX also prints the failures that it expects, and goes on from. */
+bool prefix_is_for_debugging(const char *lead);
+
 /* Fills in the host, pid, rank, task and address that are there. */
 void prefix_read_reporter(const char *lead, struct log_evidence *evidence);
 

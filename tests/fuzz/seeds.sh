@@ -7,7 +7,7 @@ source "$repository/tests/fake-sysfs.sh"
 
 # For a short run: a second or two each.
 declare -A RUNS=([agent]=4000 [capture]=500 [channel]=5000 [coordinator]=1200 [dat_conf]=15000 [hosts]=8000
-	[nhc]=3000 [policy]=3000 [records]=600 [result]=8000 [sysfs]=1200 [version]=15000)
+	[logs]=2000 [nhc]=3000 [policy]=3000 [records]=600 [result]=8000 [sysfs]=1200 [version]=15000)
 
 # seed LINE...
 seed() {
@@ -72,6 +72,11 @@ prepare_dat_conf() {
 prepare_hosts() {
 	seed 'cn[001-064,100],io1 login'
 	seed 'r[1-3]n[08-11]'
+}
+
+prepare_logs() {
+	cat "$repository"/tests/logs/*.txt | csplit -s -n 3 -f seeds/ - '/^== /' '{*}'
+	learn probe/logs/{families,prefix}.c
 }
 
 prepare_nhc() {
