@@ -14,16 +14,25 @@ bool collection_has_room(const struct collection *collection, enum log_meaning m
 	return collection->read[meaning] < MOST_READ && collection->kept[meaning] < MOST_EVIDENCE_OF_A_MEANING;
 }
 
-bool collection_admit(struct collection *collection, enum log_meaning meaning, const char *host, size_t length)
+static size_t host_bit(enum log_meaning meaning, const char *host, size_t length)
 {
-	size_t place = (hash_add(HASH_START + meaning, host, length) >> 8) % COLLECTION_HOST_BITS;
-	uint8_t *byte = &collection->hosts_met[place / 8], bit = (uint8_t)(1U << place % 8);
+	return (hash_add(HASH_START + meaning, host, length) >> 8) % COLLECTION_HOST_BITS;
+}
 
-	if (collection->read[meaning] >= MOST_READ_OF_ANY_HOST && *byte & bit)
-		return false;
-	*byte |= bit;
+bool collection_has_enough(const struct collection *collection, enum log_meaning meaning, const char *host,
+			   size_t length)
+{
+	size_t bit = host_bit(meaning, host, length);
+
+	return collection->read[meaning] >= MOST_READ_OF_ANY_HOST && collection->hosts_met[bit / 8] & 1U << bit % 8;
+}
+
+void collection_admit(struct collection *collection, enum log_meaning meaning, const char *host, size_t length)
+{
+	size_t bit = host_bit(meaning, host, length);
+
+	collection->hosts_met[bit / 8] |= (uint8_t)(1U << bit % 8);
 	collection->read[meaning]++;
-	return true;
 }
 
 /* Ranks tell two ends apart only where nothing better does. */

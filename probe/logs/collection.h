@@ -20,7 +20,11 @@ enum { MOST_READ_OF_ANY_HOST = 4096, MOST_READ = 2 * MOST_READ_OF_ANY_HOST };
 
 bool collection_has_room(const struct collection *collection, enum log_meaning meaning);
 
-/* Whether to read this message in full. */
-bool collection_admit(struct collection *collection, enum log_meaning meaning, const char *host, size_t length);
+/* Whether a message of this host is past the limits. */
+bool collection_has_enough(const struct collection *collection, enum log_meaning meaning, const char *host,
+			   size_t length);
+
+/* Counts a message that is read in full. */
+void collection_admit(struct collection *collection, enum log_meaning meaning, const char *host, size_t length);
 
 void collection_add(struct collection *collection, struct job_logs *logs, const struct log_evidence *evidence);

@@ -53,7 +53,7 @@ static const char *const nccl_ends[] = {"^%H", "localGid %g", "remoteGid %G", "r
 /* UCX up to 1.5 prints one line, with the device before the mark. */
 #define UCX_COMPLETION(mark, meaning) \
 	{"ucx-completion", "UCX", mark, ONLY("(synd 0x", meaning), .details = ucx_ends, .lead = "Error on %d:%p ", \
-	 SEQUELS("QP 0x%x wqe[")}
+	 SEQUELS("QP 0x%x wqe["), .ignores_numbers = true}
 #define UCX_MEMORY(mark) \
 	{"ucx-memory", "UCX", mark, MEANS_NOTHING, \
 	 WORDINGS({"ulimit -l", MEANS_NOTHING}, {") failed: ", MEANS_REGISTRATION_FAILED})}
@@ -259,7 +259,7 @@ const struct log_family log_families[] = {
 	{"srun-death", "Slurm", "srun: error: ", MEANS_NOTHING,
 	 WORDINGS({": task*: Exited with exit code", MEANS_EXITED}, {": task*: Killed", MEANS_KILLED},
 		  {": task*: Out Of Memory", MEANS_OUT_OF_MEMORY}, {"^Node failure on ", MEANS_NODE_LOST}, SIGNALS),
-	 DETAILS("^%h: task", ": task %t", ": tasks %t", "^Node failure on %H$")},
+	 DETAILS("^%h: task", ": task %t", ": tasks %t", "^Node failure on %H$"), .ignores_numbers = true},
 	{"slurm-memory", "Slurm", " oom_kill event", MEANS_OUT_OF_MEMORY, .lead = "slurmstepd-%h:"},
 	{"slurm-memory", "Slurm", " oom-kill event", MEANS_OUT_OF_MEMORY, .lead = "slurmstepd-%h:"},
 	{"slurm-memory", "Slurm", "Exceeded job memory limit", MEANS_OUT_OF_MEMORY, .lead = "slurmstepd-%h:"},

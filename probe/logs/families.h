@@ -24,6 +24,8 @@ struct log_family {
 	/* Later lines from the same process, each at most once. The last of them ends the message. */
 	const char *const *sequels;
 	bool is_told_last; /* the last sequel is the excerpt, and without it there is no message */
+
+	bool ignores_numbers; /* no wording depends on a digit; saying so makes a flood faster */
 };
 
 extern const struct log_family log_families[];

@@ -11,6 +11,7 @@
 #include "probe/logs/line.h"
 #include "probe/logs/message.h"
 #include "probe/logs/prefix.h"
+#include "probe/logs/repeat.h"
 #include "probe/logs/sieve.h"
 #include "util/memory.h"
 #include "util/text.h"
@@ -31,6 +32,11 @@ struct waiting {
 	uint64_t since; /* lines offered by then */
 };
 
+struct family_state {
+	struct repeat last;
+	uint32_t lines_waited;
+};
+
 struct log_parser {
 	struct job_logs *logs;
 	struct sieve *sieve;
@@ -46,10 +52,10 @@ struct log_parser {
 
 	uint64_t offered;
 	size_t waiting_count;
-	struct waiting *waiting[MOST_WAITING]; /* the oldest first */
-	const char *continued;		       /* the name of the family that last took a sequel */
+	struct waiting waiting[MOST_WAITING]; /* the oldest first */
+	const char *continued;		      /* the name of the family that last took a sequel */
 	uint64_t continued_line;
-	uint32_t lines_waited[]; /* by family */
+	struct family_state families[];
 };
 
 static void keep(struct log_parser *parser, const struct log_message *message)
@@ -60,20 +66,16 @@ static void keep(struct log_parser *parser, const struct log_message *message)
 
 static void stop_waiting(struct log_parser *parser, size_t place)
 {
-	keep(parser, &parser->waiting[place]->message);
-	free(parser->waiting[place]);
+	keep(parser, &parser->waiting[place].message);
 	memmove(parser->waiting + place, parser->waiting + place + 1,
-		(--parser->waiting_count - place) * sizeof(struct waiting *));
+		(--parser->waiting_count - place) * sizeof(struct waiting));
 }
 
 static void start_waiting(struct log_parser *parser, const struct log_message *message)
 {
-	struct waiting *waiting = memory_new(1, sizeof(*waiting));
-
 	if (parser->waiting_count == MOST_WAITING)
 		stop_waiting(parser, 0);
-	*waiting = (struct waiting){*message, parser->offered};
-	parser->waiting[parser->waiting_count++] = waiting;
+	parser->waiting[parser->waiting_count++] = (struct waiting){*message, parser->offered};
 }
 
 static bool is_as_far(const struct log_message *a, const struct log_message *b)
@@ -83,10 +85,10 @@ static bool is_as_far(const struct log_message *a, const struct log_message *b)
 
 static bool has_oldest_waited_enough(struct log_parser *parser)
 {
-	const struct waiting *oldest = parser->waiting[0];
+	const struct waiting *oldest = parser->waiting;
 
 	return parser->offered - oldest->since > LINES_TO_WAIT * parser->waiting_count ||
-	       ++parser->lines_waited[oldest->message.family - log_families] > MOST_LINES_WAITED;
+	       ++parser->families[oldest->message.family - log_families].lines_waited > MOST_LINES_WAITED;
 }
 
 /* Gives the line to the oldest message that takes it. */
@@ -100,7 +102,7 @@ static void offer(struct log_parser *parser, const char *start)
 	line_copy_rest(line, start, parser->end);
 	parser->offered++;
 	for (size_t i = 0; i < parser->waiting_count; i++) {
-		struct log_message *message = &parser->waiting[i]->message;
+		struct log_message *message = &parser->waiting[i].message;
 
 		if (!asked || !is_as_far(asked, message))
 			is_awaited = message_awaits(asked = message, line);
@@ -136,42 +138,49 @@ static void advance(struct log_parser *parser, const char *to)
 	}
 }
 
-static bool admit(struct log_parser *parser, enum log_meaning meaning, const char *mark,
-		  char lead[LONGEST_LEAD + 1])
+/* Whether to read the message in full. If so, fills in the lead. */
+static bool admit(struct log_parser *parser, struct repeat *last, const char *mark, char lead[LONGEST_LEAD + 1])
 {
-	if (collection_has_room(&parser->collection, meaning)) {
-		line_copy_lead(lead, parser->window, mark);
-		if (prefix_is_for_debugging(lead))
-			return false;
+	struct collection *collection = &parser->collection;
+	const char *host = repeat_find_host(last, parser->window, mark);
 
-		size_t length;
-		const char *host = prefix_find_host(lead, &length);
-
-		if (collection_admit(&parser->collection, meaning, host, host ? length : 0))
-			return true;
+	if (!collection_has_room(collection, last->meaning) ||
+	    (host && collection_has_enough(collection, last->meaning, host, last->host_length))) {
+		parser->logs->left_out++;
+		return false;
 	}
-	parser->logs->left_out++;
-	return false;
+	line_copy_lead(lead, parser->window, mark);
+	if (prefix_is_for_debugging(lead))
+		return false;
+	host = prefix_find_host(lead, &last->host_length);
+	last->distance = strlen(host);
+	if (collection_has_enough(collection, last->meaning, host, last->host_length)) {
+		parser->logs->left_out++;
+		return false;
+	}
+	collection_admit(collection, last->meaning, host, last->host_length);
+	return true;
 }
 
 static void read_message(void *context, const struct log_family *family, const char *mark, size_t length)
 {
 	struct log_parser *parser = context;
+	struct repeat *last = &parser->families[family - log_families].last;
 	char lead[LONGEST_LEAD + 1], rest[LONGEST_REST + 1];
-	enum log_meaning meaning = family->meaning;
 	struct log_message message;
 
+	if (!repeat_means_the_same(last, family, mark + length, parser->end)) {
+		line_copy_rest(rest, mark + length, parser->end);
+		repeat_remember(last, mark + length, parser->end, message_meaning(family, rest, family->meaning));
+	}
+	if (last->meaning == MEANS_NOTHING || !admit(parser, last, mark, lead))
+		return;
 	line_copy_rest(rest, mark + length, parser->end);
-	meaning = message_meaning(family, rest, meaning);
-	if (meaning == MEANS_NOTHING)
-		return;
-	if (!admit(parser, meaning, mark, lead))
-		return;
 	advance(parser, mark);
 	if (!family->sequels && parser->continued_line == parser->line &&
 	    text_equal(parser->continued, family->name))
 		return;
-	message_start(&message, family, meaning, lead, rest);
+	message_start(&message, family, last->meaning, lead, rest);
 	message.evidence.file = parser->file;
 	message.evidence.line = parser->line;
 	message.evidence.offset = parser->window_offset + (uint64_t)(mark - parser->window);
@@ -191,7 +200,8 @@ static void search(struct log_parser *parser, const char *stop)
 void log_parser_begin(struct job_logs *logs, const char *file)
 {
 	if (!logs->parser) {
-		logs->parser = memory_new(1, sizeof(*logs->parser) + log_family_count * sizeof(uint32_t));
+		logs->parser =
+			memory_new(1, sizeof(*logs->parser) + log_family_count * sizeof(struct family_state));
 		logs->parser->sieve = sieve_new();
 	}
 

@@ -75,7 +75,8 @@ const char *prefix_find_host(const char *lead, size_t *length)
 		    !(name - lead >= 4 && is_dapl_provider(name - 4)))
 			return name;
 	}
-	return NULL;
+	*length = 0;
+	return lead;
 }
 
 bool prefix_is_for_debugging(const char *lead)
@@ -108,7 +109,7 @@ void prefix_read_reporter(const char *lead, struct log_evidence *evidence)
 		shape_find(shapes[i], lead, evidence);
 	if (shape_find("^%n.%n.%n.%n: ", lead, NULL)) /* pdsh */
 		shape_find("^%h", lead, evidence);
-	if (!host)
+	if (!length)
 		return;
 	TEXT_FORMAT(evidence->reporter.host, "%.*s", (int)length, host);
 	if (!shape_find("^:%x: ", host + length, NULL))

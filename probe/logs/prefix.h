@@ -3,7 +3,7 @@
 
 #include "policy/logs/evidence.h"
 
-/* The host that is named last, and its length; or NULL. Quick enough for every line of a flood. */
+/* The host that is named last, and its length; or the lead itself, and 0. */
 const char *prefix_find_host(const char *lead, size_t *length);
 
 /* At those levels UCX also prints the failures that it expects, and goes on from. */

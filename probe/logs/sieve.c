@@ -60,6 +60,17 @@ struct sieve *sieve_new(void)
 	return sieve;
 }
 
+/* Compares what follows the head, by words: in a flood, calls to memcmp would cost a fifth of the time. */
+static bool is_mark(const char *text, const char *mark, size_t length)
+{
+	size_t last = length - sizeof(uint64_t);
+
+	for (size_t i = sizeof(uint64_t); i < last; i += sizeof(uint64_t))
+		if (load(text + i) != load(mark + i))
+			return false;
+	return load(text + last) == load(mark + last);
+}
+
 /* The next sample that may lie in a mark, or one from `end` on. */
 static const char *skip(const struct sieve *sieve, const char *sample, const char *end)
 {
@@ -88,7 +99,7 @@ void sieve_search(const struct sieve *sieve, const char *start, const char *stop
 			const char *mark = sample - place->offset;
 
 			if (load(mark) == place->head && mark < stop &&
-			    !memcmp(mark, place->family->mark, place->length))
+			    is_mark(mark, place->family->mark, place->length))
 				found(context, place->family, mark, place->length);
 		}
 }

@@ -206,6 +206,9 @@ static void has_sound_tables(NO_STATE)
 	for (const struct log_family *row = log_families; row < log_families + log_family_count; row++) {
 		assert_in_range(strlen(row->mark), SHORTEST_MARK, SIEVE_SLACK);
 		expect_text("a sample of", strstr(all, row->mark) ? row->mark : NULL, row->mark);
+		for (const struct wording *wording = row->wordings; row->ignores_numbers && wording->shape;
+		     wording++)
+			assert_false(strpbrk(wording->shape, "123456789%"));
 	}
 	for (enum log_meaning meaning = MEANS_NOTHING + 1; meaning < LOG_MEANINGS; meaning++) {
 		assert_non_null(meanings[meaning].words);
@@ -329,6 +332,19 @@ static void sees_past_a_flood(NO_STATE)
 	assert_int_equal(logs.evidence[0].count + logs.left_out, REPEATS + HOSTS - MOST_EVIDENCE_OF_A_MEANING);
 }
 
+static void sees_one_digit_change_in_a_flood(NO_STATE)
+{
+	FILE *file = start_log();
+
+	for (int i = 0; i < 2 * MOST_READ; i++)
+		fprintf(file, NCCL("n%d") "Got completion from peer 192.0.2.7<%d> with error %d, opcode 0\n",
+			i == MOST_READ + 9 ? 2 : 1, 10000 + i, i == MOST_READ ? 4 : 5);
+	assert_true(end_log(file));
+	expect_text("status", verdict_text(), "setup suspected | n1 | 192.0.2.7");
+	assert_int_equal(logs.count, 3);
+	expect_text("host", logs.evidence[2].reporter.host, "n2");
+}
+
 static void names_what_is_no_plain_log(NO_STATE)
 {
 	static const struct {
@@ -397,6 +413,7 @@ int main(void)
 		TEST(reads_a_message_wherever_it_lies_in_a_long_line),
 		TEST(reads_messages_that_are_glued_together),
 		TEST(sees_past_a_flood),
+		TEST(sees_one_digit_change_in_a_flood),
 		TEST(names_what_is_no_plain_log),
 		TEST(reads_a_pipe_only_for_the_caller_and_waits_for_no_writer),
 	};
