@@ -32,7 +32,14 @@ struct waiting {
 	uint64_t since; /* lines offered by then */
 };
 
+struct answer {
+	uint64_t offered;
+	unsigned sequels_seen;
+	bool is_awaited;
+};
+
 struct family_state {
+	struct answer answer;
 	struct repeat last;
 	uint32_t lines_waited;
 };
@@ -78,9 +85,14 @@ static void start_waiting(struct log_parser *parser, const struct log_message *m
 	parser->waiting[parser->waiting_count++] = (struct waiting){*message, parser->offered};
 }
 
-static bool is_as_far(const struct log_message *a, const struct log_message *b)
+/* Many ranks print the same message at once, and the answer is the same for all that are as far. */
+static bool awaits(struct log_parser *parser, const struct log_message *message, const char *line)
 {
-	return a->family->sequels == b->family->sequels && a->sequels_seen == b->sequels_seen;
+	struct answer *last = &parser->families[message->family - log_families].answer;
+
+	if (last->offered != parser->offered || last->sequels_seen != message->sequels_seen)
+		*last = (struct answer){parser->offered, message->sequels_seen, message_awaits(message, line)};
+	return last->is_awaited;
 }
 
 static bool has_oldest_waited_enough(struct log_parser *parser)
@@ -94,8 +106,7 @@ static bool has_oldest_waited_enough(struct log_parser *parser)
 /* Gives the line to the oldest message that takes it. */
 static void offer(struct log_parser *parser, const char *start)
 {
-	const struct log_message *asked = NULL;
-	bool is_awaited = false, knows_speaker = false;
+	bool knows_speaker = false;
 	struct log_end speaker;
 	char line[LONGEST_REST + 1];
 
@@ -104,9 +115,7 @@ static void offer(struct log_parser *parser, const char *start)
 	for (size_t i = 0; i < parser->waiting_count; i++) {
 		struct log_message *message = &parser->waiting[i].message;
 
-		if (!asked || !is_as_far(asked, message))
-			is_awaited = message_awaits(asked = message, line);
-		if (!is_awaited)
+		if (!awaits(parser, message, line))
 			continue;
 		if (!knows_speaker)
 			speaker = message_speaker(line);
