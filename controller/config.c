@@ -4,13 +4,17 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
+#include <unistd.h>
 
 #include "record/probe_cache.h"
+#include "util/array.h"
 #include "util/child.h"
 #include "util/clock.h"
 #include "util/file.h"
 
 enum { DEADLINE_MS = 3000, RECENT_MS = 60000, USUAL_CREDENTIAL_S = 120, USUAL_HEALTH_S = 60, LEAST_MARGIN_S = 4 };
+
+#define CONFIGLESS_COPY "/run/slurm/conf/slurm.conf"
 
 static const struct slurm_setup usual_setup = {
 	.prologs_see_whole_job = true,
@@ -25,6 +29,21 @@ static const struct probe_cache cache = {"slurm", "setup", 0};
 
 /* libslurm exports what slurm_init read. The public way to it, slurm_load_ctl_conf, is a controller call. */
 extern slurm_conf_t slurm_conf;
+extern char *slurm_get_extra_conf_path(const char *name);
+
+bool config_has_file(void)
+{
+	const char *named = getenv("SLURM_CONF");
+
+	if (named)
+		return access(named, R_OK) == 0;
+
+	/* Never freed: that takes libslurm's own function, and this is asked once or twice. */
+	static const char *usual;
+
+	usual = usual ? usual : slurm_get_extra_conf_path("slurm.conf");
+	return access(usual, R_OK) == 0 || access(CONFIGLESS_COPY, R_OK) == 0;
+}
 
 /* As slurm_auth_opts_to_socket has it: socket=PATH among the options, or a path alone. */
 static void find_munge_socket(const char *options, char *path, size_t size)
@@ -35,6 +54,24 @@ static void find_munge_socket(const char *options, char *path, size_t size)
 		options = named + strlen("socket=");
 	if (named || !strchr(options, '='))
 		text_format(path, size, "%.*s", (int)strcspn(options, ","), options);
+}
+
+/*
+ * auth/slurm takes slurm.jwks before slurm.key, from the folder of slurm.conf. A configless node has only a cache
+ * there, and its key in the usual folder.
+ */
+static struct slurm_key find_key(void)
+{
+	const char *confs[] = {slurm_conf.slurm_conf, "/etc/slurm/slurm.conf"},
+		   *names[] = {"slurm.jwks", "slurm.key"};
+	struct slurm_key key = {"/etc/slurm/slurm.key", slurm_conf.slurm_user_id};
+	char path[PATH_MAX];
+
+	for (size_t i = 0; i < COUNT_OF(confs); i++)
+		for (size_t j = 0; confs[i] && j < COUNT_OF(names); j++)
+			if (access(file_beside(confs[i], names[j], path), F_OK) == 0 && TEXT_COPY(key.path, path))
+				return key;
+	return key;
 }
 
 static int number_after(const char *options, const char *name, int otherwise)
@@ -93,6 +130,8 @@ struct slurm_setup config_current(void)
 	/* Under auth/slurm, a lone word such as use_client_ids is no socket. */
 	if (slurm_conf.authinfo && (setup.uses_munge || strstr(slurm_conf.authinfo, "socket=")))
 		find_munge_socket(slurm_conf.authinfo, setup.munge_socket, sizeof(setup.munge_socket));
+	if (!setup.uses_munge)
+		setup.key = find_key();
 	return setup;
 }
 

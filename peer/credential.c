@@ -1,6 +1,7 @@
 #include "peer/credential.h"
 
 #include <munge.h>
+#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -11,18 +12,28 @@
 	each(munge_ctx_create) each(munge_ctx_destroy) each(munge_ctx_set) each(munge_encode) each(munge_decode)   \
 		each(munge_strerror)
 
-/* Loaded on demand, as the quick check has no use for it. */
+/* Loaded on demand, as a job on one node has no use for it. */
 static struct {
 	MUNGE_FUNCTIONS(LIBRARY_MEMBER)
+	struct error trouble;
 } munge;
 
-static munge_ctx_t open_context(const char *socket, struct error *error)
+static void load_munge(void)
 {
 	void *library = dlopen("libmunge.so.2", RTLD_NOW);
 
 #define FIND(name) &&library_find(library, #name, &munge.name)
-	if (!(library MUNGE_FUNCTIONS(FIND))) {
-		error_set(error, "%s", dlerror());
+	if (!(library MUNGE_FUNCTIONS(FIND)))
+		error_set(&munge.trouble, "%s", dlerror());
+}
+
+static munge_ctx_t open_context(const char *socket, struct error *error)
+{
+	static pthread_once_t once = PTHREAD_ONCE_INIT;
+
+	pthread_once(&once, load_munge);
+	if (munge.trouble.text[0]) {
+		*error = munge.trouble;
 		return NULL;
 	}
 

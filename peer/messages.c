@@ -18,6 +18,16 @@ static const char *name_of_severity(unsigned severity)
 	return severity_name((enum severity)severity);
 }
 
+static const char *name_of_crossing(unsigned crossing)
+{
+	return crossing == CROSSING_WORKS ? "works" : crossing == CROSSING_FAILS ? "fails" : "unknown";
+}
+
+static const char *name_of_subnets(unsigned subnets)
+{
+	return subnets == SUBNETS_SHARED ? "shared" : subnets == SUBNETS_DIFFER ? "differ" : "unknown";
+}
+
 static const struct field finding_fields[] = {
 	WIRE_NAME(struct finding, code, CODE_COUNT, name_of_code),
 	WIRE_NAME(struct finding, severity, SEVERITY_COUNT, name_of_severity),
@@ -40,6 +50,12 @@ static const struct field rail_fields[] = {
 	WIRE_FLAG(struct rail, old_rule.is_known),
 	WIRE_NUMBER(struct rail, old_rule.least_kbps, NOT_KNOWN, INT32_MAX),
 	WIRE_NUMBER(struct rail, old_rule.most_latency_ns, NOT_KNOWN, INT32_MAX),
+	WIRE_NUMBER(struct rail, flow_mbps, NOT_KNOWN, INT32_MAX),
+	WIRE_TEXT(struct rail, switch_name),
+	WIRE_TEXT(struct rail, switch_id),
+	WIRE_FLAG(struct rail, is_roce),
+	WIRE_FLAG(struct rail, has_failed_across),
+	WIRE_NUMBER(struct rail, subnet, 0, INT64_MAX),
 	{0},
 };
 
@@ -54,6 +70,7 @@ static const struct field hello_fields[] = {
 	WIRE_FLAG(struct hello, fault.has_no_link),
 	WIRE_FLAG(struct hello, fault.moves_no_bytes),
 	WIRE_FLAG(struct hello, knows_peer_fault),
+	WIRE_FLAG(struct hello, has_passed_link_test),
 	WIRE_NUMBER(struct hello, tests_left_ms, 0, INT32_MAX),
 	WIRE_NUMBER(struct hello, actions_left_ms, 0, INT32_MAX),
 	WIRE_STRUCT(struct hello, worst, finding_fields),
@@ -66,6 +83,7 @@ static const struct field start_fields[] = {
 	WIRE_NAME(struct start, kind, MOST_KINDS, kind_name),
 	WIRE_FLAG(struct start, leads),
 	WIRE_FLAG(struct start, is_brief),
+	WIRE_FLAG(struct start, is_across),
 	WIRE_NUMBER(struct start, mtu_bytes, NOT_KNOWN, INT32_MAX),
 	WIRE_NUMBER(struct start, largest_bytes, 1, MOST_LARGEST_BYTES),
 	WIRE_NUMBER(struct start, timeout_ms, 1, LONGEST_WAIT_MS),
@@ -110,6 +128,9 @@ static const struct field end_fields[] = {
 	WIRE_STRUCT(struct end, finding, finding_fields),
 	WIRE_TEXT(struct end, line),
 	WIRE_FLAG(struct end, a_node_has_no_port),
+	WIRE_NAME(struct end, rail_reach.crossing, CROSSING_FAILS + 1, name_of_crossing),
+	WIRE_FLAG(struct end, rail_reach.was_tested),
+	WIRE_NAME(struct end, rail_reach.subnets, SUBNETS_DIFFER + 1, name_of_subnets),
 	{0},
 };
 
@@ -127,10 +148,27 @@ static const struct field *fields_of(const struct header *header)
 	return header->type < COUNT_OF(tables) ? tables[header->type] : NULL;
 }
 
+/* The most rails don't fit with the longest texts. Their switches are then not known. */
+static size_t write_hello(const struct hello *hello, char payload[MOST_MESSAGE_BYTES])
+{
+	size_t length = fields_write(hello_fields, hello, payload, MOST_MESSAGE_BYTES);
+
+	if (length)
+		return length;
+
+	struct hello shorter = *hello;
+
+	for (size_t i = 0; i < MOST_RAILS; i++)
+		shorter.rails[i].switch_name[0] = shorter.rails[i].switch_id[0] = '\0';
+	return fields_write(hello_fields, &shorter, payload, MOST_MESSAGE_BYTES);
+}
+
 void message_write(struct header *header, const void *body, char payload[MOST_MESSAGE_BYTES])
 {
 	header->length = 0;
-	if (body && fields_of(header))
+	if (body && header->type == MESSAGE_HELLO)
+		header->length = (uint16_t)write_hello(body, payload);
+	else if (body && fields_of(header))
 		header->length = (uint16_t)fields_write(fields_of(header), body, payload, MOST_MESSAGE_BYTES);
 	else if (body && text_copy(payload, MOST_MESSAGE_BYTES, body))
 		header->length = (uint16_t)strlen(payload);
@@ -199,7 +237,9 @@ bool message_read(const struct header *header, const void *payload, union messag
 	case MESSAGE_PEER_RESULT:
 		return accept_finding(&message->peer_result.finding);
 	case MESSAGE_END:
-		return accept_finding(&message->end.finding) && is_mtu(message->end.lowered_mtu_bytes);
+		return accept_finding(&message->end.finding) && is_mtu(message->end.lowered_mtu_bytes) &&
+		       message->end.rail_reach.crossing <= CROSSING_FAILS &&
+		       message->end.rail_reach.subnets <= SUBNETS_DIFFER;
 	default:
 		return true;
 	}

@@ -3,10 +3,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-static int by_name(const void *left, const void *right)
+static int by_name(const void *left, const void *right, void *items)
 {
-	return strcmp((*(const struct slurm_node *const *)left)->name,
-		      (*(const struct slurm_node *const *)right)->name);
+	const struct slurm_node *nodes = items;
+
+	return strcmp(nodes[*(const size_t *)left].name, nodes[*(const size_t *)right].name);
 }
 
 static void list_budgets(const struct fleet *fleet, struct cluster_view *view)
@@ -31,28 +32,37 @@ static void list_budgets(const struct fleet *fleet, struct cluster_view *view)
 	budget_tally_close(&tally);
 }
 
-struct cluster_view view_of_fleet(const struct fleet *fleet, const struct post *posts, int64_t now)
+struct cluster_view view_outline(const struct fleet *fleet, const struct post *posts, int64_t now, size_t **listed)
 {
 	struct cluster_view view = {.time = now, .cluster_size = fleet->nodes.count};
-	const struct slurm_node **listed = memory_new(fleet->nodes.count + 1, sizeof(const struct slurm_node *));
 
+	*listed = memory_new(fleet->nodes.count + 1, sizeof(**listed));
 	for (size_t i = 0; i < fleet->nodes.count; i++)
 		if (posts[i].kind != POST_NONE || node_is_drained_by_us(&fleet->nodes.items[i]))
-			listed[view.node_count++] = &fleet->nodes.items[i];
-	qsort(listed, view.node_count, sizeof(const struct slurm_node *), by_name);
-	view.nodes = memory_new(view.node_count + 1, sizeof(*view.nodes));
-	for (size_t i = 0; i < view.node_count; i++)
-		view.nodes[i] = (struct view_node){*listed[i], posts[listed[i] - fleet->nodes.items], NOT_KNOWN};
-	free(listed);
+			(*listed)[view.node_count++] = i;
+	qsort_r(*listed, view.node_count, sizeof(**listed), by_name, fleet->nodes.items);
 	if (fleet->policy)
 		list_budgets(fleet, &view);
+	return view;
+}
+
+struct cluster_view view_of_fleet(const struct fleet *fleet, const struct post *posts, int64_t now)
+{
+	size_t *listed;
+	struct cluster_view view = view_outline(fleet, posts, now, &listed);
+
+	view.nodes = memory_new(view.node_count + 1, sizeof(*view.nodes));
+	for (size_t i = 0; i < view.node_count; i++)
+		view.nodes[i] = view_node_of(fleet, posts, listed[i]);
+	free(listed);
 	return view;
 }
 
 void view_free(struct cluster_view *view)
 {
 	for (size_t i = 0; i < view->incident_count; i++)
-		free(view->incidents[i].nodes);
+		free(view->incidents[i].members->nodes);
+	arena_free(&view->arena);
 	free(view->incidents);
 	free(view->nodes);
 	free(view->budgets);
@@ -87,6 +97,20 @@ bool view_node_fails(const struct view_node *node)
 const char *view_node_reason(const struct view_node *node)
 {
 	return post_is_live(&node->post) ? node->post.reason : node->slurm.reason;
+}
+
+size_t view_node_ports(const struct view_node *node, struct posted_port ports[MOST_POSTED_PORTS])
+{
+	bool has_post = post_is_live(&node->post);
+	const char *words = has_post ? node->post.ports : "";
+	size_t count = 0;
+
+	while (count < MOST_POSTED_PORTS && posted_port_next(&words, &ports[count]))
+		count++;
+	if (count)
+		return count;
+	return posted_port_of_reason(view_node_reason(node), has_post ? node->post.since : node->slurm.reason_time,
+				     ports);
 }
 
 struct view_counts view_count(const struct cluster_view *view)

@@ -28,7 +28,7 @@ void hook_describe(const struct job *job, const struct findings *findings, char 
 struct record_request {
 	enum event event;
 	enum level level;
-	bool drained, resumed, job_stopped;
+	bool drained, resumed, probation, job_stopped;
 	bool would_drain, would_stop_job;      /* under mode: enforce, budget and job permitting */
 	size_t own_findings;		       /* those after them are the job's; SIZE_MAX for all */
 	const struct peer_result *peer_result; /* may be NULL */
@@ -40,7 +40,7 @@ struct record_request {
 void hook_foresee(const struct quick_check *check, const struct job *job, struct record_request *to_record);
 
 /* Remembers this node's faults, drains it if they and the mode ask for that, touches no job, and logs. */
-void hook_drain_if_due(const struct actor *actor, struct quick_check *check, struct record_request *to_record);
+enum drain_state hook_drain_if_due(const struct actor *actor, struct quick_check *check, struct record_request *to_record);
 
 /* After the node has acted. `seen` is its post if that was just read, or NULL. Calls Slurm only on a change. */
 void hook_post(const struct actor *actor, const struct quick_check *check, const struct record_request *to_record,

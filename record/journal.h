@@ -26,8 +26,8 @@ extern const char *const event_names[]; /* ends with NULL */
 enum journal_file { JOURNAL_EVENTS, JOURNAL_FAILURES, JOURNAL_NEWS, JOURNAL_ROUTINE, JOURNAL_FILES };
 
 /*
- * Texts are never NULL. Codes stay text, since a later version may write one that this does not know. Each member
- * has a row in journal_fields.c.
+ * Texts that were read or copied are never NULL; in a record to be written, those of a cable may be. Codes stay
+ * text, since a later version may write one that this does not know. Each member has a row in journal_fields.c.
  */
 struct record {
 	int64_t time;
@@ -38,6 +38,7 @@ struct record {
 	const char *level, *mode, *policy;
 	enum verdict verdict;
 	bool drained, resumed, job_stopped;
+	bool probation; /* with `resumed`: nothing has shown its path to be mended */
 	bool would_drain, would_stop_job; /* under mode: enforce */
 	int64_t failures_cut, passes_cut; /* the node has dropped such records up to this time; or 0 */
 	bool proved;			  /* transfers with other nodes passed on every rail */
@@ -55,9 +56,24 @@ struct record {
 			int64_t growth; /* over the job */
 		} * growths;
 		size_t growth_count;
+		struct record_cable { /* see policy/cable.h */
+			const char *interface, *pci, *slot, *hardware_address, *gid, *ip;
+			const char *switch_name, *switch_id, *switch_port, *serial;
+			int lid;	/* or 0 */
+			int64_t learnt; /* or 0 */
+		} cable;
 	} * ports;
 	size_t port_count;
 };
+
+/* The state of a port that the node had, and that a rule now misses. */
+#define RECORD_PORT_GONE "Gone"
+
+/* Its texts lie in `cable`. */
+struct record_cable record_cable_of(const struct cable *cable);
+
+/* The other way, from a record that was read. */
+struct cable record_cable_ends(const struct record_cable *recorded);
 
 /* Of what the record says, less when and for which job. */
 uint64_t record_hash(const struct record *record);

@@ -14,5 +14,12 @@ void known_faults_mark(const struct state *state, int64_t began_ms, struct findi
 void known_faults_forget_absent(const struct state *state, const struct findings *findings,
 				bool was_proved_with_peers);
 
+/*
+ * Forgets the faults between nodes, so that the node does not say that it fails. But until a test between nodes has
+ * passed, it expects one: that would not be new to it.
+ */
+void known_faults_begin_probation(const struct state *state);
+bool known_faults_expect_peer_fault(const struct state *state);
+
 bool known_faults_exist(const struct state *state);
 bool known_faults_has_peer_fault(const struct state *state);

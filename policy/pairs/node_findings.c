@@ -11,6 +11,8 @@ bool node_findings_policies_agree(struct pair_check *pair_check)
 
 	for (size_t i = 0; pair_check->policy && i < pair_check->member_count; i++) {
 		if (members[i].quick.has_arrived && members[i].quick.policy_hash != pair_check->policy->hash) {
+			if (pair_check->is_link_test)
+				return false;
 			findings_add(&one, CODE_POLICY, NULL, "two policies", "one file on every node",
 				     "%s and %s have different policies, so nothing was tested between nodes",
 				     members[pair_check->first_member].name, members[i].name);
@@ -23,6 +25,9 @@ bool node_findings_policies_agree(struct pair_check *pair_check)
 
 void node_findings_add_for_gaps(struct pair_check *pair_check, int64_t deadline_ms, const char *more_time)
 {
+	if (pair_check->is_link_test)
+		return;
+
 	const struct member *members = pair_check->members;
 	struct summary summary = summary_of(pair_check);
 	struct findings one = {0};
@@ -86,6 +91,9 @@ void node_findings_apply_severities(struct pair_check *pair_check, int today)
 			at->finding.severity = MIN(at->finding.severity, SEVERITY_DRAIN);
 			TEXT_APPEND(at->finding.message, "; " POLICY_CHANGED " since it last passed");
 		}
+		if (pair_check->is_link_test && at->member == NO_MEMBER &&
+		    (!at->has_lost_every_rail || pair_check->job_was_restarted))
+			at->finding.severity = MIN(at->finding.severity, SEVERITY_WARN);
 		if (one.count)
 			pair_check->node_findings[kept++] = *at;
 	}
@@ -101,22 +109,27 @@ static bool has_unblamed_member(const struct pair_check *pair_check, const struc
 	return false;
 }
 
+void node_finding_spare(const struct pair_check *pair_check, struct node_finding *at, const char *why)
+{
+	struct finding *finding = &at->finding;
+	char message[sizeof(finding->message)];
+
+	TEXT_FORMAT(message, "%s %s; but %s", pair_check->members[at->member].name, finding->message, why);
+	TEXT_COPY(finding->message, text_clean(message));
+	finding->code = finding->code == CODE_PEER_BANDWIDTH ? CODE_PEER_PATH : finding->code;
+	finding->severity = code_table[finding->code].severity;
+	at->avoid = at->member;
+	at->member = NO_MEMBER;
+}
+
 void node_findings_spare_lone_groups(struct pair_check *pair_check)
 {
 	for (size_t i = 0; i < pair_check->node_finding_count; i++) {
 		struct node_finding *at = &pair_check->node_findings[i];
-		const struct member *member = node_finding_member(pair_check, at);
-		struct finding *finding = &at->finding;
-		char message[sizeof(finding->message)];
 
-		if (at->member == NO_MEMBER || has_unblamed_member(pair_check, member->group))
-			continue;
-		TEXT_FORMAT(message, "%s %s; but no other node of its group shows that it should do better",
-			    member->name, finding->message);
-		TEXT_COPY(finding->message, message);
-		finding->code = finding->code == CODE_PEER_BANDWIDTH ? CODE_PEER_PATH : finding->code;
-		finding->severity = code_table[finding->code].severity;
-		at->avoid = at->member;
-		at->member = NO_MEMBER;
+		if (at->member != NO_MEMBER &&
+		    !has_unblamed_member(pair_check, pair_check->members[at->member].group))
+			node_finding_spare(pair_check, at,
+					   "no other node of its group shows that it should do better");
 	}
 }

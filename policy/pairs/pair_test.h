@@ -21,6 +21,12 @@ struct rail {
 		bool is_known;
 		int32_t least_kbps, most_latency_ns;
 	} old_rule; /* under which it last passed between nodes */
+
+	int32_t flow_mbps;		     /* the link's rate for one connection; may be NOT_KNOWN */
+	char switch_name[80], switch_id[32]; /* as in struct cable; either may be empty */
+
+	bool is_roce, has_failed_across;
+	uint64_t subnet; /* both as in struct reach_facts */
 };
 
 /* What a node's own check found, and what the node would do about it alone. */
@@ -31,6 +37,7 @@ struct quick_result {
 	bool stops_job, is_booting;
 	struct fault fault;    /* with `stops_job` */
 	bool knows_peer_fault; /* it was blamed before, and has not passed since */
+	bool has_passed_link_test;
 };
 
 /* One of the job's nodes. */
@@ -63,8 +70,9 @@ struct pair_test {
 	struct pairing pair;
 	unsigned kind;
 	const char *kind_title;
-	int mtu_bytes; /* for both ends; NOT_KNOWN: each its own */
-	bool is_brief; /* the least that shows a black hole or a crawling link */
+	int mtu_bytes;	/* for both ends; NOT_KNOWN: each its own */
+	bool is_brief;	/* the least that shows a black hole or a crawling link */
+	bool is_across; /* brief, and between unlike rails */
 	bool is_retry;
 	bool has_other_job; /* another job runs on one of the nodes, so slowness proves nothing */
 	struct rail_test *rail_tests;

@@ -4,7 +4,13 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "policy/pairs/doubts.h"
 #include "policy/pairs/retries.h"
+#include "policy/pairs/rings.h"
+#include "policy/pairs/switches.h"
+
+/* Nobody asked to wait for a link test. Two rounds blame a node. */
+enum { MOST_LINK_TEST_RETRY_ROUNDS = 5 };
 
 struct phase phase_begin(struct pair_check *pair_check, enum question question, int mtu_bytes)
 {
@@ -32,7 +38,7 @@ void phase_run_round(struct phase *phase, const struct pairing *pairs, size_t co
 		size_t rail_test_count =
 			a->is_present && b->is_present ? rail_tests_between(a, b, phase->kind, rail_tests) : 0;
 
-		if (rail_test_count == 0)
+		if (rail_test_count == 0 || (is_retry && !rings_join(pair_check, a, b)))
 			continue;
 		pair_check->pair_tests =
 			memory_grow(pair_check->pair_tests, pair_check->pair_test_count, sizeof(struct pair_test));
@@ -41,6 +47,7 @@ void phase_run_round(struct phase *phase, const struct pairing *pairs, size_t co
 			.kind = phase->kind,
 			.kind_title = pair_check->kind_title(phase->kind),
 			.mtu_bytes = phase->mtu_bytes,
+			.is_brief = pair_check->is_link_test && phase->question == QUESTION_TRANSFER,
 			.is_retry = is_retry,
 			.rail_tests = memcpy(arena_new(&pair_check->arena, rail_test_count, sizeof(*rail_tests)),
 					     rail_tests, rail_test_count * sizeof(*rail_tests)),
@@ -62,25 +69,38 @@ static bool is_in_phase(const struct phase *phase, uint32_t member)
 	return takes_part(&pair_check->members[member], phase->kind) && !pair_check->marks[member].is_blamed;
 }
 
+/* Each round with a failure lasts a timeout. Once there are healthy partners, suspects wait for their retries. */
+static size_t leave_out_suspects(struct phase *phase, struct pairing *pairs, size_t count)
+{
+	size_t kept = 0;
+
+	phase_review(phase);
+	if (!phase->blame.count_of[NODE_HEALTHY])
+		return count;
+	for (size_t i = 0; i < count; i++)
+		if (phase->blame.nodes[pairs[i].a].status != NODE_SUSPECT &&
+		    phase->blame.nodes[pairs[i].b].status != NODE_SUSPECT)
+			pairs[kept++] = pairs[i];
+	return kept;
+}
+
 void phase_run_schedule(struct phase *phase, enum schedule schedule, const char *purpose)
 {
 	const struct pair_check *pair_check = phase->pair_check;
-	uint32_t *places = memory_new(pair_check->member_count, sizeof(*places));
+	struct rings rings = {pair_check, .nodes = memory_new(pair_check->member_count, sizeof(uint32_t))};
 	struct pairing *pairs = memory_new(pair_check->member_count, sizeof(*pairs));
-	size_t count = 0;
 
 	for (uint32_t i = 0; i < pair_check->member_count; i++)
 		if (is_in_phase(phase, i))
-			places[count++] = i;
-	for (size_t round = 0; round < rounds_count(schedule, count); round++) {
-		size_t pair_count = rounds_plan(schedule, count, round, pairs);
-
-		for (size_t i = 0; i < pair_count; i++)
-			pairs[i] = (struct pairing){places[pairs[i].a], places[pairs[i].b]};
-		phase_run_round(phase, pairs, pair_count, false, purpose);
+			rings.nodes[rings.count++] = i;
+	rings_arrange(&rings);
+	for (size_t round = 0, count; (count = rings_plan(&rings, schedule, round, pairs)); round++) {
+		if (pair_check->is_link_test)
+			count = leave_out_suspects(phase, pairs, count);
+		phase_run_round(phase, pairs, count, false, purpose);
 	}
 	free(pairs);
-	free(places);
+	free(rings.nodes);
 }
 
 static void add_results(struct phase *phase, size_t first, bool are_own_retries)
@@ -96,7 +116,7 @@ static void add_results(struct phase *phase, size_t first, bool are_own_retries)
 		if (!pair_test->has_other_job)
 			pair_check->marks[pair_test->pair.a].was_alone =
 				pair_check->marks[pair_test->pair.b].was_alone = true;
-		if (evidence_read(pair_check->members, pair_test, phase->question, result.failed_rails))
+		if (evidence_read(pair_check, pair_test, phase->question, result.failed_rails))
 			blame_add_result(&phase->blame, &result);
 	}
 	for (uint32_t i = 0; i < pair_check->member_count; i++)
@@ -115,18 +135,22 @@ static enum fitness fitness_of(const void *context, uint32_t node, rail_set rail
 {
 	const struct phase *phase = context;
 	const struct pair_check *pair_check = phase->pair_check;
+	const struct member *own = &pair_check->members[node], *other = &pair_check->members[partner];
 	struct rail_test rail_tests[MOST_RAILS];
-	size_t count = rail_tests_between(&pair_check->members[node], &pair_check->members[partner], phase->kind,
-					  rail_tests);
-	rail_set shared = 0, untested = 0;
+	size_t count =
+		rings_join(pair_check, own, other) ? rail_tests_between(own, other, phase->kind, rail_tests) : 0;
+	rail_set shared = 0, untested = 0, across = 0;
 
 	for (size_t i = 0; i < count; i++) {
 		shared |= RAIL(rail_tests[i].rail[0]);
+		if (switches_of(&own->rails[rail_tests[i].rail[0]], &other->rails[rail_tests[i].rail[1]]) ==
+		    SWITCHES_DIFFER)
+			across |= RAIL(rail_tests[i].rail[0]);
 		untested |= RAIL(rail_tests[i].rail[1]) & ~phase->blame.nodes[partner].passed_rails;
 	}
 	if (!(rails ? rails & shared : shared))
 		return FITNESS_NONE;
-	if ((rails & ~shared) || untested)
+	if ((rails & ~shared) || untested || (rails & across))
 		return FITNESS_POOR;
 	/* Beside another job, only a failed transfer proves anything. */
 	return phase->question == QUESTION_TRANSFER || pair_check->marks[partner].was_alone ? FITNESS_GOOD
@@ -137,7 +161,20 @@ void phase_retry_suspects(struct phase *phase)
 {
 	struct pair_check *pair_check = phase->pair_check;
 	struct pairing *pairs = memory_new(pair_check->member_count, sizeof(*pairs));
-	struct retries retries = {.blame = &phase->blame, .fitness = fitness_of, .context = phase};
+	struct rings all = {pair_check, .nodes = memory_new(pair_check->member_count, sizeof(uint32_t))};
+
+	for (; all.count < pair_check->member_count; all.count++)
+		all.nodes[all.count] = (uint32_t)all.count;
+	rings_arrange(&all);
+
+	uint32_t *nearest = rings_find_nearest(&all);
+	struct retries retries = {
+		&phase->blame,
+		fitness_of,
+		phase,
+		all.nodes,
+		nearest,
+		.most_rounds = pair_check->is_link_test ? MOST_LINK_TEST_RETRY_ROUNDS : MOST_RETRY_ROUNDS};
 	size_t count;
 
 	retries.retried_with = memory_new(pair_check->member_count, sizeof(*retries.retried_with));
@@ -149,63 +186,9 @@ void phase_retry_suspects(struct phase *phase)
 				phase->question == QUESTION_SPEED ? "retrying the slow" : "retrying suspects");
 		add_results(phase, first, true);
 	}
+	doubts_review(pair_check, phase->question, &phase->blame);
 	free(retries.retried_with);
+	free(nearest);
+	free(all.nodes);
 	free(pairs);
-}
-
-struct phase_outcome phase_sum_up(const struct phase *phase)
-{
-	struct phase_outcome outcome = {.good_bytes = INT32_MAX};
-
-	for (uint32_t i = 0; i < phase->pair_check->member_count; i++)
-		outcome.blamed += blame_of_node(&phase->blame, i) != 0;
-	for (size_t i = 0; i < phase->blame.failure_count; i++) {
-		const struct failure *failure = &phase->blame.failures[i];
-		const struct pair_test *pair_test = &phase->pair_check->pair_tests[failure->result.reference];
-
-		if (!blame_is_unexplained(&phase->blame, failure))
-			continue;
-		if (outcome.unexplained++ == 0)
-			outcome.example = pair_test;
-		outcome.good_bytes = MIN(outcome.good_bytes, evidence_good_bytes(pair_test));
-	}
-	return outcome;
-}
-
-void phase_report_pairs(const struct phase *phase, const struct pair_test *example, size_t pair_count)
-{
-	struct findings one = {0};
-
-	evidence_against_pairs(phase->pair_check->members, example, phase->question, pair_count, &one);
-	pair_check_add_finding(phase->pair_check, NO_MEMBER, &one)->avoid = (int)example->pair.b;
-}
-
-struct phase_outcome phase_conclude(struct phase *phase)
-{
-	struct pair_check *pair_check = phase->pair_check;
-	struct phase_outcome outcome = phase_sum_up(phase);
-	struct findings one = {0};
-
-	for (uint32_t i = 0; i < pair_check->member_count; i++) {
-		rail_set rails = blame_of_node(&phase->blame, i);
-
-		if (!rails)
-			continue;
-
-		const struct pair_test *test = &pair_check->pair_tests[phase->blame.nodes[i].reference];
-
-		evidence_against_node(pair_check->members, test, phase->question, i, rails, &one);
-
-		struct node_finding *blame = pair_check_add_finding(pair_check, (int)i, &one);
-
-		blame->moves_no_bytes = phase->question == QUESTION_TRANSFER &&
-					rails == rails_all(pair_check->members[i].rail_count);
-		blame->is_new_rule = phase->question == QUESTION_SPEED &&
-				     evidence_meets_old_rule(pair_check->members, test, i, rails);
-		pair_check->marks[i].is_blamed = true;
-	}
-	if (outcome.example)
-		phase_report_pairs(phase, outcome.example, outcome.unexplained);
-	blame_free(&phase->blame);
-	return outcome;
 }
