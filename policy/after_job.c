@@ -53,3 +53,12 @@ void after_job_judge_drops(const struct node_facts *facts, size_t port, int64_t 
 			->severity = is_fault ? of_flap : MIN(of_flap, SEVERITY_WARN);
 	findings_take_cables(&judgement->findings, facts);
 }
+
+/* Counters that a job can raise by itself only ever warn. */
+bool after_job_breaks_transfers(enum code code, enum severity severity)
+{
+	if (code == CODE_COUNT || severity == SEVERITY_UNKNOWN)
+		return false;
+	return code == CODE_LINK_FLAP || (code == CODE_LINK_ERRORS && severity >= SEVERITY_DRAIN) ||
+	       ((code_table[code].traits & CODE_AFTER_JOB) && (code_table[code].traits & CODE_MOVES_NO_BYTES));
+}

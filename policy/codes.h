@@ -175,6 +175,12 @@ CODE(CODE_FABRIC_MISMATCH, "fabric-mismatch", SEVERITY_WARN, CODE_NEVER_DRAINS,
      "A partition that spans two fabrics, or groups whose ucx.tls have nothing in common.",
      "Keep the job on one fabric, with a partition or a constraint.",
      {"fabric-check check --job-nodes HOSTLIST", "sinfo -o '%P %N %f'"})
+CODE(CODE_RDMA_IDLE, "rdma-idle", SEVERITY_WARN, CODE_NEVER_DRAINS,
+     "A job on several nodes [sent its traffic over IPoIB or TCP](why.md#what-the-epilog-notes), and none over "
+     "RDMA.",
+     "An MPI or NCCL built without verbs, a container without the devices, or a program that only knows sockets.",
+     "Use a library that was built for RDMA, and unset any variable that chooses TCP.",
+     {"fabric-check why JOB", "env | grep -E '^(UCX|OMPI_MCA|I_MPI|FI|NCCL)_'", "ucx_info -d"})
 CODE(CODE_PEER_MTU, "peer-mtu", SEVERITY_WARN, CODE_BETWEEN_NODES,
      "The rule's `mtu` is above what UCX will use on this card, or the full check had to lower the MTU.",
      "Cards of two generations in one job, or a switch that drops large frames.",

@@ -122,14 +122,24 @@ static struct counter_reading read_drops(struct sysfs *sysfs, uint64_t card, str
 	return reading.state == READING_ABSENT ? read_named(sysfs, card, port, FLAP_COUNTER, false) : reading;
 }
 
+static uint64_t card_of(const struct port_facts *port)
+{
+	return hash_term(hash_add(HASH_START, port->device.guid, strlen(port->device.guid)),
+			 port->device.incarnation);
+}
+
+struct counter_reading counters_read_named(struct sysfs *sysfs, const struct port_facts *port, const char *name)
+{
+	return read_named(sysfs, card_of(port), port, name, false);
+}
+
 void counters_read(struct sysfs *sysfs, const struct counter_watch *watch, struct port_facts *port)
 {
 	/* A management function refuses each read with a line in the kernel's log. */
 	if (port->device.kind == DEVICE_MANAGEMENT)
 		return;
 
-	uint64_t card = hash_term(hash_add(HASH_START, port->device.guid, strlen(port->device.guid)),
-				  port->device.incarnation);
+	uint64_t card = card_of(port);
 
 	for (size_t i = 0; i < watch->count; i++)
 		if (watch->items[i].name)

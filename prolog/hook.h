@@ -33,6 +33,8 @@ struct record_request {
 	size_t own_findings;		       /* those after them are the job's; SIZE_MAX for all */
 	const struct peer_result *peer_result; /* may be NULL */
 	const struct record_port *growths;     /* NULL, or one for each port, with only its growths filled */
+	int64_t began;			       /* as in the record */
+	bool is_awaited;		       /* by `why`, so that it is copied at once */
 };
 
 /* Notes in the record what `enforce` would do about this node's own findings. `job` is NULL after one, or without.
@@ -40,7 +42,8 @@ struct record_request {
 void hook_foresee(const struct quick_check *check, const struct job *job, struct record_request *to_record);
 
 /* Remembers this node's faults, drains it if they and the mode ask for that, touches no job, and logs. */
-enum drain_state hook_drain_if_due(const struct actor *actor, struct quick_check *check, struct record_request *to_record);
+enum drain_state hook_drain_if_due(const struct actor *actor, struct quick_check *check,
+				   struct record_request *to_record);
 
 /* After the node has acted. `seen` is its post if that was just read, or NULL. Calls Slurm only on a change. */
 void hook_post(const struct actor *actor, const struct quick_check *check, const struct record_request *to_record,

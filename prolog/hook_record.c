@@ -84,6 +84,7 @@ struct entry {
 	const struct state *state;
 	const struct record *record;
 	const char *copy_to;
+	bool is_awaited;
 };
 
 /* Answers with an error, which is empty if all went well. */
@@ -112,7 +113,8 @@ static void append_in_child(void *context, int out)
 			probe_cache_store(entry->state, &failing, &is_failing, sizeof(is_failing));
 	}
 	file_write_all(out, &error, sizeof(error));
-	copy_start(entry->state, entry->copy_to, file == JOURNAL_EVENTS || file == JOURNAL_NEWS);
+	copy_start(entry->state, entry->copy_to,
+		   entry->is_awaited || file == JOURNAL_EVENTS || file == JOURNAL_NEWS);
 }
 
 /* So that the system's log alone is enough for a ticket. */
@@ -137,6 +139,7 @@ bool hook_record(const struct job *job, const struct state *state, const struct 
 	char policy[17] = "";
 	struct record record = {
 		.time = time(NULL),
+		.began = to_record->began,
 		.node = job->node,
 		.group = check->group ? check->group->name : "",
 		.partition = job->partition,
@@ -166,8 +169,9 @@ bool hook_record(const struct job *job, const struct state *state, const struct 
 	list_findings(check, to_record, &arena, &record);
 	list_ports(check, to_record, &arena, &record);
 	child_ask(append_in_child,
-		  &(struct entry){state, &record, check->policy ? check->policy->records.copy_to : NULL}, RECORD_MS,
-		  &error, sizeof(error));
+		  &(struct entry){state, &record, check->policy ? check->policy->records.copy_to : NULL,
+				  to_record->is_awaited},
+		  RECORD_MS, &error, sizeof(error));
 	if (error.text[0])
 		hook_log(job, error.text);
 	arena_free(&arena);

@@ -4,8 +4,8 @@
 
 #include "controller/components.h"
 #include "controller/exclude.h"
+#include "prolog/epilog.h"
 #include "prolog/stages.h"
-#include "record/baseline.h"
 #include "record/known_faults.h"
 #include "record/result.h"
 #include "util/child.h"
@@ -126,7 +126,7 @@ static void record(struct prolog *prolog)
 	const struct quick_check *check = &prolog->check;
 
 	if (check->group && prolog->state.access == STATE_WRITE && !prolog->to_record.job_stopped)
-		baseline_store(prolog->job, &check->facts, &check->judgement);
+		epilog_prepare(prolog->job, check, &prolog->state, prolog->sysroot);
 	quick_remember_pass(check, &prolog->state);
 	prolog->to_record.level = prolog->level;
 	hook_record(prolog->job, &prolog->state, check, &prolog->to_record);

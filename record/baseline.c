@@ -3,6 +3,7 @@
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #include "policy/judge.h"
 #include "util/contract.h"
@@ -38,6 +39,7 @@ bool baseline_load(const struct job *job, struct baseline *baseline)
 {
 	char path[PATH_MAX];
 	struct error ignored;
+	struct stat status;
 	size_t size = 0;
 
 	TEXT_FORMAT(path, BASELINE_PATH_FORMAT, job->node, job->id);
@@ -50,6 +52,8 @@ bool baseline_load(const struct job *job, struct baseline *baseline)
 	baseline->ports = memory_new(baseline->count, sizeof(*baseline->ports));
 	if (fits)
 		memcpy(baseline->ports, stored->ports, baseline->count * sizeof(*baseline->ports));
+	if (fits && stat(path, &status) == 0)
+		baseline->time = status.st_mtime;
 	free(stored);
 	return fits;
 }

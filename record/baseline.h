@@ -11,6 +11,7 @@ struct baseline {
 		struct counter_reading readings[MOST_COUNTERS];
 	} * ports;
 	size_t count;
+	int64_t time; /* when it was stored, in seconds since the epoch; or 0 */
 };
 
 struct judgement;

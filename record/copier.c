@@ -1,7 +1,6 @@
 /* The process that copies: when one starts, and how it gets out of the job's way. */
 #include <fcntl.h>
 #include <signal.h>
-#include <string.h>
 #include <sys/file.h>
 #include <sys/param.h>
 #include <syslog.h>
@@ -12,6 +11,7 @@
 #include "util/child.h"
 #include "util/clock.h"
 #include "util/file.h"
+#include "util/inside_job.h"
 
 enum { ROUTINE_EVERY_MS = 5 * 60 * 1000, DETACH_MS = 500, RESTORE_WAIT_MS = 2000, LOOK_EVERY_MS = 10 };
 enum { COPIER_SECONDS = 120 };
@@ -22,15 +22,6 @@ struct copier {
 	const struct state *state;
 	const char *folder;
 };
-
-/* Under PrologFlags=RunInJob. A process that is blocked there would make Slurm drain the node at the job's end. */
-static bool is_inside_job(void)
-{
-	char groups[4096] = "";
-
-	file_read_start(AT_FDCWD, "/proc/self/cgroup", groups, sizeof(groups) - 1);
-	return strstr(groups, "/step_");
-}
 
 static int open_lock(const struct state *state)
 {
@@ -94,7 +85,7 @@ static bool start(const struct state *state, const char *folder, bool is_urgent)
 	if (!folder || state->access != STATE_WRITE ||
 	    (!is_urgent && probe_cache_load(state, &last_start, &(char){0}, 1, &started_ms) &&
 	     clock_now_ms() - started_ms < ROUTINE_EVERY_MS) ||
-	    is_inside_job())
+	    process_is_inside_job())
 		return false;
 	probe_cache_store(state, &last_start, "", 1);
 	child_ask(detach, &(struct copier){state, folder}, DETACH_MS, &has_started, sizeof(has_started));

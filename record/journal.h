@@ -31,6 +31,7 @@ enum journal_file { JOURNAL_EVENTS, JOURNAL_FAILURES, JOURNAL_NEWS, JOURNAL_ROUT
  */
 struct record {
 	int64_t time;
+	int64_t began; /* of an epilog: when the prolog read the counters; or 0 */
 	const char *node, *group, *partition;
 	enum event event;
 	uint32_t job;	     /* 0 for none */
@@ -38,7 +39,7 @@ struct record {
 	const char *level, *mode, *policy;
 	enum verdict verdict;
 	bool drained, resumed, job_stopped;
-	bool probation; /* with `resumed`: nothing has shown its path to be mended */
+	bool probation;			  /* with `resumed`: nothing has shown its path to be mended */
 	bool would_drain, would_stop_job; /* under mode: enforce */
 	int64_t failures_cut, passes_cut; /* the node has dropped such records up to this time; or 0 */
 	bool proved;			  /* transfers with other nodes passed on every rail */
@@ -56,7 +57,8 @@ struct record {
 			int64_t growth; /* over the job */
 		} * growths;
 		size_t growth_count;
-		struct record_cable { /* see policy/cable.h */
+		bool drops_known, errors_known; /* over the job: no growth then means none */
+		struct record_cable {		/* see policy/cable.h */
 			const char *interface, *pci, *slot, *hardware_address, *gid, *ip;
 			const char *switch_name, *switch_id, *switch_port, *serial;
 			int lid;	/* or 0 */
@@ -119,6 +121,14 @@ struct journal_tally {
 typedef void record_visitor(void *context, const struct record *record);
 
 void journal_read_stream(FILE *stream, record_visitor *visit, void *context, struct journal_tally *tally);
+
+struct journal_span {
+	int64_t since, until;
+};
+
+/* Only for a file that a node wrote. Parses just the records of that time, and the last before it. */
+void journal_read_span(FILE *stream, const struct journal_span *span, record_visitor *visit, void *context,
+		       struct journal_tally *tally);
 
 typedef void journal_file_visitor(void *context, FILE *stream);
 

@@ -73,6 +73,35 @@ void journal_read_stream(FILE *stream, record_visitor *visit, void *context, str
 	read_stream(&(struct reading){visit, context, tally}, stream);
 }
 
+void journal_read_span(FILE *stream, const struct journal_span *span, record_visitor *visit, void *context,
+		       struct journal_tally *tally)
+{
+	static const char key[] = "\"time\":";
+	struct reading reading = {visit, context, tally};
+	json_tokener *tokener = memory_check(json_tokener_new_ex(MOST_DEPTH));
+	char *lines = memory_new(2, JOURNAL_LINE_BYTES + 1), *line = lines,
+	     *last_before = lines + JOURNAL_LINE_BYTES + 1;
+
+	/* fgets is several times as fast as read_line. A torn or overlong line fails to parse all the same. */
+	while (fgets(line, JOURNAL_LINE_BYTES + 1, stream)) {
+		const char *found = strstr(line, key);
+		int64_t time = found ? strtoll(found + strlen(key), NULL, 10) : INT64_MAX;
+
+		if (time < span->since) {
+			char *free_line = last_before;
+
+			last_before = line;
+			line = free_line;
+		} else if (time <= span->until) {
+			read_next(&reading, tokener, strchrnul(line, '{'));
+		}
+	}
+	if (last_before[0])
+		read_next(&reading, tokener, strchrnul(last_before, '{'));
+	free(lines);
+	json_tokener_free(tokener);
+}
+
 static bool visit_file(const struct journal_paths *paths, journal_file_visitor *visit, void *context,
 		       struct error *error)
 {

@@ -13,6 +13,7 @@
 /* These take the node's name and the job's id. */
 #define RESULT_PATH_FORMAT STATE_DIRECTORY "/%s.%u.result"
 #define BASELINE_PATH_FORMAT STATE_DIRECTORY "/%s.%u.baseline"
+#define TRAFFIC_PATH_FORMAT STATE_DIRECTORY "/%s.%u.traffic"
 
 /* Takes the job's id. Holds files that differ from node to node under a path that is the same on all. */
 #define JOB_FOLDER_FORMAT STATE_DIRECTORY "/job.%u"

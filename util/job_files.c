@@ -38,6 +38,8 @@ void job_files_remove(const char *node, uint32_t job_id)
 	unlink(path);
 	TEXT_FORMAT(path, BASELINE_PATH_FORMAT, node, job_id);
 	unlink(path);
+	TEXT_FORMAT(path, TRAFFIC_PATH_FORMAT, node, job_id);
+	unlink(path);
 	TEXT_FORMAT(path, JOB_FOLDER_FORMAT, job_id);
 	if (!remove_files_in(path, UINT_MAX))
 		return;
