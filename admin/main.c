@@ -53,6 +53,10 @@ static const struct command commands[] = {
 	 "Give back the nodes and jobs that we touched, but for nodes that still fail."},
 	{"explain", command_explain, TAKES_CODE | TAKES(OPTION_POLICY) | TAKES(OPTION_NODE) | TAKES(OPTION_RECORDS),
 	 "Say what a finding's code means, what causes it and what to try. Without a code, list them."},
+	{"why", command_why,
+	 TAKES_JOB | TAKES(OPTION_POLICY) | TAKES(OPTION_LOG) | TAKES(OPTION_RECORDS) | TAKES(OPTION_NO_SLURM) |
+		 TAKES(OPTION_JSON),
+	 "Say whether the network ended a job, by default your last that failed, and what to do next."},
 	{"report", command_report,
 	 TAKES(OPTION_POLICY) | TAKES(OPTION_RECORDS) | TAKES(OPTION_NO_SLURM) | TAKES(OPTION_SINCE) |
 		 TAKES(OPTION_UNTIL) | TAKES(OPTION_PARTITION) | TAKES(OPTION_CODE) | TAKES(OPTION_JSON) |

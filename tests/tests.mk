@@ -30,7 +30,7 @@ $(SANITIZED)/tests/unit/ucx_stage_test: | $(UCX_VARIANTS:%=$(DOUBLES)/ucx-%/libu
 $(SANITIZED)/tests/unit/dapl_stage_test: | $(DOUBLES)/libdat2.so.2
 
 CLI_SUITES = $(addprefix check-cli-,limits report run incidents env hardware bug-reports capture policy-init \
-	policy-lint policy-storage report-page history metrics notify explain gpu includes released report-cables)
+	policy-lint policy-storage report-page history metrics notify explain why gpu includes released report-cables)
 
 .PHONY: check-unit check-cli $(UNIT_TESTS:=.run) $(CLI_SUITES)
 check: $(CLI_SUITES) $(UNIT_TESTS:=.run)

@@ -17,6 +17,7 @@ int command_status(const struct options *options);
 int command_watch(const struct options *options);
 int command_undo(const struct options *options);
 int command_explain(const struct options *options);
+int command_why(const struct options *options);
 int command_report(const struct options *options);
 int command_history(const struct options *options);
 int command_metrics(const struct options *options);

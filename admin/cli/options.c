@@ -31,6 +31,7 @@ static const struct {
 	[OPTION_DEADLINE] = {"deadline", "SECONDS", "how long a device may take to be read; by default 20"},
 	[OPTION_CAPTURES] = {"captures", "DIR", "a folder of captures, as archives or unpacked"},
 	[OPTION_FROM_NHC] = {"from-nhc", "FILE", "take the rules from the fabric lines of an nhc.conf"},
+	[OPTION_LOG] = {"log", "FILE", "the job's output, in place of what Slurm names; repeat it for more files"},
 	[OPTION_RECORDS] = {"records", "PATH", "read records from a file, a folder, or - for standard input"},
 	[OPTION_NO_SLURM] = {"no-slurm", NULL, "go by the records alone"},
 	[OPTION_SINCE] = {"since", "TIME", "from a time like 2026-03-01 or 2026-03-01T14:00, or an age like 7d"},
@@ -87,6 +88,8 @@ static const char *meaning_for(const struct command *command, enum option_name o
 		{"undo", OPTION_NODES, "only these nodes, even if they still fail or carry an admin's text"},
 		{"undo", OPTION_JOB, "only these jobs, with commas between; an array's id names all its tasks"},
 		{"undo", OPTION_ALL, "also the nodes that still fail, and all posts"},
+		{"why", OPTION_POLICY, "where records.copy_to comes from; by default " DEFAULT_POLICY_PATH},
+		{"why", OPTION_NO_SLURM, "go by the logs and the records alone"},
 		{"explain", OPTION_NODE, "whose records to look the code up in; by default this host's"},
 		{"explain", OPTION_RECORDS, OWN_RECORDS},
 		{"history", OPTION_NODE, "whose records to read; by default this host's"},
@@ -104,8 +107,11 @@ static const char *meaning_for(const struct command *command, enum option_name o
 
 static void print_help(const struct command *command)
 {
-	printf("Usage: fabric-check %s %s\n%s\n\n", command->name,
-	       command->accepted_options & TAKES_CODE ? "[CODE] [OPTION]..." : "[OPTION]...", command->summary);
+	printf("Usage: fabric-check %s %s[OPTION]...\n%s\n\n", command->name,
+	       command->accepted_options & TAKES_CODE  ? "[CODE] "
+	       : command->accepted_options & TAKES_JOB ? "[JOB] "
+						       : "",
+	       command->summary);
 	for (unsigned i = 0; i < OPTION_COUNT; i++) {
 		char usage[48];
 
@@ -124,9 +130,10 @@ static int refuse(const struct command *command, const char *problem, const char
 int options_parse(const struct command *command, int argc, char **argv, struct options *options)
 {
 	struct option accepted[OPTION_COUNT + 2] = {{"help", no_argument, NULL, 'h'}};
+	static const char *logs[MOST_LOGS];
 	size_t count = 1;
 
-	*options = (struct options){0};
+	*options = (struct options){.logs = logs};
 	for (int i = 0; i < OPTION_COUNT; i++)
 		if (command->accepted_options & TAKES(i))
 			accepted[count++] = (struct option){
@@ -146,8 +153,12 @@ int options_parse(const struct command *command, int argc, char **argv, struct o
 		if (optarg && !optarg[0])
 			return refuse(command, "an empty value for the option", option_table[found].name);
 		options->value[found] = optarg ? optarg : "";
+		if (found == OPTION_LOG && options->log_count == MOST_LOGS)
+			return complain("more than %d logs; join them with cat", MOST_LOGS);
+		if (found == OPTION_LOG)
+			logs[options->log_count++] = optarg;
 	}
-	if (optind < argc && (command->accepted_options & TAKES_CODE))
+	if (optind < argc && (command->accepted_options & (TAKES_CODE | TAKES_JOB)))
 		options->operand = argv[optind++];
 	if (optind < argc)
 		return refuse(command, "unexpected argument", argv[optind]);

@@ -23,6 +23,7 @@ enum option_name {
 	OPTION_DEADLINE,
 	OPTION_CAPTURES,
 	OPTION_FROM_NHC,
+	OPTION_LOG,
 	OPTION_RECORDS,
 	OPTION_NO_SLURM,
 	OPTION_SINCE,
@@ -48,10 +49,15 @@ enum option_name {
 
 /* Among a command's accepted options: it takes one argument that is no option. */
 #define TAKES_CODE TAKES(OPTION_COUNT)
+#define TAKES_JOB TAKES(OPTION_COUNT + 1)
+
+enum { MOST_LOGS = 16384 };
 
 struct options {
 	const char *operand;		 /* NULL if not given */
 	const char *value[OPTION_COUNT]; /* NULL if not given; empty for a flag that was */
+	const char **logs;		 /* every --log */
+	size_t log_count;
 };
 
 struct command {

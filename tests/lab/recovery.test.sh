@@ -61,11 +61,13 @@ test_an_admins_drain_is_never_resumed_even_over_ours() {
 }
 
 test_a_flap_during_a_job_is_recorded_against_it_and_drains_the_node() {
-	local job
+	local job output
 
-	job=$(submit "-w n1" 'touch started; until ls | grep -q finish; do sleep 0.5; done')
+	job=$(submit "-w n1,n2" 'touch started; until ls | grep -q finish; do sleep 0.5; done
+		UCX_NET_DEVICES=rxe0:1 UCX_RC_RETRY_COUNT=1 srun --kill-on-bad-exit --mpi=pmix pingpong; true')
 	WAIT_INTERVAL=1 wait_until lab user 'ls | grep -q started'
 	lab break n1 port-flap
+	lab break n1 jumbo-drop 0
 	lab user touch finish
 	await_completion "$job"
 	await_empty_queue
@@ -76,4 +78,12 @@ test_a_flap_during_a_job_is_recorded_against_it_and_drains_the_node() {
 	report=$(lab on n1 cat /var/lib/fabric-check/n1.events.jsonl | jq -c 'select(.event == "epilog")')
 	assert_report '"\(.job) \(.verdict) \(.drained) \(.findings[0].code)"' "$job fail true link-flap"
 	assert_report '[.ports[] | select(.growth) | "\(.port) \(.growth.link_downed)"] | join(", ")' "rxe0:1 5"
+
+	# The runbook's "A user's job died": first as its owner, then with the records that an admin gathered.
+	run_job "fabric-check why"
+	assert_matches "$output" "^job $job: the fabric \(confirmed\).* n1 rxe0:1 went down 5 times.*n1 has been drained"
+	lab on n1 'fabric-check history --raw >/lab/home/records'
+	lab on n2 'fabric-check history --raw >>/lab/home/records'
+	run_job "fabric-check why $job --records records"
+	assert_contains "$output" "n1 gave up sending to GID ::ffff:198.51.100.2, which is n2 rxe0:1 (UCX, output:"
 }

@@ -206,7 +206,7 @@ stop_cluster() {
 }
 
 nothing_of_slurm_runs() {
-	! grep -qsE '^[0-9]+ \((munged|slurmctld|slurmd|slurmstepd|srun|salloc)\) [^Z]' /proc/[0-9]*/stat
+	! grep -qsE '^[0-9]+ \((munged|mariadbd|slurmdbd|slurmctld|slurmd|slurmstepd|srun|salloc)\) [^Z]' /proc/[0-9]*/stat
 }
 
 describe_cluster() {
