@@ -149,7 +149,8 @@ void why_name_addresses(struct why *why)
 		const char *address = why->verdict.evidence[i]->peer.address;
 
 		if (address[0] && names_add(&seen, address))
-			TEXT_COPY(why->addresses[why->address_count++].address, address);
+			text_copy(why->addresses[why->address_count++].address, sizeof(why->addresses->address),
+				  address);
 	}
 	if (why->address_count)
 		child_ask(name_in_child, why, NAME_SERVICE_MS, why->addresses,

@@ -90,7 +90,9 @@ size_t clues_from_logs(const struct resolver *resolver, struct clues *clues)
 {
 	const struct log_verdict *logs = resolver->of->logs;
 
+	/* Slurm also cancels a step for an error, which is no news beside that error. */
 	for (size_t i = 0; i < MIN(logs->count, MOST_LINES); i++)
-		add_line(resolver, logs->evidence[i], clues);
+		if (i < logs->deciding || logs->evidence[i]->meaning != MEANS_CANCELLED)
+			add_line(resolver, logs->evidence[i], clues);
 	return logs->count - MIN(logs->count, MOST_LINES);
 }

@@ -81,9 +81,11 @@ test_a_flap_during_a_job_is_recorded_against_it_and_drains_the_node() {
 
 	# The runbook's "A user's job died": first as its owner, then with the records that an admin gathered.
 	run_job "fabric-check why"
-	assert_matches "$output" "^job $job: the fabric \(confirmed\).* n1 rxe0:1 went down 5 times.*n1 has been drained"
+	assert_matches "$output" "^job $job: the fabric \(confirmed\).* n1 rxe0:1 .*n1 has been drained"
 	lab on n1 'fabric-check history --raw >/lab/home/records'
 	lab on n2 'fabric-check history --raw >>/lab/home/records'
 	run_job "fabric-check why $job --records records"
-	assert_contains "$output" "n1 gave up sending to GID ::ffff:198.51.100.2, which is n2 rxe0:1 (UCX, output:"
+	assert_matches "$output" "^job $job: the fabric \(confirmed\).* n1 rxe0:1 went down 5 times"
+	# Either rank may be the first to give up.
+	assert_matches "$output" "gave up sending to GID ::ffff:198.51.100.(1, which is n1|2, which is n2) rxe0:1 \(UCX"
 }

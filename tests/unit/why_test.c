@@ -175,6 +175,9 @@ static void the_outputs_path_follows_sbatchs_patterns(NO_STATE)
 		slurm_row_output_path(scene.job.row, row->pattern, "cn1", path, sizeof(path));
 		expect_text(row->pattern, path, row->path);
 	}
+	set_job("7|7|FAILED|1|2||cn1|||ann|sim|/w|%j.out|/l/%j.err|\n", "7");
+	assert_string_equal(scene.job.row->output, "%j.out");
+	assert_string_equal(scene.job.row->errors, "/l/%j.err");
 	clear();
 }
 

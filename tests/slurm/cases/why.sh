@@ -58,7 +58,8 @@ start_job() {
 finish_job() {
 	cat >words
 	touch finish
-	wait_for_job "$job" "$1"
+	wait_until job_has_ended "$job"
+	assert_contains "$(job_field "$job" State)" "$1" "the state of job $job"
 }
 
 # Sets $output, without the times.
@@ -140,7 +141,7 @@ That is slow"
 
 	# One task of an array is requeued for a dead port, and then completes. The other has run out of memory.
 	set_port down n1
-	job=$(submit 'echo "slurmstepd: error: Detected 1 oom_kill event in StepId=$SLURM_JOB_ID.batch."; exit 1' \
+	job=$(submit 'echo "slurmstepd: error: Detected 1 oom_kill event in StepId=1.batch."; exit 1' \
 		--array=7 -x n1 --output '%A_%a.out')
 	wait_for_job "$job" FAILED
 	assert_answer 'application confirmed' "$job"
@@ -176,6 +177,9 @@ That is slow"
 	assert_contains "$output" 'nothing is known of job 99999'
 }
 
+# Debian 13's slurmdbd does not start: its libmariadb refuses every result, for a limit of 0 columns.
+[[ -x /usr/sbin/slurmdbd ]] || unset -f test_the_owner_learns_why_from_all_three_sources_and_after_slurm_has_forgotten
+
 test_with_no_database_and_no_copy_a_drain_still_tells() {
 	set_policy 'checks: {link_test: false, deadline: {quick: 30s}}'
 	start_cluster
@@ -191,4 +195,16 @@ test_with_no_database_and_no_copy_a_drain_still_tells() {
   n1 gave up sending to LID 102 \(UCX, slurm-$job.out:1\)
 n2 has been drained. Submit the job again.
 Lacking: Slurm's database \(.*disabled\); the nodes' records"
+
+	start_job --array=4 --job-name sim --error '%x.%A.%3a.%u.%N'
+	gave_up n1 103 | finish_job FAILED
+	why "$job"
+	assert_contains "$output" "job ${job}_4: the fabric (suspected)
+  n1 gave up sending to LID 103 (UCX, sim.$job.004.alice.head:1)"
+
+	start_job -w n1 : -w n4
+	set_port down n4
+	gave_up n1 104 | finish_job FAILED
+	assert_answer 'fabric confirmed n4' "$((job + 1))"
+	assert_eq "$(jq -c '[.job, .starts[].nodes]' <<<"$output")" "[\"$job\",[\"n1\",\"n4\"]]"
 }
