@@ -57,13 +57,13 @@ struct record {
 			int64_t growth; /* over the job */
 		} * growths;
 		size_t growth_count;
-		bool drops_known, errors_known; /* over the job: no growth then means none */
-		struct record_cable {		/* see policy/cable.h */
+		struct record_cable { /* see policy/cable.h */
 			const char *interface, *pci, *slot, *hardware_address, *gid, *ip;
 			const char *switch_name, *switch_id, *switch_port, *serial;
 			int lid;	/* or 0 */
 			int64_t learnt; /* or 0 */
 		} cable;
+		bool drops_known, errors_known; /* over the job: no growth then means none */
 	} * ports;
 	size_t port_count;
 };

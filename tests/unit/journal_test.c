@@ -20,8 +20,9 @@ static struct record_port port = {"mlx5_0:1",
 				  97000,
 				  &growth,
 				  1,
-				  {"ib0", "0000:3b:00.0", "4", "0x0002c90300a1b2c3", "fe80::2:c903:a1:b2c3",
-				   "10.1.0.7", "leaf07", "0x0002c90200400001", "12", "MT2034VS01", 17, 1772395000}};
+				  .cable = {"ib0", "0000:3b:00.0", "4", "0x0002c90300a1b2c3",
+					    "fe80::2:c903:a1:b2c3", "10.1.0.7", "leaf07", "0x0002c90200400001",
+					    "12", "MT2034VS01", 17, 1772395000}};
 static struct record_finding finding = {"link-flap", "fail", "mlx5_0:1", "a \"b\"\n\033[2J\\", true};
 static const struct record sample = {.time = 1800000000,
 				     .node = "cn1",
