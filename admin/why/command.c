@@ -60,6 +60,7 @@ static void tell(struct why *why)
 			      .nodes = &why->nodes,
 			      .logs = &why->verdict,
 			      .logs_were_read = why->sources[SOURCE_LOG].was_read,
+			      .logs_were_cut = why->logs.left_out,
 			      .addresses = why->addresses,
 			      .address_count = why->address_count};
 	struct answer answer;

@@ -6,7 +6,7 @@
 #include "policy/logs/meanings.h"
 
 /* A longer list is no use to paste; the JSON has it. */
-enum { LONGEST_LIST = 300 };
+enum { LONGEST_LIST = 300, MOST_TO_EXCLUDE = 32 };
 
 static void say(struct answer *answer, const char *format, ...) PRINTF_LIKE(2);
 
@@ -102,7 +102,7 @@ static void advise_on_nodes(const struct why_case *of, struct answer *answer)
 		/* Nothing is left to do. */
 	} else if (!in_service.count) {
 		say(answer, "Submit the job again.");
-	} else if (strlen(names_fold(&in_service, &arena)) > LONGEST_LIST) {
+	} else if (in_service.count > MOST_TO_EXCLUDE || strlen(names_fold(&in_service, &arena)) > LONGEST_LIST) {
 		say(answer, "Show this to an admin before you submit the job again.");
 	} else {
 		say(answer, "Submit the job again with --exclude=%s, and show this to an admin.",

@@ -70,7 +70,8 @@ static bool is_lack_of_port(const struct clue *clue)
 /* Only a line that names both its ends can clear a link. Without a job, a node must be named to count at all. */
 static bool may_have_used(const struct why_case *of, const struct clue *line, const struct clue *fault)
 {
-	bool is_open = !line->place.node || line->place.is_guess || !line->peer.node || line->peer.is_guess;
+	bool is_open = of->logs_were_cut || !line->place.node || line->place.is_guess || !line->peer.node ||
+		       line->peer.is_guess;
 	bool is_port_event = meanings[line->line->meaning].weight == WEIGHT_LINK;
 
 	return place_may_be(&line->place, fault->place.node, fault->place.port) ||

@@ -15,6 +15,7 @@ struct why_case {
 	const struct why_nodes *nodes;
 	const struct log_verdict *logs;
 	bool logs_were_read;
+	bool logs_were_cut; /* they had more messages than are kept */
 	const struct named_address *addresses;
 	size_t address_count;
 };

@@ -85,6 +85,7 @@ test_a_flap_during_a_job_is_recorded_against_it_and_drains_the_node() {
 	lab on n1 'fabric-check history --raw >/lab/home/records'
 	lab on n2 'fabric-check history --raw >>/lab/home/records'
 	run_job "fabric-check why $job --records records"
+	lab on n1 rm /lab/home/records
 	assert_matches "$output" "^job $job: the fabric \(confirmed\).* n1 rxe0:1 went down 5 times"
 	# Either rank may be the first to give up.
 	assert_matches "$output" "gave up sending to GID ::ffff:198.51.100.(1, which is n1|2, which is n2) rxe0:1 \(UCX"

@@ -91,7 +91,8 @@ static const char *answer_text(void)
 	char text[4096];
 
 	log_verdict_reach(&scene.logs, &verdict);
-	answer_reach(&(struct why_case){&scene.job, &scene.nodes, &verdict, true, &named, 1}, &answer);
+	answer_reach(&(struct why_case){&scene.job, &scene.nodes, &verdict, true, scene.logs.left_out, &named, 1},
+		     &answer);
 	TEXT_FORMAT(text, "%s %s %s", job_cause_name(answer.cause), answer.is_confirmed ? "confirmed" : "suspected",
 		    names_fold(&answer.nodes, &answer.clues.arena));
 	for (size_t i = 0; i < answer.clues.count; i++)
@@ -312,6 +313,18 @@ static void a_drain_counts_only_if_it_came_under_the_job(NO_STATE)
 	clear();
 }
 
+static void a_line_clears_other_links_only_if_no_line_was_left_out(NO_STATE)
+{
+	set_job(FAILED_JOB, "7");
+	add_run(2, 1001, 2001);
+	add_run(3, 1001, 2001)->drops = 1;
+	add_line(MEANS_RETRY_EXCEEDED, "UCX", "cn1")->peer.lid = 102;
+	expect_part("whole", answer_text(), "fabric suspected cn[1-2] |");
+	scene.logs.left_out = 1;
+	expect_part("cut", answer_text(), "fabric confirmed cn3 |");
+	clear();
+}
+
 static void lines_of_another_job_are_dropped(NO_STATE)
 {
 	set_job(FAILED_JOB, "7");
@@ -335,6 +348,7 @@ int main(void)
 		TEST(public_records_are_the_jobs_by_their_times),
 		TEST(slurms_notes_explain_only_their_own_start),
 		TEST(a_drain_counts_only_if_it_came_under_the_job),
+		TEST(a_line_clears_other_links_only_if_no_line_was_left_out),
 		TEST(lines_of_another_job_are_dropped),
 	};
 
