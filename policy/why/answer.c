@@ -134,7 +134,7 @@ static bool by_stop(const struct why_case *of, struct answer *answer, bool is_la
 static bool by_slurms_count_of_memory(struct answer *answer)
 {
 	for (struct clue *at = answer->clues.items; at < end_of(answer); at++) {
-		if (at->kind == CLUE_START && at->start == answer->start &&
+		if (at->kind == CLUE_START && at->start && at->start == answer->start &&
 		    text_equal(at->start->state, "OUT_OF_MEMORY")) {
 			conclude(answer, JOB_CAUSE_APPLICATION, true);
 			decide(answer, at);

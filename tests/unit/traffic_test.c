@@ -28,7 +28,7 @@ static struct traffic_sample *sample(enum port_use use)
 	port.attempt.outcome = PROBE_PASSED;
 	for (int tries = 0; tries < 60; tries++) {
 		struct traffic_sample *taken =
-			traffic_collect(&check, &(struct state){STATE_NONE}, scratch_folder());
+			traffic_collect(&check, &(struct state){.access = STATE_NONE}, scratch_folder());
 
 		/* It gives up after a second, which a busy machine may take. */
 		if (taken)
