@@ -113,16 +113,20 @@ static bool explains(const struct log_evidence *other, const struct log_evidence
 /* What the logs hold as a whole. */
 struct overview {
 	bool has[WEIGHT_NONE + 1];
-	bool has_failed_transfer;
+	bool has_lost_transfer; /* one that failed as it would on a dead link */
+	bool has_watchdog;
 };
 
 static struct overview survey(const struct job_logs *logs)
 {
 	struct overview overview = {0};
 
-	for (size_t i = 0; i < logs->count; i++) {
-		overview.has[weight_of(&logs->evidence[i])] = true;
-		overview.has_failed_transfer |= meaning_of(&logs->evidence[i])->is_failed_transfer;
+	for (const struct log_evidence *at = logs->evidence; at < logs->evidence + logs->count; at++) {
+		overview.has[weight_of(at)] = true;
+		overview.has_watchdog |= at->meaning == MEANS_WATCHDOG;
+		overview.has_lost_transfer |= meaning_of(at)->is_failed_transfer && at->meaning != MEANS_WATCHDOG &&
+					      (weight_of(at) == WEIGHT_TIMEOUT || weight_of(at) == WEIGHT_SYMPTOM ||
+					       at->meaning == MEANS_BAD_ADDRESS);
 	}
 	return overview;
 }
@@ -142,8 +146,9 @@ static bool is_effect(const struct job_logs *logs, const struct overview *all, c
 	switch (weight_of(evidence)) {
 	case WEIGHT_LINK:
 		/* A job that outlived a flap may die of something else. */
-		return evidence->meaning == MEANS_PORT_DOWN && !all->has_failed_transfer &&
-		       (all->has[WEIGHT_MEMORY] || all->has[WEIGHT_DISAGREEMENT] || all->has[WEIGHT_CRASH]) &&
+		return evidence->meaning == MEANS_PORT_DOWN && !all->has_lost_transfer &&
+		       (all->has[WEIGHT_MEMORY] || all->has[WEIGHT_DISAGREEMENT] || all->has[WEIGHT_CRASH] ||
+			all->has[WEIGHT_EXCEPTION]) &&
 		       came_back(logs, evidence);
 	case WEIGHT_EXIT:
 		/* It names no cause, except that of the timeouts which follow it. */
@@ -212,20 +217,32 @@ static bool follows_timeout(const struct log_verdict *verdict)
 	return false;
 }
 
-static bool is_confirmed(const struct log_verdict *verdict, const struct overview *all)
+/* A search for the batch size catches it. PyTorch puts the rank before one that nothing caught. */
+static bool was_fatal(const struct job_logs *logs, const struct log_evidence *error)
 {
-	const struct meaning *meaning = meaning_of(verdict->evidence[0]);
+	for (const struct log_evidence *at = logs->evidence; at < logs->evidence + logs->count; at++)
+		if ((weight_of(at) == WEIGHT_END || weight_of(at) == WEIGHT_EXIT) && is_same_reporter(at, error))
+			return true;
+	return error->reporter.rank != NOT_KNOWN;
+}
+
+static bool is_confirmed(const struct job_logs *logs, const struct log_verdict *verdict, const struct overview *all)
+{
+	const struct log_evidence *first = verdict->evidence[0];
+	const struct meaning *meaning = meaning_of(first);
 
 	/* Slurm tells of this only when the step ends, so its place says nothing. */
-	if (verdict->evidence[0]->meaning == MEANS_OUT_OF_MEMORY)
+	if (first->meaning == MEANS_OUT_OF_MEMORY)
 		return true;
+	if (first->meaning == MEANS_GPU_OUT_OF_MEMORY && all->has[WEIGHT_TIMEOUT] && !was_fatal(logs, first))
+		return false;
 	if (meaning->confirmation != CONFIRMED_BY_FAILURE)
 		return meaning->confirmation == CONFIRMED_ALONE && !follows_timeout(verdict);
 	/* The port may be one that the job did not use. */
 	if (meaning->weight == WEIGHT_LINK)
-		return all->has_failed_transfer;
-	return all->has[WEIGHT_SETUP] || all->has[WEIGHT_SETUP_ECHO] || all->has[WEIGHT_END] ||
-	       all->has[WEIGHT_EXIT];
+		return all->has_lost_transfer || (all->has_watchdog && !came_back(logs, first));
+	/* UCX may go on after it, so an exit status alone may have any cause. */
+	return all->has[WEIGHT_SETUP] || all->has[WEIGHT_SETUP_ECHO] || all->has[WEIGHT_END];
 }
 
 static void add_node(struct names *nodes, const char *host)
@@ -348,7 +365,7 @@ void log_verdict_reach(const struct job_logs *logs, struct log_verdict *verdict)
 	*verdict = (struct log_verdict){0};
 	if (rank_evidence(logs, &all, verdict)) {
 		verdict->cause = meaning_of(verdict->evidence[0])->cause;
-		verdict->is_confirmed = is_confirmed(verdict, &all);
+		verdict->is_confirmed = is_confirmed(logs, verdict, &all);
 		verdict->shared_peer = find_shared_peer(verdict);
 		name_nodes(verdict);
 	}
