@@ -18,7 +18,8 @@
 
 enum {
 	DETACH_MS = 2000,
-	MS_PER_RANK = 50,
+	MS_PER_TURN = 50,
+	TURNS_OF_JOBS = 1000,
 	LOOKS = 5,
 	LOOK_AGAIN_MS = 1000,
 	MOST_WRITERS = 4,
@@ -85,7 +86,9 @@ static bool look_and_write(const struct writer *writer)
 static void detach(void *context, int out)
 {
 	const struct writer *writer = context;
-	int64_t wait_ms = (int64_t)writer->actor->job->rank * MS_PER_RANK;
+	const struct job *job = writer->actor->job;
+	/* One switch may end a thousand small jobs at once, so jobs take turns too. */
+	int64_t wait_ms = (int64_t)(job->id % TURNS_OF_JOBS + job->rank) * MS_PER_TURN;
 
 	closelog();
 	if (!take_a_turn(writer->actor->state) || setsid() < 0 || fork() != 0)

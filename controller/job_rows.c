@@ -58,7 +58,7 @@ static void put_row(FILE *out, const slurm_job_info_t *job)
 
 	put_label(out, job);
 	put_number(out, job->job_id);
-	put_text(out, is_completing ? "COMPLETING" : state_name(base));
+	fprintf(out, "%s%s" ROW_DELIMITER, state_name(base), is_completing ? ROW_COMPLETING : "");
 	put_number(out, base == JOB_PENDING ? 0 : job->start_time);
 	put_number(out, base > JOB_SUSPENDED ? job->end_time : 0);
 	put_number(out, job->num_tasks < NO_VAL ? job->num_tasks : 0);

@@ -17,12 +17,16 @@
 #include "util/contract.h"
 #include "util/job_files.h"
 
+/* For a shorter job, `rdma-idle` is not worth a write to Slurm's database. */
+enum { LEAST_IDLE_MS_TO_NOTE = 30 * 60 * 1000 };
+
 struct epilog {
 	const struct job *job;
 	struct quick_check check;
 	struct baseline baseline;
-	struct traffic_sample *before, *after; /* NULL for a job on one node */
+	struct traffic_sample *before, *after; /* NULL for a job on one node, or without an answer */
 	struct record_port *ports;	       /* one for each of the facts' */
+	bool growth_is_news;		       /* more than the congestion that is sampled unasked */
 	struct arena arena;
 };
 
@@ -73,11 +77,19 @@ static void compare_port(struct epilog *epilog, const struct counter_watch *watc
 			after_job_judge_drops(&check->facts, index, drops, severity_of(epilog, CODE_LINK_FLAP),
 					      watch->flap_is_named, &check->judgement);
 	}
-	for (size_t i = 0; first && last && i < LINK_ERROR_COUNTERS; i++)
-		add_growth(entry, link_error_counters[i].name, counter_growth(&first->errors[i], &last->errors[i]));
-	for (size_t i = FLAP_INDEX + 1; before && i < watch->count; i++)
-		add_growth(entry, watch->items[i].name,
-			   counter_growth(&before->readings[i], &port->counters[i].reading));
+	epilog->growth_is_news |= entry->growth_count > 0;
+	for (size_t i = 0; first && last && i < LINK_ERROR_COUNTERS; i++) {
+		int64_t growth = counter_growth(&first->errors[i], &last->errors[i]);
+
+		add_growth(entry, link_error_counters[i].name, growth);
+		epilog->growth_is_news |= growth > 0 && link_error_counters[i].shows_damage;
+	}
+	for (size_t i = FLAP_INDEX + 1; before && i < watch->count; i++) {
+		int64_t growth = counter_growth(&before->readings[i], &port->counters[i].reading);
+
+		add_growth(entry, watch->items[i].name, growth);
+		epilog->growth_is_news |= growth > 0;
+	}
 }
 
 static void compare(struct epilog *epilog)
@@ -115,7 +127,8 @@ static void note_on_job(const struct epilog *epilog, const struct actor *actor)
 
 	for (const struct finding *at = findings->items; at < findings->items + findings->count; at++) {
 		if (at->code == CODE_RDMA_IDLE
-			    ? job_starts_here(epilog->job)
+			    ? job_starts_here(epilog->job) &&
+				      epilog->after->taken_ms - epilog->before->taken_ms >= LEAST_IDLE_MS_TO_NOTE
 			    : after_job_breaks_transfers(at->code, at->severity) && arose_under_job(epilog, at)) {
 			epilog_note_start(actor, at);
 			return;
@@ -145,7 +158,7 @@ int epilog_run(const struct job *job, const char *policy_path, const char *sysro
 		struct record_request to_record = {.event = EVENT_EPILOG,
 						   .level = LEVEL_QUICK,
 						   .began = epilog.baseline.time,
-						   .is_awaited = epilog.before};
+						   .is_awaited = !job_is_on_one_node(job)};
 		struct actor actor = {.job = job, .state = &state, .policy = check->policy};
 		int64_t end_ms = hook_arm(&actor, HOOK_EPILOG, began_ms, check->settings->checks.deadline.quick_ms);
 
@@ -160,13 +173,14 @@ int epilog_run(const struct job *job, const char *policy_path, const char *sysro
 		epilog.after = epilog.before ? traffic_collect(check, &state, sysroot) : NULL;
 		compare(&epilog);
 		to_record.growths = epilog.ports;
+		to_record.growth_is_routine = !epilog.growth_is_news;
 		to_record.own_findings = check->judgement.findings.count;
 		hook_drain_if_due(&actor, check, &to_record);
 		hook_post(&actor, check, &to_record, NULL);
 		traffic_judge(epilog.before, epilog.after, severity_of(&epilog, CODE_RDMA_IDLE),
 			      &check->judgement.findings);
 		hook_record(job, &state, check, &to_record);
-		if (epilog.before && check->settings->mode >= MODE_EXPORT)
+		if (!job_is_on_one_node(job) && check->settings->mode >= MODE_EXPORT)
 			note_on_job(&epilog, &actor);
 		if (check->settings->mode == MODE_ENFORCE &&
 		    findings_severity(&check->judgement.findings) == SEVERITY_FAIL &&

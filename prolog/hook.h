@@ -33,6 +33,7 @@ struct record_request {
 	size_t own_findings;		       /* those after them are the job's; SIZE_MAX for all */
 	const struct peer_result *peer_result; /* may be NULL */
 	const struct record_port *growths;     /* NULL, or one for each port, with only its growths filled */
+	bool growth_is_routine;		       /* so it alone does not make the record news */
 	int64_t began;			       /* as in the record */
 	bool is_awaited;		       /* by `why`, so that it is copied at once */
 };

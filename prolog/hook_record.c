@@ -84,7 +84,7 @@ struct entry {
 	const struct state *state;
 	const struct record *record;
 	const char *copy_to;
-	bool is_awaited;
+	const struct record_request *request;
 };
 
 /* Answers with an error, which is empty if all went well. */
@@ -105,6 +105,8 @@ static void append_in_child(void *context, int out)
 	bool is_failing = record_leaves_failing(record, was_failing);
 	enum journal_file file = journal_file_for(record, is_repeat, was_failing);
 
+	if (file == JOURNAL_NEWS && is_repeat && entry->request->growth_is_routine)
+		file = JOURNAL_ROUTINE;
 	/* News that could not be written is still news the next time. */
 	if (journal_append(JOURNAL_DIRECTORY, record, file, &error)) {
 		if (!is_repeat)
@@ -114,7 +116,7 @@ static void append_in_child(void *context, int out)
 	}
 	file_write_all(out, &error, sizeof(error));
 	copy_start(entry->state, entry->copy_to,
-		   entry->is_awaited || file == JOURNAL_EVENTS || file == JOURNAL_NEWS);
+		   entry->request->is_awaited || file == JOURNAL_EVENTS || file == JOURNAL_NEWS);
 }
 
 /* So that the system's log alone is enough for a ticket. */
@@ -169,8 +171,7 @@ bool hook_record(const struct job *job, const struct state *state, const struct 
 	list_findings(check, to_record, &arena, &record);
 	list_ports(check, to_record, &arena, &record);
 	child_ask(append_in_child,
-		  &(struct entry){state, &record, check->policy ? check->policy->records.copy_to : NULL,
-				  to_record->is_awaited},
+		  &(struct entry){state, &record, check->policy ? check->policy->records.copy_to : NULL, to_record},
 		  RECORD_MS, &error, sizeof(error));
 	if (error.text[0])
 		hook_log(job, error.text);

@@ -29,6 +29,12 @@ static bool gather(struct why *why, struct error *error)
 	log_verdict_reach(&why->logs, &why->verdict);
 	if (!why_read_records(why, error))
 		return false;
+	/* Without Slurm, only the records have told when the job ran. */
+	if (why->job.id_count) {
+		log_verdict_free(&why->verdict);
+		logs_keep_to_job(&why->job, &why->logs);
+		log_verdict_reach(&why->logs, &why->verdict);
+	}
 	if (why->job.row)
 		why_name_addresses(why);
 	for (enum clue_source source = 0; source < CLUE_SOURCES; source++)

@@ -65,7 +65,6 @@ static void read_what_slurm_names(struct why *why)
 	read_from_slurm(why, output);
 	if (!text_equal(errors, output))
 		read_from_slurm(why, errors);
-	logs_keep_to_job(&why->job, &why->logs);
 }
 
 bool why_read_logs(struct why *why, struct error *error)

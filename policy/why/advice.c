@@ -124,7 +124,7 @@ static void advise_on_logs(const struct why_case *of, struct answer *answer)
 	for (const struct clue *at = first; at < first + answer->clues.count; at++)
 		if (at->line && &at->line->peer == of->logs->shared_peer && at->peer.node)
 			say(answer, "Most of those that gave up were sending to %s.", at->peer.node);
-	if (is_timeout && clean && text_equal(clean->name, "links-clean")) {
+	if (is_timeout && of->job->row && clean && text_equal(clean->name, "links-clean")) {
 		say(answer,
 		    "The nodes' own links held, which leaves the switches, congestion, a wrong address or a peer "
 		    "that died. %s",

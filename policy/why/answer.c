@@ -67,17 +67,33 @@ static bool is_lack_of_port(const struct clue *clue)
 	return clue->line && (clue->line->meaning == MEANS_NO_DEVICE || clue->line->meaning == MEANS_NO_TRANSPORT);
 }
 
-/* Only a line that names both its ends can clear a link. Without a job, a node must be named to count at all. */
-static bool may_have_used(const struct why_case *of, const struct clue *line, const struct clue *fault)
+enum link_use { LINK_UNUSED, LINK_MAYBE_USED, LINK_USED };
+
+/*
+ * Whether the transfer that a line tells of went over a link that failed. Only a line that names both its ends can
+ * clear one. Without a job, a node must be named to count at all.
+ */
+static enum link_use use_of_link(const struct why_case *of, const struct clue *line, const struct clue *fault)
 {
+	bool is_named = place_may_be(&line->place, fault->place.node, fault->place.port) ||
+			place_may_be(&line->peer, fault->place.node, fault->place.port);
 	bool is_open = of->logs_were_cut || !line->place.node || line->place.is_guess || !line->peer.node ||
 		       line->peer.is_guess;
-	bool is_port_event = meanings[line->line->meaning].weight == WEIGHT_LINK;
+	struct place same_rail = line->place;
 
-	return place_may_be(&line->place, fault->place.node, fault->place.port) ||
-	       place_may_be(&line->peer, fault->place.node, fault->place.port) ||
-	       (is_open && !is_port_event && of->job->id_count && is_symptom(line) &&
-		fault->kind == CLUE_LINK_FAILED);
+	if (is_lack_of_port(line))
+		return is_named && fault->code != CODE_COUNT && (code_table[fault->code].traits & CODE_NO_LINK)
+			       ? LINK_USED
+			       : LINK_UNUSED;
+	if (!is_named && (!is_open || !of->job->id_count || fault->kind != CLUE_LINK_FAILED ||
+			  meanings[line->line->meaning].weight == WEIGHT_LINK))
+		return LINK_UNUSED;
+	same_rail.node = fault->place.node;
+	/* A watchdog fires whenever a rank is late, whatever kept it. */
+	return line->line->meaning != MEANS_WATCHDOG &&
+			       (is_named || place_may_be(&same_rail, fault->place.node, fault->place.port))
+		       ? LINK_USED
+		       : LINK_MAYBE_USED;
 }
 
 static bool is_fabric_code(enum code code)
@@ -109,6 +125,20 @@ static void conclude(struct answer *answer, enum job_cause cause, bool is_confir
 static struct clue *end_of(const struct answer *answer)
 {
 	return answer->clues.items + answer->clues.count;
+}
+
+static enum weight weight_of_logs(const struct log_verdict *logs)
+{
+	return logs->count ? meanings[logs->evidence[0]->meaning].weight : WEIGHT_NONE;
+}
+
+/* That a process aborted or exited names no cause, and nor does what jobs that complete print too. */
+static bool logs_name_a_cause(const struct log_verdict *logs)
+{
+	enum weight weight = weight_of_logs(logs);
+
+	return logs->cause != JOB_CAUSE_UNKNOWN && weight != WEIGHT_END && weight != WEIGHT_EXIT &&
+	       weight != WEIGHT_HARMLESS;
 }
 
 /* Each of these rules returns whether it has decided. */
@@ -144,18 +174,23 @@ static bool by_slurms_count_of_memory(struct answer *answer)
 	return false;
 }
 
-static bool by_link_and_transfer(const struct why_case *of, struct answer *answer)
+static bool by_link_and_transfer(const struct why_case *of, struct answer *answer, enum link_use use)
 {
+	/* What follows any failure says nothing of the links where the output names another cause. */
+	bool has_other_cause = logs_name_a_cause(of->logs) && of->logs->cause != JOB_CAUSE_FABRIC;
 	struct clue **lines = memory_new(answer->clues.count, sizeof(struct clue *));
 	size_t count = 0;
 	bool has_decided = false;
 
 	for (struct clue *at = answer->clues.items; at < end_of(answer); at++)
-		if (is_symptom(at) || is_lack_of_port(at))
+		if (is_lack_of_port(at) ||
+		    (is_symptom(at) &&
+		     !(has_other_cause &&
+		       (use != LINK_USED || meanings[at->line->meaning].weight == WEIGHT_SYMPTOM))))
 			lines[count++] = at;
 	for (struct clue *fault = answer->clues.items; fault < end_of(answer); fault++) {
 		for (size_t i = 0; i < count && is_fault_of(fault, answer->start); i++) {
-			if (!may_have_used(of, lines[i], fault))
+			if (use_of_link(of, lines[i], fault) != use)
 				continue;
 			decide(answer, fault);
 			decide(answer, lines[i]);
@@ -164,7 +199,7 @@ static bool by_link_and_transfer(const struct why_case *of, struct answer *answe
 	}
 	free(lines);
 	if (has_decided)
-		conclude(answer, JOB_CAUSE_FABRIC, true);
+		conclude(answer, JOB_CAUSE_FABRIC, use == LINK_USED);
 	return has_decided;
 }
 
@@ -222,20 +257,6 @@ static void by_logs(const struct why_case *of, struct answer *answer)
 	}
 }
 
-static enum weight weight_of_logs(const struct log_verdict *logs)
-{
-	return logs->count ? meanings[logs->evidence[0]->meaning].weight : WEIGHT_NONE;
-}
-
-/* That a process aborted or exited names no cause, and nor does what jobs that complete print too. */
-static bool logs_name_a_cause(const struct log_verdict *logs)
-{
-	enum weight weight = weight_of_logs(logs);
-
-	return logs->cause != JOB_CAUSE_UNKNOWN && weight != WEIGHT_END && weight != WEIGHT_EXIT &&
-	       weight != WEIGHT_HARMLESS;
-}
-
 static bool logs_say(const struct log_verdict *logs, enum log_meaning meaning)
 {
 	for (size_t i = 0; i < logs->count; i++)
@@ -250,11 +271,16 @@ static void find_cause(const struct why_case *of, struct answer *answer)
 	bool is_the_jobs_own = logs->is_confirmed && logs->cause != JOB_CAUSE_FABRIC &&
 			       logs->evidence[0]->meaning != MEANS_NO_TRANSPORT;
 	bool uses_fabric = of->job->id_count && answer->start && answer->start->nodes.count > 1;
-	bool went_well = answer->start && !ended_badly(answer->start);
+	bool was_only_slow =
+		answer->start && (!ended_badly(answer->start) || text_equal(answer->start->state, "TIMEOUT") ||
+				  logs_say(logs, MEANS_TIME_LIMIT) ||
+				  (logs->count && logs->evidence[0]->meaning == MEANS_TCP_FALLBACK));
 
 	if (by_stop(of, answer, false))
 		return;
-	if (!is_the_jobs_own && (by_slurms_count_of_memory(answer) || by_link_and_transfer(of, answer)))
+	if (!is_the_jobs_own && (by_slurms_count_of_memory(answer) || by_link_and_transfer(of, answer, LINK_USED)))
+		return;
+	if (!logs->is_confirmed && by_link_and_transfer(of, answer, LINK_MAYBE_USED))
 		return;
 	if (logs_name_a_cause(logs)) {
 		by_logs(of, answer);
@@ -267,8 +293,7 @@ static void find_cause(const struct why_case *of, struct answer *answer)
 	    (uses_fabric && by_clues_of_kind(answer, is_fault_at_start, JOB_CAUSE_SETUP)))
 		return;
 	/* TCP makes a job slow, and so may bring it to its time limit, but does not end it. */
-	if ((went_well || weight_of_logs(logs) >= WEIGHT_HARMLESS) &&
-	    by_clues_of_kind(answer, is_rdma_idle, JOB_CAUSE_SETUP))
+	if (was_only_slow && by_clues_of_kind(answer, is_rdma_idle, JOB_CAUSE_SETUP))
 		answer->is_confirmed = logs_say(logs, MEANS_TCP_FALLBACK);
 	else
 		by_logs(of, answer);

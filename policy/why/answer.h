@@ -22,6 +22,6 @@ struct answer {
 void answer_reach(const struct why_case *of, struct answer *answer);
 void answer_free(struct answer *answer);
 
-/* A file that Slurm names may also hold other jobs, or earlier starts. Drops the lines that their times give away.
+/* A file may also hold other jobs, or earlier starts. Drops the lines that their times give away.
  */
 void logs_keep_to_job(const struct why_job *job, struct job_logs *logs);

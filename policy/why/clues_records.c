@@ -3,6 +3,7 @@
 #include <sys/param.h>
 
 #include "policy/after_job.h"
+#include "policy/logs/meanings.h"
 #include "policy/why/clues.h"
 
 /* A link may count this many in an hour, and still be within InfiniBand's one bit in 10^12. */
@@ -216,10 +217,11 @@ struct names nodes_without_epilog(const struct why_case *of, const struct job_st
 void clues_add_clean_links(const struct why_case *of, const struct job_start *start, struct clues *clues)
 {
 	/* Slurm lists only the nodes that are left of a job that is completing. */
-	bool drops_known = start->nodes.count && !text_equal(start->state, "COMPLETING"), errors_known = true;
+	bool drops_known = start->nodes.count && !start->is_completing, errors_known = true;
 
 	for (const struct clue *at = clues->items; at < clues->items + clues->count; at++) {
 		drops_known &= at->start != start || (at->kind != CLUE_LINK_FAILED && at->kind != CLUE_STOPPED);
+		drops_known &= !at->line || meanings[at->line->meaning].weight != WEIGHT_LINK;
 		errors_known &= at->start != start || at->kind != CLUE_LINK_ERRORS;
 	}
 	for (size_t i = 0; drops_known && i < start->nodes.count; i++) {
@@ -241,10 +243,13 @@ void clues_add_clean_links(const struct why_case *of, const struct job_start *st
 		}
 		drops_known &= links > 0;
 	}
+	/* Without Slurm, the job may have had more nodes than left records. */
 	if (drops_known)
 		clues_add(clues,
 			  (struct clue){CLUE_LINKS_CLEAN, SOURCE_RECORDS,
 					errors_known ? "links-clean" : "links-stayed-up", start,
 					.code = CODE_COUNT},
-			  "no link of the job's nodes dropped%s", errors_known ? " or counted an error" : "");
+			  "no link of %s dropped%s",
+			  of->job->row ? "the job's nodes" : names_fold(&start->nodes, &clues->arena),
+			  errors_known ? " or counted an error" : "");
 }

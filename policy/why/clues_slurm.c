@@ -65,6 +65,19 @@ static const char *node_name(const struct why_case *of, const char *noted, struc
 	return node ? node : arena_text(&clues->arena, noted);
 }
 
+/* The note counts starts from 1. Without the database we know only the last, which was not requeued or held. */
+static const struct job_start *noted_start(const struct why_job *job)
+{
+	const struct job_note *note = &job->note;
+	bool was_put_back = text_starts(note->text, "requeued") || text_starts(note->text, "held");
+	const struct job_start *start =
+		note->start > 0 && (size_t)note->start <= job->start_count ? &job->starts[note->start - 1] : NULL;
+
+	if (was_put_back)
+		return start && (job->start_count > 1 || text_equal(start->state, "REQUEUED")) ? start : NULL;
+	return start || !job->start_count ? start : &job->starts[job->start_count - 1];
+}
+
 static void add_job_note(const struct why_case *of, struct clues *clues)
 {
 	const struct why_job *job = of->job;
@@ -84,14 +97,7 @@ static void add_job_note(const struct why_case *of, struct clues *clues)
 	clue.place.node = finding ? node_name(of, node, clues) : NULL;
 	finding = finding ? finding : why;
 	read_finding(finding, &clue);
-	/* The note counts starts from 1. Without the database we know only the last, which a requeue is never of.
-	 */
-	if (note->start > 0 && (size_t)note->start <= job->start_count &&
-	    (job->start_count > 1 || !text_starts(note->text, "requeued") ||
-	     text_equal(job->starts[0].state, "REQUEUED")))
-		clue.start = &job->starts[note->start - 1];
-	else if (job->start_count && !text_starts(note->text, "requeued") && !text_starts(note->text, "held"))
-		clue.start = &job->starts[job->start_count - 1];
+	clue.start = noted_start(job);
 	clue.time = clue.start ? clue.start->began : 0;
 	if (note->requeues > 1)
 		TEXT_FORMAT(times, " (requeue %d)", note->requeues);
@@ -139,9 +145,8 @@ static void add_starts(const struct why_job *job, struct clues *clues)
 
 		if (job->start_count > 1)
 			TEXT_FORMAT(which, "start %zu", (size_t)(start - job->starts) + 1);
-		if (start->state[0] &&
-		    (job->start_count > 1 ||
-		     (start->ended && !text_list_holds("COMPLETED COMPLETING FAILED", ' ', start->state))))
+		if (start->state[0] && (job->start_count > 1 ||
+					(start->ended && !text_list_holds("COMPLETED FAILED", ' ', start->state))))
 			clues_add(clues, clue, "%s on %s %s %s", which, names_fold(&start->nodes, &clues->arena),
 				  start->ended ? "ended as" : "is", start->state);
 	}

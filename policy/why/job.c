@@ -122,6 +122,7 @@ static void take_own_rows(const struct slurm_rows *rows, struct why_job *job)
 			start = why_job_add_start(job, at->began);
 		start->ended = at->ended;
 		start->state = at->state;
+		start->is_completing = at->is_completing;
 		add_nodes(start, at->nodes);
 	}
 }

@@ -12,6 +12,7 @@ struct job_start {
 	int64_t began, ended; /* `ended` is 0 while it runs */
 	const char *state;    /* Slurm's word; empty if only the records know of it */
 	struct names nodes;   /* of all components */
+	bool is_completing;   /* so `nodes` may lack some */
 };
 
 struct why_job {

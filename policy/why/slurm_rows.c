@@ -52,6 +52,7 @@ bool slurm_row_read_label(const char *label, struct slurm_row *row)
 
 static bool read_row(char *fields[FIELDS], struct slurm_row *row)
 {
+	bool is_completing = strstr(fields[STATE], ROW_COMPLETING);
 	char label[64];
 
 	/* "CANCELLED by 1000" */
@@ -72,6 +73,7 @@ static bool read_row(char *fields[FIELDS], struct slurm_row *row)
 		.work_dir = fields[WORK_DIR],
 		.output = fields[OUTPUT] ? fields[OUTPUT] : "",
 		.errors = fields[ERRORS] ? fields[ERRORS] : "",
+		.is_completing = is_completing,
 		.is_step = strchr(fields[LABEL], '.'),
 	};
 	if (!row->nodes[0])
@@ -102,7 +104,7 @@ void slurm_rows_parse(char *text, struct slurm_rows *rows)
 
 bool slurm_row_has_failed(const struct slurm_row *row)
 {
-	return row->ended && !text_list_holds("COMPLETED COMPLETING REQUEUED RESIZING", ' ', row->state);
+	return row->ended && !text_list_holds("COMPLETED REQUEUED RESIZING", ' ', row->state);
 }
 
 /* False for a letter that is no pattern. */

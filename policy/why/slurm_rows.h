@@ -14,6 +14,9 @@
 #define ROW_FIELDS "JobID,JobIDRaw,State,Start,End,NTasks,NodeList,AdminComment,SystemComment,User,JobName,WorkDir"
 #define ROW_PATH_FIELDS ",StdOut,StdErr"
 
+/* After the state, from the controller. */
+#define ROW_COMPLETING " completing"
+
 /* In place of the path, for srun and salloc. */
 #define ROW_NO_OUTPUT "(terminal)"
 
@@ -33,6 +36,8 @@ struct slurm_row {
 	uint32_t family;	 /* the id of its array or heterogeneous job, or its own */
 	int64_t task, component; /* may be NOT_KNOWN */
 	bool is_step;
+
+	bool is_completing; /* `nodes` then has only those whose epilog is not over */
 };
 
 struct slurm_rows {

@@ -7,6 +7,7 @@
 #include <sys/stat.h>
 
 #include "check/collect.h"
+#include "probe/traffic.h"
 #include "tests/doubles/live_root.h"
 #include "tests/doubles/verbs.h"
 #include "tests/unit/support.h"
@@ -171,10 +172,32 @@ static void roce_costs_the_same_for_each_device_and_port(NO_STATE)
 		     &(struct cost){{0, 0, 0, 6, 0}, {0, 0, 0, 18, 0}, {0, 2, 0, 16, 2}});
 }
 
+static void a_sample_asks_the_firmware_five_times_for_each_port(NO_STATE)
+{
+	struct port_facts port = healthy_port("mlx5_0", 1);
+	struct traffic_sample all = {0};
+	struct port_sample sample = {0};
+	struct sysfs sysfs;
+
+	start_node(1, 1, IBV_LINK_LAYER_INFINIBAND);
+	write_files("sys/class/infiniband/mlx5_0/ports/1/counters",
+		    "port_xmit_data=0,symbol_error=0,link_error_recovery=0,port_rcv_errors=0,port_xmit_discards=0");
+	write_files("sys/class/net/ib0", "type=32,statistics/tx_bytes=0,statistics/rx_bytes=0");
+	assert_true(sysfs_open(&sysfs, scratch_folder()));
+	counts[SYSFS_READS] = counts[FIRMWARE_READS] = 0;
+	traffic_read_port(&sysfs, &port, &sample);
+	assert_int_equal(counts[SYSFS_READS], 5);
+	traffic_read_interfaces(&sysfs, &all);
+	assert_int_equal(counts[SYSFS_READS], 5 + 1 + 4);
+	assert_int_equal(counts[FIRMWARE_READS], 5);
+	sysfs_close(&sysfs);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		TEST(infiniband_costs_the_same_for_each_device_and_port),
+		TEST(a_sample_asks_the_firmware_five_times_for_each_port),
 		TEST(roce_costs_the_same_for_each_device_and_port),
 	};
 

@@ -131,12 +131,12 @@ static void a_label_finds_its_job_and_every_start(NO_STATE)
 		ROW("20+0", "20", "FAILED", "1000|1100|", "cn1", NO_NOTES)
 		ROW("20+1", "21", "FAILED", "1001|1100|", "gpu[1-2]", NO_NOTES)
 		"30|30|FAILED|1000|1100||cn1|||ann|two\nlines|/w|\n"
-		ROW("5", "5", "COMPLETING", "1200|1400|2", "cn2", REQUEUED);
+		ROW("5", "5", "COMPLETED" ROW_COMPLETING, "1200|1400|2", "cn2", REQUEUED);
 	// clang-format on
 	static const struct {
 		const char *label, *job;
 	} rows[] = {
-		{"5", "5 REQUEUED:cn9 COMPLETING:cn[1-2]"},
+		{"5", "5 REQUEUED:cn9 COMPLETED:cn[1-2]"},
 		{"10", "10_2 CANCELLED:cn2"},
 		{"10_3", "10_3 FAILED:cn3"},
 		{"11", "10_1 COMPLETED:cn1"},
@@ -325,6 +325,64 @@ static void a_line_clears_other_links_only_if_no_line_was_left_out(NO_STATE)
 	clear();
 }
 
+static void a_link_confirms_only_what_it_can_have_caused(NO_STATE)
+{
+	static const struct {
+		enum log_meaning first, second;
+		const char *host, *device;
+		int64_t drops, damage;
+		const char *answer;
+	} rows[] = {
+		{MEANS_EXCEPTION, MEANS_WATCHDOG, "cn3", "", 1, 0, "application suspected cn3 |"},
+		{MEANS_WATCHDOG, MEANS_NOTHING, "cn3", "", 1, 0, "fabric suspected cn3 |"},
+		{MEANS_RETRY_EXCEEDED, MEANS_NOTHING, "cn1", "mlx5_1", 1, 0, "fabric suspected cn3 |"},
+		{MEANS_RETRY_EXCEEDED, MEANS_NOTHING, "cn1", "mlx5_0", 1, 0, "fabric confirmed cn3 |"},
+		{MEANS_NO_TRANSPORT, MEANS_NOTHING, "cn3", "", 0, 9000, "setup confirmed cn3 |"},
+		{MEANS_PORT_DOWN, MEANS_NOTHING, "cn3", "", 0, 0, "(UCX, out:1) | Submit"},
+	};
+
+	foreach (rows) {
+		set_job(FAILED_JOB, "7");
+		add_run(1, 1001, 2001);
+		add_run(2, 1001, 2001);
+
+		struct checked_port *port = add_run(3, 1001, 2001);
+		struct log_evidence *line = add_line(row->first, "UCX", row->host);
+
+		port->drops = row->drops;
+		port->damage = row->damage;
+		port->errors = row->damage ? "symbol_error" : "";
+		TEXT_COPY(line->reporter.device, row->device);
+		if (row->second)
+			add_line(row->second, "PyTorch", "");
+		expect_part(row->answer, answer_text(), row->answer);
+	}
+	clear();
+}
+
+static void a_note_or_a_state_is_not_taken_for_more_than_it_is(NO_STATE)
+{
+#define IDLE "|fabric-check: cn1: rdma-idle sent 900 MiB over TCP @2001"
+	static const struct {
+		const char *rows, *answer;
+	} rows[] = {
+		{ROW("7", "7", "FAILED", "1000|2000|", "cn[1-2]", IDLE), "unknown suspected  |"},
+		{ROW("7", "7", "TIMEOUT", "1000|2000|", "cn[1-2]", IDLE), "setup suspected cn1 |"},
+		{ROW("7", "7", "OUT_OF_MEMORY" ROW_COMPLETING, "1000|2000|", "cn1", NO_NOTES),
+		 "application confirmed"},
+		{ROW("7", "7", "COMPLETED" ROW_COMPLETING, "1000|2000|", "cn1", NO_NOTES), "| The job completed."},
+		{ROW("7", "7", "FAILED", "1000|2000|", "cn1",
+		     "fabric-check: held: cn9: port-down x [start 1, requeues 0]|"),
+		 "unknown suspected  | the job was held"},
+	};
+
+	foreach (rows) {
+		set_job(row->rows, "7");
+		expect_part(row->rows, answer_text(), row->answer);
+	}
+	clear();
+}
+
 static void lines_of_another_job_are_dropped(NO_STATE)
 {
 	set_job(FAILED_JOB, "7");
@@ -349,6 +407,8 @@ int main(void)
 		TEST(slurms_notes_explain_only_their_own_start),
 		TEST(a_drain_counts_only_if_it_came_under_the_job),
 		TEST(a_line_clears_other_links_only_if_no_line_was_left_out),
+		TEST(a_link_confirms_only_what_it_can_have_caused),
+		TEST(a_note_or_a_state_is_not_taken_for_more_than_it_is),
 		TEST(lines_of_another_job_are_dropped),
 	};
 

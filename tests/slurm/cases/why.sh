@@ -128,7 +128,7 @@ The nodes' own links held"
 	set_traffic n4 900
 	fake_write "$(port_of n4)/counters/symbol_error" 12
 	finish_job COMPLETED </dev/null
-	wait_until noted_in_database "$job" 'n1: rdma-idle sent 900'
+	wait_until has_copied_epilogs "$job" 1
 	wait_until has_copied_epilogs $((job + 1)) 1
 	why "$job+1"
 	assert_contains "$output" "job $job: the setup (suspected)
@@ -163,10 +163,11 @@ That is slow"
 	assert_eq "$(jq -r '.evidence[1].peer | "\(.lid) \(.node) \(.port)"' <<<"$output")" '102 n2 mlx5_2:1'
 	assert_answer 'fabric suspected n1 n3' "$timed_out" --log head.%.err
 
-	# Without the records, the epilog's note is enough.
+	# Without the records, the epilog's note still names the link.
 	chmod 700 "$COPY" "$RECORDS"
 	why "$flapped"
-	assert_contains "$output" "job $flapped: the fabric (confirmed)
+	# Nothing now resolves the LID, and the sender's device has another name than the one that dropped.
+	assert_contains "$output" "job $flapped: the fabric (suspected)
   n2 mlx5_2:1 went down 3 times during the job"
 	assert_contains "$output" "Lacking: the nodes' records ($COPY: Permission denied)."
 	why "$timed_out" --log head.%.err
@@ -180,6 +181,7 @@ That is slow"
 # Debian 13's slurmdbd does not start: its libmariadb refuses every result, for a limit of 0 columns.
 [[ -x /usr/sbin/slurmdbd ]] || unset -f test_the_owner_learns_why_from_all_three_sources_and_after_slurm_has_forgotten
 
+# With no records to resolve a LID, the sender is given a device of the same name as its peer's, as on one rail.
 test_with_no_database_and_no_copy_a_drain_still_tells() {
 	set_policy 'checks: {link_test: false, deadline: {quick: 30s}}'
 	start_cluster
@@ -187,7 +189,7 @@ test_with_no_database_and_no_copy_a_drain_still_tells() {
 	assert_contains "$status $output" '3 fabric-check: Slurm knows of no job of yours'
 	start_job -N2
 	set_port down n2
-	gave_up n1 102 | finish_job FAILED
+	gave_up n1 102 | sed s/mlx5_1/mlx5_2/ | finish_job FAILED
 	chmod 700 "$RECORDS"
 	why
 	assert_matches "$output" "^job $job: the fabric \(confirmed\)
@@ -202,9 +204,13 @@ Lacking: Slurm's database \(.*disabled\); the nodes' records"
 	assert_contains "$output" "job ${job}_4: the fabric (suspected)
   n1 gave up sending to LID 103 (UCX, sim.$job.004.alice.head:1)"
 
+	fake_write "$(port_of n1)/counters/port_xmit_discards" 0
 	start_job -w n1 : -w n4
+	fake_write "$(port_of n1)/counters/port_xmit_discards" 50
 	set_port down n4
-	gave_up n1 104 | finish_job FAILED
+	gave_up n1 104 | sed s/mlx5_1/mlx5_4/ | finish_job FAILED
 	assert_answer 'fabric confirmed n4' "$((job + 1))"
 	assert_eq "$(jq -c '[.job, .starts[].nodes]' <<<"$output")" "[\"$job\",[\"n1\",\"n4\"]]"
+	# Mere congestion is recorded, but must not push the news out.
+	assert_contains "$(<"$RECORDS/n1.routine.jsonl")" '"growth":{"port_xmit_discards":50}'
 }
