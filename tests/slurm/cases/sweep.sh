@@ -3,7 +3,6 @@
 
 . tests/slurm/rendezvous.sh
 
-
 # Tasks get the adapters that plug_in_adapters gives to prologs. While $CLUSTER/slow exists, they don't start.
 start_cluster_with_adapters() {
 	local node
