@@ -23,7 +23,8 @@ static void send_one(void)
 	header.number = choose(&choices, 3);
 	header.length = (uint16_t)choose(&choices, 16);
 	if (header.type == MESSAGE_START)
-		message.start = (struct start){PAIR_TEST_VERBS, true, 4096, 4096, 1000, 2, {1, 0}};
+		message.start = (struct start){
+			PAIR_TEST_VERBS, true, choose(&choices, 2), false, 4096, 4096, 1000, 2, {1, 0}};
 	if (header.type == MESSAGE_END)
 		message.end = (struct end){.lowered_mtu_bytes = 1024};
 	if (header.type == MESSAGE_START || header.type == MESSAGE_END || header.type == MESSAGE_PEER_RESULT)
