@@ -153,11 +153,9 @@ struct port_facts {
 		};
 	};
 	struct counter_facts counters[MOST_COUNTERS]; /* in the order of the group's counter_watch */
-	struct counter_reading ignored_drops;	      /* under link-flap: ignore; it only tells of a new cable */
 	struct roce_facts roce;
 	struct cable cable;
-	bool is_switch_current; /* from the map, or learnt since the link came up; only then may it bear on a
-				   verdict */
+	bool is_switch_current; /* from the map, or learnt since the link came up: it may bear on a verdict */
 
 	/* Only for job ports beside GPUs. */
 	struct pci_place place;

@@ -8,15 +8,9 @@
 
 const char *const cable_source_names[] = {"", "mad", "lldp", "map", NULL};
 
-static const struct counter_reading *drops_of(const struct port_facts *port)
-{
-	return port->ignored_drops.state == READING_NOT_TAKEN ? &port->counters[FLAP_INDEX].reading
-							      : &port->ignored_drops;
-}
-
 uint64_t link_period(const struct port_facts *port)
 {
-	const struct counter_reading *drops = drops_of(port);
+	const struct counter_reading *drops = &port->counters[FLAP_INDEX].reading;
 	uint64_t hash = hash_add(HASH_START, port->link.gid.address, sizeof(port->link.gid.address));
 
 	hash = hash_add(hash, port->label, strlen(port->label));
@@ -225,7 +219,7 @@ void known_cables_drop_absent(struct known_cables *known, const struct node_fact
 static bool is_current(const struct known_cable *known, const struct port_facts *port)
 {
 	return known->source == CABLE_BY_MAP ||
-	       (known->asked_in == link_period(port) && drops_of(port)->state == READING_GOOD);
+	       (known->asked_in == link_period(port) && port->counters[FLAP_INDEX].reading.state == READING_GOOD);
 }
 
 void known_cables_apply(struct known_cables *known, struct node_facts *facts)

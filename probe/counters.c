@@ -146,10 +146,6 @@ void counters_read(struct sysfs *sysfs, const struct counter_watch *watch, struc
 			port->counters[i].reading =
 				i == FLAP_INDEX ? read_drops(sysfs, card, port)
 						: read_named(sysfs, card, port, watch->items[i].name, true);
-	if (!watch->items[FLAP_INDEX].name) {
-		port->ignored_drops = read_drops(sysfs, card, port);
-		port->link.drops_count_settings = false;
-	}
 }
 
 struct counter_reading counters_read_physical_drops(const struct port_facts *port)

@@ -227,22 +227,22 @@ static void only_the_health_check_asks_and_once_for_each_time_the_link_comes_up(
 
 static void a_switch_is_current_only_until_the_link_drops(NO_STATE)
 {
-	static const char *const rows[] = {"", "severity: {link-flap: ignore},"};
+	start_node("checks: {neighbours: true},");
+	run(HEALTH);
+	expect_number("learnt", run(PROLOG).is_current, true);
+	fabric->switch_port = 2;
+	set("mlx5_0", "counters/link_downed", "1");
+	expect_number("replugged", run(PROLOG).is_current, false);
+	expect_part("learnt again", run(HEALTH).ports[0], "port 2");
+	expect_number("learnt again", run(PROLOG).is_current, true);
+	reboot_node();
+	expect_number("rebooted", run(PROLOG).is_current, false);
+	set("mlx5_0", "counters/link_downed", "255");
+	expect_number("the count has stopped", run(HEALTH).is_current, false);
 
-	foreach (rows) {
-		start_node(formatted("%s checks: {neighbours: true},", *row));
-		run(HEALTH);
-		expect_number("learnt", run(PROLOG).is_current, true);
-		fabric->switch_port = 2;
-		set("mlx5_0", "counters/link_downed", "1");
-		expect_number("replugged", run(PROLOG).is_current, false);
-		expect_part("learnt again", run(HEALTH).ports[0], "port 2");
-		expect_number("learnt again", run(PROLOG).is_current, true);
-		reboot_node();
-		expect_number("rebooted", run(PROLOG).is_current, false);
-		set("mlx5_0", "counters/link_downed", "255");
-		expect_number("the count has stopped", run(HEALTH).is_current, false);
-	}
+	start_node("severity: {link-flap: ignore}, checks: {neighbours: true},");
+	expect_part("its drops are not read", run(HEALTH).ports[0], "switch leaf");
+	expect_number("its drops are not read", run(PROLOG).is_current, false);
 }
 
 static void one_silence_ends_it_for_every_port_until_a_reboot(NO_STATE)

@@ -158,7 +158,7 @@ static void gives_each_code_its_default_severity(NO_STATE)
 		[SEVERITY_DRAIN] = "firmware ofed rdma-core roce-qos",
 		[SEVERITY_WARN] = "roce-arp gpudirect gpudirect-path pcie mixed-link-layers stack-mismatch "
 				  "dapl-stale memlock user-env "
-				  "fabric-mismatch peer-mtu peer-path",
+				  "fabric-mismatch rdma-idle peer-mtu peer-path",
 		[SEVERITY_UNKNOWN] = "policy no-group probe-timeout peer-absent site-check-unknown internal",
 	};
 	const struct group *group = group_from("");

@@ -30,6 +30,13 @@ static void start(const char *driver)
 	live_node_start();
 	scratch_link(DEVICE "device/driver", driver);
 	live_node_policy("export: nccl, checks: {reuse: 0s}");
+
+	/* The first check after a boot fetches the cables' ends from the disk, whatever it probes. */
+	struct quick_request request = live_node_request();
+
+	request.opens_no_device = true;
+	live_node_check(request);
+	was_disk_touched();
 }
 
 static void break_transfers(void)
