@@ -21,5 +21,5 @@ $(PACKAGES)/clone.built: $(TARBALL)
 		git -c user.name=test -c user.email=test@fabric-check.invalid -c commit.gpgsign=false commit -qm Sources
 	git clone -q 'file://$(abspath $(@D))/origin' $(@D)/clone
 	rm -rf $(@D)/origin
-	$(MAKE) -s -C $(@D)/clone BUILD=build PREFIX=/opt/fabric-check
+	$(MAKE) -s -C $(@D)/clone BUILD=build PREFIX=/opt/fabric-check CFLAGS=-O0
 	touch $@

@@ -1,5 +1,6 @@
 # shellcheck shell=bash
 # Past the budget a bad node stays in service, and the job is steered around it.
+# It waits on timers, so it starts first.
 
 . tests/slurm/jobs.sh
 

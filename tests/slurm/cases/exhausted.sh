@@ -1,5 +1,6 @@
 # shellcheck shell=bash
 # A job that keeps meeting bad nodes is requeued only max_requeues times.
+# It waits on timers, so it starts first.
 
 . tests/slurm/jobs.sh
 

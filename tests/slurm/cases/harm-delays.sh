@@ -1,5 +1,6 @@
 # shellcheck shell=bash
 # For how long a job is delayed at most.
+# It waits on timers, so it starts first.
 
 . tests/slurm/jobs.sh
 

@@ -1,5 +1,6 @@
 # shellcheck shell=bash
 # A controller that stalls while nodes race to drain themselves.
+# It waits on timers, so it starts first.
 
 . tests/slurm/jobs.sh
 

@@ -1,5 +1,6 @@
 # shellcheck shell=bash disable=SC2154 # capture sets $status
 # `health` and `resume`: which nodes come back, and when.
+# It waits on timers, so it starts first.
 
 . tests/slurm/rendezvous.sh
 
