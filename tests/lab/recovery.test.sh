@@ -80,7 +80,7 @@ test_a_flap_during_a_job_is_recorded_against_it_and_drains_the_node() {
 	assert_report '[.ports[] | select(.growth) | "\(.port) \(.growth.link_downed)"] | join(", ")' "rxe0:1 5"
 
 	# The runbook's "A user's job died": first as its owner, then with the records that an admin gathered.
-	run_job "fabric-check why"
+	run_job "fabric-check why $job"
 	assert_matches "$output" "^job $job: the fabric \(confirmed\).* n1 rxe0:1 .*n1 has been drained"
 	lab on n1 'fabric-check history --raw >/lab/home/records'
 	lab on n2 'fabric-check history --raw >>/lab/home/records'

@@ -29,8 +29,9 @@ enum { BYTES_IN_NS = 2, TICK_NS = 500, SECOND_NS = 1000000000 };
  * The double moves bytes at the pace of a processor that many clusters share, and a starved node would pass for a
  * slow link. So in a process that has sent over the cable, time goes by the bytes.
  */
-int clock_gettime(clockid_t clock,
-		  struct timespec *now) // NOLINT(readability-inconsistent-declaration-parameter-name)
+int cable_clock(clockid_t clock, struct timespec *now) __asm__("clock_gettime");
+
+int cable_clock(clockid_t clock, struct timespec *now)
 {
 	static int64_t base_ns;
 
