@@ -168,13 +168,15 @@ void prolog_run(const struct job *job, const char *policy_path, const char *sysr
 	quick_conclude(&prolog.check, prolog.level);
 	leave_result(&prolog);
 	if (prolog.has_peers)
-		peers_leave(&prolog);
+		peers_hang_up(&prolog);
 	if (was_acted_for && prolog.to_record.job_stopped)
 		exclusion_expect(job);
 	if (prolog.level != LEVEL_OFF) {
 		hook_post(&prolog.actor, &prolog.check, &prolog.to_record, NULL);
 		record(&prolog);
 	}
+	if (prolog.has_peers)
+		peers_leave(&prolog);
 	if (prolog.check.settings->mode == MODE_ENFORCE && !prolog.to_record.job_stopped)
 		components_await(job, prolog.probes_end_ms);
 	session_close(&prolog.full.session);

@@ -39,4 +39,6 @@ bool peers_test(struct prolog *prolog);
 void peers_begin_link_test(struct prolog *prolog);
 bool peers_test_links(struct prolog *prolog);
 
+/* The coordinator ends once all have hung up, and meanwhile this node can write its record. */
+void peers_hang_up(struct prolog *prolog);
 void peers_leave(struct prolog *prolog);

@@ -231,6 +231,11 @@ bool peers_test_links(struct prolog *prolog)
 	return full->end.job_is_stopped;
 }
 
+void peers_hang_up(struct prolog *prolog)
+{
+	channel_close(&prolog->full.agent.channel);
+}
+
 void peers_leave(struct prolog *prolog)
 {
 	full_finish(&prolog->full);
