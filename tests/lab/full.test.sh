@@ -62,8 +62,16 @@ test_by_default_ends_on_different_path_mtus_are_shown_and_mended() {
 	assert_none_drained
 }
 
-test_by_default_the_node_behind_a_slow_link_is_drained() {
+test_full_check_drains_the_node_behind_a_slow_link() {
+	use_small_messages
+	edit_policy nodes 's/^\( *\)count: 2/&\n\1bandwidth: 0.012/'
 	lab break n2 slow-link
+	assert_warned "-N4 $FULL" n2 peer-bandwidth
+	assert_drained n2 '^fabric: peer-bandwidth rxe0:1 is slow with two healthy partners: 0\.0[01][0-9]* Gb/s from n[134]'
+}
+
+test_by_default_the_node_behind_a_crawling_link_is_drained() {
+	lab break n2 crawl
 	assert_warned -N4 n2 peer-bandwidth
 	assert_drained n2 '^fabric: peer-bandwidth rxe0:1 is slow with two healthy partners: 0\.00[01][0-9]* Gb/s from n[134]'
 }

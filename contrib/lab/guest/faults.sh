@@ -14,7 +14,8 @@ iwarp        rail    sysfs calls the device an iWARP adapter
 firmware     rail    the firmware is old
 device-mode  rail    only root can open the device file
 jumbo-drop   switch  the switch port drops frames over 1500 bytes
-slow-link    switch  the switch port carries 1 Mb/s towards the node
+slow-link    switch  the switch port carries 10 Mb/s towards the node
+crawl        switch  the switch port carries 1 Mb/s towards the node
 uplink-down  switch  the uplink of the node's leaf is down
 provider     node    libibverbs cannot find the provider for its devices
 probe-hang   node    whatever uses libibverbs hangs until it is killed
@@ -94,8 +95,11 @@ mend_device_mode() { chmod 666 "/dev/infiniband/uverbs$rail"; }
 break_jumbo_drop() { ip link set "$node-rail$rail" mtu 1500; }
 mend_jumbo_drop() { ip link set "$node-rail$rail" mtu "$JUMBO_MTU"; }
 
-break_slow_link() { tc qdisc add dev "$node-rail$rail" root netem rate 1mbit; }
+break_slow_link() { tc qdisc add dev "$node-rail$rail" root netem rate 10mbit; }
 mend_slow_link() { tc qdisc delete dev "$node-rail$rail" root; }
+
+break_crawl() { tc qdisc add dev "$node-rail$rail" root netem rate 1mbit; }
+mend_crawl() { mend_slow_link; }
 
 break_uplink_down() { ip link set "$(leaf_of "$node" "$rail")-up" down; }
 mend_uplink_down() { ip link set "$(leaf_of "$node" "$rail")-up" up; }
