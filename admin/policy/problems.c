@@ -1,8 +1,8 @@
 #include "admin/policy/problems.h"
 
-#include <stdlib.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "admin/policy/plausible.h"

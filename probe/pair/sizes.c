@@ -14,7 +14,7 @@ enum { LEAST_MTU_BYTES = 256, MOST_MTU_BYTES = 4096 };
 /* Long enough for a lost packet to be sent again, and for a link on which 4 KiB take 32 times as long as a byte. */
 enum { PATIENCE_MS = 600, PATIENCE_ROUND_TRIPS = 32 };
 
-/* Soft-RoCE acknowledges only every 64 packets. If those take much longer than the QP's timeout, it never gets on. */
+/* Soft-RoCE acknowledges only every 64 packets. If those far outlast the QP's timeout, it never gets on. */
 enum { SELDOM_ACK_BYTES = 64 * MOST_MTU_BYTES, LONGEST_ACK_MS = 400 };
 
 static void add_step(struct sizes *sizes, size_t bytes)
