@@ -2,22 +2,15 @@
 
 #include <time.h>
 
+#include "admin/cli/incident_json.h"
 #include "admin/cli/table.h"
 #include "util/array.h"
 
 void cable_add_json(json_object *object, const struct cable *cable)
 {
-	json_add_text(object, "interface", cable->interface);
-	json_add_text(object, "pci", cable->pci);
-	json_add_text(object, "slot", cable->slot);
-	json_add_text(object, "hardware_address", cable->hardware_address);
-	json_add_number(object, "lid", cable->lid ? cable->lid : NOT_KNOWN);
+	json_add_ticket_facts(object, cable);
 	json_add_text(object, "gid", cable->gid);
 	json_add_text(object, "ip", cable->ip);
-	json_add_text(object, "switch", cable->switch_name);
-	json_add_text(object, "switch_id", cable->switch_id);
-	json_add_text(object, "switch_port", cable->switch_port);
-	json_add_text(object, "serial", cable->serial);
 	json_add_time(object, "learnt", cable->learnt);
 }
 

@@ -4,6 +4,7 @@
 #include <slurm/slurm_errno.h>
 #include <stdlib.h>
 
+#include "util/clock.h"
 #include "util/log.h"
 #include "util/memory.h"
 
@@ -31,4 +32,22 @@ bool call_succeeded(int status, const char *format, ...)
 	}
 	errno = cause;
 	return status == SLURM_SUCCESS;
+}
+
+void *call_in_child(struct child *child, child_work *work, void *context, int allowed_ms, size_t size,
+		    struct error *error)
+{
+	child_start(child, work, context);
+	child_await(child, 1, clock_now_ms() + allowed_ms);
+	if (child->end == CHILD_ABANDONED) {
+		error_set(error, "Slurm did not answer within %d s", allowed_ms / 1000);
+		return NULL;
+	}
+
+	void *answer = child_take(child, size, 0);
+
+	/* slurm_init ends the process on any error. */
+	if (!answer)
+		error_set(error, "Slurm's configuration could not be read");
+	return answer;
 }

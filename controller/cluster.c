@@ -130,20 +130,13 @@ static bool ask(struct question question, struct cluster_view *view, struct erro
 {
 	struct child child;
 	bool has_view = false;
-
-	child_start(&child, answer_in_child, &question);
-	child_await(&child, 1, clock_now_ms() + DEADLINE_MS);
-
-	struct answer *answer = child_take(&child, sizeof(*answer), 0);
+	struct answer *answer =
+		call_in_child(&child, answer_in_child, &question, DEADLINE_MS, sizeof(*answer), error);
 
 	*view = (struct cluster_view){0};
-	if (child.end == CHILD_ABANDONED)
-		error_set(error, "Slurm did not answer within %d s", DEADLINE_MS / 1000);
-	else if (!answer) /* slurm_init ends the process on any error */
-		error_set(error, "Slurm's configuration could not be read");
-	else if (answer->error.text[0])
+	if (answer && answer->error.text[0])
 		*error = answer->error;
-	else if (!(has_view = take_view(&child, answer, view)))
+	else if (answer && !(has_view = take_view(&child, answer, view)))
 		error_set(error, "Slurm's answer was cut short");
 	free(answer);
 	child_free(&child);

@@ -6,7 +6,6 @@
 
 #include "controller/call.h"
 #include "util/child.h"
-#include "util/clock.h"
 #include "util/file.h"
 #include "util/memory.h"
 
@@ -145,24 +144,16 @@ static void load_in_child(void *context, int out)
 
 bool nodes_ask(const char *only, const char *partition, struct slurm_nodes *nodes, struct error *error)
 {
-	int allowed_ms = only ? ONE_NODE_MS : ALL_NODES_MS;
 	struct child child;
-
-	child_start(&child, load_in_child, &(struct question){only, partition});
-	child_await(&child, 1, clock_now_ms() + allowed_ms);
-
-	struct answer *answer = child_take(&child, sizeof(*answer), 0);
+	struct answer *answer = call_in_child(&child, load_in_child, &(struct question){only, partition},
+					      only ? ONE_NODE_MS : ALL_NODES_MS, sizeof(*answer), error);
 
 	*nodes = (struct slurm_nodes){0};
-	if (child.end == CHILD_ABANDONED)
-		error_set(error, "Slurm did not answer within %d s", allowed_ms / 1000);
-	else if (!answer) /* slurm_init ends the process on any error */
-		error_set(error, "Slurm's configuration could not be read");
-	else if (answer->error.text[0])
+	if (answer && answer->error.text[0])
 		*error = answer->error;
-	else if ((nodes->items = child_take(&child, answer->count * sizeof(*nodes->items), 0)))
+	else if (answer && (nodes->items = child_take(&child, answer->count * sizeof(*nodes->items), 0)))
 		nodes->count = answer->count;
-	else
+	else if (answer)
 		error_set(error, "Slurm's answer was cut short");
 	free(answer);
 	child_free(&child);

@@ -10,7 +10,6 @@
 #include "controller/call.h"
 #include "controller/nodes.h"
 #include "util/child.h"
-#include "util/clock.h"
 #include "util/file.h"
 
 enum { ALLOWED_MS = 20000 };
@@ -136,20 +135,12 @@ bool sweep_view_ask(struct sweep_view *view, struct error *error)
 {
 	struct child child;
 	bool is_loaded = false;
-
-	child_start(&child, load_in_child, NULL);
-	child_await(&child, 1, clock_now_ms() + ALLOWED_MS);
-
-	struct answer *answer = child_take(&child, sizeof(*answer), 0);
+	struct answer *answer = call_in_child(&child, load_in_child, NULL, ALLOWED_MS, sizeof(*answer), error);
 
 	*view = (struct sweep_view){.time = time(NULL)};
-	if (child.end == CHILD_ABANDONED)
-		error_set(error, "Slurm did not answer within %d s", ALLOWED_MS / 1000);
-	else if (!answer) /* slurm_init ends the process on any error */
-		error_set(error, "Slurm's configuration could not be read");
-	else if (answer->error.text[0])
+	if (answer && answer->error.text[0])
 		*error = answer->error;
-	else if (!(is_loaded = take(&child, answer, view)))
+	else if (answer && !(is_loaded = take(&child, answer, view)))
 		error_set(error, "Slurm's answer was cut short");
 	free(answer);
 	child_free(&child);

@@ -5,11 +5,8 @@
 /* More than a leaf has. A subnet manager's outage must not make a message of megabytes. */
 enum { MOST_LISTED_PORTS = 200 };
 
-void json_add_posted_port(json_object *object, const struct posted_port *port)
+void json_add_ticket_facts(json_object *object, const struct cable *cable)
 {
-	const struct cable *cable = &port->cable;
-
-	json_add_text(object, "port", port->label);
 	json_add_text(object, "interface", cable->interface);
 	json_add_text(object, "pci", cable->pci);
 	json_add_text(object, "slot", cable->slot);
@@ -19,6 +16,12 @@ void json_add_posted_port(json_object *object, const struct posted_port *port)
 	json_add_text(object, "switch_id", cable->switch_id);
 	json_add_text(object, "switch_port", cable->switch_port);
 	json_add_text(object, "serial", cable->serial);
+}
+
+void json_add_posted_port(json_object *object, const struct posted_port *port)
+{
+	json_add_text(object, "port", port->label);
+	json_add_ticket_facts(object, &port->cable);
 }
 
 static void add_ports(json_object *list, const struct incident *incident)

@@ -10,4 +10,5 @@ json_object *json_of_incident(const struct incident *incident);
 json_object *json_of_incident_event(const struct incident *incident, enum incident_event event, int64_t time);
 
 /* What a ticket needs, under the names that records use. */
+void json_add_ticket_facts(json_object *object, const struct cable *cable);
 void json_add_posted_port(json_object *object, const struct posted_port *port);
