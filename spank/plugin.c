@@ -7,12 +7,10 @@
 #include "spank/environment.h"
 #include "spank/launch.h"
 #include "spank/option.h"
+#include "spank/plugin.h"
 #include "spank/result_file.h"
 #include "spank/step.h"
-#include "util/contract.h"
 #include "util/job_files.h"
-
-#define NO_ARGUMENTS int argc __attribute__((unused)), char **argv __attribute__((unused))
 
 SPANK_PLUGIN(fabric_check, 1)
 
@@ -47,15 +45,4 @@ int slurm_spank_user_init(spank_t spank, NO_ARGUMENTS)
 {
 	step_apply_result(spank);
 	return ESPANK_SUCCESS;
-}
-
-int slurm_spank_job_epilog(spank_t spank, int argc, char **argv)
-{
-	option_pass_to_program(spank);
-
-	int status = launch_program("epilog", argc, argv);
-
-	/* In case the program could not. */
-	job_files_remove(this_node(), this_job(spank));
-	return status == EXIT_FAIL_EPILOG ? -1 : ESPANK_SUCCESS;
 }

@@ -90,16 +90,27 @@ static void apply_line(struct step *step, char *line)
 	}
 }
 
+static uint32_t id_of_step(spank_t spank)
+{
+	uint32_t id = 0;
+
+	spank_get_item(spank, S_JOB_STEPID, &id);
+	return id;
+}
+
+bool step_is_batch_script(spank_t spank)
+{
+	return id_of_step(spank) == BATCH_STEP;
+}
+
 static void apply_lines(spank_t spank, char *content)
 {
 	struct step step = {.spank = spank, .content = content, .wants_settings = !option_env_is("off")};
-	uint32_t id = 0;
 	char *rest;
 
 	if (spank_getenv(spank, USER_CONFIG_VARIABLE, step.config, sizeof(step.config)) != ESPANK_SUCCESS)
 		step.config[0] = '\0';
-	spank_get_item(spank, S_JOB_STEPID, &id);
-	step.is_launcher = id == BATCH_STEP || id == INTERACTIVE_STEP;
+	step.is_launcher = step_is_batch_script(spank) || id_of_step(spank) == INTERACTIVE_STEP;
 	for (char *line = strtok_r(content, "\n", &rest); line; line = strtok_r(NULL, "\n", &rest))
 		apply_line(&step, line);
 	if (step.has_passed && step.has_cause_to_warn)

@@ -2,5 +2,8 @@
 #pragma once
 
 #include <slurm/spank.h>
+#include <stdbool.h>
 
 void step_apply_result(spank_t spank);
+
+bool step_is_batch_script(spank_t spank);
