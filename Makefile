@@ -1,4 +1,4 @@
-VERSION = 0.1.0
+VERSION = 0.2.0
 
 PREFIX ?= /usr/local
 BINDIR ?= $(PREFIX)/bin
@@ -42,17 +42,18 @@ $(BUILD)/fabric-check: $(call objects,admin admin/*) $(CORE)
 
 # Bound lazily whatever LDFLAGS says, since doctor loads it without the Slurm program that it calls into.
 $(BUILD)/fabric_check.so: $(call objects,spank) $(PLUGIN_UTILITIES) spank/exports.map
-	$(call step,link    $@)$(CC) $(CFLAGS) $(LDFLAGS) -shared -Wl,-z,lazy,--version-script=spank/exports.map -o $@ $(filter %.o,$^)
+	$(call step,link    $@)$(CC) $(CFLAGS) $(LDFLAGS) -shared -Wl,-z,lazy,--version-script=spank/exports.map -o $@ $(filter %.o,$^) -pthread
 
 $(BUILD)/obj/%.o: %.c
 	@mkdir -p $(@D)
 	$(call step,compile $<)$(COMPILE) -c -o $@ $<
 
-# Installed paths are compiled into the plugin and into doctor, so a new PREFIX must rebuild them.
+# Installed paths and the version are compiled in, so a new PREFIX or VERSION must rebuild what names them.
+$(patsubst %.c,$(BUILD)/obj/%.o,$(shell grep -rlw VERSION --include=*.c $(FOLDERS))) \
 $(BUILD)/obj/spank/launch.o $(call objects,admin/doctor): $(BUILD)/bindir
 $(BUILD)/bindir: FORCE
 	@mkdir -p $(@D)
-	@paths='$(BINDIR) $(PLUGINDIR) $(HOOKDIR)'; echo "$$paths" | cmp -s - $@ || echo "$$paths" >$@
+	@paths='$(VERSION) $(BINDIR) $(PLUGINDIR) $(HOOKDIR)'; echo "$$paths" | cmp -s - $@ || echo "$$paths" >$@
 
 clean:
 	rm -rf $(BUILD)
@@ -80,6 +81,6 @@ run_demo = contrib/demo
 run_bench = contrib/bench/run $(PARTS)
 run_test = $(MAKE) --output-sync=target test-machines check check-model check-package fuzz && tests/slurm/run && tests/lab/run
 
-include contrib/bench/bench.mk contrib/package/install.mk
+include spank/plugins.mk contrib/bench/bench.mk contrib/package/install.mk
 -include tests/tests.mk $(wildcard tests/*/*.mk)
 -include $(wildcard $(BUILD)/obj/*/*.d $(BUILD)/obj/*/*/*.d)

@@ -14,8 +14,8 @@ MAN_PAGES = $(patsubst man/%.md,$(STAGED)/%,$(wildcard man/*.md))
 # $(call each_folder,ACTION) calls ACTION with a mode, a folder and its files. The plugin comes after its program.
 define each_folder
 $(call $(1),755,$(BINDIR),$(BUILD)/fabric-check)
-$(call $(1),644,$(PLUGINDIR),$(BUILD)/fabric_check.so)
-$(call $(1),755,$(HOOKDIR),$(HOOKS) $(STAGED)/may-remove)
+$(call $(1),644,$(PLUGINDIR),$(BUILD)/fabric_check.so $(BUILD)/fabric_check_prolog.so)
+$(call $(1),755,$(HOOKDIR),$(HOOKS) $(STAGED)/may-remove $(STAGED)/unchecked)
 $(call $(1),644,$(DATADIR),$(SLURM_LINES) contrib/prometheus/alerts.yaml)
 $(call $(1),644,$(DATADIR)/policies,$(wildcard etc/*.yaml))
 $(call $(1),755,$(DATADIR)/notify,$(wildcard contrib/notify/*))
@@ -37,7 +37,7 @@ put_files = $(call $(if $(filter $(2),$(BINDIR) $(PLUGINDIR) $(HOOKDIR)),replace
 remove_files = rm -f $(addprefix '$(DESTDIR)$(2)'/,$(notdir $(3)))
 
 .PHONY: install uninstall
-all: $(HOOKS) $(STAGED)/may-remove $(SLURM_LINES) $(UNITS) $(MAN_PAGES)
+all: $(HOOKS) $(STAGED)/may-remove $(STAGED)/unchecked $(SLURM_LINES) $(UNITS) $(MAN_PAGES)
 
 install: all
 	$(call each_folder,put_files)
@@ -69,7 +69,7 @@ $(HOOKS): etc/hook.in $(STAGED)/settings
 $(STAGED)/may-remove: contrib/package/may-remove $(STAGED)/settings
 	$(call step,write   $@)$(RELOCATE) $< >$@
 
-$(SLURM_LINES): $(STAGED)/%: etc/% $(STAGED)/settings
+$(SLURM_LINES) $(STAGED)/unchecked: $(STAGED)/%: etc/% $(STAGED)/settings
 	$(call step,write   $@)$(RELOCATE) $< >$@
 
 $(UNITS): $(STAGED)/%: etc/systemd/% $(STAGED)/settings
