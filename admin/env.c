@@ -83,7 +83,7 @@ static enum verdict check_afresh(const struct options *options, struct variables
 	const char *registry = variables_get(&check.variables, "DAT_OVERRIDE");
 
 	if (worst)
-		complain("%s: %s %s", request.node, code_table[worst->code].name, worst->message);
+		complain("%s: %s: %s", request.node, code_table[worst->code].name, worst->message);
 	/* Only a prolog writes it, and libdat takes a missing file for an empty registry. */
 	if (registry && text_equal(registry, NODE_DAT_CONF) && access(registry, R_OK) != 0)
 		variables_set(&check.variables, "DAT_OVERRIDE", NULL);

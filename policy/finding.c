@@ -136,6 +136,23 @@ const char *verdict_name(enum verdict verdict)
 
 void finding_describe(const char *node, const struct finding *finding, char *buffer, size_t size)
 {
-	text_format(buffer, size, "%s%s%s %s", node ? node : "", node && node[0] ? ": " : "",
+	text_format(buffer, size, "%s%s%s: %s", node ? node : "", node && node[0] ? ": " : "",
 		    code_table[finding->code].name, finding->message);
+}
+
+static bool starts_with_code(const char *text)
+{
+	char word[64];
+
+	return TEXT_FORMAT(word, "%.*s", (int)strcspn(text, ": "), text) && code_named(word) != CODE_COUNT;
+}
+
+const char *description_find_code(const char *description)
+{
+	const char *second = description + strcspn(description, ": ");
+
+	/* The second word first, as a node may be named like a code. */
+	if (text_starts(second, ": ") && starts_with_code(second + strlen(": ")))
+		return second + strlen(": ");
+	return starts_with_code(description) ? description : NULL;
 }

@@ -89,5 +89,8 @@ const char *verdict_name(enum verdict verdict);
 
 enum { DESCRIPTION_BYTES = 700 };
 
-/* "NODE: CODE MESSAGE"; `node` may be NULL. */
+/* "NODE: CODE: MESSAGE"; `node` may be NULL. */
 void finding_describe(const char *node, const struct finding *finding, char *buffer, size_t size);
+
+/* Where the code stands in such a text, with or without its colon. NULL if this build knows none there. */
+const char *description_find_code(const char *description);

@@ -100,7 +100,7 @@ static void describe_fault(const struct incident *incident, char *buffer, size_t
 	struct posted_port ports[MOST_POSTED_PORTS];
 
 	if (!(oldest->ports & 1U) && incident_member_ports(oldest, ports))
-		text_format(buffer, size, "%s %s is down", incident->code, ports->label);
+		text_format(buffer, size, "%s: %s is down", incident->code, ports->label);
 	else
 		reason_describe(view_node_reason(oldest->node), buffer, size);
 }

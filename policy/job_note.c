@@ -3,6 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "policy/finding.h"
+
 #define NOTE_PREFIX "fabric-check: "
 #define NOTE_EXCLUDED " {excluded="
 #define NOTE_SINCE " {since="
@@ -29,6 +31,18 @@ static char *cut_at_last(char *text, const char *part)
 	return last ? last + strlen(part) : NULL;
 }
 
+/* Copies "ACTION: WHY", with `parting` between the code and the message. */
+static void append_text(char *buffer, size_t size, const char *text, const char *parting)
+{
+	const char *why = strstr(text, ": "), *code = why ? description_find_code(why + strlen(": ")) : NULL;
+	const char *end = code ? code + strcspn(code, ": ") : NULL, *space = end ? end + (*end == ':') : NULL;
+
+	if (space && *space == ' ')
+		text_append(buffer, size, "%.*s%s%s", (int)(end - text), text, parting, space + 1);
+	else
+		text_append(buffer, size, "%s", text);
+}
+
 struct job_note job_note_parse(const char *comment)
 {
 	struct job_note note = {0}, the_sites = {.is_the_sites = comment && comment[0]};
@@ -48,14 +62,16 @@ struct job_note job_note_parse(const char *comment)
 		note.since = strtoll(rest, NULL, 10);
 	if ((rest = cut_at_last(copy, NOTE_EXCLUDED)))
 		TEXT_FORMAT(note.excluded, "%.*s", (int)strcspn(rest, "}"), rest);
-	TEXT_COPY(note.text, strlen(copy) > strlen(NOTE_PREFIX) ? copy + strlen(NOTE_PREFIX) : "");
+	if (strlen(copy) > strlen(NOTE_PREFIX))
+		append_text(note.text, sizeof(note.text), copy + strlen(NOTE_PREFIX), ": ");
 	text_clean(note.text);
 	return note;
 }
 
 void job_note_format(const struct job_note *note, char buffer[JOB_NOTE_BYTES])
 {
-	text_format(buffer, JOB_NOTE_BYTES, NOTE_PREFIX "%s", note->text);
+	text_copy(buffer, JOB_NOTE_BYTES, NOTE_PREFIX);
+	append_text(buffer, JOB_NOTE_BYTES, note->text, " ");
 	/* A device's text must not pass for one of ours. */
 	for (char *brace = buffer; (brace = strchr(brace, '{'));)
 		*brace = '(';

@@ -9,7 +9,7 @@ void attempt_check(const struct probe_result *attempt, const char *port, struct 
 {
 	if (attempt->outcome > PROBE_FAILED)
 		findings_add(findings, code_of_doubt[attempt->outcome], port, attempt->detail, "an answer", "%s %s",
-			     port ? port : "the survey of sysfs", attempt->detail);
+			     port ? port : "the reader of sysfs", attempt->detail);
 }
 
 void probes_check(enum probe_scope scope, const struct probe_result *results, const struct port_facts *port,
@@ -24,7 +24,7 @@ void probes_check(enum probe_scope scope, const struct probe_result *results, co
 
 		if (kind->scope == scope && result->has_never_passed)
 			findings_add(findings, kind->code, label, result->detail, kind->expected,
-				     "%s%s%s; " NEVER_PASSED ", so that is no fault", port ? label : kind->title,
+				     "%s%s%s; " NEVER_PASSED ", so this only warns", port ? label : kind->title,
 				     kind->if_failed, result->detail)
 				->severity = SEVERITY_WARN;
 		if (kind->scope != scope || result->outcome < PROBE_FAILED)

@@ -230,5 +230,8 @@ void reason_describe(const char *text, char *buffer, size_t size)
 		if (addition && addition < end)
 			end = addition;
 	}
-	text_format(buffer, size, "%.*s", (int)(end - start), start);
+
+	const char *message = start + strcspn(start, " ");
+
+	text_format(buffer, size, "%.*s:%.*s", (int)(message - start), start, (int)(end - message), message);
 }

@@ -38,7 +38,7 @@ struct cable reason_cable(const char *text);
 /* The code as it is written there, which this build may not know. */
 void reason_code_name(const char *text, char *buffer, size_t size);
 
-/* "CODE MESSAGE", of a reason that is ours. */
+/* "CODE: MESSAGE", of a reason that is ours. */
 void reason_describe(const char *text, char *buffer, size_t size);
 
 struct reason {

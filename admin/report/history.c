@@ -204,7 +204,7 @@ static void add_run_row(struct table *table, const struct history_run *run)
 	if (run->first.finding_count) {
 		const struct record_finding *shown = worst ? worst : run->first.findings;
 
-		TEXT_APPEND(what, "%s%s%s %s", what[0] ? ": " : "", worst ? "" : "not this node's: ", shown->code,
+		TEXT_APPEND(what, "%s%s%s: %s", what[0] ? ": " : "", worst ? "" : "not this node's: ", shown->code,
 			    shown->message);
 		if (run->first.finding_count > 1)
 			TEXT_APPEND(what, " (and %zu more)", run->first.finding_count - 1);

@@ -170,7 +170,7 @@ static void add_prolog(const struct node_view *view)
 	if (!prolog->finding_count || worst->code == CODE_COUNT ||
 	    (worst->code != CODE_FABRIC_MISMATCH && (worst->severity != SEVERITY_FAIL || worst->is_shared)))
 		return;
-	TEXT_FORMAT(what, "%s: %s %s",
+	TEXT_FORMAT(what, "%s: %s: %s",
 		    prolog->stopped_job ? "kept the job from starting" : "had a fault at the start",
 		    code_table[worst->code].name, worst->message);
 	add(view, prolog, prolog->stopped_job ? CLUE_STOPPED : CLUE_FAULT_AT_START, worst->code, worst->port, what);

@@ -17,13 +17,14 @@ static bool is_told(const struct clues *clues, const struct clue *clue)
 	return false;
 }
 
-/* From "CODE MESSAGE", where the message of most codes begins with the port. Returns the message. */
+/* From "CODE: MESSAGE", where the message of most codes begins with the port. Returns the message. */
 static const char *read_finding(const char *finding, struct clue *clue)
 {
 	char code[64] = "", first_word[sizeof(clue->place.port)] = "";
 	const char *message = finding, *rest;
 
 	text_next_item(&message, ' ', code, sizeof(code));
+	code[strcspn(code, ":")] = '\0';
 	rest = message;
 	text_next_item(&rest, ' ', first_word, sizeof(first_word));
 	clue->code = code_named(code);

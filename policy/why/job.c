@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "policy/facts.h"
+#include "policy/finding.h"
 
 enum { DAY_S = 24 * 3600, COMPONENTS_APART_S = 60 };
 
@@ -22,6 +23,8 @@ const char *why_job_noted_node(const struct why_job *job, char node[LONGEST_NODE
 	if (!why)
 		return NULL;
 	why += strlen(": ");
+	if (description_find_code(why) == why)
+		return NULL;
 	text_format(node, LONGEST_NODE_NAME, "%.*s", (int)strcspn(why, ": "), why);
 	return text_after_prefix((char *)why + strlen(node), ": ");
 }

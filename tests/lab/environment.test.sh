@@ -46,11 +46,11 @@ test_low_memlock_is_told_and_drains_nothing() {
 		sleep 1; ib_write_bw -d rxe0 -s 1048576 -n 5 localhost; wait"'
 	assert_contains "$output" "Couldn't allocate MR"
 	assert_line "$output" warn
-	assert_contains "$output" "n1: memlock the job may lock only 64 KiB, too little for RDMA; run 'ulimit -l unlimited'"
+	assert_contains "$output" "n1: memlock: the job may lock only 64 KiB, too little for RDMA; run 'ulimit -l unlimited'"
 
 	lab break n1 memlock
 	run_job 'srun -w n1 true'
-	assert_told "$output" n1 "memlock .* LimitMEMLOCK=infinity"
+	assert_told "$output" n1 "memlock: .* LimitMEMLOCK=infinity"
 	assert_none_drained
 }
 
@@ -82,7 +82,7 @@ kill $!
 TASK
 END
 		run_job 'srun -w n1 bash dapl'
-		assert_told "$output" n1 "dapl-stale .* ofa-v2-mlx4_0-1"
+		assert_told "$output" n1 "dapl-stale: .* ofa-v2-mlx4_0-1"
 		assert_line "$output" I_MPI_DAPL_PROVIDER=ofa-v2-rxe1-1
 		assert_line "$output" I_MPI_FALLBACK=0
 		assert_line "$output" "registry ofa-v2-rxe1-1 ofa-v2-rail1"

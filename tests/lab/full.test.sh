@@ -34,12 +34,12 @@ test_by_default_jumbo_drop_between_two_nodes_is_mended_and_neither_is_blamed() {
 	lab break n2 jumbo-drop 0
 	lab break n2 jumbo-drop 1
 	run_job "srun -w n1,n2 --mpi=pmix sh -c 'echo \$(hostname) \$UCX_RC_PATH_MTU; exec pingpong'"
-	assert_contains "$output" "fabric-check: peer-mtu "
+	assert_contains "$output" "fabric-check: peer-mtu: "
 	assert_line "$output" "n1 1024"
 	assert_line "$output" "n2 1024"
 	assert_line "$output" "1048576 ok"
 	run_job "UCX_TLS=ud,self srun -w n1,n2 $FULL --mpi=pmix pingpong"
-	assert_contains "$output" "fabric-check: peer-mtu "
+	assert_contains "$output" "fabric-check: peer-mtu: "
 	assert_line "$output" "1048576 ok"
 	assert_none_drained
 
@@ -55,7 +55,7 @@ test_by_default_ends_on_different_path_mtus_are_shown_and_mended() {
 	edit_policy nodes '/mtu: 4096/d'
 	lab break n2 port-mtu
 	run_job "srun -w n1,n2 --mpi=pmix sh -c 'echo \$(hostname) \$UCX_RC_PATH_MTU; exec pingpong'"
-	assert_matches "$output" 'peer-mtu from n. rxe0:1 to n. rxe0:1, at path MTUs .*: remote invalid request error'
+	assert_matches "$output" 'peer-mtu: from n. rxe0:1 to n. rxe0:1, at path MTUs .*: remote invalid request error'
 	assert_line "$output" "n1 2048"
 	assert_line "$output" "n2 2048"
 	assert_line "$output" "1048576 ok"
@@ -116,7 +116,7 @@ assert_job_outlives_prolog_on() { # NODE
 
 test_full_check_outlives_a_killed_node() {
 	assert_job_outlives_prolog_on n2
-	assert_contains "$output" "peer-absent n2 did not take part to the end"
+	assert_contains "$output" "peer-absent: n2 did not take part to the end"
 }
 
 test_full_check_outlives_a_killed_first_node() {

@@ -7,6 +7,6 @@ test_by_default_a_dead_uplink_is_put_down_to_the_switches_and_drains_no_node() {
 	lab break n3 uplink-down
 	assert_warned -N4 peer-transfer 'all 2 such pairs lie between switches leaf0[ab] and leaf0[ab]'
 	# Alone on its leaf, n3 fails with every partner.
-	assert_warned '-w n1,n2,n3' n3 'peer-transfer .* only across the uplinks of switch leaf0b'
+	assert_warned '-w n1,n2,n3' n3 'peer-transfer: .* only across the uplinks of switch leaf0b'
 	assert_none_drained
 }

@@ -149,8 +149,8 @@ static void a_summary_names_the_switch_that_all_ports_share(NO_STATE)
 		{CODE_PORT_DOWN, "aa a", "switch:0xa: 3 ports down, all on leaf07"},
 		{CODE_PORT_DOWN, "m! m m!", "switch:leaf_9: 3 ports down, all on leaf 9"},
 		{CODE_PORT_DOWN, "c c", "switch:0xc: 2 ports down, all on 0xc"},
-		{CODE_PORT_DOWN, "a", "node:n0: port-down mlx5_0:1 is bad, on leaf07"},
-		{CODE_PORT_DOWN, ".b@900~ab a", "node:n0: port-down mlx5_1:1 is down, on leaf08"},
+		{CODE_PORT_DOWN, "a", "node:n0: port-down: mlx5_0:1 is bad, on leaf07"},
+		{CODE_PORT_DOWN, ".b@900~ab a", "node:n0: port-down: mlx5_1:1 is down, on leaf08"},
 		{CODE_PORT_INIT, "a a b b ?",
 		 "subnet-manager: links are up but not active, as when no subnet manager runs"},
 		{CODE_PORT_INIT, "q Q",
@@ -159,9 +159,9 @@ static void a_summary_names_the_switch_that_all_ports_share(NO_STATE)
 		 "subnet-manager: links are up but not active, all on leaf07, as when no subnet manager reaches "
 		 "it"},
 		{CODE_LINK_FLAP, "a a a",
-		 "unknown:link-flap: the same fault began together, all on leaf07, first on n0: link-flap mlx5_0:1 "
+		 "unknown:link-flap: the same fault began together, all on leaf07, first on n0: link-flap: mlx5_0:1 "
 		 "is bad"},
-		{CODE_FIRMWARE, "a", "node:n0: firmware mlx5_0:1 is bad"},
+		{CODE_FIRMWARE, "a", "node:n0: firmware: mlx5_0:1 is bad"},
 	};
 
 	foreach (rows) {

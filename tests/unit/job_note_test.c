@@ -35,6 +35,27 @@ static void our_note_is_read_back(NO_STATE)
 	expect_text("a device's text", fields_of(comment), "'a (requeue=0}' 2 1 5 0");
 }
 
+static void a_code_has_its_colon_for_people_but_not_in_the_comment(NO_STATE)
+{
+	static const char *const rows[][2] = {
+		{"requeued: cn7: port-down: mlx5_0:1 is Down", "requeued: cn7: port-down mlx5_0:1 is Down"},
+		{"warned: peer-path: from cn1: slow", "warned: peer-path from cn1: slow"},
+		{"held: ucx: gid: mlx5_0:1 lacks one", "held: ucx: gid mlx5_0:1 lacks one"},
+		{"held: cn7: later-code is bad", "held: cn7: later-code is bad"},
+	};
+
+	foreach (rows) {
+		struct job_note note = {.start = 1};
+		char comment[JOB_NOTE_BYTES];
+
+		TEXT_COPY(note.text, (*row)[0]);
+		job_note_format(&note, comment);
+		assert_string_equal(comment, formatted("fabric-check: %s [start 1, requeues 0]", (*row)[1]));
+		note = job_note_parse(comment);
+		assert_string_equal(note.text, (*row)[0]);
+	}
+}
+
 static void any_other_comment_is_the_sites(NO_STATE)
 {
 	static const char *const rows[] = {"billed",
@@ -74,6 +95,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		TEST(our_note_is_read_back),
+		TEST(a_code_has_its_colon_for_people_but_not_in_the_comment),
 		TEST(any_other_comment_is_the_sites),
 		TEST(the_owner_hears_only_of_the_last_start),
 	};

@@ -50,9 +50,9 @@ static void findings_between_nodes_are_acted_on_by_the_nodes_own_group(NO_STATE)
 		bool is_booting;
 		const char *nodes, *why;
 	} rows[] = {
-		{"blamed", "groups: [{" PORTS "}]", 4, false, "drain avoid n1", "n1: peer-transfer mlx5_0:1 fails"},
+		{"blamed", "groups: [{" PORTS "}]", 4, false, "drain avoid n1", "n1: peer-transfer: mlx5_0:1 fails"},
 		{"just booted", "groups: [{" PORTS "}]", 4, true, "avoid n1", "n1: peer-transfer"},
-		{"one of two", "groups: [{" PORTS "}]", 2, false, "avoid n1", "peer-transfer from n0"},
+		{"one of two", "groups: [{" PORTS "}]", 2, false, "avoid n1", "peer-transfer: from n0"},
 		{"only exporting", "mode: export, groups: [{" PORTS "}]", 4, false, "", NULL},
 		{"its group only exports", "groups: [{nodes: 'n[1-2]', mode: export, " PORTS "}, {" PORTS "}]", 4,
 		 false, "", NULL},
@@ -107,7 +107,7 @@ static void each_quick_result_counts_and_the_first_failure_is_the_reason(NO_STAT
 	members[3].quick = (struct quick_result){.worst = &down, .drain_for = &down, .stops_job = true};
 	for (size_t i = 0; i < fabric.count; i++)
 		actions_add_for_quick_result(&actions, &members[i]);
-	expect_actions("quick", &actions, "drain n1; avoid n2; drain avoid n3", "n2: port-down is down");
+	expect_actions("quick", &actions, "drain n1; avoid n2; drain avoid n3", "n2: port-down: is down");
 
 	/* What is said of "the node" is said of the first to drain. */
 	open_job(3, "groups: [{" PORTS "}]");
@@ -117,7 +117,7 @@ static void each_quick_result_counts_and_the_first_failure_is_the_reason(NO_STAT
 	for (size_t i = 0; i < fabric.count; i++)
 		actions_add_for_quick_result(&actions, &members[i]);
 	assert_true(actions.why_is_of_first_drain && actions.fault.has_no_link && !actions.fault.is_new);
-	expect_actions("the reason first", &actions, "drain avoid n2; drain n1", "n2: port-down is down");
+	expect_actions("the reason first", &actions, "drain avoid n2; drain n1", "n2: port-down: is down");
 }
 
 static const char *fault_text(const struct fault *fault)

@@ -119,7 +119,7 @@ static void a_reason_carries_the_resumes_of_the_last_day(NO_STATE)
 	reason_add_resumes(reason, &(struct resumes){{86400, 60}}, 86400 + 120);
 	expect_text("one", reason, "fabric: port-down mlx5_0:1 is Down; resumed 1970-01-02T00:00Z (job 7)");
 	reason_describe(reason, fault, sizeof(fault));
-	expect_text("the fault", fault, "port-down mlx5_0:1 is Down");
+	expect_text("the fault", fault, "port-down: mlx5_0:1 is Down");
 	TEXT_COPY(reason, DOWN);
 	reason_add_resumes(reason, &(struct resumes){{86400, 600}}, 86400);
 	expect_number("the second", reason_resumes(formatted("%s : reboot issued", reason)).times[1], 600);
