@@ -1,6 +1,6 @@
 /*
  * One row for each finding code: its constant, then the members of struct code_info in their order.
- * The includer defines CODE. After a change, `make update-docs` writes docs/findings.md anew.
+ * The includer defines CODE. After a change, `make update-docs` writes docs/reference/findings.md anew.
  */
 
 CODE(CODE_PORT_MISSING, "port-missing", SEVERITY_FAIL,
@@ -59,7 +59,7 @@ CODE(CODE_LINK_ERRORS, "link-errors", SEVERITY_FAIL, CODE_AFTER_JOB,
      "Clean, reseat or replace the cable. Then run fabric-check resume --repaired.",
      {"perfquery -C DEVICE -P PORT", "mlxlink -d DEVICE -c", "fabric-check history"})
 CODE(CODE_LINK_FLAP, "link-flap", SEVERITY_FAIL, CODE_AFTER_JOB,
-     "The link went down too often, or three times [under one job](recovery.md#the-epilog).",
+     "The link went down too often, or three times [under one job](rules.md#the-epilog).",
      "A loose cable, a transceiver that overheats, or a switch that keeps restarting.",
      "Replace the cable, or try another switch port. Then run fabric-check resume --repaired.",
      {"dmesg -T | grep -i link", "perfquery -C DEVICE -P PORT", "fabric-check history"})
@@ -96,7 +96,7 @@ CODE(CODE_DAPL, "dapl", SEVERITY_FAIL, CODE_NORMAL_AT_BOOT, "No entry of `dat.co
      {"cat /etc/dat.conf /etc/rdma/dat.conf", "ibv_devices"})
 CODE(CODE_PEER_TRANSFER, "peer-transfer", SEVERITY_FAIL,
      CODE_NORMAL_AT_BOOT | CODE_BETWEEN_NODES | CODE_MOVES_NO_BYTES,
-     "Transfers between nodes fail. Only a node that is [blamed](full-check.md#blame) is drained.",
+     "Transfers between nodes fail. Only a node that is [blamed](blame.md#blame) is drained.",
      "A switch port with too small an MTU, a wrong VLAN or partition, or a cable that corrupts.",
      "Check the cable, and the switch port and its MTU.",
      {"fabric-check pairs --nodes NODE,HEALTHY_NODE  # on both", "mlxlink -d DEVICE -c"})
@@ -107,7 +107,7 @@ CODE(CODE_PEER_BANDWIDTH, "peer-bandwidth", SEVERITY_FAIL, CODE_BETWEEN_NODES,
      {"fabric-check pairs --nodes NODE,HEALTHY_NODE  # on both", "fabric-check history",
       "lspci -vv -s ADDRESS | grep Lnk"})
 CODE(CODE_SITE_CHECK, "site-check", SEVERITY_FAIL, CODE_NORMAL_AT_BOOT | CODE_AFTER_JOB,
-     "One of the [site's own checks](site-checks.md) ended with status 2, and has its own severity; or with 1, "
+     "One of the [site's own checks](../site-checks.md) ended with status 2, and has its own severity; or with 1, "
      "which is a warning.",
      "What the program's first line of output says.", "Run the check's program by hand on the node, as root.",
      {"fabric-check check", "fabric-check history"})
@@ -124,22 +124,22 @@ CODE(CODE_RDMA_CORE, "rdma-core", SEVERITY_DRAIN, 0, "rdma-core is outside the r
      "Install the fleet's rdma-core, or give the node a dated exception in the policy.",
      {"rpm -q rdma-core || dpkg-query -W libibverbs1", "fabric-check history"})
 CODE(CODE_ROCE_QOS, "roce-qos", SEVERITY_DRAIN, CODE_NORMAL_AT_BOOT,
-     "A RoCE port lacks the rule's [`pfc` or `trust`](gpu.md#lossless-roce).",
+     "A RoCE port lacks the rule's [`pfc` or `trust`](../gpu.md#lossless-roce).",
      "The script that sets QoS did not run after a boot or a reload of the driver, or DCBX overrode it.",
      "Set PFC and the trust mode on the interface, with mlnx_qos or dcb, and make that last.",
      {"dcb pfc show dev INTERFACE", "dcb app show dev INTERFACE", "mlnx_qos -i INTERFACE"})
 CODE(CODE_ROCE_ARP, "roce-arp", SEVERITY_WARN, CODE_NORMAL_AT_BOOT,
-     "RoCE rails share a subnet, and [one answers ARP for another](gpu.md#rails-in-one-subnet).",
+     "RoCE rails share a subnet, and [one answers ARP for another](../gpu.md#rails-in-one-subnet).",
      "The kernel's default settings, which let any interface answer for any of the host's addresses.",
      "Set arp_ignore=1, arp_announce=2, arp_filter=0 and rp_filter=2, or give each rail its own subnet.",
      {"sysctl -a -r 'ipv4.conf.*(arp_|rp_filter)'", "ip -4 address show", "ip rule show"})
 CODE(CODE_GPUDIRECT, "gpudirect", SEVERITY_WARN, CODE_NORMAL_AT_BOOT,
-     "[GPUDirect RDMA](gpu.md) has neither peer memory nor dma-buf, or a GPU has no job port near it.",
+     "[GPUDirect RDMA](../gpu.md) has neither peer memory nor dma-buf, or a GPU has no job port near it.",
      "nvidia_peermem was not rebuilt for a new kernel, or a card is in another slot or under another rule.",
      "Load nvidia_peermem, or use NVIDIA's open kernel module; give jobs a port on each GPU's PCIe switch.",
      {"modprobe -v nvidia_peermem", "nvidia-smi topo -m", "lspci -tv"})
 CODE(CODE_GPUDIRECT_PATH, "gpudirect-path", SEVERITY_WARN, CODE_NEVER_DRAINS,
-     "ACS or the IOMMU [stands between a GPU and its port](gpu.md#gpudirect-rdma).",
+     "ACS or the IOMMU [stands between a GPU and its port](../gpu.md#gpudirect-rdma).",
      "The BIOS or the kernel turned on ACS and the IOMMU, which only a host of virtual machines needs.",
      "Unless the node hosts guests, boot with iommu=pt and turn ACS off on the PCIe switches.",
      {"lspci -vv -s BRIDGE | grep ACSCtl", "sort /sys/kernel/iommu_groups/*/type | uniq -c"})
@@ -176,7 +176,8 @@ CODE(CODE_FABRIC_MISMATCH, "fabric-mismatch", SEVERITY_WARN, CODE_NEVER_DRAINS,
      "Keep the job on one fabric, with a partition or a constraint.",
      {"fabric-check check --job-nodes HOSTLIST", "sinfo -o '%P %N %f'"})
 CODE(CODE_RDMA_IDLE, "rdma-idle", SEVERITY_WARN, CODE_NEVER_DRAINS,
-     "A job on several nodes [sent its traffic over IPoIB or TCP](why.md#what-the-epilog-notes), and none over "
+     "A job on several nodes [sent its traffic over IPoIB or TCP](reporting.md#what-the-epilog-notes), and none "
+     "over "
      "RDMA.",
      "An MPI or NCCL built without verbs, a container without the devices, or a program that only knows sockets.",
      "Use a library that was built for RDMA, and unset any variable that chooses TCP.",
@@ -212,7 +213,7 @@ CODE(CODE_PEER_ABSENT, "peer-absent", SEVERITY_UNKNOWN, CODE_NEVER_DRAINS,
      "Read why in the absent node's own message: in slurmd's log, or from pairs on standard error.",
      {"fabric-check doctor", "munge -n | ssh OTHER_NODE unmunge"})
 CODE(CODE_SITE_CHECK_UNKNOWN, "site-check-unknown", SEVERITY_UNKNOWN, CODE_NEVER_DRAINS | CODE_AFTER_JOB,
-     "One of the [site's own checks](site-checks.md) gave no verdict.",
+     "One of the [site's own checks](../site-checks.md) gave no verdict.",
      "The program is absent, others can change it, or it crashed, met its deadline or ended with a status above 2.",
      "Run the check's program by hand on the node, as root. If it is only slow, raise checks.deadline.quick.",
      {"fabric-check check", "fabric-check doctor"})

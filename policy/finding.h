@@ -30,7 +30,7 @@ struct code_info {
 	const char *name;
 	enum severity severity;
 	unsigned traits;
-	const char *meaning; /* in Markdown, as docs/findings.md shows it */
+	const char *meaning; /* in Markdown, as docs/reference/findings.md shows it */
 	const char *causes, *remedy;
 	const char *commands_to_try[3];
 };

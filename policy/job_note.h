@@ -5,8 +5,8 @@
  *
  * It tells a batch job's owner why, and is the only memory that follows a job from node to node. Where they apply,
  * {excluded=HOSTLIST}, {since=SECONDS} and {requeue=0} stand before the counts. A comment with other text is the
- * site's, and stays as it is. Sites parse this format, so the code has no colon after it in the comment. It has one in
- * `text`, which people read.
+ * site's, and stays as it is. Sites parse this format, so the code has no colon after it in the comment. It has one
+ * in `text`, which people read.
  */
 #pragma once
 

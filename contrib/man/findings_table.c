@@ -1,4 +1,4 @@
-/* Prints the rows of the table in docs/findings.md. */
+/* Prints the rows of the table in docs/reference/findings.md. */
 #include <stdio.h>
 
 #include "policy/finding.h"

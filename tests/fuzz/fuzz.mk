@@ -1,4 +1,4 @@
-# `make fuzz`: our parsers under libFuzzer and the sanitizers. See docs/limits.md.
+# `make fuzz`: our parsers under libFuzzer and the sanitizers. See docs/reference/limits.md.
 
 FUZZ = $(BUILD)/fuzz
 FUZZ_CC ?= clang

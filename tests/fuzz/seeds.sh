@@ -99,7 +99,7 @@ prepare_policy() {
 	make_tree
 	cp "$repository"/etc/*.yaml seeds
 	# shellcheck disable=SC2016 # Markdown's backticks.
-	sed -n '/^```yaml/,/^```$/{/^```/!p}' "$repository/docs/policy.md" >seeds/manual
+	sed -n '/^```yaml/,/^```$/{/^```/!p}' "$repository/docs/reference/policy.md" >seeds/manual
 	seed 'version: 1' 'x-a: &a {mtu: 2048, pkey: 0x8001, latency: 5us, ipoib: yes, fabric: a}' \
 		'checks: {allow: [off], max_message: 4k, deadline: {quick: 1s}, tcp_ports: 1-9}' \
 		'drain: {budget: 5%, exhausted: run, resume: {passes: 2, hold: 1m}}' \

@@ -120,7 +120,7 @@ static void each_default_behaves_as_when_it_is_written_out(NO_STATE)
 {
 	struct error error;
 	size_t size;
-	char *text = memory_check(file_read_whole("docs/policy.md", POLICY_MOST_BYTES, &size, &error));
+	char *text = memory_check(file_read_whole("docs/reference/policy.md", POLICY_MOST_BYTES, &size, &error));
 
 	manual = formatted("%s", text);
 	free(text);
