@@ -163,9 +163,9 @@ static bool prologs_see_whole_job(const struct state *state, struct findings *fi
 	struct slurm_setup setup = config_read(state);
 
 	if (!setup.is_known)
-		findings_add(
-			findings, CODE_INTERNAL, NULL, "no answer", "a readable slurm.conf",
-			"could not read PrologFlags from slurm.conf, so the job's nodes may get unlike settings");
+		findings_add(findings, CODE_INTERNAL, NULL, "no answer", "a readable slurm.conf",
+			     "could not read PrologFlags from slurm.conf, so the job's nodes may get different "
+			     "settings");
 	return setup.prologs_see_whole_job;
 }
 

@@ -68,7 +68,7 @@ void full_take_part(struct full_check *full, struct quick_check *check)
 	full->agent.response = (struct response){0};
 	if (!full->has_end && !full->agent.met_other_version)
 		findings_add(findings, CODE_PEER_ABSENT, NULL, full->trouble.text, "the first node",
-			     "the full check did not end, for want of its first node, %s: %s", first,
+			     "the full check did not end, as its coordinator, %s, did not answer: %s", first,
 			     full->trouble.text);
 	else if (full->has_end && full->end.has_finding)
 		findings_add_copy(findings, &full->end.finding);

@@ -26,8 +26,9 @@ $(call $(1),644,$(MANDIR)/man5,$(filter %.5,$(MAN_PAGES)))
 $(call $(1),644,$(MANDIR)/man8,$(filter %.8,$(MAN_PAGES)))
 $(call $(1),644,$(DOCDIR),LICENSE README.md)
 $(call $(1),644,$(DOCDIR)/docs,$(wildcard docs/*.md))
+$(call $(1),644,$(DOCDIR)/docs/reference,$(wildcard docs/reference/*.md))
 endef
-OWN_FOLDERS = $(HOOKDIR) $(DATADIR)/policies $(DATADIR)/notify $(DATADIR) $(DOCDIR)/docs $(DOCDIR)
+OWN_FOLDERS = $(HOOKDIR) $(DATADIR)/policies $(DATADIR)/notify $(DATADIR) $(DOCDIR)/docs/reference $(DOCDIR)/docs $(DOCDIR)
 
 copy_files = install -D -m $(1) -t '$(DESTDIR)$(2)' $(3)
 # A job may start at any moment, so code is renamed into place.
@@ -75,13 +76,13 @@ $(SLURM_LINES) $(STAGED)/unchecked: $(STAGED)/%: etc/% $(STAGED)/settings
 $(UNITS): $(STAGED)/%: etc/systemd/% $(STAGED)/settings
 	$(call step,write   $@)$(RELOCATE) $< >$@
 
-$(MAN_PAGES): $(STAGED)/%: man/%.md $(wildcard contrib/man/* docs/*.md) $(BUILD)/fabric-check $(STAGED)/settings
+$(MAN_PAGES): $(STAGED)/%: man/%.md $(wildcard contrib/man/* docs/*.md docs/reference/*.md) $(BUILD)/fabric-check $(STAGED)/settings
 	$(call step,write   $@)contrib/man/assemble $< $(BUILD)/fabric-check >$@.md && \
 		$(RELOCATE) $@.md | awk -v page=$(@F) -v version=$(VERSION) -v date=$(call source_date,-I) \
 		-f contrib/man/roff.awk >$@
 
 # $(call source_date,OPTION): when the sources last changed, in that format of date(1).
-source_date = "$$(date -u $(1) -d @$${SOURCE_DATE_EPOCH:-$$(stat -c %Y Makefile docs/* man/* | sort -n | tail -n 1)})"
+source_date = "$$(date -u $(1) -d @$${SOURCE_DATE_EPOCH:-$$(stat -c %Y Makefile docs/* docs/reference/* man/* | sort -n | tail -n 1)})"
 
 .DELETE_ON_ERROR:
 include contrib/man/findings.mk contrib/package/packages.mk
