@@ -177,6 +177,11 @@ among_daemons() {
 	nsenter --target "$pid" --root --mount --pid="/proc/$pid/ns/pid_for_children" --wd "$@"
 }
 
+# For every test with a heterogeneous job: only backfill starts those, and it sleeps while nothing changes.
+keep_backfill_awake() {
+	among_daemons setsid --fork sh -c 'while sleep 1; do scontrol update PartitionName=all State=UP; done' &>/dev/null
+}
+
 # signal_daemon munged|slurmctld|NODE SIGNAL
 signal_daemon() {
 	among_daemons bash -c "kill -$2 $(<"$CLUSTER/$1.id")"

@@ -65,6 +65,7 @@ test_each_component_of_a_heterogeneous_job_is_tested() {
 	set_link_policy 60s
 	plug_in_adapters
 	start_cluster
+	keep_backfill_awake
 	run_step -w 'n[1-2]' true : -w 'n[3-4]' true
 	assert_no_line
 	assert_eq "$(link_tested_nodes)" 'n1 n2 n3 n4'

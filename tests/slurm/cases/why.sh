@@ -123,6 +123,7 @@ The nodes' own links held"
 	assert_eq "$(as_user sacct -nPX -j "$job" -o SystemComment,AdminComment)" '|' 'what was noted on it'
 
 	# A heterogeneous job talks over IPoIB, and a link counts a few errors. Neither drains.
+	keep_backfill_awake
 	start_job -w n1 : -w n4
 	set_traffic n1 900
 	set_traffic n4 900
@@ -205,6 +206,7 @@ Lacking: Slurm's database \(.*disabled\); the nodes' records"
   n1 gave up sending to LID 103 (UCX, sim.$job.004.alice.head:1)"
 
 	fake_write "$(port_of n1)/counters/port_xmit_discards" 0
+	keep_backfill_awake
 	start_job -w n1 : -w n4
 	fake_write "$(port_of n1)/counters/port_xmit_discards" 50
 	set_port down n4
