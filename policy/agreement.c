@@ -2,42 +2,72 @@
 
 #include <stdlib.h>
 #include <strings.h>
+#include <sys/param.h>
 
 #include "policy/match.h"
+#include "policy/node_groups.h"
 #include "policy/transports.h"
 
+enum { MOST_FABRICS_OF_RULE = LINK_LAYER_ETHERNET + 1 };
+
 /* A rule that names no fabric is on whichever link layers it can match. */
-static bool rule_is_on(const struct port_rule *rule, const char *fabric)
+static size_t fabrics_of(const struct port_rule *rule, const char *fabrics[MOST_FABRICS_OF_RULE])
 {
+	size_t count = 0;
+
 	if (!rule_serves_jobs(rule))
-		return false;
+		return 0;
 	if (rule->fabric)
-		return strcasecmp(rule->fabric, fabric) == 0;
-	for (enum link_layer layer = LINK_LAYER_UNKNOWN; layer <= LINK_LAYER_ETHERNET; layer++)
-		if (strcasecmp(link_layer_name(layer), fabric) == 0)
-			return glob_matches(rule->match.link_layer, fabric);
+		fabrics[count++] = rule->fabric;
+	for (enum link_layer layer = LINK_LAYER_UNKNOWN; !rule->fabric && layer <= LINK_LAYER_ETHERNET; layer++)
+		if (glob_matches(rule->match.link_layer, link_layer_name(layer)))
+			fabrics[count++] = link_layer_name(layer);
+	return count;
+}
+
+static bool is_among(const char *fabric, const char *const *fabrics, size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		if (strcasecmp(fabrics[i], fabric) == 0)
+			return true;
 	return false;
 }
 
-static bool all_are_on(const struct group *const *groups, size_t count, const char *fabric)
+/* Each once. The caller frees the list. */
+static const char **fabrics_of_group(const struct group *group, size_t *count)
 {
-	for (size_t i = 0; i < count; i++) {
-		bool is_on = false;
+	const char **all = memory_new(group->rules.count * MOST_FABRICS_OF_RULE + 1, sizeof(*all));
+	const char *fabrics[MOST_FABRICS_OF_RULE];
 
-		for (size_t j = 0; j < groups[i]->rules.count; j++)
-			is_on |= rule_is_on(&groups[i]->rules.items[j], fabric);
-		if (!is_on)
-			return false;
-	}
-	return true;
+	*count = 0;
+	for (size_t i = 0; i < group->rules.count; i++)
+		for (size_t left = fabrics_of(&group->rules.items[i], fabrics); left--;)
+			if (!is_among(fabrics[left], all, *count))
+				all[(*count)++] = fabrics[left];
+	return all;
 }
 
-static bool rule_reaches(const struct port_rule *rule, const struct group *const *groups, size_t count)
+static void find_shared_fabrics(struct agreement *agreement)
 {
-	if (rule->fabric)
-		return rule_serves_jobs(rule) && all_are_on(groups, count, rule->fabric);
-	for (enum link_layer layer = LINK_LAYER_UNKNOWN; layer <= LINK_LAYER_ETHERNET; layer++)
-		if (rule_is_on(rule, link_layer_name(layer)) && all_are_on(groups, count, link_layer_name(layer)))
+	agreement->fabrics = fabrics_of_group(agreement->groups[0], &agreement->fabric_count);
+	for (size_t i = 1; i < agreement->group_count; i++) {
+		size_t count, kept = 0;
+		const char **fabrics = fabrics_of_group(agreement->groups[i], &count);
+
+		for (size_t j = 0; j < agreement->fabric_count; j++)
+			if (is_among(agreement->fabrics[j], fabrics, count))
+				agreement->fabrics[kept++] = agreement->fabrics[j];
+		agreement->fabric_count = kept;
+		free(fabrics);
+	}
+}
+
+static bool rule_reaches(const struct agreement *agreement, const struct port_rule *rule)
+{
+	const char *fabrics[MOST_FABRICS_OF_RULE];
+
+	for (size_t left = fabrics_of(rule, fabrics); left--;)
+		if (is_among(fabrics[left], agreement->fabrics, agreement->fabric_count))
 			return true;
 	return false;
 }
@@ -56,8 +86,7 @@ static bool add_group(struct agreement *agreement, const struct group *group)
 	for (size_t i = 0; i < group->rules.count; i++) {
 		const struct port_rule *rule = &group->rules.items[i];
 
-		if (agreement->whole_fabric ? rule_serves_jobs(rule)
-					    : rule_reaches(rule, agreement->groups, agreement->group_count)) {
+		if (agreement->whole_fabric ? rule_serves_jobs(rule) : rule_reaches(agreement, rule)) {
 			mtu_bytes = smaller_mtu(mtu_bytes, rule->mtu_bytes);
 			shares = true;
 		}
@@ -83,18 +112,14 @@ static void find_unexported_mtu(struct agreement *agreement)
 	}
 }
 
-static void agree(const struct policy *policy, const bool *takes_part, bool whole_fabric,
-		  struct agreement *agreement)
+/* Takes over `groups`, which are in the policy's order, and at least one. */
+static void agree(const struct group **groups, size_t count, bool whole_fabric, struct agreement *agreement)
 {
 	bool has_job_ports = false, shares = false;
 
-	*agreement = (struct agreement){.groups = memory_new(policy->groups.count, sizeof(struct group *)),
-					.whole_fabric = whole_fabric,
-					.mtu_bytes = NOT_KNOWN,
+	*agreement = (struct agreement){groups, count, .whole_fabric = whole_fabric, .mtu_bytes = NOT_KNOWN,
 					.transports = ~0U};
-	for (size_t i = 0; i < policy->groups.count; i++)
-		if (takes_part[i])
-			agreement->groups[agreement->group_count++] = &policy->groups.items[i];
+	find_shared_fabrics(agreement);
 	for (size_t i = 0; i < agreement->group_count; i++) {
 		has_job_ports |= group_has_job_ports(agreement->groups[i]);
 		shares |= add_group(agreement, agreement->groups[i]);
@@ -107,73 +132,120 @@ static void agree(const struct policy *policy, const bool *takes_part, bool whol
 		agreement->mismatch = "UCX transport";
 }
 
+static void agree_among(const struct policy *policy, const bool *takes_part, bool whole_fabric,
+			struct agreement *agreement)
+{
+	const struct group **groups = memory_new(policy->groups.count, sizeof(struct group *));
+	size_t count = 0;
+
+	for (size_t i = 0; i < policy->groups.count; i++)
+		if (takes_part[i])
+			groups[count++] = &policy->groups.items[i];
+	agree(groups, count, whole_fabric, agreement);
+}
+
 void agreement_for_job(const struct policy *policy, const struct group *own, struct hosts *nodes,
 		       struct agreement *agreement)
 {
 	bool *takes_part = memory_new(policy->groups.count, sizeof(bool));
-	char node[LONGEST_NODE_NAME];
-	size_t missing = policy->groups.count - 1;
-	bool spans_nodes = nodes && hosts_count(nodes) > 1;
+	struct node_groups table = {0};
 
 	takes_part[own - policy->groups.items] = true;
-	while (nodes && missing && hosts_shift(nodes, node, sizeof(node))) {
-		const struct group *group = policy_group_of(policy, node);
-
-		if (group && !takes_part[group - policy->groups.items]) {
-			takes_part[group - policy->groups.items] = true;
-			missing--;
-		}
-	}
-	agree(policy, takes_part, false, agreement);
-	agreement->spans_nodes = spans_nodes;
+	if (nodes && policy->groups.count > 1)
+		node_groups_add_list(&table, nodes);
+	node_groups_look_up(&table, policy);
+	for (size_t i = 0; i < table.nodes.count; i++)
+		if (table.groups[i])
+			takes_part[table.groups[i] - policy->groups.items] = true;
+	agree_among(policy, takes_part, false, agreement);
+	agreement->spans_nodes = nodes && hosts_count(nodes) > 1;
+	node_groups_free(&table);
 	free(takes_part);
 }
 
 void agreement_with_group(const struct policy *policy, const struct group *own, const struct group *other,
 			  struct agreement *agreement)
 {
-	bool *takes_part = memory_new(policy->groups.count, sizeof(bool));
+	const struct group **groups = memory_new(2, sizeof(struct group *));
 
-	takes_part[own - policy->groups.items] = takes_part[other - policy->groups.items] = true;
-	agree(policy, takes_part, false, agreement);
+	(void)policy;
+	groups[0] = MIN(own, other);
+	groups[1] = MAX(own, other);
+	agree(groups, own == other ? 1 : 2, false, agreement);
 	agreement->spans_nodes = true;
-	free(takes_part);
 }
 
-static bool share_a_fabric(const struct group *a, const struct group *b)
+struct membership {
+	const char *fabric;
+	size_t group;
+};
+
+static int by_fabric(const void *left, const void *right)
 {
-	for (size_t i = 0; i < a->rules.count; i++)
-		if (rule_reaches(&a->rules.items[i], &b, 1))
-			return true;
-	return false;
+	return strcasecmp(((const struct membership *)left)->fabric, ((const struct membership *)right)->fabric);
+}
+
+static struct membership *memberships_by_fabric(const struct policy *policy, size_t *count)
+{
+	struct membership *all = NULL;
+
+	*count = 0;
+	for (size_t group = 0; group < policy->groups.count; group++) {
+		size_t left;
+		const char **fabrics = fabrics_of_group(&policy->groups.items[group], &left);
+
+		while (left--) {
+			all = memory_grow(all, *count, sizeof(*all));
+			all[(*count)++] = (struct membership){fabrics[left], group};
+		}
+		free(fabrics);
+	}
+	if (all)
+		qsort(all, *count, sizeof(*all), by_fabric);
+	return all;
+}
+
+/* Of a union-find forest. */
+static size_t root_of(size_t *parents, size_t group)
+{
+	while (parents[group] != group) {
+		parents[group] = parents[parents[group]];
+		group = parents[group];
+	}
+	return group;
 }
 
 /* A group on two fabrics joins them, or its neighbours on either side would come to different answers. */
 void agreement_for_fabric(const struct policy *policy, const struct group *own, struct agreement *agreement)
 {
-	const struct group *groups = policy->groups.items;
+	size_t count, *parents = memory_new(policy->groups.count, sizeof(*parents));
+	struct membership *members = memberships_by_fabric(policy, &count);
 	bool *takes_part = memory_new(policy->groups.count, sizeof(bool));
-	size_t *reached = memory_new(policy->groups.count, sizeof(size_t)), reached_count = 1;
 
-	reached[0] = (size_t)(own - groups);
-	takes_part[reached[0]] = true;
-	for (size_t next = 0; next < reached_count; next++) {
-		for (size_t i = 0; i < policy->groups.count; i++) {
-			if (!takes_part[i] && share_a_fabric(&groups[reached[next]], &groups[i])) {
-				takes_part[i] = true;
-				reached[reached_count++] = i;
-			}
-		}
+	for (size_t i = 0; i < policy->groups.count; i++)
+		parents[i] = i;
+	for (size_t i = 1; i < count; i++) {
+		size_t earlier = root_of(parents, members[i - 1].group), later = root_of(parents, members[i].group);
+
+		if (by_fabric(&members[i - 1], &members[i]) == 0)
+			parents[later] = earlier;
 	}
-	agree(policy, takes_part, true, agreement);
+
+	size_t own_root = root_of(parents, (size_t)(own - policy->groups.items));
+
+	for (size_t i = 0; i < policy->groups.count; i++)
+		takes_part[i] = root_of(parents, i) == own_root;
+	agree_among(policy, takes_part, true, agreement);
 	agreement->spans_nodes = true;
-	free(reached);
 	free(takes_part);
+	free(members);
+	free(parents);
 }
 
 void agreement_free(struct agreement *agreement)
 {
 	free(agreement->groups);
+	free(agreement->fabrics);
 	*agreement = (struct agreement){0};
 }
 
@@ -186,9 +258,8 @@ bool agreement_same_values(const struct agreement *a, const struct agreement *b)
 bool agreement_reaches(const struct agreement *agreement, const struct port_rule *rule,
 		       const struct port_facts *port)
 {
-	return agreement->whole_fabric ||
-	       all_are_on(agreement->groups, agreement->group_count,
-			  rule->fabric ? rule->fabric : link_layer_name(port->link_layer));
+	return agreement->whole_fabric || is_among(rule->fabric ? rule->fabric : link_layer_name(port->link_layer),
+						   agreement->fabrics, agreement->fabric_count);
 }
 
 void agreement_check(const struct agreement *agreement, struct findings *findings)

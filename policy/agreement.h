@@ -9,6 +9,8 @@
 struct agreement {
 	const struct group **groups; /* in the policy's order */
 	size_t group_count;
+	const char **fabrics; /* those that every group is on */
+	size_t fabric_count;
 	bool spans_nodes;     /* or may */
 	bool whole_fabric;    /* the node list was partial, so every group on the fabric counts */
 	const char *mismatch; /* what the nodes have none of in common, or NULL */
@@ -18,7 +20,7 @@ struct agreement {
 	unsigned transports;		    /* the network transports of every group that lists any */
 };
 
-/* Uses up `nodes`, which may be NULL for a job on this node alone. */
+/* `nodes` may be NULL for a job on this node alone. */
 void agreement_for_job(const struct policy *policy, const struct group *own, struct hosts *nodes,
 		       struct agreement *agreement);
 /* For a job on several nodes, which are of these two groups. They may be the same. */

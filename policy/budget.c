@@ -4,6 +4,7 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "policy/node_groups.h"
 #include "util/hash.h"
 
 /* With 10,000 nodes, the first pause is 10 to 20 minutes. */
@@ -27,12 +28,19 @@ bool group_has_budget(const struct group *group)
 struct fleet fleet_open(const struct policy *policy, struct slurm_nodes nodes)
 {
 	struct fleet fleet = {policy, nodes, memory_new(nodes.count + 1, sizeof(const struct group *))};
+	struct node_groups table = {0};
 	bool any_has_budget = false;
 
 	for (size_t i = 0; policy && i < policy->groups.count; i++)
 		any_has_budget |= group_has_budget(&policy->groups.items[i]);
-	for (size_t i = 0; any_has_budget && i < nodes.count; i++)
-		fleet.groups[i] = policy_group_of(policy, nodes.items[i].name);
+	if (!any_has_budget)
+		return fleet;
+	for (size_t i = 0; i < nodes.count; i++)
+		node_groups_add(&table, nodes.items[i].name);
+	node_groups_look_up(&table, policy);
+	for (size_t i = 0; i < nodes.count; i++)
+		fleet.groups[i] = node_groups_get(&table, nodes.items[i].name);
+	node_groups_free(&table);
 	return fleet;
 }
 

@@ -16,6 +16,12 @@ enum { MOST_PIECES = 65536, LONGEST_RANGE = 65536 };
 /* Slurm turns a longer number into ULONG_MAX, and counts up to that for ever. */
 enum { MOST_DIGITS = 18 };
 
+struct hosts {
+	void *list;
+	size_t pieces;
+	char text[]; /* for a copy: Slurm can't always read what it has folded, as joined ranges may be too long */
+};
+
 /* Slurm keeps one piece for each range of a name's last brackets, and spells out the brackets before those. */
 struct extent {
 	double names, pieces, longest_range;
@@ -110,42 +116,93 @@ size_t hosts_pieces(const char *text)
 
 struct hosts *hosts_parse(const char *text, struct error *error)
 {
-	if (!measure(text, &(struct extent){0}, error))
+	struct extent extent = {0};
+
+	if (!measure(text, &extent, error))
 		return NULL;
 
-	char *one_line = memory_check(strdup(text));
+	struct hosts *hosts = memory_new(1, sizeof(*hosts) + strlen(text) + 1);
 
+	hosts->pieces = (size_t)extent.pieces;
 	/* Slurm 22.05 takes a line's end as part of a name. */
-	for (char *end = one_line; (end = strpbrk(end, "\r\n"));)
-		*end = ',';
+	for (size_t i = 0; text[i]; i++)
+		hosts->text[i] = (char)(strchr("\r\n", text[i]) ? ',' : text[i]);
+	hosts->list = slurm_hostlist_create(hosts->text);
+	if (hosts->list)
+		return hosts;
+	error_set(error, "Slurm refuses the host list '%.80s'", text);
+	free(hosts);
+	return NULL;
+}
 
-	void *list = slurm_hostlist_create(one_line);
+struct hosts *hosts_copy(const struct hosts *hosts)
+{
+	struct error ignored;
 
-	free(one_line);
-	if (!list)
-		error_set(error, "Slurm refuses the host list '%.80s'", text);
-	return list;
+	return memory_check(hosts_parse(hosts->text, &ignored));
 }
 
 void hosts_free(struct hosts *hosts)
 {
 	if (hosts)
-		slurm_hostlist_destroy((void *)hosts);
+		slurm_hostlist_destroy(hosts->list);
+	free(hosts);
 }
 
 size_t hosts_count(struct hosts *hosts)
 {
-	return (size_t)slurm_hostlist_count((void *)hosts);
+	return (size_t)slurm_hostlist_count(hosts->list);
+}
+
+/*
+ * To find nid00002 in nid0000[2-7], Slurm tries other places at which a name's number may start, and takes what is
+ * no number for one. So it finds cn1 in cn1[0-9], and cna1 in cn[00-63]. Then it finds a like name in the same
+ * place.
+ */
+static bool shares_its_place(struct hosts *hosts, const char *name, int place)
+{
+	char other[LONGEST_NODE_NAME + 1];
+	size_t length = strlen(name);
+
+	if (!length || !isdigit((unsigned char)name[length - 1]) || !TEXT_FORMAT(other, "%s0", name))
+		return false;
+	if (slurm_hostlist_find(hosts->list, other) == place)
+		return true;
+	other[length - 1] = name[length - 1] == '1' ? '2' : '1';
+	other[length] = '\0';
+	return slurm_hostlist_find(hosts->list, other) == place;
+}
+
+static int find_by_walking(const struct hosts *hosts, const char *name)
+{
+	struct hosts *copy = hosts_copy(hosts);
+	char next[LONGEST_NODE_NAME];
+	int found = -1;
+
+	for (int place = 0; found < 0 && hosts_shift(copy, next, sizeof(next)); place++)
+		found = text_equal(next, name) ? place : -1;
+	hosts_free(copy);
+	return found;
 }
 
 int hosts_find(struct hosts *hosts, const char *name)
 {
-	return slurm_hostlist_find((void *)hosts, name);
+	int place = slurm_hostlist_find(hosts->list, name);
+
+	return place >= 0 && shares_its_place(hosts, name, place) ? find_by_walking(hosts, name) : place;
+}
+
+bool hosts_search_beats_walk(struct hosts *hosts, size_t searches)
+{
+	/* In the time that Slurm takes to compare a name with one piece. */
+	enum { SEARCH_COST = 10, NAME_COST = 30, COPY_COST = 100 };
+
+	return searches * (SEARCH_COST + hosts->pieces) <= COPY_COST + NAME_COST * hosts_count(hosts);
 }
 
 bool hosts_shift(struct hosts *hosts, char *name, size_t size)
 {
-	char *first = slurm_hostlist_shift((void *)hosts);
+	char *first = slurm_hostlist_shift(hosts->list);
 
 	if (!first)
 		return false;
@@ -154,16 +211,21 @@ bool hosts_shift(struct hosts *hosts, char *name, size_t size)
 	return true;
 }
 
-char *hosts_text(struct hosts *hosts)
+static char *text_of(void *list)
 {
 	/* The call that allocates has no public counterpart that frees. */
 	for (size_t size = 256;; size *= 2) {
 		char *text = memory_new(size, 1);
 
-		if (slurm_hostlist_ranged_string((void *)hosts, size, text) >= 0)
+		if (slurm_hostlist_ranged_string(list, size, text) >= 0)
 			return text;
 		free(text);
 	}
+}
+
+char *hosts_text(struct hosts *hosts)
+{
+	return text_of(hosts->list);
 }
 
 char *hosts_fold(const char *const *names, size_t count)
@@ -173,9 +235,9 @@ char *hosts_fold(const char *const *names, size_t count)
 	for (size_t i = 0; i < count; i++)
 		slurm_hostlist_push_host(list, names[i]);
 
-	char *text = hosts_text(list);
+	char *text = text_of(list);
 
-	hosts_free(list);
+	slurm_hostlist_destroy(list);
 	return text;
 }
 

@@ -9,6 +9,8 @@ struct hosts;
 
 /* NULL if the text is no host list or is past a limit. An empty text is an empty list. */
 struct hosts *hosts_parse(const char *text, struct error *error);
+/* As it was parsed, with the names that were shifted since. */
+struct hosts *hosts_copy(const struct hosts *hosts);
 void hosts_free(struct hosts *hosts);
 
 /* The names and ranges that Slurm would keep for this text: what its memory grows with. */
@@ -16,8 +18,11 @@ size_t hosts_pieces(const char *text);
 
 size_t hosts_count(struct hosts *hosts);
 
-/* The name's place in the list, or -1. */
+/* The name's place in a list from which nothing was shifted, or -1. */
 int hosts_find(struct hosts *hosts, const char *name);
+
+/* Whether that many calls of hosts_find cost less than shifting every name of a copy. */
+bool hosts_search_beats_walk(struct hosts *hosts, size_t searches);
 
 /* Removes the first name and copies it; false once the list is empty. */
 bool hosts_shift(struct hosts *hosts, char *name, size_t size);

@@ -25,6 +25,62 @@ bool names_add(struct names *names, const char *name)
 	return true;
 }
 
+const char *names_append(struct names *names, const char *name)
+{
+	names->items = memory_grow(names->items, names->count, sizeof(*names->items));
+	return names->items[names->count++] = memory_check(strdup(name));
+}
+
+static int by_number(const void *left, const void *right)
+{
+	return strverscmp(*(const char *const *)left, *(const char *const *)right);
+}
+
+void names_sort(struct names *names)
+{
+	size_t kept = 1;
+
+	if (names->count < 2)
+		return;
+	qsort(names->items, names->count, sizeof(*names->items), by_number);
+	for (size_t i = 1; i < names->count; i++) {
+		if (strcmp(names->items[i], names->items[kept - 1]) == 0)
+			free(names->items[i]);
+		else
+			names->items[kept++] = names->items[i];
+	}
+	names->count = kept;
+}
+
+size_t names_find(const struct names *names, const char *name)
+{
+	char **found = names->count ? bsearch(&name, names->items, names->count, sizeof(name), by_number) : NULL;
+
+	return found ? (size_t)(found - names->items) : names->count;
+}
+
+void names_visit_among(const struct names *names, struct hosts *hosts, void (*visit)(void *context, size_t place),
+		       void *context)
+{
+	if (hosts_search_beats_walk(hosts, names->count)) {
+		for (size_t place = 0; place < names->count; place++)
+			if (hosts_find(hosts, names->items[place]) >= 0)
+				visit(context, place);
+		return;
+	}
+
+	struct hosts *copy = hosts_copy(hosts);
+	char name[LONGEST_NODE_NAME];
+
+	while (hosts_shift(copy, name, sizeof(name))) {
+		size_t place = names_find(names, name);
+
+		if (place < names->count)
+			visit(context, place);
+	}
+	hosts_free(copy);
+}
+
 const char *names_fold(const struct names *names, struct arena *arena)
 {
 	char *text = hosts_fold((const char *const *)names->items, names->count);

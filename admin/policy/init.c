@@ -161,7 +161,7 @@ static void note_name(void *context, struct source *source)
 {
 	struct nhc *nhc = context;
 
-	names_add(&nhc->nodes, text_lower(arena_text(&nhc->arena, source->node)));
+	nhc_add_node(nhc, text_lower(arena_text(&nhc->arena, source->node)));
 }
 
 static int init_from_nhc(const struct options *options)

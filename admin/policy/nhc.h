@@ -12,6 +12,7 @@ struct nhc_target {
 	const char *glob, *short_glob; /* the second is without its domain, or NULL */
 	bool has_domain;
 	regex_t *expression;
+	const char *prefix; /* of every name that a glob or expression matches, in lower case */
 };
 
 struct nhc_line {
@@ -29,7 +30,8 @@ struct nhc_line {
 /* Starts as {.knows_all_nodes = ...}. */
 struct nhc {
 	bool knows_all_nodes; /* without that, only targets that list their nodes can be followed */
-	struct names nodes;
+	struct names nodes;   /* sorted once the file is read */
+	void *node_tree;      /* the same names, for tsearch */
 	struct nhc_line *lines;
 	struct nhc_other {
 		size_t number;
@@ -39,12 +41,30 @@ struct nhc {
 	struct arena arena;
 };
 
+void nhc_add_node(struct nhc *nhc, const char *name);
 bool nhc_add_nodes(struct nhc *nhc, const char *host_list, struct error *error);
 
 bool nhc_read(struct nhc *nhc, const char *path, struct error *error);
 
-/* `node` is NULL for one that no line names. */
-bool nhc_line_applies(const struct nhc_line *line, const char *node);
+/* Nodes to which the same lines apply. */
+struct nhc_set {
+	struct nhc_line **lines; /* in the file's order; none unless one of them checks a link */
+	size_t count;
+	struct names nodes;
+	bool is_the_rest;		   /* it also has the nodes that no line names */
+	int top_rate_mbps, rail_rate_mbps; /* the second is of the slowest that jobs get */
+};
+
+struct nhc_sets {
+	struct nhc_set *items; /* in the order of their first nodes */
+	size_t count;
+};
+
+bool nhc_line_is_link(const struct nhc_line *line);
+
+/* Also sets each line's has_nodes. */
+bool nhc_sets_find(struct nhc *nhc, struct nhc_sets *sets, struct error *error);
+void nhc_sets_free(struct nhc_sets *sets);
 
 /* `path` is as for draft_write. */
 bool nhc_write_policy(struct nhc *nhc, const char *path);

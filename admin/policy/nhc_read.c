@@ -1,5 +1,6 @@
 #include <ctype.h>
 #include <fnmatch.h>
+#include <search.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -13,6 +14,17 @@ enum { MOST_LINES = 4096, MOST_NODES = 65536, MOST_PIECES = 262144, LONGEST_EXPR
 
 #define FIRMWARE_FOLDER "/sys/class/infiniband/"
 
+static int by_text(const void *left, const void *right)
+{
+	return strcmp(left, right);
+}
+
+void nhc_add_node(struct nhc *nhc, const char *name)
+{
+	if (!tfind(name, &nhc->node_tree, by_text))
+		memory_check(tsearch(names_append(&nhc->nodes, name), &nhc->node_tree, by_text));
+}
+
 bool nhc_add_nodes(struct nhc *nhc, const char *host_list, struct error *error)
 {
 	struct hosts *hosts = hosts_parse(host_list, error);
@@ -21,7 +33,7 @@ bool nhc_add_nodes(struct nhc *nhc, const char *host_list, struct error *error)
 	if (!hosts)
 		return false;
 	while (nhc->nodes.count <= MOST_NODES && hosts_shift(hosts, name, sizeof(name)))
-		names_add(&nhc->nodes, text_lower(name));
+		nhc_add_node(nhc, text_lower(name));
 	hosts_free(hosts);
 	return nhc->nodes.count <= MOST_NODES || error_set(error, "more than the limit of %d nodes", MOST_NODES);
 }
@@ -112,6 +124,17 @@ static const char *without_domain(struct arena *arena, const char *glob)
 	return name[strspn(name, "*")] ? name : NULL;
 }
 
+static const char *prefix_of(struct arena *arena, const char *pattern, const char *makes_last_optional)
+{
+	char *prefix = text_lower(arena_text(arena, pattern));
+	size_t length = strspn(prefix, "abcdefghijklmnopqrstuvwxyz0123456789-_");
+
+	if (length && prefix[length] && strchr(makes_last_optional, prefix[length]))
+		length--;
+	prefix[length] = '\0';
+	return prefix;
+}
+
 /* Returns why it can't be followed, or NULL. */
 static const char *read_target(struct nhc *nhc, char *text, struct nhc_target *target)
 {
@@ -133,6 +156,7 @@ static const char *read_target(struct nhc *nhc, char *text, struct nhc_target *t
 		return "its target is a pattern; name the cluster's nodes with --nodes";
 	if (!unwrap(&text, '/', '/')) {
 		target->glob = arena_text(&nhc->arena, text);
+		target->prefix = prefix_of(&nhc->arena, text, "");
 		target->has_domain = strchr(text, '.') != NULL;
 		target->short_glob = target->has_domain ? without_domain(&nhc->arena, text) : NULL;
 		return NULL;
@@ -146,25 +170,9 @@ static const char *read_target(struct nhc *nhc, char *text, struct nhc_target *t
 	if (regcomp(expression, text, REG_EXTENDED | REG_NOSUB | REG_ICASE) != 0)
 		return "its target is no regular expression";
 	target->expression = expression;
+	target->prefix = text[0] == '^' && !strchr(text, '|') ? prefix_of(&nhc->arena, text + 1, "*+?{") : "";
 	target->has_domain = strstr(text, "\\.") || strstr(text, "[.]");
 	return NULL;
-}
-
-bool nhc_line_applies(const struct nhc_line *line, const char *node)
-{
-	const struct nhc_target *target = &line->target;
-	bool matches;
-
-	if (line->why_left)
-		return false;
-	if (target->hosts)
-		matches = node && hosts_find(target->hosts, node) >= 0;
-	else if (target->expression)
-		matches = node && regexec(target->expression, node, 0, NULL, 0) == 0;
-	else
-		matches = fnmatch(target->glob, node ? node : "", FNM_CASEFOLD) == 0 ||
-			  (node && target->short_glob && fnmatch(target->short_glob, node, FNM_CASEFOLD) == 0);
-	return matches != target->is_negated;
 }
 
 /* As a shell would, but gives up on all that a shell would work out. Words that are not there are empty. */
@@ -322,7 +330,12 @@ bool nhc_read(struct nhc *nhc, const char *path, struct error *error)
 		good = is_within_limits(nhc, path, number, error);
 	}
 	free(text);
+	names_sort(&nhc->nodes);
 	return good;
+}
+
+static void keep_name(void *name __attribute__((unused)))
+{
 }
 
 void nhc_free(struct nhc *nhc)
@@ -334,6 +347,7 @@ void nhc_free(struct nhc *nhc)
 	}
 	free(nhc->lines);
 	free(nhc->others);
+	tdestroy(nhc->node_tree, keep_name);
 	names_free(&nhc->nodes);
 	arena_free(&nhc->arena);
 }

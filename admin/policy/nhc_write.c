@@ -8,50 +8,7 @@
 #include "admin/policy/nhc.h"
 #include "policy/match.h"
 
-struct line_set {
-	bool *holds; /* for each line */
-	struct names nodes;
-	bool is_the_rest, has_links;
-	int top_rate_mbps, rail_rate_mbps; /* the second is of the slowest that jobs get */
-};
-
-struct line_sets {
-	struct line_set *items;
-	size_t count;
-};
-
 #define MTU_IS_UNSAID "each port's own; give a number if jobs span unlike groups"
-
-static bool is_link(const struct nhc_line *line)
-{
-	return !line->firmware && !line->is_mount;
-}
-
-static void place_node(struct nhc *nhc, struct line_sets *sets, const char *node)
-{
-	bool *holds = memory_new(nhc->count, sizeof(bool)), has_links = false;
-	size_t index = 0;
-
-	for (size_t i = 0; i < nhc->count; i++) {
-		holds[i] = nhc_line_applies(&nhc->lines[i], node);
-		nhc->lines[i].has_nodes |= holds[i];
-		has_links |= holds[i] && is_link(&nhc->lines[i]);
-	}
-	for (size_t i = 0; i < nhc->count; i++)
-		holds[i] &= has_links;
-	while (index < sets->count && memcmp(sets->items[index].holds, holds, nhc->count * sizeof(bool)) != 0)
-		index++;
-	if (index == sets->count) {
-		sets->items = memory_grow(sets->items, sets->count, sizeof(*sets->items));
-		sets->items[sets->count++] = (struct line_set){.holds = holds, .has_links = has_links};
-	} else {
-		free(holds);
-	}
-	if (node)
-		names_add(&sets->items[index].nodes, node);
-	else
-		sets->items[index].is_the_rest = true;
-}
 
 /* Whether a port that meets `line` may be the very one that meets `other`, which would then own it. */
 static bool is_covered_by(const struct nhc_line *line, const struct nhc_line *other)
@@ -65,16 +22,16 @@ static bool is_covered_by(const struct nhc_line *line, const struct nhc_line *ot
 	return other->rate_mbps > line->rate_mbps || (other->rate_mbps == line->rate_mbps && other < line);
 }
 
-static bool needs_a_rule(struct nhc *nhc, const struct line_set *set, size_t index)
+static bool needs_a_rule(const struct nhc_set *set, size_t index)
 {
-	struct nhc_line *line = &nhc->lines[index];
+	struct nhc_line *line = set->lines[index];
 
-	if (!set->holds[index] || !is_link(line))
+	if (!nhc_line_is_link(line))
 		return false;
-	for (size_t i = 0; i < nhc->count; i++) {
-		if (set->holds[i] && is_link(&nhc->lines[i]) && is_covered_by(line, &nhc->lines[i])) {
+	for (size_t i = 0; i < set->count; i++) {
+		if (nhc_line_is_link(set->lines[i]) && is_covered_by(line, set->lines[i])) {
 			line->is_carried |=
-				line->rate_mbps == nhc->lines[i].rate_mbps || line->rate_mbps == NOT_KNOWN;
+				line->rate_mbps == set->lines[i]->rate_mbps || line->rate_mbps == NOT_KNOWN;
 			return false;
 		}
 	}
@@ -82,42 +39,42 @@ static bool needs_a_rule(struct nhc *nhc, const struct line_set *set, size_t ind
 }
 
 /* Only for a rule that names the same device: one for any port would put other cards out of policy. */
-static void write_firmware(struct nhc *nhc, const struct line_set *set, const char *device, struct draft *draft)
+static void write_firmware(const struct nhc_set *set, const char *device, struct draft *draft)
 {
-	for (size_t i = 0; device && i < nhc->count; i++) {
-		if (set->holds[i] && nhc->lines[i].firmware && text_equal(nhc->lines[i].device, device)) {
-			draft_key(draft, NULL, "firmware: '%s'", nhc->lines[i].firmware);
-			nhc->lines[i].is_carried = true;
+	for (size_t i = 0; device && i < set->count; i++) {
+		if (set->lines[i]->firmware && text_equal(set->lines[i]->device, device)) {
+			draft_key(draft, NULL, "firmware: '%s'", set->lines[i]->firmware);
+			set->lines[i]->is_carried = true;
 			return;
 		}
 	}
 }
 
 /* A mount does not say which port it uses, so only a group with one rule leaves no doubt. */
-static void write_use(struct nhc *nhc, const struct line_set *set, struct draft *draft)
+static void write_use(const struct nhc_set *set, struct draft *draft)
 {
 	size_t rules = 0, mounts = 0;
 
-	for (size_t i = 0; i < nhc->count; i++)
-		mounts += set->holds[i] && nhc->lines[i].is_mount;
-	for (size_t i = 0; i < nhc->count && mounts && rules < 2; i++)
-		rules += needs_a_rule(nhc, set, i);
-	for (size_t i = 0; i < nhc->count; i++)
-		nhc->lines[i].has_several_rules |= set->holds[i] && rules > 1;
+	for (size_t i = 0; i < set->count; i++)
+		mounts += set->lines[i]->is_mount;
+	for (size_t i = 0; i < set->count && mounts && rules < 2; i++)
+		rules += needs_a_rule(set, i);
+	for (size_t i = 0; i < set->count; i++)
+		set->lines[i]->has_several_rules |= rules > 1;
 	if (rules == 1)
 		draft_key(draft, "NHC also wants a file system over RDMA", "use: both");
 }
 
 /* Such as Azure's front end, mlx5_an0. Any other of half the speed may be the jobs' own fabric, beside newer
  * storage. */
-static bool is_side_port(const struct nhc_line *line, const struct line_set *set)
+static bool is_side_port(const struct nhc_line *line, const struct nhc_set *set)
 {
 	return line->device && line->rate_mbps != NOT_KNOWN && line->rate_mbps < set->top_rate_mbps &&
 	       (line->rate_mbps * 4 <= set->top_rate_mbps || text_starts(line->device, "mlx5_an"));
 }
 
 /* NHC's lines say what to watch, and not what jobs may use. */
-static void write_other_rails(const struct line_set *set, bool needs_mtu, struct draft *draft)
+static void write_other_rails(const struct nhc_set *set, bool needs_mtu, struct draft *draft)
 {
 	fputs("      - match: {}        # jobs also get the ports that NHC does not watch; add link_layer to keep "
 	      "side ports from them\n",
@@ -129,8 +86,7 @@ static void write_other_rails(const struct line_set *set, bool needs_mtu, struct
 		draft_key(draft, MTU_IS_UNSAID, "mtu: auto");
 }
 
-static void write_rule(struct nhc *nhc, const struct line_set *set, struct nhc_line *line, bool needs_mtu,
-		       struct draft *draft)
+static void write_rule(const struct nhc_set *set, struct nhc_line *line, bool needs_mtu, struct draft *draft)
 {
 	fputs("      - match: {", draft->out);
 	if (line->device) {
@@ -144,47 +100,45 @@ static void write_rule(struct nhc *nhc, const struct line_set *set, struct nhc_l
 	if (is_side_port(line, set))
 		draft_key(draft, "slower than the others, so it must work, but jobs don't get it", "use: health");
 	else
-		write_use(nhc, set, draft);
+		write_use(set, draft);
 	draft_key(draft, NULL, "count: 1");
 	if (line->rate_mbps != NOT_KNOWN)
 		draft_key(draft, "Gb/s, at least; NHC wanted exactly this", "rate: %g", line->rate_mbps / 1000.0);
 	if (needs_mtu && !is_side_port(line, set))
 		draft_key(draft, MTU_IS_UNSAID, "mtu: auto");
-	write_firmware(nhc, set, line->device, draft);
+	write_firmware(set, line->device, draft);
 	line->is_carried = true;
 }
 
-static void write_group(struct nhc *nhc, struct line_set *set, size_t number, bool needs_mtu, struct draft *draft)
+static void write_group(struct nhc *nhc, struct nhc_set *set, size_t number, bool needs_mtu, struct draft *draft)
 {
 	char name[32] = "unchecked";
 	bool takes_any_port = false;
 
 	set->top_rate_mbps = NOT_KNOWN;
-	for (size_t i = 0; i < nhc->count; i++)
-		if (set->holds[i])
-			set->top_rate_mbps = MAX(set->top_rate_mbps, nhc->lines[i].rate_mbps);
+	for (size_t i = 0; i < set->count; i++)
+		set->top_rate_mbps = MAX(set->top_rate_mbps, set->lines[i]->rate_mbps);
 	set->rail_rate_mbps = set->top_rate_mbps;
-	for (size_t i = 0; i < nhc->count; i++)
-		if (set->holds[i] && nhc->lines[i].device && nhc->lines[i].rate_mbps > 0 &&
-		    !is_side_port(&nhc->lines[i], set))
-			set->rail_rate_mbps = MIN(set->rail_rate_mbps, nhc->lines[i].rate_mbps);
-	if (set->has_links)
+	for (size_t i = 0; i < set->count; i++)
+		if (set->lines[i]->device && set->lines[i]->rate_mbps > 0 && !is_side_port(set->lines[i], set))
+			set->rail_rate_mbps = MIN(set->rail_rate_mbps, set->lines[i]->rate_mbps);
+	if (set->count)
 		TEXT_FORMAT(name, "nhc-%zu", number);
 	draft_group(draft, name, set->is_the_rest ? NULL : names_fold(&set->nodes, &nhc->arena));
-	fputs(set->has_links ? "    ports:\n" : "    ports: []\n", draft->out);
+	fputs(set->count ? "    ports:\n" : "    ports: []\n", draft->out);
 	/* The first rule that matches a port owns it, so the narrowest come first. */
 	for (int given = 2; given >= 0; given--) {
-		for (size_t i = 0; i < nhc->count; i++) {
-			if ((nhc->lines[i].device != NULL) + (nhc->lines[i].port != NOT_KNOWN) != given ||
-			    !needs_a_rule(nhc, set, i))
+		for (size_t i = 0; i < set->count; i++) {
+			if ((set->lines[i]->device != NULL) + (set->lines[i]->port != NOT_KNOWN) != given ||
+			    !needs_a_rule(set, i))
 				continue;
-			write_rule(nhc, set, &nhc->lines[i], needs_mtu, draft);
+			write_rule(set, set->lines[i], needs_mtu, draft);
 			takes_any_port |= given == 0;
 		}
 	}
-	if (set->has_links && !takes_any_port)
+	if (set->count && !takes_any_port)
 		write_other_rails(set, needs_mtu, draft);
-	if (!set->has_links && !set->is_the_rest)
+	if (!set->count && !set->is_the_rest)
 		draft_remark(draft, INDENT_OF_GROUP_KEY, "no port is checked on %s",
 			     names_fold(&set->nodes, &nhc->arena));
 }
@@ -265,28 +219,26 @@ static void report_left(const struct nhc *nhc, struct draft *draft)
 
 bool nhc_write_policy(struct nhc *nhc, const char *path)
 {
-	struct line_sets sets = {0};
+	struct nhc_sets sets;
 	size_t with_links = 0, written = 0;
 	struct draft draft;
+	struct error error;
 
-	for (size_t i = 0; i < nhc->nodes.count; i++)
-		place_node(nhc, &sets, nhc->nodes.items[i]);
-	if (!nhc->knows_all_nodes)
-		place_node(nhc, &sets, NULL);
+	if (!nhc_sets_find(nhc, &sets, &error)) {
+		complain("nhc.conf: %s", error.text);
+		nhc_sets_free(&sets);
+		return false;
+	}
 	for (size_t i = 0; i < sets.count; i++)
-		with_links += sets.items[i].has_links;
+		with_links += sets.items[i].count > 0;
 	draft_open(&draft, "an nhc.conf");
 	for (int is_the_rest = 0; is_the_rest <= 1; is_the_rest++) {
-		for (struct line_set *set = sets.items; set < sets.items + sets.count; set++)
+		for (struct nhc_set *set = sets.items; set < sets.items + sets.count; set++)
 			if (set->is_the_rest == is_the_rest)
-				write_group(nhc, set, written += set->has_links, with_links > 1, &draft);
+				write_group(nhc, set, written += set->count > 0, with_links > 1, &draft);
 	}
 	report_left(nhc, &draft);
-	for (size_t i = 0; i < sets.count; i++) {
-		free(sets.items[i].holds);
-		names_free(&sets.items[i].nodes);
-	}
-	free(sets.items);
+	nhc_sets_free(&sets);
 	if (!with_links)
 		complain("no check_hw_ib line could be carried over, so there is no policy to write");
 

@@ -4,6 +4,7 @@
 #include <strings.h>
 
 #include "policy/match.h"
+#include "policy/names.h"
 #include "util/array.h"
 
 /* Two bonded ports of 800 Gb/s; and AWS's largest instances. */
@@ -58,28 +59,20 @@ static bool is_known_counter(const char *name)
 	return fits_any(usual_counters, name) || (!strchr(name, '_') && fits_any(omni_path_counters, name));
 }
 
-static bool is_told(const struct problems *problems, const char *start)
-{
-	for (size_t i = 0; i < problems->count; i++)
-		if (text_starts(problems->items[i].message, start))
-			return true;
-	return false;
-}
-
-static void check_counters(const struct counter_limits *counters, struct problems *problems)
+static void check_counters(const struct counter_limits *counters, struct names *seen, struct problems *problems)
 {
 	for (const struct counter_limit *at = counters->items; at < counters->items + counters->count; at++) {
 		struct suggestion suggestion = {.word = at->name};
-		char names[sizeof(usual_counters)], start[256], *rest = names;
+		char names[sizeof(usual_counters)], *rest = names;
 
-		TEXT_FORMAT(start, "no driver that we know has the counter '%s'", at->name);
-		if (is_known_counter(at->name) || is_told(problems, start))
+		if (!names_add(seen, at->name) || is_known_counter(at->name))
 			continue;
 		TEXT_COPY(names, usual_counters);
 		while (rest)
 			suggestion_offer(&suggestion, strsep(&rest, " "));
-		problems_add(problems, false, "unknown-counter", 0, "%s, and a port without it is unknown%s%s%s",
-			     start, suggestion.best ? "; did you mean " : "",
+		problems_add(problems, false, "unknown-counter", 0,
+			     "no driver that we know has the counter '%s', and a port without it is unknown%s%s%s",
+			     at->name, suggestion.best ? "; did you mean " : "",
 			     suggestion.best ? suggestion.best : "", suggestion.best ? "?" : "");
 	}
 }
@@ -119,12 +112,15 @@ static void check_rule(const struct group *group, const struct port_rule *rule, 
 
 void plausible_check(const struct policy *policy, struct problems *problems)
 {
-	check_counters(&policy->settings.counters, problems);
+	struct names counters = {0};
+
+	check_counters(&policy->settings.counters, &counters, problems);
 	for (const struct group *group = policy->groups.items; group < policy->groups.items + policy->groups.count;
 	     group++) {
-		check_counters(&group->settings.counters, problems);
+		check_counters(&group->settings.counters, &counters, problems);
 		for (size_t i = 0; i < group->rules.count; i++)
 			if (group->rules.items[i].use != USE_IGNORE)
 				check_rule(group, &group->rules.items[i], problems);
 	}
+	names_free(&counters);
 }

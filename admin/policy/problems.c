@@ -5,8 +5,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "admin/policy/idle_lists.h"
 #include "admin/policy/plausible.h"
 #include "policy/match.h"
+#include "policy/names.h"
 #include "probe/cable/map.h"
 #include "util/clock.h"
 
@@ -104,49 +106,27 @@ static void check_rule(const struct group *group, const struct port_rule *rule, 
 	}
 }
 
-/* Uses up `nodes`, which is the group's list from another copy of the policy. */
-static bool has_a_node(const struct policy *policy, const struct group *group, struct hosts *nodes)
+static void check_group(const struct group *group, bool is_idle, struct names *earlier, struct problems *problems)
 {
-	char name[LONGEST_NODE_NAME];
+	char *name = memory_check(strdup(group->name));
 
-	for (const struct group *earlier = policy->groups.items; earlier < group; earlier++)
-		if (!earlier->nodes)
-			return false;
-	while (nodes && hosts_shift(nodes, name, sizeof(name)))
-		if (policy_group_of(policy, name) == group)
-			return true;
-	return !nodes;
-}
-
-static void check_group(const struct policy *policy, const struct group *group, struct hosts *nodes,
-			struct problems *problems)
-{
-	const struct group *first = policy->groups.items;
-
-	while (strcasecmp(first->name, group->name) != 0)
-		first++;
-	if (first != group)
+	if (!names_add(earlier, text_lower(name)))
 		problems_add(problems, false, "repeated-name", 0, "two groups are called %s", group->name);
-	if (!has_a_node(policy, group, nodes))
+	free(name);
+	if (is_idle)
 		problems_add(problems, false, "shadowed-group", 0,
 			     "group %s has no node that an earlier group does not take first", group->name);
 	for (size_t i = 0; i < group->rules.count; i++)
 		check_rule(group, &group->rules.items[i], problems);
 }
 
-/* Uses up the exception's nodes. */
-static void check_exception(const struct policy *policy, const struct exception *exception, size_t index,
+static void check_exception(const struct exception *exception, size_t index, bool is_idle,
 			    struct problems *problems)
 {
-	char name[LONGEST_NODE_NAME];
-	bool is_of_use = !exception->nodes || exception->codes[CODE_NO_GROUP];
-
 	if (clock_today() > exception->until)
 		problems_add(problems, false, "expired-exception", 0, "exceptions[%zu] ended on %04d-%02d-%02d",
 			     index, exception->until / 10000, exception->until / 100 % 100, exception->until % 100);
-	while (!is_of_use && hosts_shift(exception->nodes, name, sizeof(name)))
-		is_of_use = policy_group_of(policy, name) != NULL;
-	if (!is_of_use)
+	if (is_idle)
 		problems_add(problems, false, "unused-exception", 0, "exceptions[%zu] names no node of any group",
 			     index);
 }
@@ -165,24 +145,26 @@ static void check_cable_map(const struct policy *policy, struct problems *proble
 bool problems_find(const char *path, struct problems *problems)
 {
 	struct error error;
-	/* Slurm's host lists can be walked only by emptying them. */
-	struct policy *policy = policy_load(path, &error), *spare = policy ? policy_load(path, &error) : NULL;
-	bool loads = spare && spare->hash == policy->hash;
+	struct policy *policy = policy_load(path, &error);
 
-	if (!loads) {
-		problems_add(problems, true, "policy", 0, "%s",
-			     spare ? "the file changed while it was read" : error.text);
-	} else {
-		if (policy->groups.count == 0)
-			problems_add(problems, false, "no-group", 0, "there is no group, so no node is checked");
-		for (size_t i = 0; i < policy->groups.count; i++)
-			check_group(policy, &policy->groups.items[i], spare->groups.items[i].nodes, problems);
-		for (size_t i = 0; i < policy->exceptions.count; i++)
-			check_exception(policy, &spare->exceptions.items[i], i, problems);
-		plausible_check(policy, problems);
-		check_cable_map(policy, problems);
+	if (!policy) {
+		problems_add(problems, true, "policy", 0, "%s", error.text);
+		return false;
 	}
-	policy_free(spare);
+
+	bool *is_idle = idle_lists_find(policy);
+	struct names group_names = {0};
+
+	if (policy->groups.count == 0)
+		problems_add(problems, false, "no-group", 0, "there is no group, so no node is checked");
+	for (size_t i = 0; i < policy->groups.count; i++)
+		check_group(&policy->groups.items[i], is_idle[i], &group_names, problems);
+	for (size_t i = 0; i < policy->exceptions.count; i++)
+		check_exception(&policy->exceptions.items[i], i, is_idle[policy->groups.count + i], problems);
+	plausible_check(policy, problems);
+	check_cable_map(policy, problems);
+	names_free(&group_names);
+	free(is_idle);
 	policy_free(policy);
-	return loads;
+	return true;
 }

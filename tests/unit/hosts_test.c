@@ -1,3 +1,4 @@
+#include "policy/node_groups.h"
 #include "tests/unit/support.h"
 
 static const char *expanded(const char *text)
@@ -45,6 +46,51 @@ static void refuses_what_is_malformed_or_huge(NO_STATE)
 
 	foreach (rows)
 		expect_text(*row, expanded(*row), NULL);
+}
+
+static void finds_only_the_very_name(NO_STATE)
+{
+	static const struct {
+		const char *list, *name;
+		int place;
+	} rows[] = {
+		{"cn1[0-9]", "cn1", -1},	 {"cn1[0-9]", "cn10", 0},      {"cn1[0-9],cn1", "cn1", 10},
+		{"cn[00-63]", "cna1", -1},	 {"cn[001-063]", "cn1a5", -1}, {"cn[00-63],cna[1-2]", "cna2", 65},
+		{"nid0000[2-7]", "nid00003", 1}, {"io,cn[0-9]", "cn0", 1},     {"io,cn[0-9]", "io", 0},
+	};
+	struct error error;
+
+	foreach (rows) {
+		struct hosts *hosts = hosts_parse(row->list, &error);
+
+		expect_text(formatted("%s in %s", row->name, row->list),
+			    formatted("%d", hosts_find(hosts, row->name)), formatted("%d", row->place));
+		hosts_free(hosts);
+	}
+}
+
+/* Few nodes are searched for, and for many the lists are walked. */
+static void many_nodes_get_the_groups_that_each_would(NO_STATE)
+{
+	static const char *const jobs[] = {"CN1,cn12,cn12", "cn[1-900],cna[1-3],CN[05-07],io,r[1-3]n[1-3]"};
+	const struct policy *policy = policy_from(
+		"{version: 1, groups: [{nodes: 'cn1[0-9],io'}, {nodes: 'cn[00-63]'}, {nodes: 'r[1-2]n[2-9]'},"
+		"{nodes: 'cn[100-65000],cn[65001-70000]'}, {nodes: 'cn[1-5]'}]}");
+	char name[LONGEST_NODE_NAME];
+	struct error error;
+
+	foreach (jobs) {
+		struct hosts *nodes = hosts_parse(*row, &error);
+		struct node_groups table = {0};
+
+		node_groups_add_list(&table, nodes);
+		node_groups_look_up(&table, policy);
+		assert_ptr_equal(node_groups_get(&table, "cn1"), &policy->groups.items[4]);
+		while (hosts_shift(nodes, name, sizeof(name)))
+			assert_ptr_equal(node_groups_get(&table, name), policy_group_of(policy, name));
+		node_groups_free(&table);
+		hosts_free(nodes);
+	}
 }
 
 static void folds_as_slurm_does(NO_STATE)
@@ -113,6 +159,8 @@ int main(void)
 		TEST(expands_as_slurm_does),
 		TEST(refuses_what_is_malformed_or_huge),
 		TEST(folds_as_slurm_does),
+		TEST(finds_only_the_very_name),
+		TEST(many_nodes_get_the_groups_that_each_would),
 		TEST(a_list_of_any_length_is_written_whole),
 		TEST(a_node_is_in_the_first_group_that_holds_it),
 	};
