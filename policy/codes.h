@@ -5,8 +5,8 @@
 
 CODE(CODE_PORT_MISSING, "port-missing", SEVERITY_FAIL,
      CODE_NORMAL_AT_BOOT | CODE_AFTER_JOB | CODE_NO_LINK | CODE_MOVES_NO_BYTES,
-     "Fewer ports match a rule than it needs, or one that it owned [since the boot](hardware.md#ports-that-vanish) "
-     "is gone.",
+     "Fewer ports match a rule than it needs, or a port [has vanished](hardware.md#ports-that-vanish) since "
+     "the boot.",
      "The card fell off the bus, its driver did not load, or the rule does not fit this node.",
      "Check that the card is on the bus (lspci) and that its driver loaded (dmesg).",
      {"lspci | grep -i -E 'mellanox|infiniband|ethernet'", "ls /sys/class/infiniband",
@@ -101,25 +101,26 @@ CODE(CODE_PEER_TRANSFER, "peer-transfer", SEVERITY_FAIL,
      "Check the cable, and the switch port and its MTU.",
      {"fabric-check pairs --nodes NODE,HEALTHY_NODE  # on both", "mlxlink -d DEVICE -c"})
 CODE(CODE_PEER_BANDWIDTH, "peer-bandwidth", SEVERITY_FAIL, CODE_BETWEEN_NODES,
-     "The node is too slow with two healthy partners.",
+     "The node is too slow with two partners that are both healthy.",
      "A link that retransmits, a narrow PCIe link, or a limit on the switch port.",
      "Check this node's cable, switch port and PCIe link.",
      {"fabric-check pairs --nodes NODE,HEALTHY_NODE  # on both", "fabric-check history",
       "lspci -vv -s ADDRESS | grep Lnk"})
 CODE(CODE_SITE_CHECK, "site-check", SEVERITY_FAIL, CODE_NORMAL_AT_BOOT | CODE_AFTER_JOB,
-     "One of the [site's own checks](../site-checks.md) ended with status 2, and has its own severity; or with 1, "
-     "which is a warning.",
+     "One of the [site's own checks](../site-checks.md) ended with status 2, which has the check's own severity, "
+     "or with 1, which is a warning.",
      "What the program's first line of output says.", "Run the check's program by hand on the node, as root.",
      {"fabric-check check", "fabric-check history"})
-CODE(CODE_FIRMWARE, "firmware", SEVERITY_DRAIN, 0, "The firmware is outside the rule.",
+CODE(CODE_FIRMWARE, "firmware", SEVERITY_DRAIN, 0, "The firmware is not a version that the rule allows.",
      "A replaced card, or an update that missed this node or awaits its reboot.",
      "Update the card's firmware, or give the node a dated exception in the policy.",
      {"ibv_devinfo -d DEVICE | grep -E 'hca_id|fw_ver|board_id'", "fabric-check history"})
-CODE(CODE_OFED, "ofed", SEVERITY_DRAIN, 0, "OFED is outside the rule, or the Mellanox driver is the kernel's own.",
+CODE(CODE_OFED, "ofed", SEVERITY_DRAIN, 0,
+     "OFED is not a version that the policy allows, or the Mellanox driver is the kernel's own.",
      "An old image, or a new kernel that brought its own driver back.",
      "Install the fleet's OFED, or give the node a dated exception in the policy.",
      {"ofed_info -s", "modinfo -n mlx5_core"})
-CODE(CODE_RDMA_CORE, "rdma-core", SEVERITY_DRAIN, 0, "rdma-core is outside the rule.",
+CODE(CODE_RDMA_CORE, "rdma-core", SEVERITY_DRAIN, 0, "rdma-core is not a version that the policy allows.",
      "An old image, or an update that replaced the vendor's packages.",
      "Install the fleet's rdma-core, or give the node a dated exception in the policy.",
      {"rpm -q rdma-core || dpkg-query -W libibverbs1", "fabric-check history"})
@@ -166,7 +167,7 @@ CODE(CODE_MEMLOCK, "memlock", SEVERITY_WARN, CODE_NEVER_DRAINS, "The job may loc
      "Run ulimit -l unlimited before submitting, or set PropagateResourceLimitsExcept=MEMLOCK.",
      {"srun sh -c 'ulimit -l'", "systemctl show slurmd -p LimitMEMLOCK", "fabric-check doctor"})
 CODE(CODE_USER_ENV, "user-env", SEVERITY_WARN, CODE_NEVER_DRAINS,
-     "A variable of the user's names something that does not work here.",
+     "The user has set a variable to a port or a value that does not work on this node.",
      "A line in a shell profile, a module or a job script that was written for other hardware.",
      "Unset the variable to get the validated value.",
      {"env | grep -E '^(UCX|OMPI_MCA|I_MPI|FI|NCCL)_'", "srun fabric-check env"})
@@ -195,19 +196,19 @@ CODE(CODE_POLICY, "policy", SEVERITY_UNKNOWN, CODE_NEVER_DRAINS,
      "The policy is missing or broken, differs between the nodes of a full check, or others can change it or a "
      "library.",
      "A typing error, or a change that has not reached every node.",
-     "Mend the policy, or who can write to the path named; fabric-check doctor says how.",
+     "Mend the policy, or the owner and mode of the path named; fabric-check doctor says how.",
      {"fabric-check policy lint", "clush -b -a sha256sum /etc/fabric-check/policy.yaml"})
 CODE(CODE_NO_GROUP, "no-group", SEVERITY_UNKNOWN, 0, "The node is in no group.",
      "A new node, or one whose name in Slurm is not its host name.",
      "Add the node to a group; one with ports: [] suits nodes without a fabric.",
      {"fabric-check check --node NAME", "fabric-check policy lint"})
 CODE(CODE_PROBE_TIMEOUT, "probe-timeout", SEVERITY_UNKNOWN, CODE_NEVER_DRAINS | CODE_AFTER_JOB,
-     "A probe did not get to answer.",
+     "A probe did not answer within its deadline.",
      "A node that is overloaded, a driver that begins to hang, or libraries on a slow file system.",
      "Look for a hung driver in dmesg. If the node is only slow, raise checks.deadline.",
      {"uptime", "dmesg -T | tail -n 50", "fabric-check check --fresh"})
 CODE(CODE_PEER_ABSENT, "peer-absent", SEVERITY_UNKNOWN, CODE_NEVER_DRAINS,
-     "A node did not take part in the full check to its end.",
+     "A node did not join the full check, or dropped out of it.",
      "A prolog that started late, a firewall on checks.tcp_ports, munge, clocks that differ, or an address that "
      "does not resolve.",
      "Read why in the absent node's own message: in slurmd's log, or from pairs on standard error.",
@@ -218,7 +219,7 @@ CODE(CODE_SITE_CHECK_UNKNOWN, "site-check-unknown", SEVERITY_UNKNOWN, CODE_NEVER
      "Run the check's program by hand on the node, as root. If it is only slow, raise checks.deadline.quick.",
      {"fabric-check check", "fabric-check doctor"})
 CODE(CODE_INTERNAL, "internal", SEVERITY_UNKNOWN, CODE_NEVER_DRAINS | CODE_AFTER_JOB,
-     "We lacked memory, descriptors or rights, or a probe of ours crashed.",
+     "fabric-check lacked memory, file descriptors or rights, or one of its probes crashed.",
      "The node is out of memory or processes, or a cgroup denies the device.",
      "Check the node's memory and limits. If they are fine, report this as a bug.",
      {"free -m", "journalctl -t fabric-check", "fabric-check capture --anonymize"})

@@ -203,7 +203,7 @@ int source_run_command(const struct command *command, struct options *options)
 	struct options opened = *options;
 
 	/* A capture of it must not get the name back. */
-	if ((command->accepted_options & (TAKES(OPTION_POLICY) | TAKES(OPTION_ANONYMIZE))) == TAKES(OPTION_POLICY))
+	if (command->options[OPTION_POLICY] && !command->options[OPTION_ANONYMIZE])
 		node_place_follow(&source, options_policy(options));
 	opened.value[OPTION_SYSROOT] = source.root;
 	if (!opened.value[OPTION_NODE])

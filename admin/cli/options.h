@@ -1,4 +1,4 @@
-/* The command line. Options are shared, so that one has the same name and meaning in every command. */
+/* The command line. An option is spelt alike in every command, and each command says what it means there. */
 #pragma once
 
 #include "check/quick.h"
@@ -45,12 +45,6 @@ enum option_name {
 	OPTION_COUNT
 };
 
-#define TAKES(option) (UINT64_C(1) << (option))
-
-/* Among a command's accepted options: it takes one argument that is no option. */
-#define TAKES_CODE TAKES(OPTION_COUNT)
-#define TAKES_JOB TAKES(OPTION_COUNT + 1)
-
 enum { MOST_LOGS = 16384 };
 
 struct options {
@@ -63,8 +57,15 @@ struct options {
 struct command {
 	const char *name;
 	int (*run)(const struct options *options);
-	uint64_t accepted_options;
 	const char *summary;
+	struct {
+		const char *name, *meaning;
+	} operand;			   /* the one argument that is no option, if it takes one */
+	const char *options[OPTION_COUNT]; /* what each means; NULL for those that it does not take */
+	struct {
+		int status;
+		const char *meaning;
+	} statuses[4];
 };
 
 /* argv[0] is the command's name. Returns -1 to go on, or the status to exit with. */
