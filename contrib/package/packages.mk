@@ -1,7 +1,7 @@
 # `make dist`, `make deb` and `make rpm`. Both packages are built from the tarball, so neither needs git.
 
 PACKAGES = $(BUILD)/packages
-SOURCES = .ci .clang-format .clang-tidy .gitignore LICENSE Makefile README.md \
+SOURCES = .ci .clang-format .clang-tidy .gitignore CHANGELOG.md LICENSE Makefile README.md \
 	$(FOLDERS) contrib docs etc man tests
 TARBALL = $(PACKAGES)/fabric-check-$(VERSION).tar.gz
 
