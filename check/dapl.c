@@ -5,8 +5,10 @@
 
 #include "check/runner.h"
 #include "probe/dapl.h"
+#include "probe/installer.h"
 #include "probe/trust.h"
 #include "probe/ucx/trial.h"
+#include "util/clock.h"
 #include "util/file.h"
 #include "util/hash.h"
 
@@ -20,8 +22,9 @@ struct candidates {
 
 struct opened {
 	struct probe_result result; /* of the first that passed, or else the most telling failure */
-	bool passed[MOST_CANDIDATES];
-	bool has_doubt; /* an entry could not be tried, and may pass next time */
+	/* Not bool, as an installer's library may send any bytes. */
+	uint8_t passed[MOST_CANDIDATES];
+	uint8_t has_doubt; /* an entry could not be tried, and may pass next time */
 };
 
 static bool has_name(const struct candidates *candidates, const char *name)
@@ -61,10 +64,16 @@ static void choose(const struct probe_stage *stage, const struct dat_conf *conf,
 		consider(stage, &conf->entries[i], candidates);
 }
 
-static bool is_trusted(const struct probe_stage *stage, const struct candidates *candidates, struct distrust *why)
+struct opening {
+	const struct probe_stage *stage;
+	const struct candidates *candidates;
+};
+
+static bool libraries_are_trusted(const void *context, struct distrust *why)
 {
-	bool trusted = trust_path_if_present(stage->check->facts.dapl.path, why) &&
-		       variables_are_trusted(&stage->check->variables, why);
+	const struct opening *opening = context;
+	const struct candidates *candidates = opening->candidates;
+	bool trusted = variables_are_trusted(&opening->stage->check->variables, why);
 
 	/* A bare name is the loader's to find, among the system's libraries. */
 	for (size_t i = 0; trusted && i < candidates->count; i++)
@@ -95,13 +104,49 @@ static void open_all(const struct probe_stage *stage, const struct candidates *c
 	}
 }
 
+static void open_in_child(void *context, int out)
+{
+	const struct opening *opening = context;
+	struct admission admission = {opening->stage->check->settings->checks.installer, NULL,
+				      libraries_are_trusted, opening};
+	struct distrust why;
+	enum probe_outcome admitted = installer_admit(&admission, &why);
+	struct opened opened = {.has_doubt = true};
+
+	if (admitted == PROBE_PASSED)
+		open_all(opening->stage, opening->candidates, &opened);
+	else
+		opened.result = probe_result_of(admitted, "%s", why.error.text);
+	file_write_all(out, &opened, sizeof(opened));
+}
+
+/* This process stays root, to store the result. */
+static void open_as_installer(const struct opening *opening, struct opened *opened)
+{
+	int64_t deadline_ms = opening->stage->collection->deadline_ms;
+
+	if (child_ask(open_in_child, opening, deadline_ms - clock_now_ms(), opened, sizeof(*opened)))
+		opened->result = installer_take_result(&opened->result);
+	else
+		*opened = (struct opened){
+			probe_result_of(clock_now_ms() < deadline_ms ? PROBE_INCONCLUSIVE : PROBE_TIMED_OUT,
+					"libdat gave no answer"),
+			.has_doubt = true};
+}
+
 static void open_or_reuse(struct probe_task *task, const struct candidates *candidates, struct opened *opened)
 {
+	struct opening opening = {task->stage, candidates};
+	struct distrust why;
+
 	/* The loader's cache, which this covers, changes with libdat and its providers too. */
 	task->key = candidates->key ^ ucx_build_identity(NULL);
 	if (probe_task_reuse(task, &opened->result, sizeof(*opened)))
 		return;
-	open_all(task->stage, candidates, opened);
+	if (trust_is_needed() && !libraries_are_trusted(&opening, &why))
+		open_as_installer(&opening, opened);
+	else
+		open_all(task->stage, candidates, opened);
 	if (!opened->has_doubt)
 		probe_task_store(task, &opened->result, sizeof(*opened));
 }
@@ -147,7 +192,7 @@ static void run(struct probe_task *task, int out)
 		opened.result = probe_result_of(PROBE_INCONCLUSIVE, "%s: %s", dapl->path,
 						sysfs.trouble == EFBIG ? "larger than the limit of 1 MiB"
 								       : strerror(sysfs.trouble));
-	else if (sysfs.is_live && trust_is_needed() && !is_trusted(stage, &candidates, &why))
+	else if (sysfs.is_live && trust_is_needed() && !trust_path_if_present(dapl->path, &why))
 		opened.result = probe_result_of(PROBE_REFUSED, "%s", why.error.text);
 	else if (candidates.count == 0)
 		opened.result = probe_result_of(PROBE_FAILED, "%s %s", dapl->path,

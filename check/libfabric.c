@@ -5,6 +5,7 @@
 
 #include "check/runner.h"
 #include "policy/offers.h"
+#include "probe/installer.h"
 #include "probe/libfabric.h"
 #include "probe/trust.h"
 #include "probe/ucx/trial.h"
@@ -30,11 +31,25 @@ static bool is_ours(const struct quick_check *check, const char *name)
 	return text_starts(name, "FI_");
 }
 
+static bool is_trusted(const void *variables, struct distrust *why)
+{
+	return variables_are_trusted(variables, why);
+}
+
 static void list_in_child(void *context, int out)
 {
 	const struct listing_request *request = context;
 	const struct quick_check *check = request->stage->check;
+	struct admission admission = {check->settings->checks.installer, NULL, is_trusted, &check->variables};
+	struct distrust why;
+	enum probe_outcome admitted = trust_is_needed() ? installer_admit(&admission, &why) : PROBE_PASSED;
 
+	if (admitted != PROBE_PASSED) {
+		struct probe_result refusal = probe_result_of(admitted, "%s", why.error.text);
+
+		file_write_all(out, &refusal, sizeof(refusal));
+		return;
+	}
 	if (!request->stage->request->is_for_user) {
 		clearenv();
 		if (chdir("/") < 0)
@@ -58,7 +73,7 @@ static struct probe_result result_of(const struct child *child, char **offers)
 	if (child->end != CHILD_EXITED || child->length < sizeof(result))
 		return probe_result_of(child->end == CHILD_ABANDONED ? PROBE_TIMED_OUT : PROBE_INCONCLUSIVE,
 				       "libfabric gave no answer");
-	memcpy(&result, child->output, sizeof(result));
+	result = installer_take_result(child->output);
 	*offers = memory_check(strndup(child->output + sizeof(result), child->length - sizeof(result)));
 	return result;
 }
@@ -120,7 +135,6 @@ static void run(struct probe_task *task, int out)
 	const struct probe_stage *stage = task->stage;
 	const struct variables *variables = &stage->check->variables;
 	struct probe_result result;
-	struct distrust why;
 	char library[PATH_MAX];
 
 	libfabric_find(stage->request->is_for_user ? getenv("LD_LIBRARY_PATH")
@@ -128,9 +142,7 @@ static void run(struct probe_task *task, int out)
 		       library, sizeof(library));
 	task->key = key_of(stage, library);
 	if (!probe_task_reuse(task, &result, sizeof(result))) {
-		result = trust_is_needed() && !variables_are_trusted(variables, &why)
-				 ? probe_result_of(PROBE_REFUSED, "%s", why.error.text)
-				 : try_settings(stage, library);
+		result = try_settings(stage, library);
 		probe_task_store(task, &result, sizeof(result));
 	}
 	file_write_all(out, &result, sizeof(result));

@@ -91,6 +91,7 @@ static void run(struct probe_task *task, int out)
 		.folder = task->folder,
 		.port = task->port->label,
 		.variables = &check->variables,
+		.installer = check->settings->checks.installer,
 		.keeps_environment = task->stage->request->is_for_user,
 		.max_message_bytes = check->settings->checks.max_message_bytes,
 		.timeout_ms = MAX(check->settings->checks.deadline.ucx_ms / 3, LEAST_TIMEOUT_MS),

@@ -55,6 +55,7 @@ static void run_ucx(void *context, int out)
 		.folder = folders->count && !request->is_for_user ? folders->items[0] : NULL,
 		.port = request->rail->label,
 		.variables = &variables,
+		.installer = request->check->settings->checks.installer,
 		.keeps_environment = request->is_for_user,
 		.max_message_bytes = request->start->largest_bytes,
 		.timeout_ms = request->start->timeout_ms,

@@ -48,6 +48,7 @@ struct checks {
 	} tcp_ports;
 	bool link_test, neighbours;
 	const char *key_file;
+	const char *installer; /* the account that may own a middleware; or NULL */
 };
 
 struct counter_limits {

@@ -21,6 +21,18 @@ struct walk {
 	int links;
 };
 
+static uid_t also_trusted;
+
+void trust_also(uid_t account)
+{
+	also_trusted = account;
+}
+
+static bool is_trusted_owner(const struct stat *status)
+{
+	return status->st_uid == 0 || status->st_uid == also_trusted;
+}
+
 static bool cannot_follow(const char *path, int cause, struct distrust *why)
 {
 	why->cause = cause;
@@ -32,7 +44,9 @@ static bool is_safe(const struct walk *walk, const char *step, const struct stat
 	/* In a sticky folder, others can't replace what is root's. */
 	bool is_sticky_on_way = (status->st_mode & S_ISVTX) && walk->rest[0];
 
-	if (status->st_uid != 0) {
+	if (!is_trusted_owner(status)) {
+		why->owner = status->st_uid;
+		TEXT_COPY(why->owned, step);
 		TEXT_FORMAT(why->remedy, "chown -h root %s", step);
 		return error_set(&why->error, "%s belongs to uid %u, so root refuses %s", step, status->st_uid,
 				 text_equal(step, walk->path) ? "it" : walk->path);
@@ -109,11 +123,11 @@ bool trust_path_if_present(const char *path, struct distrust *why)
 }
 
 /* Most entries need no walk of their own. */
-static bool is_plainly_roots(DIR *folder, const char *name)
+static bool is_plainly_safe(DIR *folder, const char *name)
 {
 	struct stat status;
 
-	return fstatat(dirfd(folder), name, &status, AT_SYMLINK_NOFOLLOW) == 0 && status.st_uid == 0 &&
+	return fstatat(dirfd(folder), name, &status, AT_SYMLINK_NOFOLLOW) == 0 && is_trusted_owner(&status) &&
 	       !S_ISLNK(status.st_mode) && !(status.st_mode & WRITE_BY_OTHERS);
 }
 
@@ -130,7 +144,7 @@ bool trust_folder_with(const char *folder, const char *names, struct distrust *w
 		const char *name = entry->d_name;
 
 		if (text_equal(name, ".") || text_equal(name, "..") || fnmatch(names, name, 0) != 0 ||
-		    is_plainly_roots(entries, name))
+		    is_plainly_safe(entries, name))
 			continue;
 		TEXT_FORMAT(path, "%s/%s", folder, name);
 		is_trusted = trust_path_if_present(path, why);

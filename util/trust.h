@@ -5,6 +5,8 @@
  */
 #pragma once
 
+#include <sys/types.h>
+
 #include "util/error.h"
 
 struct distrust {
@@ -12,6 +14,8 @@ struct distrust {
 	char remedy[512]; /* a command; empty if the path could not be followed */
 	int cause;	  /* the errno then */
 	bool is_safely_absent;
+	uid_t owner; /* of the step `owned`, if that is the cause; or 0 */
+	char owned[256];
 };
 
 bool trust_path(const char *path, struct distrust *why);
@@ -24,6 +28,9 @@ bool trust_folder_with(const char *folder, const char *names, struct distrust *w
 
 /* The running program. It is for Prolog= and the like: the plugin does not even start one that fails this. */
 bool trust_own_program(struct distrust *why);
+
+/* From now on that account counts as root does. Only for a process that has no more rights than the account. */
+void trust_also(uid_t account);
 
 /* What another user runs has that user's own rights, and needs no test. */
 bool trust_is_needed(void);

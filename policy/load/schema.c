@@ -74,6 +74,7 @@ static const struct key checks_keys[] = {
 	{"link_test", read_flag, AT(checks, link_test)},
 	{"neighbours", read_flag, AT(checks, neighbours)},
 	{"key_file", read_file_path, AT(checks, key_file)},
+	{"installer", read_text, AT(checks, installer)},
 	{0},
 };
 

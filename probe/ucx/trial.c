@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "probe/installer.h"
 #include "probe/trust.h"
 #include "probe/ucx/report.h"
 #include "util/array.h"
@@ -44,6 +45,13 @@ static void set_environment(const struct ucx_trial *trial)
 	}
 }
 
+static bool build_is_trusted(const void *context, struct distrust *why)
+{
+	const struct ucx_trial *trial = context;
+
+	return ucx_is_trusted(trial->folder, trial->variables, why);
+}
+
 void ucx_trial_become(const struct ucx_trial *trial, int out)
 {
 	char library[PATH_MAX], bytes[24], timeout_ms[24];
@@ -55,8 +63,12 @@ void ucx_trial_become(const struct ucx_trial *trial, int out)
 	set_environment(trial);
 	dup2(out, STDOUT_FILENO);
 	dup2(out, STDERR_FILENO);
-	if (trust_is_needed() && !ucx_is_trusted(trial->folder, trial->variables, &why))
-		ucx_report_end(PROBE_REFUSED, why.error.text);
+
+	struct admission admission = {trial->installer, trial->port, build_is_trusted, trial};
+	enum probe_outcome admitted = trust_is_needed() ? installer_admit(&admission, &why) : PROBE_PASSED;
+
+	if (admitted != PROBE_PASSED)
+		ucx_report_end(admitted, why.error.text);
 	execl("/proc/self/exe", "fabric-check", UCX_TRIAL_COMMAND, library, trial->port, bytes, timeout_ms,
 	      trial->has_partner ? "pair" : "alone", NULL);
 	_exit(1);

@@ -17,6 +17,7 @@ struct ucx_trial {
 	const char *folder; /* of the build; NULL for whichever the loader finds */
 	const char *port;
 	const struct variables *variables;
+	const char *installer;	/* see probe/installer.h */
 	bool keeps_environment; /* a user's own trial: our variables fill in only what the user left unset */
 	int64_t max_message_bytes, timeout_ms;
 	bool has_partner; /* on another node, reached through CHILD_EXTRA_FD; otherwise a second worker is the

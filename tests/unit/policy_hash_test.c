@@ -43,6 +43,7 @@ static const struct row {
 	{checks, "tcp_ports", {"6830-6861", "6830|6830 - 6830", "6830-6862", "6831-6861", "6861"}},
 	{checks, "link_test", {"true|yes", "false|Off"}},
 	{checks, "neighbours", {"false", "true|YES"}},
+	{checks, "installer", {"", "spack|'spack'", "Spack"}},
 	{checks, "key_file", {"", "/k|'/k'", "/K"}},
 	{top, "cables", {"", "/k|'/k'", "/K"}},
 	{deadline, "meet", {"2s", "4s|4000ms", "5s"}},
