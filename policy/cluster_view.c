@@ -94,6 +94,11 @@ bool view_node_fails(const struct view_node *node)
 	       (code != CODE_COUNT && (code_table[code].traits & CODE_BETWEEN_NODES));
 }
 
+bool view_node_is_unchecked(const struct view_node *node)
+{
+	return node->post.says_unchecked && node_is_in_service(&node->slurm) && !node->slurm.is_powered_down;
+}
+
 const char *view_node_reason(const struct view_node *node)
 {
 	return post_is_live(&node->post) ? node->post.reason : node->slurm.reason;
@@ -122,6 +127,7 @@ struct view_counts view_count(const struct cluster_view *view)
 
 		counts.drained += node_is_drained_by_us(&node->slurm);
 		counts.failing += fails;
+		counts.unchecked += view_node_is_unchecked(node);
 		counts.failing_in_service += fails && node_is_in_service(&node->slurm);
 		counts.unanswered += post_is_overdue(&node->post, &node->slurm, view->time);
 	}
@@ -135,7 +141,8 @@ struct view_counts view_count(const struct cluster_view *view)
 
 enum verdict view_verdict(const struct cluster_view *view)
 {
-	enum verdict verdict = view->job_count || view_count(view).drained ? VERDICT_WARN : VERDICT_PASS;
+	struct view_counts counts = view_count(view);
+	enum verdict verdict = view->job_count || counts.drained || counts.unchecked ? VERDICT_WARN : VERDICT_PASS;
 
 	for (size_t i = 0; i < view->incident_count; i++)
 		if (verdict != VERDICT_FAIL)

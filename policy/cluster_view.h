@@ -60,6 +60,9 @@ const struct view_node *view_find_node(const struct cluster_view *view, const ch
 /* By its post, or by our drain where no post can say otherwise. */
 bool view_node_fails(const struct view_node *node);
 
+/* It says that it checks nothing, and gets jobs. */
+bool view_node_is_unchecked(const struct view_node *node);
+
 /* The reason that it has posted, or else the one that it is drained for. */
 const char *view_node_reason(const struct view_node *node);
 
@@ -67,11 +70,12 @@ const char *view_node_reason(const struct view_node *node);
 size_t view_node_ports(const struct view_node *node, struct posted_port ports[MOST_POSTED_PORTS]);
 
 struct view_counts {
-	size_t drained, failing, failing_in_service, unanswered;
+	size_t drained, failing, failing_in_service, unanswered, unchecked;
 	size_t waiting_jobs, held_jobs, excluding_jobs;
 };
 
 struct view_counts view_count(const struct cluster_view *view);
 
-/* A failure while a node fails; otherwise a warning while anything of ours is still to be undone. */
+/* A failure while a node fails; otherwise a warning while anything of ours is still to be undone, or jobs run
+ * unchecked. */
 enum verdict view_verdict(const struct cluster_view *view);

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "policy/recovery.h"
+#include "policy/unchecked.h"
 #include "util/array.h"
 
 /* Slurm works a boot time out anew from each registration, which may have waited in a stalled controller. */
@@ -71,6 +72,15 @@ static bool read_fields(char *fields, struct post *post)
 	return post->severity && post->since;
 }
 
+static struct post unchecked_notice(const char *why)
+{
+	struct post post = {.kind = POST_THE_SITES, .says_unchecked = true};
+
+	TEXT_COPY(post.reason, why);
+	text_clean(post.reason);
+	return post;
+}
+
 struct post post_parse(const char *comment, const struct slurm_node *node)
 {
 	struct post post = {.kind = POST_OURS};
@@ -78,6 +88,8 @@ struct post post_parse(const char *comment, const struct slurm_node *node)
 
 	if (!comment || !comment[0])
 		return (struct post){0};
+	if (text_starts(comment, UNCHECKED_NOTICE))
+		return unchecked_notice(comment + strlen(UNCHECKED_NOTICE));
 	if (!TEXT_COPY(copy, comment) || !(open = strrchr(copy, '{')) || open == copy || open[-1] != ' ' ||
 	    !(close = strchr(open, '}')) || close[1])
 		return (struct post){.kind = POST_THE_SITES};

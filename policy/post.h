@@ -30,7 +30,8 @@ enum { POST_FRESH_S = 600, POST_OVERDUE_S = 30 };
 /* Flat, so that a child can send it down a pipe. */
 struct post {
 	enum post_kind kind;
-	bool is_outdated; /* from an earlier boot */
+	bool is_outdated;    /* from an earlier boot */
+	bool says_unchecked; /* see policy/unchecked.h; only that script changes it, so it counts as the site's */
 	char reason[REASON_BYTES];
 	struct reason cause; /* of that reason */
 	enum severity severity;

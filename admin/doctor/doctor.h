@@ -3,13 +3,19 @@
 
 #include "controller/installation.h"
 #include "policy/policy.h"
+#include "util/trust.h"
+
+#define REBUILD "make clean install, with this Slurm's headers"
+
+enum { ANSWER_BYTES = 300 };
 
 /* Our line in plugstack.conf. Without one, the program and the policy are the defaults. */
 struct plugin_line {
 	bool is_found, is_required;
-	char place[PATH_MAX];  /* FILE:LINE */
-	char plugin[PATH_MAX]; /* as Slurm resolves it */
-	char arguments[1024];  /* each after a space */
+	char place[PATH_MAX];	     /* FILE:LINE */
+	char second_place[PATH_MAX]; /* of another line of ours; or empty */
+	char plugin[PATH_MAX];	     /* as Slurm resolves it */
+	char arguments[1024];	     /* each after a space */
 	char program[PATH_MAX], policy[PATH_MAX];
 	char sysroot[PATH_MAX], stray_argument[128]; /* may be empty */
 };
@@ -40,6 +46,15 @@ void plugstack_find(const struct installation *slurm, struct plugin_line *line);
 
 /* Whether the path exists, and only root can change what it leads to. Notes a failure if not. */
 bool path_is_trusted(const struct doctor *doctor, const char *path);
+
+/* Is false. */
+bool note_untrusted(const struct doctor *doctor, const char *path, const struct distrust *why);
+
+/* All that a trusted program prints. `option` may be NULL. False if it does not end. */
+bool ask_program(const char *program, const char *option, char answer[ANSWER_BYTES]);
+
+/* Notes whether the group's UCX, libfabric and DAPL may be loaded, and by whom. */
+void middleware_check(const struct doctor *doctor, const struct group *group);
 
 /* Whether one of the hook's scripts calls us, and which file does. */
 bool scripts_find_caller(const struct slurm_hook *hook, char caller[PATH_MAX]);

@@ -1,4 +1,4 @@
-/* Reads plugstack.conf as Slurm does, up to the first line that names our plugin. */
+/* Reads plugstack.conf as Slurm does, for the lines that name our plugin. */
 #include <glob.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -45,7 +45,7 @@ static void search_file(const struct installation *slurm, const char *path, int 
 	FILE *file = depth <= MOST_INCLUDE_DEPTH && files++ < MOST_FILES ? fopen(path, "re") : NULL;
 	char text[4096], pattern[PATH_MAX], *rest;
 
-	for (size_t number = 1; file && !line->is_found && fgets(text, sizeof(text), file); number++) {
+	for (size_t number = 1; file && !line->second_place[0] && fgets(text, sizeof(text), file); number++) {
 		text[strcspn(text, "#")] = '\0';
 
 		const char *kind = strtok_r(text, SEPARATORS, &rest);
@@ -60,6 +60,12 @@ static void search_file(const struct installation *slurm, const char *path, int 
 		if (!name || !(text_equal(kind, "required") || text_equal(kind, "optional")) ||
 		    !strstr(basename(name), "fabric_check"))
 			continue;
+		if (line->is_found) {
+			/* Slurm itself refuses to load one file twice, but not our two. */
+			if (!text_equal(basename(name), basename(line->plugin)))
+				TEXT_FORMAT(line->second_place, "%s:%zu", path, number);
+			continue;
+		}
 		line->is_found = true;
 		line->is_required = text_equal(kind, "required");
 		TEXT_FORMAT(line->place, "%s:%zu", path, number);

@@ -146,6 +146,9 @@ static void write_now(const struct node_now *now, const struct latest *latest, c
 	GAUGE_SAMPLE(gauge, time(NULL), "node", node);
 	gauge = gauge_declare(out, "off_switch", "Whether the off switch is set.");
 	GAUGE_SAMPLE(gauge, now->has_off_switch, "node", node);
+	gauge = gauge_declare(out, "unchecked",
+			      "Whether the last health check found that the plugin or the program does not load.");
+	GAUGE_SAMPLE(gauge, now->is_unchecked, "node", node);
 	gauge = gauge_declare(out, "last_run_timestamp_seconds",
 			      "When a hook last ran, also one that had nothing to check; or 0.");
 	GAUGE_SAMPLE(gauge, last_run, "node", node);

@@ -5,6 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "policy/unchecked.h"
 #include "record/heartbeat.h"
 #include "util/child.h"
 #include "util/contract.h"
@@ -60,7 +61,13 @@ struct node_now node_now_ask(const struct options *options, const char *node)
 	now.has_off_switch = access(OFF_SWITCH, F_OK) == 0;
 	if (now.has_off_switch)
 		TEXT_COPY(now.mode, mode_names[MODE_OFF]);
-	now.health_time = heartbeat_time(&(struct state){STATE_READ, STATE_DIRECTORY, node});
+
+	struct state state = {STATE_READ, STATE_DIRECTORY, node};
+	char notice[PATH_MAX];
+
+	state_path(&state, UNCHECKED_FILE, notice);
+	now.is_unchecked = access(notice, F_OK) == 0;
+	now.health_time = heartbeat_time(&state);
 	now.running_jobs = count_running_jobs(node);
 	return now;
 }

@@ -6,7 +6,7 @@
 struct node_now {
 	char mode[16], policy[17]; /* empty where the policy can't be read */
 	bool is_known;		   /* the rest: not with --records, which may be another machine's */
-	bool has_off_switch;
+	bool has_off_switch, is_unchecked;
 	int64_t health_time;
 	size_t running_jobs;
 };

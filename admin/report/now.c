@@ -12,12 +12,18 @@ static size_t budget_left(const struct view_budget *budget)
 	return budget->use.limit > budget->use.spent ? budget->use.limit - budget->use.spent : 0;
 }
 
-static const char *failing_in_service(const struct cluster_view *view, struct arena *arena)
+static bool fails_in_service(const struct view_node *node)
+{
+	return view_node_fails(node) && node_is_in_service(&node->slurm);
+}
+
+static const char *nodes_where(bool (*test)(const struct view_node *node), const struct cluster_view *view,
+			       struct arena *arena)
 {
 	struct names names = {0};
 
 	for (const struct view_node *node = view->nodes; node < view->nodes + view->node_count; node++)
-		if (view_node_fails(node) && node_is_in_service(&node->slurm))
+		if (test(node))
 			names_add(&names, node->slurm.name);
 
 	const char *list = names.count ? names_fold(&names, arena) : "";
@@ -53,7 +59,10 @@ void now_write_lines(const struct report *report, line_writer *write_line, FILE 
 			say(write_line, out, "Incident %s, since %s: %s", at->id, time_of_day(at->since).text,
 			    at->summary);
 	if (counts.failing_in_service)
-		say(write_line, out, "Failing, but in service: %s", failing_in_service(view, &arena));
+		say(write_line, out, "Failing, but in service: %s", nodes_where(fails_in_service, view, &arena));
+	if (counts.unchecked)
+		say(write_line, out, "Jobs run unchecked; run fabric-check doctor there: %s",
+		    nodes_where(view_node_is_unchecked, view, &arena));
 	if (counts.waiting_jobs || counts.held_jobs)
 		say(write_line, out, "Jobs that wait for us: %zu, and %zu held; fabric-check status lists them.",
 		    counts.waiting_jobs, counts.held_jobs);
@@ -108,6 +117,8 @@ void now_write_metrics(const struct report *report, FILE *out)
 				     at->members->switch_name);
 	gauge_write(out, "failing_in_service_nodes", "Nodes that fail, and still get jobs.",
 		    (double)counts.failing_in_service);
+	gauge_write(out, "unchecked_nodes", "Nodes that get jobs, but whose plugin or program does not load.",
+		    (double)counts.unchecked);
 	gauge_write(out, "waiting_jobs", "Jobs that we have delayed.", (double)counts.waiting_jobs);
 	gauge_write(out, "held_jobs", "Jobs that we have held.", (double)counts.held_jobs);
 	gauge_write(out, "unanswered_posts", "Nodes that have asked watch for a drain, and got no answer.",
@@ -137,7 +148,8 @@ json_object *now_as_json(const struct report *report)
 
 	for (size_t i = 0; i < view->incident_count; i++)
 		json_object_array_add(items, json_of_incident(&view->incidents[i]));
-	json_add_text(object, "failing_in_service", failing_in_service(view, &arena));
+	json_add_text(object, "failing_in_service", nodes_where(fails_in_service, view, &arena));
+	json_add_text(object, "unchecked", nodes_where(view_node_is_unchecked, view, &arena));
 	json_add_count(object, "waiting_jobs", counts.waiting_jobs);
 	json_add_count(object, "held_jobs", counts.held_jobs);
 	json_add_count(object, "unanswered_posts", counts.unanswered);

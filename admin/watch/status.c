@@ -35,6 +35,27 @@ static bool is_unanswered(const struct cluster_view *view, const struct view_nod
 	return post_is_overdue(&node->post, &node->slurm, view->time);
 }
 
+static bool is_unchecked(const struct cluster_view *view, const struct view_node *node)
+{
+	(void)view;
+	return view_node_is_unchecked(node);
+}
+
+static void add_unchecked(json_object *object, const struct cluster_view *view)
+{
+	json_object *list = json_add_child(object, "unchecked", json_object_new_array());
+
+	for (const struct view_node *node = view->nodes; node < view->nodes + view->node_count; node++) {
+		if (!view_node_is_unchecked(node))
+			continue;
+
+		json_object *item = json_add_item(list);
+
+		json_add_text(item, "node", node->slurm.name);
+		json_add_text(item, "reason", node->post.reason);
+	}
+}
+
 static void add_nodes(json_object *object, const char *key, const struct cluster_view *view, node_test *test)
 {
 	json_object *list = json_add_child(object, key, json_object_new_array());
@@ -94,6 +115,7 @@ static void print_json(const struct cluster_view *view)
 	add_nodes(object, "drained", view, is_drained);
 	add_nodes(object, "failing_in_service", view, fails_in_service);
 	add_nodes(object, "unanswered", view, is_unanswered);
+	add_unchecked(object, view);
 	JSON_ADD_LIST(object, "jobs", view->jobs, view->job_count, add_job);
 	JSON_ADD_LIST(object, "budgets", view->budgets, view->budget_count, add_budget);
 	json_print(object);
@@ -220,6 +242,7 @@ static void print_text(const struct cluster_view *view, const struct error *poli
 	       view->cluster_size, counts.failing, counts.drained, view->job_count, plural(view->job_count));
 	print_incidents(view);
 	putchar('\n');
+	print_nodes("Jobs run unchecked; run fabric-check doctor there", view, is_unchecked);
 	print_nodes("Drained by us", view, is_drained);
 	print_nodes("Drained, and passing again", view, is_drained_and_passes);
 	print_nodes("Failing, but in service", view, fails_in_service);

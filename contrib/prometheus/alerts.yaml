@@ -52,6 +52,15 @@ groups:
           summary: "{{ $value }} nodes fail, with the likely cause {{ $labels.cause }}"
           description: Run fabric-check status.
 
+      # A node whose Comment is the site's can say so only in its own metrics.
+      - alert: FabricJobsUnchecked
+        expr: max(label_replace(sum(fabric_check_unchecked), "from", "nodes", "", "") or fabric_check_unchecked_nodes) > 0
+        for: 15m
+        labels: {severity: critical}
+        annotations:
+          summary: "Nothing is checked on {{ $value }} nodes, whose plugin or program does not load"
+          description: fabric-check status lists them. After an upgrade of Slurm, rebuild fabric-check and restart slurmd.
+
       - alert: FabricDrainBudgetSpent
         expr: fabric_check_budget_left_nodes == 0 or fabric_check_group_budget_left_nodes == 0
         for: 5m
@@ -152,4 +161,4 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: The metrics of drains and budget are out of date
-          description: See that fabric-check report --metrics runs, and that it reaches the controller.
+          description: See that fabric-check report --metrics runs, and that it reaches the controller. After an upgrade of Slurm, rebuild fabric-check.

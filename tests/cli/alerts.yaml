@@ -92,3 +92,28 @@ tests:
         exp_samples:
           - {labels: '{alertname="FabricManyNodes"}', value: 1}
           - {labels: '{alertname="FabricRecordsUnreadable",node="cn11"}', value: 1}
+
+  # Slurm is upgraded on three nodes for an hour, and then on one whose Comment is the site's.
+  - interval: 5m
+    input_series:
+      - {series: fabric_check_unchecked_nodes, values: 0+0x5 3+0x11 0+0x18}
+      - {series: 'fabric_check_unchecked{node="cn1"}', values: 0+0x5 1+0x11 0+0x18}
+      - {series: 'fabric_check_unchecked{node="cn4"}', values: 0+0x23 1+0x12}
+    promql_expr_test:
+      - {expr: ALERTS, eval_time: 25m, exp_samples: []}
+      - {expr: ALERTS, eval_time: 1h50m, exp_samples: []}
+    alert_rule_test:
+      - alertname: FabricJobsUnchecked
+        eval_time: 1h
+        exp_alerts:
+          - exp_labels: {severity: critical}
+            exp_annotations:
+              summary: Nothing is checked on 3 nodes, whose plugin or program does not load
+              description: &advice fabric-check status lists them. After an upgrade of Slurm, rebuild fabric-check and restart slurmd.
+      - alertname: FabricJobsUnchecked
+        eval_time: 2h30m
+        exp_alerts:
+          - exp_labels: {severity: critical}
+            exp_annotations:
+              summary: Nothing is checked on 1 nodes, whose plugin or program does not load
+              description: *advice

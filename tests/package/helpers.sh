@@ -85,6 +85,8 @@ assert_names_own_files() {
 	for path in prolog epilog health; do
 		grep -qxF "$1/bin/fabric-check $path \"\$@\"" "$root$1/libexec/fabric-check/$path"
 	done
+	grep -qF "$1/libexec/fabric-check/unchecked --post" "$root$1/libexec/fabric-check/health"
+	test -x "$root$1/libexec/fabric-check/unchecked"
 	grep -qxF "ExecStart=$1/bin/fabric-check watch" "$root$1/lib/systemd/system/fabric-check-watch.service"
 	test -f "$root$1/lib/systemd/system/fabric-check-metrics.timer"
 	grep -q "^ExecStart=$1/bin/fabric-check sweep " "$root$1/lib/systemd/system/fabric-check-sweep.service"
@@ -92,6 +94,8 @@ assert_names_own_files() {
 	grep -qF "$1/libexec/fabric-check/health" "$root$1/bin/fabric-check"
 	path=$(grep '\.so$' <<<"$paths")
 	grep -qF "$1/bin/fabric-check" "$root$path"
-	grep -qF "required $path" "$root$1/bin/fabric-check"
-	assert_contains "$(zcat -f "$root$1"/share/man/man8/* | sed 's/\\-/-/g')" "required $path" "the man page"
+	grep -qF "$1/bin/fabric-check" "$root${path%.so}_prolog.so"
+	grep -qx "optional $path" "$root$1/share/fabric-check/plugstack.conf"
+	grep -qF "optional $path" "$root$1/bin/fabric-check"
+	assert_contains "$(zcat -f "$root$1"/share/man/man8/* | sed 's/\\-/-/g')" "optional $path" "the man page"
 }

@@ -12,7 +12,7 @@ make_good_setup() {
 	cp /mnt/tests/slurm/slurm.conf "$CONF"
 	set_slurm "HealthCheckProgram=$HOOKS/health" HealthCheckInterval=300 PropagateResourceLimitsExcept=MEMLOCK \
 		BatchStartTimeout=90
-	echo "required $PLUGIN" >"$STACK"
+	echo "optional $PLUGIN" >"$STACK"
 	set_policy
 }
 
@@ -32,23 +32,31 @@ assert_doctor() {
 assert_plugstack_is_followed() {
 	mkdir -p /srv/stack/more /srv/plugins
 	cp "$PLUGIN" /srv/plugins
-	printf '%s\n' "# required $PLUGIN" 'include top.conf.absent' 'include more/*.conf' >/srv/stack/top.conf
-	printf '\n%s\n' 'optional fabric_check.so polcy=x # why not' >/srv/stack/more/ours.conf
+	printf '%s\n' "# optional $PLUGIN" 'include top.conf.absent' 'include more/*.conf' >/srv/stack/top.conf
+	printf '\n%s\n' 'required fabric_check.so polcy=x # why not' >/srv/stack/more/ours.conf
 	set_slurm PlugStackConfig=/srv/stack/top.conf "PluginDir=$(echo /usr/lib/*/slurm-wlm):/srv/plugins"
 	assert_doctor 1 'ok plugin /srv/plugins/fabric_check.so, from /srv/stack/more/ours.conf:2,' \
-		'-> /srv/stack/more/ours.conf:2: required /srv/plugins/fabric_check.so polcy=x' 'remove polcy=x'
+		'-> /srv/stack/more/ours.conf:2: optional /srv/plugins/fabric_check.so polcy=x' 'remove polcy=x'
 
 	echo "include $STACK" >"$STACK"
-	assert_doctor 2 'fail plugin is not in' "-> $STACK: required $PLUGIN"
-	echo 'required fabric_check.so' >"$STACK"
+	assert_doctor 2 'fail plugin is not in' "-> $STACK: optional $PLUGIN"
+	echo 'optional fabric_check.so' >"$STACK"
 	assert_doctor 2 'fail plugin fabric_check.so is not in PluginDir'
 	cc -shared -fPIC -o /srv/plugins/fabric_check.so -xc - <<<'const unsigned plugin_version = 0x150800;'
-	echo 'required /srv/plugins/fabric_check.so program=/usr/bin/true policy=/srv/absent' >"$STACK"
+	echo 'optional /srv/plugins/fabric_check.so program=/usr/bin/true policy=/srv/absent' >"$STACK"
 	assert_doctor 2 'is built for Slurm 21.08, want 2' 'for the running slurmd' 'fail program /usr/bin/true' \
 		'fail policy /srv/absent: No such file'
 
+	printf 'optional %s\n' "${PLUGIN%.so}_prolog.so" >"$STACK"
+	assert_doctor 0 'ok plugin has no epilog'
+	printf 'optional %s\n' "${PLUGIN%.so}_prolog.so" >"$STACK"
+	set_slurm "Epilog=$HOOKS/epilog"
+	assert_doctor 1 "so $HOOKS/epilog checks nothing"
+	printf 'optional %s\n' "$PLUGIN" "${PLUGIN%.so}_prolog.so" >"$STACK"
+	assert_doctor 2 'each job is checked twice' "-> $STACK:2: remove that line"
+
 	write_script /srv/plugins/slurmd <<<'echo slurm 99.05.1'
-	echo "required $PLUGIN verbose" >"$STACK"
+	echo "optional $PLUGIN verbose" >"$STACK"
 	PATH=/srv/plugins:$PATH assert_doctor 2 'want 99.05 for /srv/plugins/slurmd'
 	assert_lacks "$output" verbose
 }
@@ -68,7 +76,7 @@ assert_settings_are_judged() {
 	set_policy 'checks: {allow: [quick]}' 'drain: {resume: never}'
 	assert_doctor 0 'resumes no node' "is 20 s, and leaves probes the policy's 13"
 	cp "$POLICY" /srv/policy.yaml
-	echo "required $PLUGIN policy=/srv/policy.yaml" >"$STACK"
+	echo "optional $PLUGIN policy=/srv/policy.yaml" >"$STACK"
 	assert_doctor 1 "$HOOKS/health --policy /srv/policy.yaml"
 	echo 'version: [' >"$POLICY"
 	assert_doctor 2 "fail policy $POLICY:" 'unknown timeouts'
@@ -116,6 +124,14 @@ assert_owners_are_judged() {
 	chmod g+w /srv/ucx
 	set_policy 'groups: [{name: all, ports: [{}], export: nccl, env: {LD_LIBRARY_PATH: /srv/current}}]'
 	assert_doctor 0
+	set_policy 'groups: [{name: all, ports: [{}], export: libfabric, env: {LD_LIBRARY_PATH: /srv/current}}]'
+	assert_doctor 2 '-> chmod go-w /srv/ucx'
+	cp -r /srv/ucx/lib /srv/spack
+	chown -R "$CLUSTER_USER" /srv/spack
+	set_policy 'groups: [{name: all, ports: [{}], ucx: {libraries: [/srv/spack]}}]'
+	assert_doctor 2 '/srv/spack belongs to uid 1000' 'checks: {installer: NAME}'
+	set_policy "groups: [{name: all, ports: [{}], ucx: {libraries: [/srv/spack]}, checks: {installer: $CLUSTER_USER}}]"
+	assert_doctor 0 "is tried as $CLUSTER_USER, and not as root"
 	set_policy 'groups: [{name: all, ports: [{}], ucx: {libraries: [/srv/current]}}]'
 	chmod g+w "$RECORDS"
 	chown "$CLUSTER_USER" "$PLUGIN"
@@ -197,7 +213,7 @@ test_what_gives_no_answer_is_unknown() {
 	assert_lacks "$output" 'ok policy' 'what was said of a policy that may not be the one in use'
 
 	write_script /srv/hung <<<'exec sleep 600'
-	echo "required $PLUGIN program=/srv/hung" >"$STACK"
+	echo "optional $PLUGIN program=/srv/hung" >"$STACK"
 	assert_doctor 3 'unknown program /srv/hung --version gave no answer'
 }
 
