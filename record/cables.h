@@ -1,6 +1,6 @@
 /*
  * Where a node keeps its cables' ends. The copy among its state serves every check. The file beside the records
- * outlasts a reboot, is mirrored with them, and is what a capture holds; docs/cables.md has its format.
+ * outlasts a reboot, is mirrored with them, and is what a capture holds. See docs/reference/switches.md.
  */
 #pragma once
 

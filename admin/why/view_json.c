@@ -1,4 +1,4 @@
-/* See docs/why.md for the fields. */
+/* See docs/reference/json.md for the fields. */
 #include "admin/cli/json.h"
 #include "admin/why/why.h"
 

@@ -3,7 +3,7 @@
  *
  * The fabric is confirmed only where two sources meet: a link failed under the job, and a transfer failed that may
  * have used it. A failed link alone, or a timeout alone, is a suspicion. What the output confirms by itself, such
- * as a lack of memory, stands whatever the links did. See docs/why.md for the whole table.
+ * as a lack of memory, stands whatever the links did. docs/reference/reporting.md has the table.
  */
 #pragma once
 

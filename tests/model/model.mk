@@ -1,4 +1,4 @@
-# `make check-model [SEEDS='1 2 3']`: the rules of policy/ on a model of 10,000 nodes. See docs/watch.md.
+# `make check-model [SEEDS='1 2 3']`: the rules of policy/ on a model of 10,000 nodes. See docs/reference/incidents.md.
 
 # With this one, two that watch overshoot the budget.
 SEEDS ?= 3

@@ -1,4 +1,4 @@
-/* What a job gets once a fault concerns it: docs/slurm.md has the table. */
+/* What a job gets once a fault concerns it: docs/reference/rules.md has the table. */
 #include "policy/job_plan.h"
 #include "tests/unit/support.h"
 
