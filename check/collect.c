@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "check/roce.h"
 #include "probe/gpus.h"
@@ -103,33 +104,59 @@ static void take_answers(const struct device_work *work, const struct child *chi
 			work->ports[i].attempt = collection_unanswered(work->collection, child);
 }
 
+/* Returns the line to a child that may stand by, or -1. */
+static int start(const struct collection *collection, struct child *child, child_work *work, void *context)
+{
+	if (collection->standbys)
+		return child_start_with_line(child, work, context);
+	child_start(child, work, context);
+	return -1;
+}
+
+static void keep_or_free(const struct device_work *work, struct child *child, int line)
+{
+	if (device_stands_by(child)) {
+		standbys_add(work->collection->standbys, work->ports->device.name, child, line);
+		return;
+	}
+	if (line >= 0)
+		close(line);
+	child_free(child);
+}
+
 void collect_facts(const struct collection *collection, struct node_facts *facts)
 {
 	struct child surveyor;
 
-	child_start(&surveyor, survey_in_child, (void *)collection);
+	standbys_dismiss(collection->standbys);
+
+	int surveyors_line = start(collection, &surveyor, survey_in_child, (void *)collection);
+
 	take_survey(collection, &surveyor, facts);
 
 	struct device_work *works = memory_new(facts->port_count + 1, sizeof(*works));
 	struct child *children = memory_new(facts->port_count + 1, sizeof(*children));
+	int *lines = memory_new(facts->port_count + 1, sizeof(*lines));
 	size_t count = 1;
 
 	children[0] = surveyor;
+	lines[0] = surveyors_line;
 	if (facts->survey.outcome == PROBE_PASSED)
 		works[0] = device_next(collection, facts, 0);
 	for (const struct device_work *last = works; last->port_count; last++) {
 		works[count] =
 			device_next(collection, facts, (size_t)(last->ports - facts->ports) + last->port_count);
 		if (works[count].port_count) {
-			child_start(&children[count], device_probe, &works[count]);
+			lines[count] = start(collection, &children[count], device_probe, &works[count]);
 			count++;
 		}
 	}
-	child_await(children, count, collection->deadline_ms);
+	child_await_answers(children, count, device_stands_by, collection->deadline_ms);
 	for (size_t i = 0; i < count; i++) {
 		take_answers(&works[i], &children[i]);
-		child_free(&children[i]);
+		keep_or_free(&works[i], &children[i], lines[i]);
 	}
+	free(lines);
 	free(children);
 	free(works);
 	roce_collect(collection, facts);

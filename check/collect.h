@@ -1,6 +1,7 @@
 /* Gathers a node's facts within a deadline: a child lists the ports, then one child a device probes them. */
 #pragma once
 
+#include "check/standby.h"
 #include "policy/policy.h"
 #include "record/probe_lock.h"
 #include "util/child.h"
@@ -17,6 +18,7 @@ struct collection {
 	bool may_reuse; /* a stored pass may stand for a new probe */
 	bool may_reuse_failure;
 	bool is_comparison; /* under the last good policy: it leaves what is stored for the current one as it is */
+	struct standbys *standbys; /* NULL unless the devices' children are to stay */
 };
 
 /* The caller frees facts->ports. */
@@ -43,3 +45,6 @@ struct device_work device_next(const struct collection *collection, const struct
 
 /* Probes a device_work's ports side by side. Sends their facts as they grow, so that a hang loses only the rest. */
 void device_probe(void *context, int out);
+
+/* Whether that child has sent them all, and now stands by. */
+bool device_stands_by(const struct child *child);

@@ -1,6 +1,7 @@
 #include <errno.h>
 #include <pthread.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "check/dmabuf.h"
 #include "check/runner.h"
@@ -13,6 +14,9 @@
 #include "record/samples.h"
 #include "util/file.h"
 #include "util/hash.h"
+
+/* A child's last answer, if it stays, is for a port of this number. */
+enum { STANDS_BY = -1 };
 
 /* What the threads of its ports share. */
 struct device {
@@ -169,6 +173,32 @@ static void answer_side_by_side(struct device *device)
 	free(threads);
 }
 
+static bool is_fit_to_stand_by(const struct device *device)
+{
+	for (size_t i = 0; i < device->work->port_count; i++)
+		if (device->work->ports[i].loopback.outcome >= PROBE_FAILED)
+			return false;
+	return device->work->collection->standbys && device->verbs.context;
+}
+
+/* The kernel closes the device when the child ends. */
+static void stand_by(struct device *device, struct probe_lock *lock)
+{
+	probe_lock_release(lock);
+	send_port(device, &(struct port_facts){.number = STANDS_BY});
+	device->work->collection->standbys->serve(device->verbs.context, device->out);
+}
+
+bool device_stands_by(const struct child *child)
+{
+	struct port_facts last;
+
+	if (child->end != CHILD_RUNNING || !child->length || child->length % sizeof(last))
+		return false;
+	memcpy(&last, child->output + child->length - sizeof(last), sizeof(last));
+	return last.number == STANDS_BY;
+}
+
 void device_probe(void *context, int out)
 {
 	const struct device_work *work = context;
@@ -184,7 +214,10 @@ void device_probe(void *context, int out)
 		refusal = attempt_unreadable(collection->sysroot, errno);
 	} else if (probe_lock_take(&collection->state, &lock, &refusal)) {
 		answer_side_by_side(&device);
-		loopback_close(&device.verbs);
+		if (is_fit_to_stand_by(&device))
+			stand_by(&device, &lock);
+		else
+			loopback_close(&device.verbs);
 		return;
 	}
 	for (size_t i = 0; i < work->port_count; i++) {

@@ -96,6 +96,7 @@ struct collection run_collection(const struct quick_run *run, int64_t started_ms
 		.may_reuse = request->may_reuse,
 		.may_reuse_failure = is_for_job(request),
 		.is_comparison = run->current != NULL,
+		.standbys = run->check->standbys,
 	};
 }
 

@@ -3,6 +3,7 @@
 
 #include <time.h>
 
+#include "check/standby.h"
 #include "policy/export.h"
 #include "record/state.h"
 
@@ -50,6 +51,7 @@ struct quick_check {
 		time_t changed_at;
 		struct finding fault; /* with is_on_last_good_policy: why it can't be used */
 	} file;
+	struct standbys *standbys;     /* set it where a test between nodes follows, and dismiss them after that */
 	bool consults_last_good;       /* set it where the policy is the one that this very node runs under */
 	struct quick_check *last_good; /* the same check under that policy, once a finding has called for it */
 };

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "probe/pair/partner.h"
 #include "probe/pair/rail_test.h"
 #include "probe/pair/traffic_class.h"
 #include "probe/ucx/report.h"
@@ -9,19 +10,24 @@
 #include "util/array.h"
 #include "util/file.h"
 
-static void run_verbs(void *context, int out)
+/* Flat, so that it can be sent to a child that began before the settings were planned. */
+struct verbs_order {
+	struct rail_test_plan plan;
+	struct port_facts port;
+	bool takes_ports_class; /* if it has one, which only a child may read */
+};
+
+static struct verbs_order order_of(const struct rail_test_request *request)
 {
-	const struct rail_test_request *request = context;
 	const struct start *start = request->start;
 	const struct port_facts *port = &request->check->facts.ports[request->rail->port_index];
+	const struct variables *variables = &request->check->variables;
 	struct export_inputs inputs = quick_inputs(request->check);
 	struct rail_test_plan plan = {
-		.port = port,
 		.line = CHILD_EXTRA_FD,
 		.mtu_bytes = start->mtu_bytes == NOT_KNOWN ? request->rail->mtu_bytes : start->mtu_bytes,
-		.service_level = export_service_level(&request->check->variables, &inputs.facts->site),
-		.traffic_class = export_traffic_class(&inputs, &request->check->variables, port,
-						      traffic_class_of_port(port)),
+		.service_level = export_service_level(variables, &inputs.facts->site),
+		.traffic_class = export_traffic_class(&inputs, variables, port, NOT_KNOWN),
 		.largest_bytes = (size_t)start->largest_bytes,
 		.timeout_ms = start->timeout_ms,
 		.wanted_kbps = request->rail->least_kbps,
@@ -30,9 +36,47 @@ static void run_verbs(void *context, int out)
 		.has_latency_rule = request->rail->most_latency_ns != NOT_KNOWN,
 		.is_across = start->is_across,
 	};
-	struct direction direction = rail_test_run(&plan);
+	uint8_t other_class = plan.traffic_class ^ 1;
+
+	return (struct verbs_order){plan, *port,
+				    export_traffic_class(&inputs, variables, port, other_class) == other_class};
+}
+
+static void carry_out(struct verbs_order *order, struct ibv_context *context, int out)
+{
+	int ports_class = order->takes_ports_class ? traffic_class_of_port(&order->port) : NOT_KNOWN;
+
+	order->plan.port = &order->port;
+	order->plan.context = context;
+	if (ports_class != NOT_KNOWN)
+		order->plan.traffic_class = (uint8_t)ports_class;
+
+	struct direction direction = rail_test_run(&order->plan);
 
 	file_write_all(out, &direction, sizeof(direction));
+}
+
+static void run_verbs(void *request, int out)
+{
+	struct verbs_order order = order_of(request);
+
+	carry_out(&order, NULL, out);
+}
+
+void kind_serve_verbs(struct ibv_context *context, int out)
+{
+	struct verbs_order order;
+
+	if (partner_receive(CHILD_EXTRA_FD, &order, sizeof(order)) == sizeof(order))
+		carry_out(&order, context, out);
+}
+
+static bool hand_over_verbs(const struct rail_test_request *request, struct child *child, int *line)
+{
+	struct verbs_order order = order_of(request);
+
+	return standbys_hand_over(request->check->standbys, order.port.device.name, &order, sizeof(order), child,
+				  line);
 }
 
 static bool read_verbs(const struct child *child, struct direction *direction)
@@ -79,8 +123,9 @@ static bool read_ucx(const struct child *child, struct direction *direction)
 }
 
 const struct kind kind_table[] = {
-	[PAIR_TEST_VERBS] = {"verbs", "verbs", FULL_MESSAGE_FACTOR, 1, NULL, run_verbs, read_verbs},
-	{"ucx", "UCX", 1, 2, ucx_works_on, run_ucx, read_ucx},
+	[PAIR_TEST_VERBS] = {"verbs", "verbs", FULL_MESSAGE_FACTOR, 1, NULL, run_verbs, read_verbs,
+			     hand_over_verbs},
+	{"ucx", "UCX", 1, 2, ucx_works_on, run_ucx, read_ucx, NULL},
 };
 
 _Static_assert(COUNT_OF(kind_table) <= MOST_KINDS, "raise MOST_KINDS");

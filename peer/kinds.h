@@ -20,9 +20,14 @@ struct kind {
 	bool (*works_on)(const struct port_facts *port); /* NULL: on every rail */
 	child_work *run;				 /* its context is a rail_test_request */
 	bool (*read)(const struct child *child, struct direction *direction); /* false if it gave no answer */
+	/* May be NULL. In place of a new child for `run`, finds one that stands by. */
+	bool (*hand_over)(const struct rail_test_request *request, struct child *child, int *line);
 };
 
 extern const struct kind kind_table[];
+
+/* For struct standbys. */
+void kind_serve_verbs(struct ibv_context *context, int out);
 
 /* NULL past the last kind. */
 const char *kind_name(unsigned kind);

@@ -15,6 +15,7 @@ struct link_test {
 	const struct state *state;
 
 	char job_name[40];
+	struct standbys standbys; /* for the first round */
 	struct meetings meetings;
 	int64_t spent_ms; /* of the wait, on its own address */
 	bool is_first_miss;

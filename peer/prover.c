@@ -67,7 +67,6 @@ bool prover_open(struct prover *prover, const struct session *session, int64_t d
 {
 	struct key_source source = prover_key_source(session);
 	struct answer answer;
-	int ends[2];
 
 	*prover = (struct prover){.session = session, .uses_key = source.path != NULL, .requests = -1};
 	if (prover->uses_key) {
@@ -77,12 +76,10 @@ bool prover_open(struct prover *prover, const struct session *session, int64_t d
 		prover->key = answer.key;
 		return answer.is_good || error_set(error, "%s", answer.error.text);
 	}
-	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) < 0)
-		return error_set(error, "socketpair: %s", strerror(errno));
-	child_start_with(&prover->munge, serve_munge_in_child, (void *)session->munge_socket, ends[1]);
-	close(ends[1]);
-	prover->requests = ends[0];
-	return prover->munge.end == CHILD_RUNNING || error_set(error, "fork: %s", strerror(prover->munge.cause));
+	prover->requests =
+		child_start_with_line(&prover->munge, serve_munge_in_child, (void *)session->munge_socket);
+	return prover->munge.end == CHILD_RUNNING ||
+	       error_set(error, "no process for munge: %s", strerror(prover->munge.cause));
 }
 
 void prover_close(struct prover *prover)

@@ -1,6 +1,5 @@
 #include "peer/rail_tests.h"
 
-#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/socket.h>
@@ -22,17 +21,11 @@ bool rail_tests_start(struct rail_tests *rail_tests, uint32_t round, const struc
 	for (size_t i = 0; i < start->rail_test_count; i++) {
 		struct rail_test_request request = {rail_tests->check, start, &rail_tests->rails[start->rails[i]],
 						    rail_tests->is_for_user};
-		int ends[2] = {-1, -1};
+		const struct kind *kind = &kind_table[start->kind];
 
 		rail_tests->wants_quiet[i] = rail_tests->has_quiet[i] = rail_tests->is_held[i] = false;
-		if (socketpair(AF_UNIX, SOCK_SEQPACKET, 0, ends) == 0) {
-			child_start_with(&rail_tests->children[i], kind_table[start->kind].run, &request, ends[1]);
-			close(ends[1]);
-		} else {
-			rail_tests->children[i] =
-				(struct child){.end = CHILD_NOT_STARTED, .cause = errno, .fd = -1};
-		}
-		rail_tests->lines[i] = ends[0];
+		if (!kind->hand_over || !kind->hand_over(&request, &rail_tests->children[i], &rail_tests->lines[i]))
+			rail_tests->lines[i] = child_start_with_line(&rail_tests->children[i], kind->run, &request);
 	}
 	return true;
 }

@@ -66,6 +66,8 @@ void peers_begin_link_test(struct prolog *prolog)
 	plan_session(prolog, &setup);
 	prolog->link = (struct link_test){.full = &prolog->full, .state = &prolog->state};
 	link_begin(&prolog->link);
+	prolog->link.standbys.serve = kind_serve_verbs;
+	prolog->check.standbys = &prolog->link.standbys;
 }
 
 void peers_begin(struct prolog *prolog)
@@ -145,7 +147,6 @@ static void prepare_agent(struct prolog *prolog)
 	agent->job_id = prolog->job->id;
 	agent->state = &prolog->state;
 	agent->knows_peer_fault = known_faults_expect_peer_fault(&prolog->state);
-	agent->response = response_for_job(check->settings, &check->facts, &check->judgement, false);
 	prolog->to_record.own_findings = check->judgement.findings.count;
 }
 
@@ -173,12 +174,14 @@ static void adopt_end(struct prolog *prolog)
 bool peers_test(struct prolog *prolog)
 {
 	struct full_check *full = &prolog->full;
-	const struct finding *own = findings_worst(&prolog->check.judgement.findings);
+	const struct quick_check *check = &prolog->check;
+	const struct finding *own = findings_worst(&check->judgement.findings);
 	char line[DESCRIPTION_BYTES] = "";
 
 	if (own)
 		finding_describe(prolog->job->node, own, line, sizeof(line));
 	prepare_agent(prolog);
+	full->agent.response = response_for_job(check->settings, &check->facts, &check->judgement, false);
 	full_take_part(full, &prolog->check);
 	if (full->agent.met_other_version)
 		do_without(prolog);
@@ -218,6 +221,7 @@ bool peers_test_links(struct prolog *prolog)
 		link_leave(&prolog->link);
 	else
 		meet_for_link_test(prolog, has_no_port);
+	standbys_dismiss(&prolog->link.standbys);
 	if (has_no_port)
 		respond_alone(prolog);
 	if (!full->has_end)

@@ -10,6 +10,7 @@
 #include <sys/param.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
+#include <sys/socket.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -98,6 +99,19 @@ void child_start_with(struct child *child, child_work *work, void *context, int 
 	close(ends[1]);
 }
 
+int child_start_with_line(struct child *child, child_work *work, void *context)
+{
+	int ends[2];
+
+	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) < 0) {
+		*child = (struct child){.end = CHILD_NOT_STARTED, .cause = errno, .fd = -1, .log_fd = -1};
+		return -1;
+	}
+	child_start_with(child, work, context, ends[1]);
+	close(ends[1]);
+	return ends[0];
+}
+
 /* Its pipe has closed, so it is about to go, unless the driver holds it as it releases a device. */
 static void reap(struct child *child)
 {
@@ -138,12 +152,18 @@ void child_wait_no_later_than(int64_t end_ms)
 	latest_ms = end_ms;
 }
 
-static bool is_awaited(const struct child *child, size_t enough_bytes)
+struct enough {
+	size_t bytes;
+	child_test *has_answered; /* may be NULL */
+};
+
+static bool is_awaited(const struct child *child, struct enough enough)
 {
-	return child->end == CHILD_RUNNING && child->length < enough_bytes;
+	return child->end == CHILD_RUNNING && child->length < enough.bytes &&
+	       !(enough.has_answered && enough.has_answered(child));
 }
 
-static void await_output(struct child *children, size_t count, size_t enough_bytes, int64_t deadline_ms)
+static void await_output(struct child *children, size_t count, struct enough enough, int64_t deadline_ms)
 {
 	struct pollfd *watched = memory_new(count, sizeof(*watched));
 
@@ -154,7 +174,7 @@ static void await_output(struct child *children, size_t count, size_t enough_byt
 
 		for (size_t i = 0; i < count; i++) {
 			watched[i] = (struct pollfd){.fd = children[i].fd, .events = POLLIN};
-			any_awaited |= is_awaited(&children[i], enough_bytes);
+			any_awaited |= is_awaited(&children[i], enough);
 		}
 		if (!any_awaited)
 			break;
@@ -169,7 +189,7 @@ static void await_output(struct child *children, size_t count, size_t enough_byt
 			break;
 	}
 	for (size_t i = 0; i < count; i++) {
-		if (is_awaited(&children[i], enough_bytes)) {
+		if (is_awaited(&children[i], enough)) {
 			kill(children[i].pid, SIGKILL);
 			stop_reading(&children[i], CHILD_ABANDONED);
 			log_verbose("child %d is abandoned at its deadline", children[i].pid);
@@ -180,12 +200,17 @@ static void await_output(struct child *children, size_t count, size_t enough_byt
 
 void child_await(struct child *children, size_t count, int64_t deadline_ms)
 {
-	await_output(children, count, SIZE_MAX, deadline_ms);
+	child_await_answers(children, count, NULL, deadline_ms);
+}
+
+void child_await_answers(struct child *children, size_t count, child_test *has_answered, int64_t deadline_ms)
+{
+	await_output(children, count, (struct enough){SIZE_MAX, has_answered}, deadline_ms);
 }
 
 void *child_take(struct child *child, size_t size, int64_t deadline_ms)
 {
-	await_output(child, 1, size, deadline_ms);
+	await_output(child, 1, (struct enough){.bytes = size}, deadline_ms);
 	if (child->length < size)
 		return NULL;
 

@@ -31,6 +31,8 @@ void child_start(struct child *child, child_work *work, void *context);
 /* The child gets `fd` too, as CHILD_EXTRA_FD. */
 enum { CHILD_EXTRA_FD = 4 };
 void child_start_with(struct child *child, child_work *work, void *context, int fd);
+/* That is a socket for whole messages, and this returns our end of it. -1 if there is none, and so no child. */
+int child_start_with_line(struct child *child, child_work *work, void *context);
 
 /* From now on this process waits for no child past that time, but for a moment. */
 void child_wait_no_later_than(int64_t end_ms);
@@ -39,6 +41,10 @@ void child_wait_no_later_than(int64_t end_ms);
 void child_receive(struct child *child);
 
 void child_await(struct child *children, size_t count, int64_t deadline_ms);
+
+/* The same, but a child whose output satisfies `has_answered` is left running. */
+typedef bool child_test(const struct child *child);
+void child_await_answers(struct child *children, size_t count, child_test *has_answered, int64_t deadline_ms);
 
 /*
  * Waits only for the output's first `size` bytes, and moves them to memory that the caller frees. NULL if the child

@@ -45,7 +45,8 @@ static bool prepare(struct endpoint *endpoint, struct connection_info *own, stru
 		    struct error *error)
 {
 	struct probe_result why;
-	struct ibv_context *context = rc_open(endpoint->plan->port->device.name, &why);
+	struct ibv_context *context = endpoint->plan->context ? endpoint->plan->context
+							      : rc_open(endpoint->plan->port->device.name, &why);
 	struct ibv_port_attr attributes = {0};
 
 	if (!context || ibv_query_port(context, (uint8_t)endpoint->plan->port->number, &attributes) != 0 ||

@@ -8,9 +8,12 @@
 
 #include "policy/pairs/pair_test.h"
 
+struct ibv_context;
+
 struct rail_test_plan {
 	const struct port_facts *port;
-	int line; /* see partner.h */
+	struct ibv_context *context; /* of its device, if that is open already */
+	int line;		     /* see partner.h */
 	int mtu_bytes;
 	uint8_t service_level, traffic_class; /* the job's: another class may be another queue, and a lossy one */
 	size_t largest_bytes;
