@@ -142,8 +142,10 @@ struct view_counts view_count(const struct cluster_view *view)
 enum verdict view_verdict(const struct cluster_view *view)
 {
 	struct view_counts counts = view_count(view);
-	enum verdict verdict = view->job_count || counts.drained || counts.unchecked ? VERDICT_WARN : VERDICT_PASS;
+	enum verdict verdict = view->job_count || counts.drained ? VERDICT_WARN : VERDICT_PASS;
 
+	if (counts.unchecked)
+		verdict = VERDICT_UNKNOWN;
 	for (size_t i = 0; i < view->incident_count; i++)
 		if (verdict != VERDICT_FAIL)
 			verdict = severity_verdict(view->incidents[i].severity);

@@ -76,6 +76,6 @@ struct view_counts {
 
 struct view_counts view_count(const struct cluster_view *view);
 
-/* A failure while a node fails; otherwise a warning while anything of ours is still to be undone, or jobs run
- * unchecked. */
+/* A failure while a node fails; unknown while one is unchecked; a warning while anything of ours is to be undone.
+ */
 enum verdict view_verdict(const struct cluster_view *view);

@@ -11,7 +11,7 @@ unset MAKEFLAGS MAKELEVEL BUILD SLURM_CONF FABRIC_CHECK_FORCE_REMOVE
 
 # From the program's sources, and so apart from the --help that the man page and the completion read.
 command_names() {
-	grep -oP '^\s+\{"\K[a-z ]+(?=", command_)' "$repository/admin/main.c"
+	grep -oP '^\s+\{"\K[a-z ]+(?=", command_)' "$repository/admin/command_table.h"
 }
 
 option_names() {

@@ -69,7 +69,7 @@ install_product() {
 	restore_policy
 	[[ -f /lab/product.tar ]] || return 0
 	tar -xf /lab/product.tar -C /usr/local --touch --no-same-owner --no-same-permissions
-	echo required /usr/local/lib/slurm/fabric_check.so >/etc/slurm/plugstack.conf
+	echo optional /usr/local/lib/slurm/fabric_check.so >/etc/slurm/plugstack.conf
 }
 
 # slurmd learns only at start-up that a plugin has a prolog.

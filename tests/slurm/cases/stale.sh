@@ -90,7 +90,7 @@ test_slurm_goes_on_without_a_stale_plugin_and_we_say_so() {
 
 	scontrol update NodeName=n2 Comment='rack 4'
 	run_health n1 n2 n3 n4
-	assert_unchecked 1 "n1: $NOT_LOADED"
+	assert_unchecked 3 "n1: $NOT_LOADED"
 	assert_contains "$("$PROGRAM" status || true)" 'Jobs run unchecked; run fabric-check doctor there: n1'
 	assert_contains "$("$PROGRAM" report --metrics || true)" $'\nfabric_check_unchecked_nodes 1\n'
 	assert_contains "$(scontrol show node n2)" 'Comment=rack 4'
@@ -117,7 +117,7 @@ test_slurm_goes_on_without_a_stale_plugin_and_we_say_so() {
 	run_step -w n3 true
 	mv "$PROGRAM.real" "$PROGRAM"
 	assert_contains "$(scontrol show node n3)" "Comment=$NOTICE: $NO_PROGRAM"
-	assert_unchecked 1 "n3: $NO_PROGRAM; n4: $NO_PROGRAM"
+	assert_unchecked 3 "n3: $NO_PROGRAM; n4: $NO_PROGRAM"
 	run_health n3 n4
 	assert_unchecked 0 ''
 	assert_eq "$(drained_nodes)" ''
