@@ -19,6 +19,12 @@ fail() {
 	exit 1
 }
 
+# skip REASON: ends a test that can't run here. It counts as neither passed nor failed.
+skip() {
+	echo "$*" >"$TEST_TMP.skipped"
+	exit 0
+}
+
 # assert_eq SEEN WANTED [WHAT]
 assert_eq() {
 	[[ $1 == "$2" ]] || fail "${3:-value} is '$1', want '$2'"
@@ -103,12 +109,13 @@ harness_run_test() {
 	return $((result || cleanup))
 }
 
-# run_tests SUITE_NAME [FILTER]: fails if any test failed or none ran.
+# run_tests SUITE_NAME [FILTER]: fails if any test failed or there is none.
 # Call it as a plain command, not inside `if` or before `||` (see above).
 run_tests() (
 	set +e
 	harness_passed=0
 	harness_failed=0
+	harness_skipped=0
 	harness_dir=$(mktemp -d) || exit
 	chmod 755 "$harness_dir"
 	trap 'rm -rf "$harness_dir"' EXIT
@@ -124,7 +131,10 @@ run_tests() (
 	for harness_test in $(list_tests "${2:-}"); do
 		harness_run_test "$harness_test" "$harness_dir" >"$harness_dir/output" 2>&1 </dev/null
 		harness_result=$?
-		if ((harness_result == 0)); then
+		if ((harness_result == 0)) && [[ -e $harness_dir/$harness_test.skipped ]]; then
+			harness_skipped=$((harness_skipped + 1))
+			echo "skip ${harness_test#test_}: $(<"$harness_dir/$harness_test.skipped")"
+		elif ((harness_result == 0)); then
 			harness_passed=$((harness_passed + 1))
 			echo "ok   ${harness_test#test_}"
 		else
@@ -133,6 +143,8 @@ run_tests() (
 			sed 's/^/     | /' "$harness_dir/output"
 		fi
 	done
-	echo "$1: $harness_passed passed, $harness_failed failed"
-	((harness_failed == 0 && harness_passed > 0))
+	harness_summary="$1: $harness_passed passed, $harness_failed failed"
+	((harness_skipped == 0)) || harness_summary+=", $harness_skipped skipped"
+	echo "$harness_summary"
+	((harness_failed == 0 && harness_passed + harness_skipped > 0))
 )
