@@ -32,14 +32,16 @@ $(SANITIZED)/tests/unit/dapl_stage_test: | $(DOUBLES)/libdat2.so.2
 CLI_SUITES = $(addprefix check-cli-,limits report run incidents env hardware bug-reports capture policy-init \
 	policy-lint policy-storage report-page history metrics notify explain why gpu includes released report-cables)
 
-.PHONY: check-unit check-cli $(UNIT_TESTS:=.run) $(CLI_SUITES)
+.PHONY: unit-tests check-unit check-cli $(UNIT_TESTS:=.run) $(CLI_SUITES)
 check: $(CLI_SUITES) $(UNIT_TESTS:=.run)
+unit-tests: $(UNIT_TESTS)
 check-unit: $(UNIT_TESTS:=.run)
 check-cli: $(CLI_SUITES)
 
 $(UNIT_TESTS:=.run): %.run: %
 	@if $< >$<.log 2>&1; then \
-		echo "ok   $(<F): $$(grep -c '^\[ *OK \]' $<.log) tests"; \
+		echo "ok   $(<F): $$(grep -c '^\[ *OK \]' $<.log) tests$$(sed -n 's/^\[ *SKIPPED *\] \([0-9]*\) test.*/, \1 skipped/p' $<.log)"; \
+		grep '^skip ' $<.log || true; \
 	else \
 		echo "FAIL $(<F)"; grep -vE '^\[ *(RUN|OK) *\]' $<.log; exit 1; \
 	fi
