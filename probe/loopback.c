@@ -7,13 +7,12 @@
 
 #include "policy/adapter.h"
 #include "probe/pattern.h"
-#include "probe/poll_timer.h"
 #include "probe/rc.h"
 #include "probe/srd.h"
 #include "util/array.h"
 #include "util/error.h"
 
-enum { LARGEST_SEND_BYTES = 16384, QUEUE_DEPTH = 2, PAGE_BYTES = 4096, BYTES_PER_TIMEOUT = 4 << 20 };
+enum { LARGEST_SEND_BYTES = 16384, QUEUE_DEPTH = 2, HALF_ALIGNMENT = 4096, BYTES_PER_TIMEOUT = 4 << 20 };
 enum { HUGE_PAGE_BYTES = 2 << 20 };
 
 static const struct rc_retries retries = {.timeout = 14, .count = 7};
@@ -142,14 +141,11 @@ static bool transfer(struct loop *loop, enum ibv_wr_opcode opcode, size_t bytes)
 		return conclude(loop, PROBE_FAILED, "%s of %zu bytes: %s", name, bytes, problem);
 
 	/* A WRITE's completion tells the sender that it was acknowledged, not that it has reached memory. */
-	struct poll_timer timer = {.left_ms = loop->plan->timeout_ms / 10};
-	size_t offset;
+	int64_t wait_ms = opcode == IBV_WR_RDMA_WRITE ? loop->plan->timeout_ms / 10 : 0;
+	size_t offset = pattern_await(loop->source, loop->target, bytes, wait_ms);
 
-	while ((offset = pattern_first_difference(loop->source, loop->target, bytes)) < bytes)
-		if (opcode != IBV_WR_RDMA_WRITE || !poll_timer_remains(&timer))
-			return conclude(loop, PROBE_FAILED, "%s of %zu bytes: wrong data at byte %zu", name, bytes,
-					offset);
-	return true;
+	return offset == bytes ||
+	       conclude(loop, PROBE_FAILED, "%s of %zu bytes: wrong data at byte %zu", name, bytes, offset);
 }
 
 /* One byte, one more than a packet holds, and many packets. */
@@ -214,7 +210,7 @@ static struct probe_result try_once(struct ibv_context *context, const struct lo
 
 	struct loop loop = {.plan = plan,
 			    .most_bytes = plan->max_message_bytes,
-			    .half_bytes = roundup(plan->max_message_bytes, (size_t)PAGE_BYTES)};
+			    .half_bytes = roundup(plan->max_message_bytes, (size_t)HALF_ALIGNMENT)};
 
 	if (find_address(&loop, context, port) && allocate(&loop, context) &&
 	    connect_qp(&loop, loop.active, loop.passive) && connect_qp(&loop, loop.passive, loop.active) &&

@@ -11,7 +11,7 @@
 #include "util/error.h"
 #include "util/library.h"
 
-enum { QUEUE_DEPTH = 2, PAGE_BYTES = 4096, LARGEST_READ_BYTES = 16384, BYTES_PER_TIMEOUT = 4 << 20 };
+enum { QUEUE_DEPTH = 2, HALF_ALIGNMENT = 4096, LARGEST_READ_BYTES = 16384, BYTES_PER_TIMEOUT = 4 << 20 };
 
 /* A Q_Key with its top bit set needs a privilege. The capability is newer than some efadv.h. */
 enum { QKEY = 0x11111111, CAPS_RDMA_WRITE = 1 << 3, STATUS_NEVER_ANSWERED = 15 };
@@ -215,14 +215,11 @@ static bool transfer(struct loop *loop, enum ibv_wr_opcode opcode, size_t bytes)
 	    (opcode == IBV_WR_SEND && !await(loop, what, bytes)))
 		return false;
 
-	struct poll_timer timer = {.left_ms = loop->plan->timeout_ms / 10};
-	size_t offset;
-
 	/* An acknowledged WRITE may not have reached memory yet. */
-	while ((offset = pattern_first_difference(loop->source, loop->target, bytes)) < bytes)
-		if (opcode != IBV_WR_RDMA_WRITE || !poll_timer_remains(&timer))
-			return conclude(loop, PROBE_FAILED, "%s: wrong data at byte %zu", what, offset);
-	return true;
+	int64_t wait_ms = opcode == IBV_WR_RDMA_WRITE ? loop->plan->timeout_ms / 10 : 0;
+	size_t offset = pattern_await(loop->source, loop->target, bytes, wait_ms);
+
+	return offset == bytes || conclude(loop, PROBE_FAILED, "%s: wrong data at byte %zu", what, offset);
 }
 
 static bool transfer_up_to(struct loop *loop, enum ibv_wr_opcode opcode, size_t most_bytes)
@@ -249,7 +246,7 @@ struct probe_result srd_try_once(struct ibv_context *context, const struct loopb
 {
 	struct loop loop = {.plan = plan,
 			    .port = (uint8_t)port_number,
-			    .half_bytes = roundup(plan->max_message_bytes, (size_t)PAGE_BYTES)};
+			    .half_bytes = roundup(plan->max_message_bytes, (size_t)HALF_ALIGNMENT)};
 	int failed = rc_errno(ibv_query_port(context, loop.port, &loop.attributes));
 
 	if (failed)

@@ -197,6 +197,7 @@ static void a_port_that_cannot_loop_back_by_its_nature_is_no_fault(NO_STATE)
 
 /* The linker's --wrap lets the last bytes arrive just after they were compared. */
 static void *late_target;
+static _Thread_local size_t compared_bytes;
 int real_memcmp(const void *a, const void *b, size_t size) __asm__("__real_memcmp");
 int late_memcmp(const void *a, const void *b, size_t size) __asm__("__wrap_memcmp");
 
@@ -204,6 +205,7 @@ int late_memcmp(const void *a, const void *b, size_t size)
 {
 	int order = real_memcmp(a, b, size);
 
+	compared_bytes += size;
 	if (b == late_target)
 		memcpy(late_target, a, size);
 	return order;
@@ -219,6 +221,16 @@ static void data_that_arrives_during_the_comparison_ends_the_scan_at_its_size(NO
 	late_target = NULL;
 }
 
+static void waiting_for_the_last_byte_does_not_compare_the_others_again(NO_STATE)
+{
+	static char source[65536], target[sizeof(source)];
+
+	target[sizeof(target) - 1] = 1;
+	compared_bytes = 0;
+	assert_int_equal(pattern_await(source, target, sizeof(source), 1), sizeof(source) - 1);
+	assert_in_range(compared_bytes, sizeof(source), 2 * sizeof(source) - 1);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -230,6 +242,7 @@ int main(void)
 		TEST(only_a_lack_of_resources_excuses_a_device_that_is_not_listed),
 		TEST(a_failed_call_is_a_fault_unless_we_lack_memory_or_rights),
 		TEST(a_port_that_cannot_loop_back_by_its_nature_is_no_fault),
+		TEST(waiting_for_the_last_byte_does_not_compare_the_others_again),
 		TEST(data_that_arrives_during_the_comparison_ends_the_scan_at_its_size),
 	};
 
