@@ -65,10 +65,13 @@ test_the_main_job_runs_from_the_deb() {
 }
 
 # Compiling is too slow under emulation, so the clone comes compiled. The guests have no make of their own.
+# One installs, and the others get a copy, as from a node image.
 test_the_main_job_runs_from_make_install_in_a_clone_that_is_gone() {
 	make -s -C "$top" build/packages/clone.built
 	cp -a "$top/build/packages/clone" "$(command -v make)" "$SHARED/"
-	lab on all 'umask 077; /lab/package/make -s -C /lab/package/clone install PREFIX=/opt/fabric-check'
+	lab on n3 'umask 077; /lab/package/make -s -C /lab/package/clone install PREFIX=/opt/fabric-check &&
+		tar -cf /lab/package/installed.tar -C /opt fabric-check'
+	lab on all '[[ -d /opt/fabric-check ]] || tar -xpf /lab/package/installed.tar -C /opt'
 	rm -rf "${SHARED:?}"/*
 	assert_main_job_runs_from /opt/fabric-check
 }
