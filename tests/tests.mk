@@ -1,7 +1,8 @@
 # `make check`: the unit tests under sanitizers, then the command line's. It needs no Slurm daemon and no device.
 
 SANITIZED = $(BUILD)/sanitized
-SANITIZE = -O1 -U_FORTIFY_SOURCE -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
+# -g1 keeps the line numbers for reports, and compiles a fifth sooner.
+SANITIZE = -O1 -g1 -U_FORTIFY_SOURCE -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 UNIT_TESTS = $(patsubst %.c,$(SANITIZED)/%,$(wildcard tests/unit/*_test.c))
 UNIT_SHARED = $(CORE:$(BUILD)/obj/%=$(SANITIZED)/%) \
 	$(patsubst %.c,$(SANITIZED)/%.o,$(filter-out %_test.c,$(wildcard tests/unit/*.c tests/doubles/*.c)))
@@ -39,7 +40,7 @@ check-unit: $(UNIT_TESTS:=.run)
 check-cli: $(CLI_SUITES)
 
 $(UNIT_TESTS:=.run): %.run: %
-	@if $< >$<.log 2>&1; then \
+	@if $(abspath $<) >$<.log 2>&1; then \
 		echo "ok   $(<F): $$(grep -c '^\[ *OK \]' $<.log) tests$$(sed -n 's/^\[ *SKIPPED *\] \([0-9]*\) test.*/, \1 skipped/p' $<.log)"; \
 		grep '^skip ' $<.log || true; \
 	else \
@@ -48,6 +49,14 @@ $(UNIT_TESTS:=.run): %.run: %
 
 $(CLI_SUITES): check-cli-%: all
 	@tests/cli/$* $(BUILD)/fabric-check
+
+# Optional. Debian 12's jq takes seven times as long to start, and the command line's tests start it thousands of times.
+HAS_MICROMAMBA := $(shell command -v micromamba)
+FROM_CONDA_FORGE = --quiet --yes --override-channels --channel conda-forge
+.PHONY: quick-jq
+quick-jq: $(if $(HAS_MICROMAMBA),build/tools/jq/bin/jq)
+build/tools/jq/bin/jq:
+	micromamba create $(FROM_CONDA_FORGE) --prefix $(abspath build/tools/jq) jq=1.8
 
 .PHONY: check-captures
 check-captures: $(BUILD)/fabric-check

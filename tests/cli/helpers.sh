@@ -7,6 +7,9 @@ source "$repository/tests/harness.sh"
 # shellcheck source=tests/fake-sysfs.sh
 source "$repository/tests/fake-sysfs.sh"
 
+# See quick-jq in tests.mk.
+[[ ! -x $repository/build/tools/jq/bin/jq ]] || PATH=$repository/build/tools/jq/bin:$PATH
+
 # write_policy GROUP_KEYS [LINE]...: one group, then more lines at the top level.
 write_policy() {
 	printf '%s\n' 'version: 1' "groups: [{name: all, $1}]" "${@:2}" >"$policy"

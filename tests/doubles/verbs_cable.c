@@ -1,5 +1,6 @@
 /* WRITEs to a queue pair of another process. Its state and keys are out of sight, so only its memory is checked. */
-#include <sys/uio.h>
+#include <fcntl.h>
+#include <stdio.h>
 #include <unistd.h>
 
 #include "tests/doubles/verbs_objects.h"
@@ -23,10 +24,18 @@ bool verbs_crosses_cable(const struct double_qp *from)
 	return verbs->has_cable && far_process(from) != getpid();
 }
 
+/* qemu-user has no process_vm_writev. */
 static bool write_far(const struct double_qp *from, void *bytes, uint64_t address, size_t size)
 {
-	return process_vm_writev(far_process(from), &(struct iovec){bytes, size}, 1,
-				 &(struct iovec){(void *)(uintptr_t)address, size}, 1, 0) == (ssize_t)size;
+	char path[32];
+
+	snprintf(path, sizeof(path), "/proc/%d/mem", far_process(from));
+
+	int memory = open(path, O_WRONLY | O_CLOEXEC);
+	bool is_written = pwrite(memory, bytes, size, (off_t)address) == (ssize_t)size;
+
+	close(memory);
+	return is_written;
 }
 
 enum ibv_wc_status verbs_write_across(const struct double_qp *from, const struct ibv_send_wr *request,

@@ -7,7 +7,7 @@ EL8_SYSROOT = $(EL8_ROOT)/x86_64-conda-linux-gnu/sysroot
 EL8_PACKAGES = gcc_impl_linux-64=8 sysroot_linux-64=2.28 kernel-headers_linux-64=4.18 rdma-core=28 json-c=0.13 \
 	yaml=0.1.7 libarchive=3.3 libsodium=1.0.18 libnl munge
 EL8_TESTS ?= $(addprefix check-cli-,released history capture policy-lint)
-EL8_INSTALL = --quiet --yes --prefix $(EL8_ROOT) --override-channels --channel conda-forge
+EL8_INSTALL = $(FROM_CONDA_FORGE) --prefix $(EL8_ROOT)
 
 # gcc 8 gives these two warnings for sound code. The program runs on the sysroot's loader, not on this machine's.
 EL8_MAKE = $(MAKE) --no-print-directory BUILD=$(EL8) CC=$(EL8_ROOT)/bin/x86_64-conda-linux-gnu-gcc CFLAGS=-O0 \
@@ -24,14 +24,15 @@ $(EL8)/root.made: tests/el8/el8.mk
 	cp /usr/include/csv.h $(EL8_ROOT)/include/
 	touch $@
 
-.PHONY: build-el8 check-el8
-ifneq ($(shell command -v micromamba),)
-build-el8: $(EL8)/root.made
+.PHONY: el8-root build-el8 check-el8
+ifneq ($(HAS_MICROMAMBA),)
+el8-root: $(EL8)/root.made
+build-el8: el8-root
 	+@$(EL8_MAKE) all
 check-el8: build-el8
 	+@$(EL8_MAKE) --keep-going --output-sync=target $(EL8_TESTS)
 else
-build-el8:
+el8-root build-el8:
 check-el8:
 	@echo 'skip check-el8: it needs micromamba'
 endif

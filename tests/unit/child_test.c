@@ -148,6 +148,8 @@ static void start_one_without_close_range(void *context, int out)
 
 static void keeps_no_high_descriptor_on_an_old_kernel(NO_STATE)
 {
+	SKIP_UNDER_QEMU("has no seccomp");
+
 	struct child child = finished(start_one_without_close_range, NULL);
 
 	expect_end(&child, CHILD_EXITED, "closed");

@@ -134,11 +134,13 @@ static void expect_stuck_after_stuck_after(bool in_thread)
 
 static void an_abandoned_holder_in_a_driver_is_stuck_after_stuck_after(NO_STATE)
 {
+	SKIP_UNDER_QEMU("does not block the parent of a vfork");
 	expect_stuck_after_stuck_after(false);
 }
 
 static void so_is_one_whose_second_port_is_in_the_driver(NO_STATE)
 {
+	SKIP_UNDER_QEMU("does not block the parent of a vfork");
 	expect_stuck_after_stuck_after(true);
 }
 

@@ -27,6 +27,14 @@ int support_teardown(NO_STATE)
 	return status;
 }
 
+void skip_under_qemu(const char *test, const char *reason)
+{
+	if (!getenv("UNDER_QEMU_USER"))
+		return;
+	print_message("skip %s: qemu-user %s\n", test, reason);
+	skip();
+}
+
 static void expect(bool holds, const char *row, const char *seen, const char *relation, const char *wanted)
 {
 	if (!holds)

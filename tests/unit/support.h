@@ -20,6 +20,10 @@ int support_teardown(void **fixture);
 /* Tests take no fixture from cmocka. */
 #define NO_STATE __attribute__((unused)) void **fixture // NOLINT(bugprone-macro-parentheses): a parameter
 
+/* Ends a test that qemu-user can't run, if it runs there. */
+#define SKIP_UNDER_QEMU(reason) skip_under_qemu(__func__, reason)
+void skip_under_qemu(const char *test, const char *reason);
+
 /* A deadline that only a hang reaches, however busy the machine is. */
 enum { AMPLE_MS = 60000 };
 
