@@ -6,10 +6,11 @@
 #include <sys/param.h>
 
 #include "probe/pattern.h"
+#include "probe/poll_timer.h"
 #include "util/clock.h"
 
 enum { ALIGNMENT = 64, PATTERN_SEED = 0x5eed, TIMED_FROM_BYTES = 65536, SLACK_FACTOR = 8 };
-enum { LEAST_MTU_BYTES = 256, MOST_MTU_BYTES = 4096 };
+enum { LEAST_MTU_BYTES = 256, MOST_MTU_BYTES = 4096, LANDING_MS = 20 };
 
 /* Long enough for a lost packet to be sent again, and for a link on which 4 KiB take 32 times as long as a byte. */
 enum { PATIENCE_MS = 600, PATIENCE_ROUND_TRIPS = 32 };
@@ -140,13 +141,19 @@ struct progress sizes_write_at_once(const struct sizes *sizes, struct endpoint *
 	return done;
 }
 
-/* Both ends hold the same pattern. */
+/*
+ * Both ends hold the same pattern. The partner's word comes over TCP, which nothing orders behind the adapter's
+ * writes to our memory, so a difference counts only if it lasts.
+ */
 int32_t sizes_count_intact(const struct sizes *sizes, const struct endpoint *endpoint, int32_t steps)
 {
+	struct poll_timer timer = {.left_ms = LANDING_MS};
 	int32_t intact = 0;
 
-	while (intact < MIN(steps, sizes->count) &&
-	       memcmp(endpoint->target + sizes->offset[intact], endpoint->source, sizes->bytes[intact]) == 0)
-		intact++;
+	while (intact < MIN(steps, sizes->count))
+		if (memcmp(endpoint->target + sizes->offset[intact], endpoint->source, sizes->bytes[intact]) == 0)
+			intact++;
+		else if (!poll_timer_remains(&timer))
+			break;
 	return intact;
 }

@@ -1,6 +1,7 @@
 #include <errno.h>
 
 #include "probe/loopback.h"
+#include "probe/pair/sizes.h"
 #include "probe/pattern.h"
 #include "tests/doubles/verbs.h"
 #include "tests/unit/support.h"
@@ -231,6 +232,16 @@ static void waiting_for_the_last_byte_does_not_compare_the_others_again(NO_STATE
 	assert_in_range(compared_bytes, sizeof(source), 2 * sizeof(source) - 1);
 }
 
+static void a_partners_write_that_lands_after_its_word_is_intact(NO_STATE)
+{
+	char source[8] = "1234567", target[16] = "-------";
+	struct sizes sizes = {.count = 2, .bytes = {8, 8}, .offset = {0, 8, 16}};
+
+	late_target = target;
+	assert_int_equal(sizes_count_intact(&sizes, &(struct endpoint){.source = source, .target = target}, 2), 1);
+	late_target = NULL;
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -243,6 +254,7 @@ int main(void)
 		TEST(a_failed_call_is_a_fault_unless_we_lack_memory_or_rights),
 		TEST(a_port_that_cannot_loop_back_by_its_nature_is_no_fault),
 		TEST(waiting_for_the_last_byte_does_not_compare_the_others_again),
+		TEST(a_partners_write_that_lands_after_its_word_is_intact),
 		TEST(data_that_arrives_during_the_comparison_ends_the_scan_at_its_size),
 	};
 
