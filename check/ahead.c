@@ -59,7 +59,7 @@ static bool try_each_kind_of_job(const struct quick_run *run)
 		if (i == 0)
 			agreement_for_job(policy, check->group, NULL, &check->agreement);
 		else if (i <= policy->groups.count)
-			agreement_with_group(policy, check->group, &policy->groups.items[i - 1], &check->agreement);
+			agreement_with_group(check->group, &policy->groups.items[i - 1], &check->agreement);
 		else
 			agreement_for_fabric(policy, check->group, &check->agreement);
 		all_passed &= run_middleware_ahead(run);

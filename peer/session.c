@@ -3,6 +3,7 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "policy/node_groups.h"
 #include "util/hash.h"
 
 enum { MOST_SESSION_NODES = 65536, LEAST_SILENCE_MS = 4000, JOINS_IN_MS = 2 };
@@ -20,6 +21,7 @@ static bool list_members(struct session *session, const char *node_list, const c
 {
 	struct hosts *hosts = hosts_parse(node_list, error);
 	size_t count = hosts ? hosts_count(hosts) : 0;
+	struct node_groups groups = {0};
 	char name[LONGEST_NODE_NAME];
 
 	session->own = SIZE_MAX;
@@ -28,9 +30,13 @@ static bool list_members(struct session *session, const char *node_list, const c
 		hosts_free(hosts);
 		return hosts && error_set(error, "the full check is limited to %d nodes", MOST_SESSION_NODES);
 	}
+	if (policy) {
+		node_groups_add_list(&groups, hosts);
+		node_groups_look_up(&groups, policy);
+	}
 	session->members = arena_new(&session->arena, count, sizeof(*session->members));
 	for (size_t i = 0; i < count && hosts_shift(hosts, name, sizeof(name)); session->node_count = ++i) {
-		const struct group *group = policy ? policy_group_of(policy, name) : NULL;
+		const struct group *group = policy ? node_groups_get(&groups, name) : NULL;
 		bool takes_part = (session->is_link_test ? job_gets_link_test : gets_full_check)(job, group);
 
 		session->members[i] = (struct member){.name = arena_text(&session->arena, name),
@@ -43,6 +49,7 @@ static bool list_members(struct session *session, const char *node_list, const c
 			session->checks = group ? &group->settings.checks : session->checks;
 		}
 	}
+	node_groups_free(&groups);
 	hosts_free(hosts);
 	return session->own != SIZE_MAX || error_set(error, "this node, %s, is not in %.80s", own_node, node_list);
 }

@@ -163,12 +163,10 @@ void agreement_for_job(const struct policy *policy, const struct group *own, str
 	free(takes_part);
 }
 
-void agreement_with_group(const struct policy *policy, const struct group *own, const struct group *other,
-			  struct agreement *agreement)
+void agreement_with_group(const struct group *own, const struct group *other, struct agreement *agreement)
 {
 	const struct group **groups = memory_new(2, sizeof(struct group *));
 
-	(void)policy;
 	groups[0] = MIN(own, other);
 	groups[1] = MAX(own, other);
 	agree(groups, own == other ? 1 : 2, false, agreement);

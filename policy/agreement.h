@@ -24,8 +24,7 @@ struct agreement {
 void agreement_for_job(const struct policy *policy, const struct group *own, struct hosts *nodes,
 		       struct agreement *agreement);
 /* For a job on several nodes, which are of these two groups. They may be the same. */
-void agreement_with_group(const struct policy *policy, const struct group *own, const struct group *other,
-			  struct agreement *agreement);
+void agreement_with_group(const struct group *own, const struct group *other, struct agreement *agreement);
 void agreement_for_fabric(const struct policy *policy, const struct group *own, struct agreement *agreement);
 void agreement_free(struct agreement *agreement);
 
