@@ -1,6 +1,5 @@
 #include "probe/access.h"
 
-#include <fcntl.h>
 #include <sys/stat.h>
 #include <sys/xattr.h>
 
@@ -30,7 +29,7 @@ static bool is_closed(struct sysfs *sysfs, const char *path, mode_t others_need,
 	struct stat status;
 	char absolute[80];
 
-	if (fstatat(sysfs->root, path, &status, 0) < 0 || (status.st_mode & others_need) == others_need)
+	if (!sysfs_status(sysfs, path, &status) || (status.st_mode & others_need) == others_need)
 		return false;
 	TEXT_FORMAT(absolute, "/%s", path);
 	if ((status.st_mode & group_needs) == group_needs &&

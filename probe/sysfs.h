@@ -1,6 +1,8 @@
 /* Reads below a root folder: "/" on a live node, or a captured tree. Any of these can block, so use a child. */
 #pragma once
 
+#include <sys/stat.h>
+
 #include "util/text.h"
 
 struct sysfs {
@@ -27,6 +29,9 @@ bool sysfs_link(struct sysfs *sysfs, char *buffer, size_t size, const char *path
 
 /* True of a link that dangles, too. */
 bool sysfs_exists(struct sysfs *sysfs, const char *path, ...) PRINTF_LIKE(2);
+
+/* Follows links. */
+bool sysfs_status(struct sysfs *sysfs, const char *path, struct stat *status);
 
 /* A folder in sysfs gets a new one each time it is made. 0 on failure. */
 uint64_t sysfs_inode(struct sysfs *sysfs, const char *path, ...) PRINTF_LIKE(2);

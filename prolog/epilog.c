@@ -11,6 +11,7 @@
 #include "policy/counters.h"
 #include "prolog/hook.h"
 #include "prolog/prolog.h"
+#include "prolog/shortcut.h"
 #include "record/baseline.h"
 #include "record/traffic.h"
 #include "util/clock.h"
@@ -30,15 +31,17 @@ struct epilog {
 	struct arena arena;
 };
 
-void epilog_prepare(const struct job *job, const struct quick_check *check, const struct state *state,
-		    const char *sysroot)
+struct baseline epilog_prepare(const struct job *job, const struct quick_check *check, const struct state *state,
+			       const char *sysroot)
 {
 	struct traffic_sample *sample = job_is_on_one_node(job) ? NULL : traffic_collect(check, state, sysroot);
+	struct baseline baseline = baseline_of(&check->facts, &check->judgement);
 
-	baseline_store(job, &check->facts, &check->judgement);
+	baseline_store(job, &baseline);
 	if (sample)
 		traffic_store(job, sample);
 	free(sample);
+	return baseline;
 }
 
 static enum severity severity_of(const struct epilog *epilog, enum code code)
@@ -144,6 +147,7 @@ int epilog_run(const struct job *job, const char *policy_path, const char *sysro
 	struct error told_by_prolog;
 	bool has_baseline =
 		state_may_read(STATE_DIRECTORY, &told_by_prolog) && baseline_load(job, &epilog.baseline);
+	struct shortcut_offer shortcut;
 	struct state state;
 	int status = 0;
 
@@ -153,6 +157,7 @@ int epilog_run(const struct job *job, const char *policy_path, const char *sysro
 		free(epilog.baseline.ports);
 		return 0;
 	}
+	shortcut_begin(&shortcut, HOOK_EPILOG, job, policy_path, sysroot);
 	hook_begin(job, policy_path, check, &state);
 	if (check->group && check->settings->mode != MODE_OFF) {
 		struct record_request to_record = {.event = EVENT_EPILOG,
@@ -162,6 +167,7 @@ int epilog_run(const struct job *job, const char *policy_path, const char *sysro
 		struct actor actor = {.job = job, .state = &state, .policy = check->policy};
 		int64_t end_ms = hook_arm(&actor, HOOK_EPILOG, began_ms, check->settings->checks.deadline.quick_ms);
 
+		shortcut_watch(&shortcut, &state);
 		quick_look(check, &(struct quick_request){.node = job->node,
 							  .sysroot = sysroot,
 							  .state = state,
@@ -172,6 +178,7 @@ int epilog_run(const struct job *job, const char *policy_path, const char *sysro
 		after_job_keep_findings(&check->judgement.findings);
 		epilog.after = epilog.before ? traffic_collect(check, &state, sysroot) : NULL;
 		compare(&epilog);
+		shortcut_weigh(&shortcut, check, &state, &to_record);
 		to_record.growths = epilog.ports;
 		to_record.growth_is_routine = !epilog.growth_is_news;
 		to_record.own_findings = check->judgement.findings.count;
@@ -180,6 +187,7 @@ int epilog_run(const struct job *job, const char *policy_path, const char *sysro
 		traffic_judge(epilog.before, epilog.after, severity_of(&epilog, CODE_RDMA_IDLE),
 			      &check->judgement.findings);
 		hook_record(job, &state, check, &to_record);
+		shortcut_leave(&shortcut, NULL, &epilog.baseline);
 		if (!job_is_on_one_node(job) && check->settings->mode >= MODE_EXPORT)
 			note_on_job(&epilog, &actor);
 		if (check->settings->mode == MODE_ENFORCE &&
@@ -189,6 +197,7 @@ int epilog_run(const struct job *job, const char *policy_path, const char *sysro
 			status = EXIT_FAIL_EPILOG;
 		}
 	}
+	shortcut_free(&shortcut);
 	arena_free(&epilog.arena);
 	free(epilog.baseline.ports);
 	free(epilog.before);

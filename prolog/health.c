@@ -13,6 +13,7 @@
 #include "record/heartbeat.h"
 #include "record/known_faults.h"
 #include "record/samples.h"
+#include "record/shortcuts.h"
 #include "util/clock.h"
 
 static void log_findings(const struct health *health)
@@ -67,6 +68,8 @@ static enum verdict examine(struct health *health)
 				      .end_ms = health->probes_end_ms};
 
 	quick_run(&health->check, &quick);
+	if (findings->count)
+		shortcuts_withdraw(&health->state);
 	cables_learn(&health->check, &quick);
 	quick_remember_pass(&health->check, &health->state);
 	known_faults_forget_absent(&health->state, findings, false);
@@ -178,10 +181,16 @@ static enum ahead try_ahead(const struct health *health)
 	if (health->check.settings->mode == MODE_OFF || request->sysroot ||
 	    !recovery_is_pass(&health->check.judgement.findings, CODE_COUNT))
 		return AHEAD_NOT_DUE;
-	return ahead_try(&health->check, &(struct quick_request){.node = request->node,
-								 .state = health->state,
-								 .may_await_link = !health->status.is_busy,
-								 .end_ms = health->probes_end_ms});
+
+	enum ahead ahead =
+		ahead_try(&health->check, &(struct quick_request){.node = request->node,
+								  .state = health->state,
+								  .may_await_link = !health->status.is_busy,
+								  .end_ms = health->probes_end_ms});
+
+	if (ahead == AHEAD_INCOMPLETE)
+		shortcuts_withdraw(&health->state);
+	return ahead;
 }
 
 static enum verdict only_prepare(struct health *health)

@@ -36,6 +36,7 @@ struct record_request {
 	bool growth_is_routine;		       /* so it alone does not make the record news */
 	int64_t began;			       /* as in the record */
 	bool is_awaited;		       /* by `why`, so that it is copied at once */
+	struct journal_pattern *pattern; /* NULL, or filled if the record is written and only repeats the last */
 };
 
 /* Notes in the record what `enforce` would do about this node's own findings. `job` is NULL after one, or without.

@@ -8,6 +8,7 @@
 #include "prolog/hook.h"
 #include "record/copy.h"
 #include "record/probe_cache.h"
+#include "record/shortcuts.h"
 #include "util/child.h"
 #include "util/file.h"
 
@@ -87,14 +88,18 @@ struct entry {
 	const struct record_request *request;
 };
 
-/* Answers with an error, which is empty if all went well. */
+struct answer {
+	struct error error; /* empty if all went well */
+	bool is_routine;
+};
+
 static void append_in_child(void *context, int out)
 {
 	const struct entry *entry = context;
 	const struct record *record = entry->record;
 	struct probe_cache last = {"journal", event_names[record->event], record_hash(record)},
 			   failing = {"journal", "failing", 0};
-	struct error error = {""};
+	struct answer answer = {.error = {""}};
 	int64_t stored_ms;
 	char nothing = 0;
 	bool is_repeat = probe_cache_load(entry->state, &last, &nothing, sizeof(nothing), &stored_ms);
@@ -105,16 +110,20 @@ static void append_in_child(void *context, int out)
 	bool is_failing = record_leaves_failing(record, was_failing);
 	enum journal_file file = journal_file_for(record, is_repeat, was_failing);
 
+	answer.is_routine = file == JOURNAL_ROUTINE;
+	/* Their records would no longer be true, or no longer repeat the last. */
+	if (!is_repeat || file <= JOURNAL_FAILURES)
+		shortcuts_withdraw(entry->state);
 	if (file == JOURNAL_NEWS && is_repeat && entry->request->growth_is_routine)
 		file = JOURNAL_ROUTINE;
 	/* News that could not be written is still news the next time. */
-	if (journal_append(JOURNAL_DIRECTORY, record, file, &error)) {
+	if (journal_append(JOURNAL_DIRECTORY, record, file, &answer.error)) {
 		if (!is_repeat)
 			probe_cache_store(entry->state, &last, &nothing, sizeof(nothing));
 		if (is_failing != was_failing)
 			probe_cache_store(entry->state, &failing, &is_failing, sizeof(is_failing));
 	}
-	file_write_all(out, &error, sizeof(error));
+	file_write_all(out, &answer, sizeof(answer));
 	copy_start(entry->state, entry->copy_to,
 		   entry->request->is_awaited || file == JOURNAL_EVENTS || file == JOURNAL_NEWS);
 }
@@ -162,7 +171,7 @@ bool hook_record(const struct job *job, const struct state *state, const struct 
 		.rdma_core = check->facts.stack.rdma_core,
 	};
 	struct arena arena = {0};
-	struct error error = {JOURNAL_DIRECTORY ": the record was not written in time"};
+	struct answer answer = {.error = {JOURNAL_DIRECTORY ": the record was not written in time"}};
 
 	if (check->policy)
 		TEXT_FORMAT(policy, "%016" PRIx64, check->policy->hash);
@@ -170,11 +179,15 @@ bool hook_record(const struct job *job, const struct state *state, const struct 
 		log_cables(&check->judgement.findings);
 	list_findings(check, to_record, &arena, &record);
 	list_ports(check, to_record, &arena, &record);
+	if (record.finding_count || state->access != STATE_WRITE)
+		shortcuts_withdraw(state);
 	child_ask(append_in_child,
 		  &(struct entry){state, &record, check->policy ? check->policy->records.copy_to : NULL, to_record},
-		  RECORD_MS, &error, sizeof(error));
-	if (error.text[0])
-		hook_log(job, error.text);
+		  RECORD_MS, &answer, sizeof(answer));
+	if (answer.error.text[0])
+		hook_log(job, answer.error.text);
+	else if (answer.is_routine && to_record->pattern)
+		*to_record->pattern = journal_pattern_of(&record);
 	arena_free(&arena);
-	return !error.text[0];
+	return !answer.error.text[0];
 }

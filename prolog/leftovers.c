@@ -2,21 +2,30 @@
 
 #include <dirent.h>
 #include <fcntl.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "controller/job_record.h"
+#include "record/probe_cache.h"
 #include "util/child.h"
 #include "util/file.h"
 #include "util/job_files.h"
 
-enum { DEADLINE_MS = 5000 };
+enum { DEADLINE_MS = 5000, BEFORE_TEST_MS = 500, DETACH_MS = 500, DETACHED_SECONDS = 120 };
+enum { FEW_JOBS = 16 };
+
+/* How many jobs the last sweep in the background has left. */
+static const struct probe_cache kept = {"leftovers", "kept", 0};
 
 struct sweep {
 	const struct state *state;
-	time_t seen_idle_at;
+	time_t before;
+	bool asks_once_a_job; /* and so misses one whose prolog left no result */
+	bool ends_at_running_job;
 };
 
 /* A file's time may lag the clock by a tick. */
@@ -25,7 +34,7 @@ static bool is_old(const struct sweep *sweep, DIR *folder, const char *name)
 	struct stat status;
 
 	return fstatat(dirfd(folder), name, &status, AT_SYMLINK_NOFOLLOW) == 0 &&
-	       status.st_mtime < sweep->seen_idle_at - 1;
+	       status.st_mtime < sweep->before - 1;
 }
 
 /* Of NODE.JOB.KIND and job.JOB; 0 for any other name. */
@@ -42,10 +51,16 @@ static uint32_t job_of(const char *name, const char *node)
 	return id <= UINT32_MAX && (*end == '.' || !*end) ? (uint32_t)id : 0;
 }
 
+static bool is_result(const char *name, const char *node)
+{
+	return job_of(name, node) && text_equal(strrchr(name, '.'), ".result");
+}
+
 /* A node whose jobs are all suspended is idle too, so the controller is asked. Meanwhile the job may start anew. */
 static void sweep_in_child(void *context, int out)
 {
 	const struct sweep *sweep = context;
+	const char *node = sweep->state->node;
 	DIR *folder = opendir(sweep->state->folder);
 
 	(void)out;
@@ -53,14 +68,19 @@ static void sweep_in_child(void *context, int out)
 		return;
 	slurm_init(NULL);
 	for (const struct dirent *entry; (entry = readdir(folder));) {
-		uint32_t id = job_of(entry->d_name, sweep->state->node);
+		const char *name = entry->d_name;
+		uint32_t id = job_of(name, node);
 
-		if (!is_old(sweep, folder, entry->d_name))
+		if ((sweep->asks_once_a_job && id && !is_result(name, node)) || !is_old(sweep, folder, name))
 			continue;
-		if (strstr(entry->d_name, FILE_DRAFT_MARK))
-			unlinkat(dirfd(folder), entry->d_name, 0);
-		else if (id && !job_may_be_running(id) && is_old(sweep, folder, entry->d_name))
-			job_files_remove(sweep->state->node, id);
+		if (strstr(name, FILE_DRAFT_MARK)) {
+			unlinkat(dirfd(folder), name, 0);
+		} else if (id && job_may_be_running(id)) {
+			if (sweep->ends_at_running_job)
+				break;
+		} else if (id && is_old(sweep, folder, name)) {
+			job_files_remove(node, id);
+		}
 	}
 	closedir(folder);
 }
@@ -68,5 +88,58 @@ static void sweep_in_child(void *context, int out)
 void leftovers_remove(const struct state *state, time_t seen_idle_at)
 {
 	if (state->access == STATE_WRITE)
-		child_ask(sweep_in_child, &(struct sweep){state, seen_idle_at}, DEADLINE_MS, NULL, 0);
+		child_ask(sweep_in_child, &(struct sweep){state, .before = seen_idle_at}, DEADLINE_MS, NULL, 0);
+}
+
+static uint32_t count_jobs(const struct state *state)
+{
+	DIR *folder = opendir(state->folder);
+	uint32_t count = 0;
+
+	for (const struct dirent *entry; folder && (entry = readdir(folder));)
+		count += is_result(entry->d_name, state->node);
+	if (folder)
+		closedir(folder);
+	return count;
+}
+
+void leftovers_remove_before_test(const struct state *state)
+{
+	if (state->access == STATE_WRITE && count_jobs(state))
+		child_ask(sweep_in_child, &(struct sweep){state, time(NULL), true, true}, BEFORE_TEST_MS, NULL, 0);
+}
+
+static void note_kept(const struct state *state)
+{
+	probe_cache_store(state, &kept, &(uint32_t){count_jobs(state)}, sizeof(uint32_t));
+}
+
+/* Slurm kills a script's process group as the script ends. */
+static void sweep_in_background(void *context, int out)
+{
+	const struct state *state = context;
+	char path[PATH_MAX];
+
+	state_path(state, kept.subject, "turn", path);
+
+	int lock = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
+
+	if (lock < 0 || flock(lock, LOCK_EX | LOCK_NB) < 0 || setsid() < 0 || fork() != 0)
+		return;
+	close(out);
+	signal(SIGTERM, SIG_DFL);
+	signal(SIGALRM, SIG_DFL);
+	alarm(DETACHED_SECONDS);
+	sweep_in_child(&(struct sweep){state, time(NULL), true, false}, -1);
+	note_kept(state);
+}
+
+void leftovers_remove_if_many(const struct state *state)
+{
+	uint32_t last_kept = 0;
+	int64_t stored_ms;
+
+	probe_cache_load(state, &kept, &last_kept, sizeof(last_kept), &stored_ms);
+	if (state->access == STATE_WRITE && count_jobs(state) >= 2 * last_kept + FEW_JOBS)
+		child_ask(sweep_in_background, state, DETACH_MS, NULL, 0);
 }

@@ -1,15 +1,18 @@
 #include "prolog/prolog.h"
 
+#include <stdlib.h>
 #include <sys/param.h>
 
 #include "controller/components.h"
 #include "controller/exclude.h"
 #include "prolog/epilog.h"
+#include "prolog/leftovers.h"
 #include "prolog/stages.h"
 #include "record/known_faults.h"
 #include "record/result.h"
 #include "util/child.h"
 #include "util/clock.h"
+#include "util/contract.h"
 #include "util/job_files.h"
 
 static void run_quick(struct prolog *prolog)
@@ -30,11 +33,13 @@ static void run_quick(struct prolog *prolog)
 		.end_ms = prolog->probes_end_ms,
 	};
 
+	shortcut_watch(&prolog->shortcut, &prolog->state);
 	quick_run(&prolog->check, &request);
 	if (prolog->restart.has_no_requeue_left)
 		quick_allow_tcp(&prolog->check, prolog->sysroot);
 	known_faults_forget_absent(&prolog->state, &prolog->check.judgement.findings, false);
 	known_faults_mark(&prolog->state, prolog->began_ms, &prolog->check.judgement.findings);
+	shortcut_weigh(&prolog->shortcut, &prolog->check, &prolog->state, &prolog->to_record);
 	hook_foresee(&prolog->check, job, &prolog->to_record);
 }
 
@@ -54,10 +59,11 @@ static bool leads_a_later_group(const struct quick_check *check, const struct jo
 	return text_equal(node, job->node);
 }
 
-static bool leave_result(const struct prolog *prolog)
+static struct result result_of(const struct prolog *prolog)
 {
 	const struct quick_check *check = &prolog->check;
-	struct result result = {
+
+	return (struct result){
 		.job = prolog->job,
 		.leads_a_later_group = leads_a_later_group(check, prolog->job),
 		.variables = &check->variables,
@@ -66,6 +72,11 @@ static bool leave_result(const struct prolog *prolog)
 		.warning = prolog->warning,
 		.memlock_least_bytes = check->memlock_least_bytes,
 	};
+}
+
+static bool leave_result(const struct prolog *prolog)
+{
+	struct result result = result_of(prolog);
 	struct error error;
 
 	if (prolog->state.access != STATE_WRITE)
@@ -101,6 +112,8 @@ static void prepare(struct prolog *prolog, const char *policy_path)
 
 	prolog->began_ms = clock_now_ms();
 	job_files_remove(job->node, job->id);
+	prolog->has_epilog = !getenv(NO_EPILOG_VARIABLE);
+	shortcut_begin(&prolog->shortcut, HOOK_PROLOG, job, policy_path, prolog->sysroot);
 	hook_begin(job, policy_path, &prolog->check, &prolog->state);
 	prolog->level = level_choose(job, prolog->check.settings, &prolog->remark);
 	prolog->actor = (struct actor){
@@ -121,15 +134,33 @@ static void add_remarks(struct prolog *prolog)
 		TEXT_JOIN(prolog->warning, "; ", prolog->restart.line);
 }
 
-static void record(struct prolog *prolog)
+static void record(struct prolog *prolog, bool has_result)
 {
 	const struct quick_check *check = &prolog->check;
+	struct result result = result_of(prolog);
+	struct baseline baseline = {0};
 
-	if (check->group && prolog->state.access == STATE_WRITE && !prolog->to_record.job_stopped)
-		epilog_prepare(prolog->job, check, &prolog->state, prolog->sysroot);
+	if (prolog->has_epilog && check->group && prolog->state.access == STATE_WRITE &&
+	    !prolog->to_record.job_stopped)
+		baseline = epilog_prepare(prolog->job, check, &prolog->state, prolog->sysroot);
 	quick_remember_pass(check, &prolog->state);
 	prolog->to_record.level = prolog->level;
 	hook_record(prolog->job, &prolog->state, check, &prolog->to_record);
+	if (has_result)
+		shortcut_leave(&prolog->shortcut, &result, prolog->has_epilog ? &baseline : NULL);
+	free(baseline.ports);
+}
+
+static void begin_with_peers(struct prolog *prolog)
+{
+	bool has_link_test = prolog->level == LEVEL_QUICK && job_gets_link_test(prolog->job, prolog->check.group);
+
+	if (!prolog->has_epilog && (prolog->level == LEVEL_FULL || has_link_test))
+		leftovers_remove_before_test(&prolog->state);
+	if (prolog->level == LEVEL_FULL)
+		peers_begin(prolog);
+	else if (has_link_test)
+		peers_begin_link_test(prolog);
 }
 
 /* True if a coordinator has acted for this node. */
@@ -150,10 +181,7 @@ void prolog_run(const struct job *job, const char *policy_path, const char *sysr
 		.job = job, .sysroot = sysroot, .to_record = {.event = EVENT_PROLOG, .own_findings = SIZE_MAX}};
 
 	prepare(&prolog, policy_path);
-	if (prolog.level == LEVEL_FULL)
-		peers_begin(&prolog);
-	else if (prolog.level == LEVEL_QUICK && job_gets_link_test(job, prolog.check.group))
-		peers_begin_link_test(&prolog);
+	begin_with_peers(&prolog);
 	if (prolog.level != LEVEL_OFF)
 		run_quick(&prolog);
 
@@ -166,19 +194,24 @@ void prolog_run(const struct job *job, const char *policy_path, const char *sysr
 	if (prolog.check.settings->mode == MODE_OFF)
 		quick_site_env_only(&prolog.check);
 	quick_conclude(&prolog.check, prolog.level);
-	leave_result(&prolog);
+
+	bool has_result = leave_result(&prolog);
+
 	if (prolog.has_peers)
 		peers_hang_up(&prolog);
 	if (was_acted_for && prolog.to_record.job_stopped)
 		exclusion_expect(job);
 	if (prolog.level != LEVEL_OFF) {
 		hook_post(&prolog.actor, &prolog.check, &prolog.to_record, NULL);
-		record(&prolog);
+		record(&prolog, has_result);
 	}
 	if (prolog.has_peers)
 		peers_leave(&prolog);
 	if (prolog.check.settings->mode == MODE_ENFORCE && !prolog.to_record.job_stopped)
 		components_await(job, prolog.probes_end_ms);
+	if (!prolog.has_epilog)
+		leftovers_remove_if_many(&prolog.state);
+	shortcut_free(&prolog.shortcut);
 	session_close(&prolog.full.session);
 	quick_free(&prolog.check);
 }

@@ -4,6 +4,7 @@
 #include "controller/restarted.h"
 #include "peer/link.h"
 #include "prolog/hook.h"
+#include "prolog/shortcut.h"
 
 enum { LINE_BYTES = 1280 };
 
@@ -23,6 +24,8 @@ struct prolog {
 	const char *sysroot;
 	char warning[2 * LINE_BYTES];
 	struct record_request to_record;
+	bool has_epilog;
+	struct shortcut_offer shortcut;
 };
 
 /* Acts on this node's own findings, and notes what it has to tell the job, if anything. */

@@ -9,29 +9,63 @@
 #include "util/contract.h"
 #include "util/file.h"
 
-enum { BASELINE_FORMAT = 1, MOST_BYTES = 4 * 1024 * 1024 };
+enum { BASELINE_FORMAT = 1, BASELINE_MODE = 0600, MOST_BYTES = 4 * 1024 * 1024 };
 
 struct stored {
 	uint32_t format, port_bytes;
 	struct baseline_port ports[];
 };
 
-void baseline_store(const struct job *job, const struct node_facts *facts, const struct judgement *judgement)
+/* Member by member, so that like readings give like bytes. */
+struct baseline baseline_of(const struct node_facts *facts, const struct judgement *judgement)
 {
-	size_t size = sizeof(struct stored) + facts->port_count * sizeof(struct baseline_port);
-	struct stored *stored = memory_new(1, size);
-	char path[PATH_MAX];
-	struct error ignored;
+	struct baseline baseline = {memory_new(facts->port_count, sizeof(*baseline.ports)), facts->port_count, 0};
+
+	for (size_t i = 0; i < facts->port_count; i++) {
+		TEXT_COPY(baseline.ports[i].label, facts->ports[i].label);
+		baseline.ports[i].was_working = judgement->ports[i].status == PORT_WORKING;
+		for (size_t j = 0; j < MOST_COUNTERS; j++) {
+			const struct counter_reading *reading = &facts->ports[i].counters[j].reading;
+
+			baseline.ports[i].readings[j].state = reading->state;
+			baseline.ports[i].readings[j].source = reading->source;
+			baseline.ports[i].readings[j].value = reading->value;
+		}
+	}
+	return baseline;
+}
+
+/* The caller frees it. */
+static struct stored *stored_form(const struct baseline *baseline, size_t *size)
+{
+	*size = sizeof(struct stored) + baseline->count * sizeof(*baseline->ports);
+
+	struct stored *stored = memory_new(1, *size);
 
 	*stored = (struct stored){BASELINE_FORMAT, sizeof(struct baseline_port)};
-	for (size_t i = 0; i < facts->port_count; i++) {
-		TEXT_COPY(stored->ports[i].label, facts->ports[i].label);
-		stored->ports[i].was_working = judgement->ports[i].status == PORT_WORKING;
-		for (size_t j = 0; j < MOST_COUNTERS; j++)
-			stored->ports[i].readings[j] = facts->ports[i].counters[j].reading;
-	}
+	memcpy(stored->ports, baseline->ports, baseline->count * sizeof(*baseline->ports));
+	return stored;
+}
+
+void baseline_store(const struct job *job, const struct baseline *baseline)
+{
+	char path[PATH_MAX];
+	struct error ignored;
+	size_t size;
+	struct stored *stored = stored_form(baseline, &size);
+
 	TEXT_FORMAT(path, BASELINE_PATH_FORMAT, job->node, job->id);
-	file_replace(path, stored, size, 0600, &ignored);
+	file_replace(path, stored, size, BASELINE_MODE, &ignored);
+	free(stored);
+}
+
+void baseline_write_pattern(const struct baseline *baseline, enum shortcut_kind kind, FILE *shortcut)
+{
+	size_t size;
+	struct stored *stored = stored_form(baseline, &size);
+
+	shortcut_write_item(shortcut, (struct shortcut_item){kind, .mode = BASELINE_MODE,
+							     .text = (const char *)stored, .text_bytes = size});
 	free(stored);
 }
 

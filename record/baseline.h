@@ -3,6 +3,7 @@
 
 #include "policy/facts.h"
 #include "policy/job.h"
+#include "util/shortcut/file.h"
 
 struct baseline {
 	struct baseline_port {
@@ -16,7 +17,11 @@ struct baseline {
 
 struct judgement;
 
-void baseline_store(const struct job *job, const struct node_facts *facts, const struct judgement *judgement);
+/* The caller frees its ports. */
+struct baseline baseline_of(const struct node_facts *facts, const struct judgement *judgement);
+
+void baseline_store(const struct job *job, const struct baseline *baseline);
+void baseline_write_pattern(const struct baseline *baseline, enum shortcut_kind kind, FILE *shortcut);
 
 /* The caller frees baseline->ports. */
 bool baseline_load(const struct job *job, struct baseline *baseline);

@@ -113,6 +113,16 @@ FILE *journal_open(const char *path);
 
 bool journal_append(const char *folder, const struct record *record, enum journal_file file, struct error *error);
 
+/* A record's two lines, with the holes of util/shortcut/holes.h for what names its job and its time. */
+struct journal_pattern {
+	char *whole, *public; /* the caller frees them */
+};
+
+struct journal_pattern journal_pattern_of(const struct record *record);
+
+/* As a shortcut's items, for the node's routine records. */
+void journal_write_pattern(const struct journal_pattern *pattern, const char *node, FILE *shortcut);
+
 struct journal_tally {
 	size_t read, skipped; /* torn, or of an unknown format */
 };

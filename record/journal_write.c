@@ -10,59 +10,61 @@
 
 #include "record/journal.h"
 #include "record/state.h"
+#include "util/array.h"
 #include "util/file.h"
+#include "util/shortcut/file.h"
+#include "util/shortcut/holes.h"
+#include "util/shortcut/line.h"
 
 enum { WHOLE_MODE = 0600, PUBLIC_MODE = 0644 };
 
-/* The caller frees it. It begins with a newline, for after a line that was torn, and ends with one. */
-static char *line_of(const struct record *record)
+static const char *text_of(json_object *root)
+{
+	return json_object_to_json_string_ext(root, JSON_C_TO_STRING_PLAIN | JSON_C_TO_STRING_NOSLASHESCAPE);
+}
+
+/* A reader would skip a longer line. The mildest findings come last. */
+static json_object *fitted_json(const struct record *record)
 {
 	struct record fitted = *record;
 	json_object *root = NULL;
-	const char *text;
-	char *line;
 
-	/* A reader would skip a longer line. The mildest findings come last. */
 	do {
 		json_object_put(root);
 		root = record_to_json(&fitted);
-		text = json_object_to_json_string_ext(root,
-						      JSON_C_TO_STRING_PLAIN | JSON_C_TO_STRING_NOSLASHESCAPE);
-	} while (strlen(text) > JOURNAL_LINE_BYTES && (fitted.finding_count /= 2));
-	line = memory_check(asprintf(&line, "\n%s\n", text) < 0 ? NULL : line);
-	json_object_put(root);
-	return line;
+	} while (strlen(text_of(root)) > JOURNAL_LINE_BYTES && (fitted.finding_count /= 2));
+	return root;
 }
 
 static bool append(const char *path, mode_t mode, const struct record *record, struct error *error)
 {
 	int fd = open(path, O_RDWR | O_CREAT | O_APPEND | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK, mode);
-	struct stat status = {0};
-	char last = '\n';
 
 	if (fd < 0)
 		return error_set(error, "%s: %s", path, strerror(errno));
-	/* A line that was torn must not take this one with it. */
-	if (fstat(fd, &status) < 0 || (status.st_size > 0 && pread(fd, &last, 1, status.st_size - 1) < 0))
-		last = '\0';
 
-	/* One write, so that the lines of jobs which start together don't mix. */
-	char *line = line_of(record), *start = line + (last == '\n');
-	bool is_written =
-		file_write_all(fd, start, strlen(start)) || error_set(error, "%s: %s", path, strerror(errno));
+	json_object *root = fitted_json(record);
+	bool is_written = line_append(fd, text_of(root)) || error_set(error, "%s: %s", path, strerror(errno));
 
-	free(line);
+	json_object_put(root);
 	close(fd);
 	return is_written;
 }
 
-static bool append_public(const char *path, const struct record *record, uint32_t place, struct error *error)
+static struct record public_copy(const struct record *record, uint32_t place)
 {
 	struct record copy = *record;
 
 	copy.hidden_job = record->job ? place : 0;
 	copy.job = 0;
 	copy.partition = "";
+	return copy;
+}
+
+static bool append_public(const char *path, const struct record *record, uint32_t place, struct error *error)
+{
+	struct record copy = public_copy(record, place);
+
 	return append(path, PUBLIC_MODE, &copy, error);
 }
 
@@ -175,4 +177,51 @@ bool journal_append(const char *folder, const struct record *record, enum journa
 	return (!is_full(newer.whole) || set_aside(folder, &newer, &older, cut, error)) &&
 	       append(newer.whole, WHOLE_MODE, &marked, error) &&
 	       append_public(newer.public, &marked, microseconds_after(record), error);
+}
+
+static char *line_with_holes(const struct record *record)
+{
+	static const struct {
+		const char *key;
+		char *hole;
+	} holes[] = {{"time", HOLE_TIME},
+		     {"began", HOLE_BEGAN},
+		     {"job", HOLE_JOB},
+		     {"hidden_job", HOLE_PLACE},
+		     {"partition", "\"" HOLE_PARTITION "\""}};
+	json_object *root = fitted_json(record), *value;
+
+	for (size_t i = 0; i < COUNT_OF(holes); i++)
+		if (json_object_object_get_ex(root, holes[i].key, &value))
+			json_object_set_serializer(value, json_object_userdata_to_json_string, holes[i].hole, NULL);
+
+	char *line = memory_check(strdup(text_of(root)));
+
+	json_object_put(root);
+	return line;
+}
+
+struct journal_pattern journal_pattern_of(const struct record *record)
+{
+	struct record public = public_copy(record, 1);
+
+	return (struct journal_pattern){line_with_holes(record), line_with_holes(&public)};
+}
+
+static void write_line_pattern(const char *path, mode_t mode, const char *line, FILE *shortcut)
+{
+	/* A public copy is set aside with its original, and may be a little longer. */
+	uint32_t most_bytes = mode == WHOLE_MODE ? JOURNAL_FILE_BYTES : 2 * JOURNAL_FILE_BYTES;
+
+	shortcut_write_item(shortcut,
+			    (struct shortcut_item){SHORTCUT_RECORD, .most_bytes = most_bytes, .mode = mode,
+						   .path = path, .text = line, .text_bytes = strlen(line)});
+}
+
+void journal_write_pattern(const struct journal_pattern *pattern, const char *node, FILE *shortcut)
+{
+	struct journal_paths paths = journal_paths(JOURNAL_DIRECTORY, node, JOURNAL_ROUTINE, false);
+
+	write_line_pattern(paths.whole, WHOLE_MODE, pattern->whole, shortcut);
+	write_line_pattern(paths.public, PUBLIC_MODE, pattern->public, shortcut);
 }

@@ -1,5 +1,6 @@
 #include "record/probe_cache.h"
 
+#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -71,4 +72,16 @@ bool probe_cache_load(const struct state *state, const struct probe_cache *cache
 		memcpy(result, items, size);
 	free(items);
 	return count == 1;
+}
+
+int64_t probe_cache_stored_ms(const struct state *state, const char *subject, const char *kind)
+{
+	char path[PATH_MAX];
+	struct stored head;
+
+	state_path(state, subject, kind, path);
+	return file_read_start(AT_FDCWD, path, &head, sizeof(head)) == sizeof(head) &&
+			       head.format == PROBE_CACHE_FORMAT
+		       ? head.stored_ms
+		       : INT32_MIN;
 }

@@ -17,3 +17,6 @@ bool probe_cache_load(const struct state *state, const struct probe_cache *cache
 /* For a result that is any number of items. The caller frees the array, and may grow it with memory_grow. */
 void *probe_cache_load_list(const struct state *state, const struct probe_cache *cache, size_t item_bytes,
 			    size_t *count, int64_t *stored_ms);
+
+/* When the result of that name was stored, whatever its key; INT32_MIN if there is none. */
+int64_t probe_cache_stored_ms(const struct state *state, const char *subject, const char *kind);

@@ -5,14 +5,16 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/random.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "policy/export.h"
 #include "util/file.h"
+#include "util/job_folder.h"
 #include "util/log.h"
 #include "util/memory.h"
+#include "util/shortcut/file.h"
+#include "util/shortcut/holes.h"
 
 struct draft {
 	FILE *lines;
@@ -131,25 +133,7 @@ static bool write_probed_file(const struct writer *writer, const struct probed_f
 
 static bool open_to_owner(const struct writer *writer, const char *path, bool is_folder)
 {
-	uid_t owner = writer->result->job->uid;
-
-	return owner == geteuid() || file_let_read(path, owner, is_folder, writer->error);
-}
-
-/* Only a convenience for the job's owner, so a failure costs the job nothing. */
-static void list_as_running(const char *node, const char *settings)
-{
-	unsigned char random[12] = {0};
-	char path[PATH_MAX];
-
-	if (getrandom(random, sizeof(random), GRND_NONBLOCK) < 0)
-		return;
-	TEXT_FORMAT(path, RUNNING_FOLDER "/%s.", node);
-	for (size_t i = 0; i < sizeof(random); i++)
-		TEXT_APPEND(path, "%c", 'a' + random[i] % 26);
-	mkdir(RUNNING_FOLDER, 0755);
-	if (link(settings, path) < 0)
-		log_verbose("%s: %s", path, strerror(errno));
+	return job_folder_open_to(writer->result->job->uid, path, is_folder, writer->error);
 }
 
 /* Before a job's id becomes a name there. */
@@ -158,10 +142,18 @@ static void forbid_listing(void)
 	chmod(STATE_DIRECTORY, 0711);
 }
 
+static void write_settings(const struct writer *writer, FILE *lines)
+{
+	const struct variables *variables = writer->result->variables;
+	char path[PATH_MAX];
+
+	for (const struct variable *at = variables->items; at < variables->items + variables->count; at++)
+		fprintf(lines, "%s=%s\n", at->name, value_for_job(writer, at, path));
+}
+
 static bool write_folder(const struct writer *writer)
 {
 	const struct result *result = writer->result;
-	const struct variables *variables = result->variables;
 	char path[PATH_MAX];
 	struct draft draft;
 
@@ -175,13 +167,13 @@ static bool write_folder(const struct writer *writer)
 	for (size_t i = 0; i < CONSUMER_COUNT && !job_is_on_one_node(result->job); i++)
 		if (consumers[i]->file.name && !write_settings_file(writer, &consumers[i]->file))
 			return false;
-	draft_open(&draft);
-	for (const struct variable *at = variables->items; at < variables->items + variables->count; at++)
-		fprintf(draft.lines, "%s=%s\n", at->name, value_for_job(writer, at, path));
+	write_settings(writer, draft_open(&draft));
 	path_in_folder(writer, JOB_SETTINGS_FILE, path);
 	if (!draft_save(&draft, path, 0600, writer->error) || !open_to_owner(writer, path, false))
 		return false;
-	list_as_running(result->job->node, path);
+	/* Only a convenience for the job's owner, so a failure costs the job nothing. */
+	if (!job_folder_list_as_running(result->job->node, path))
+		log_verbose(RUNNING_FOLDER ": %s", strerror(errno));
 	return true;
 }
 
@@ -190,6 +182,8 @@ static void write_instructions(const struct writer *writer)
 	const struct result *result = writer->result;
 	const struct variables *variables = result->variables, *rules = result->expectations;
 
+	fputs(result->job->wants_settings ? RESULT_HEADER : RESULT_HEADER RESULT_NO_SETTINGS "\n",
+	      writer->instructions);
 	for (const struct variable *at = variables->items; at < variables->items + variables->count; at++) {
 		bool is_own = text_equal(at->name, VERDICT_VARIABLE) || text_equal(at->name, LEVEL_VARIABLE);
 		char path[PATH_MAX], conditions[CLASH_MOST_BYTES];
@@ -222,7 +216,6 @@ bool result_write(const struct result *result, struct error *error)
 
 	forbid_listing();
 	TEXT_FORMAT(writer.folder, JOB_FOLDER_FORMAT, result->job->id);
-	fputs(result->job->wants_settings ? RESULT_HEADER : RESULT_HEADER RESULT_NO_SETTINGS "\n", draft.lines);
 	/* A result that names files which aren't there would be worse than none. */
 	if (!write_folder(&writer)) {
 		fclose(draft.lines);
@@ -232,6 +225,52 @@ bool result_write(const struct result *result, struct error *error)
 	write_instructions(&writer);
 	TEXT_FORMAT(path, RESULT_PATH_FORMAT, result->job->node, result->job->id);
 	return draft_save(&draft, path, 0600, error);
+}
+
+static bool would_show_hole(const struct variables *variables)
+{
+	for (const struct variable *at = variables->items; at < variables->items + variables->count; at++)
+		if (strstr(at->value, HOLE))
+			return true;
+	return false;
+}
+
+static bool draft_write_pattern(struct draft *draft, enum shortcut_kind kind, const char *name, FILE *shortcut)
+{
+	bool is_whole = fclose(draft->lines) == 0;
+
+	if (is_whole)
+		shortcut_write_item(shortcut,
+				    (struct shortcut_item){kind, .mode = 0600, .path = name, .text = draft->content,
+							   .text_bytes = draft->size});
+	free(draft->content);
+	return is_whole;
+}
+
+bool result_write_pattern(const struct result *result, FILE *shortcut)
+{
+	struct writer writer = {.result = result, .folder = JOB_FOLDER_PREFIX HOLE_JOB};
+	struct draft draft;
+
+	if (would_show_hole(result->variables) || would_show_hole(result->expectations))
+		return false;
+	for (size_t i = 0; i < CONSUMER_COUNT; i++) {
+		const struct probed_file *file = &consumers[i]->probed_file;
+		const char *content = file->name ? file->content(result->facts) : "";
+
+		if (strstr(content, HOLE))
+			return false;
+		if (content[0])
+			shortcut_write_item(shortcut, (struct shortcut_item){SHORTCUT_JOB_FILE, .mode = 0644,
+									     .path = file->name, .text = content,
+									     .text_bytes = strlen(content)});
+	}
+	write_settings(&writer, draft_open(&draft));
+	if (!draft_write_pattern(&draft, SHORTCUT_SETTINGS, JOB_SETTINGS_FILE, shortcut))
+		return false;
+	writer.instructions = draft_open(&draft);
+	write_instructions(&writer);
+	return draft_write_pattern(&draft, SHORTCUT_RESULT, NULL, shortcut);
 }
 
 void result_reserve(const char *node, uint32_t job_id)

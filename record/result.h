@@ -4,6 +4,8 @@
  */
 #pragma once
 
+#include <stdio.h>
+
 #include "policy/facts.h"
 #include "policy/job.h"
 #include "policy/variables.h"
@@ -22,6 +24,9 @@ struct result {
 };
 
 bool result_write(const struct result *result, struct error *error);
+
+/* The same files for any job on one node, as a shortcut's items. False if they can't be put so. */
+bool result_write_pattern(const struct result *result, FILE *shortcut);
 
 /* Leaves an empty result, which the plugin takes for none. */
 void result_reserve(const char *node, uint32_t job_id);

@@ -6,13 +6,17 @@
 #include <slurm/spank.h>
 #include <stdbool.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "spank/output.h"
+#include "spank/plugin.h"
+#include "spank/shortcut.h"
 #include "util/clock.h"
 #include "util/contract.h"
+#include "util/shortcut/file.h"
 #include "util/text.h"
 #include "util/trust.h"
 
@@ -69,7 +73,18 @@ static void keep_only_job_variables(void)
 	*kept = NULL;
 }
 
-static _Noreturn void become_program(const char *const *words, int output)
+static void add_own_variables(uint64_t question)
+{
+	char text[32];
+
+	TEXT_FORMAT(text, "%llx", (unsigned long long)question);
+	if (question)
+		setenv(SHORTCUT_VARIABLE, text, 1);
+	if (!plugin_has_epilog)
+		setenv(NO_EPILOG_VARIABLE, "1", 1);
+}
+
+static _Noreturn void become_program(const char *const *words, uint64_t question, int output)
 {
 	struct distrust why;
 	sigset_t none;
@@ -95,6 +110,7 @@ static _Noreturn void become_program(const char *const *words, int output)
 		_exit(why.cause == ENOENT ? EXIT_NOT_STARTED : EXIT_REFUSED);
 	}
 	keep_only_job_variables();
+	add_own_variables(question);
 	execv(words[0], (char *const *)words);
 	_exit(EXIT_NOT_STARTED);
 }
@@ -133,6 +149,13 @@ int launch_program(const char *command, int argc, char **argv)
 	int ends[2];
 
 	build_command_line(words, command, argc, argv);
+
+	/* Whoever asks for `verbose` wants to see the check. */
+	uint64_t question =
+		words[2] && text_equal(words[2], "--verbose") ? 0 : shortcut_question(command, argc, argv);
+
+	if (question && shortcut_take(command, shortcut_key(question, words[0])))
+		return 0;
 	if (pipe2(ends, O_CLOEXEC) < 0) {
 		slurm_error("fabric-check: pipe: %s", strerror(errno));
 		return 0;
@@ -141,7 +164,7 @@ int launch_program(const char *command, int argc, char **argv)
 	pid_t pid = fork();
 
 	if (pid == 0)
-		become_program(words, ends[1]);
+		become_program(words, question, ends[1]);
 	if (pid < 0)
 		slurm_error("fabric-check: fork: %s", strerror(errno));
 	close(ends[1]);

@@ -1,4 +1,5 @@
-/* Runs the program for job_prolog or job_epilog, and copies what it says to slurmd's log. */
+/* Runs the program for job_prolog or job_epilog, unless it has left a shortcut, and copies what it says to slurmd's
+ * log. */
 #pragma once
 
 /* The arguments are those of the plugin's line in plugstack.conf. Returns its exit status, or 0 if it has none. */

@@ -1,7 +1,7 @@
 # What the plugin needs besides, and its second file. Slurm starts a process after each job for a plugin that so much
 # as has an epilog, so that file lacks the symbol.
 
-PLUGIN_UTILITIES += $(call objects,util/shortcut)
+PLUGIN_UTILITIES += $(BUILD)/obj/util/job_folder.o $(call objects,util/shortcut)
 PLUGIN_OBJECTS = $(filter-out %/spank/epilog.o,$(call objects,spank)) $(PLUGIN_UTILITIES)
 
 all: $(BUILD)/fabric_check_prolog.so

@@ -16,7 +16,8 @@
 #define TRAFFIC_PATH_FORMAT STATE_DIRECTORY "/%s.%u.traffic"
 
 /* Takes the job's id. Holds files that differ from node to node under a path that is the same on all. */
-#define JOB_FOLDER_FORMAT STATE_DIRECTORY "/job.%u"
+#define JOB_FOLDER_FORMAT JOB_FOLDER_PREFIX "%u"
+#define JOB_FOLDER_PREFIX STATE_DIRECTORY "/job."
 
 /*
  * Only root may list the state folder, as its names hold jobs' ids. Here users can count the jobs and find their
@@ -63,6 +64,14 @@
 	"SLURM_JOB_PARTITION "                                                                                     \
 	"SLURM_JOB_NODELIST SLURM_NODELIST SLURM_JOB_NUM_NODES SLURM_JOB_CPUS_PER_NODE " CONTROL_PREFIX            \
 		CONTROL_LEVEL " " CONTROL_PREFIX CONTROL_ENV
+
+/* Those that a shortcut does not rest on, but for being set. The count of CPUs matters only to a job that is
+ * stopped. */
+#define OWN_TO_EACH_JOB "SLURM_JOB_ID SLURM_JOB_UID SLURM_JOB_PARTITION SLURM_JOB_CPUS_PER_NODE"
+
+/* The plugin's own. With the first it asks for a shortcut; see util/shortcut/file.h. */
+#define SHORTCUT_VARIABLE "FABRIC_CHECK_SHORTCUT"
+#define NO_EPILOG_VARIABLE "FABRIC_CHECK_NO_EPILOG"
 
 /* Starts the program's lines in a log. A line stays below the size at which a pipe or Slurm would write it in
  * parts. */
