@@ -5,6 +5,7 @@
 
 #include "controller/components.h"
 #include "controller/exclude.h"
+#include "policy/node_groups.h"
 #include "prolog/epilog.h"
 #include "prolog/leftovers.h"
 #include "prolog/stages.h"
@@ -50,11 +51,15 @@ static bool leads_a_later_group(const struct quick_check *check, const struct jo
 
 	struct error ignored;
 	struct hosts *nodes = hosts_parse(job->nodes, &ignored);
+	struct node_groups groups = {0};
 	char node[LONGEST_NODE_NAME] = "";
 
-	while (nodes && hosts_shift(nodes, node, sizeof(node)) &&
-	       policy_group_of(check->policy, node) != check->group)
+	if (nodes)
+		node_groups_add_list(&groups, nodes);
+	node_groups_look_up(&groups, check->policy);
+	while (nodes && hosts_shift(nodes, node, sizeof(node)) && node_groups_get(&groups, node) != check->group)
 		continue;
+	node_groups_free(&groups);
 	hosts_free(nodes);
 	return text_equal(node, job->node);
 }

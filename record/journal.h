@@ -1,5 +1,5 @@
 /*
- * A node's records, which outlast a reboot: one JSON object a line. See docs/records.md for the fields.
+ * A node's records, which outlast a reboot: one JSON object a line. See docs/reference/records.md for the fields.
  *
  * Each kind of record has a file of its own, so that a stream of one kind can't push another out. A full file is
  * set aside once, as .1. The files are root's alone, as they name jobs; each has a public copy that names none.

@@ -37,7 +37,8 @@ static const char *read_next(const struct reading *reading, json_tokener *tokene
 	json_tokener_reset(tokener);
 
 	json_object *root = json_tokener_parse_ex(tokener, start, -1);
-	const char *next = root ? strchr(start + json_tokener_get_parse_end(tokener), '{') : NULL;
+	/* EL8's json-c has no json_tokener_get_parse_end. */
+	const char *next = root ? strchr(start + tokener->char_offset, '{') : NULL;
 
 	if (root && record_from_json(root, &arena, &record)) {
 		reading->tally->read++;

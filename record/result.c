@@ -182,8 +182,6 @@ static void write_instructions(const struct writer *writer)
 	const struct result *result = writer->result;
 	const struct variables *variables = result->variables, *rules = result->expectations;
 
-	fputs(result->job->wants_settings ? RESULT_HEADER : RESULT_HEADER RESULT_NO_SETTINGS "\n",
-	      writer->instructions);
 	for (const struct variable *at = variables->items; at < variables->items + variables->count; at++) {
 		bool is_own = text_equal(at->name, VERDICT_VARIABLE) || text_equal(at->name, LEVEL_VARIABLE);
 		char path[PATH_MAX], conditions[CLASH_MOST_BYTES];
@@ -208,10 +206,17 @@ static void write_instructions(const struct writer *writer)
 			(long long)result->memlock_least_bytes);
 }
 
+static FILE *instructions_open(struct draft *draft, const struct job *job)
+{
+	fputs(job->wants_settings ? RESULT_HEADER : RESULT_HEADER RESULT_NO_SETTINGS "\n", draft_open(draft));
+	return draft->lines;
+}
+
 bool result_write(const struct result *result, struct error *error)
 {
 	struct draft draft;
-	struct writer writer = {.result = result, .instructions = draft_open(&draft), .error = error};
+	struct writer writer = {
+		.result = result, .instructions = instructions_open(&draft, result->job), .error = error};
 	char path[PATH_MAX];
 
 	forbid_listing();
@@ -268,7 +273,7 @@ bool result_write_pattern(const struct result *result, FILE *shortcut)
 	write_settings(&writer, draft_open(&draft));
 	if (!draft_write_pattern(&draft, SHORTCUT_SETTINGS, JOB_SETTINGS_FILE, shortcut))
 		return false;
-	writer.instructions = draft_open(&draft);
+	writer.instructions = instructions_open(&draft, result->job);
 	write_instructions(&writer);
 	return draft_write_pattern(&draft, SHORTCUT_RESULT, NULL, shortcut);
 }

@@ -47,7 +47,7 @@ static bool warn_of_users_value(spank_t spank, char *name_and_rule, off_t mark)
 		return false;
 	/* The value is the same on every node, and a group's nodes are alike: one line, not one for each. */
 	if ((is_first_of_group || is_first_node_of_step(spank)) && claim(spank, name, mark))
-		slurm_spank_log("fabric-check: %s: user-env your %s %s; unset it to get the validated value",
+		slurm_spank_log("fabric-check: %s: user-env: your %s %s; unset it to get the validated value",
 				this_node(), name, how);
 	return true;
 }
@@ -79,7 +79,7 @@ static bool warn_of_memlock(spank_t spank, char *least_bytes, off_t mark)
 	/* The user's limit is the same on every node. */
 	if ((!is_the_users || is_first_node_of_step(spank)) && claim(spank, "memlock", mark))
 		slurm_spank_log(
-			"fabric-check: %s: memlock the job may lock only %llu KiB, too little for RDMA; %s",
+			"fabric-check: %s: memlock: the job may lock only %llu KiB, too little for RDMA; %s",
 			this_node(), (unsigned long long)limit / 1024,
 			is_the_users
 				? "run 'ulimit -l unlimited' before submitting, or submit with --propagate=NONE"
@@ -120,6 +120,6 @@ void warn_of_no_result(spank_t spank)
 
 	if (is_inherited ? !text_equal(inherited, "unknown") : is_first_node_of_step(spank))
 		slurm_spank_log(
-			"fabric-check: %s: internal the check left no result, see slurmd's log; the job runs",
+			"fabric-check: %s: internal: the check left no result, see slurmd's log; the job runs",
 			this_node());
 }
