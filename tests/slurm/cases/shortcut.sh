@@ -148,9 +148,9 @@ test_a_shortcut_gives_what_the_program_would_until_anything_changes() {
 
 	# What the plugin would read or write is not in order.
 	truncate -s -1 "$STATE/n1.prolog.shortcut"
-	chmod g+w "$STATE/n1.epilog.shortcut"
-	gives_way 'shortcuts that are cut or open to others' prolog
-	rm -f "$STATE/n1.epilog.shortcut"
+	gives_way 'a shortcut that is cut' prolog
+	chmod g+w "$STATE/n1.prolog.shortcut"
+	gives_way 'a shortcut that others can change'
 	earn_shortcut
 	head -c 1M /dev/zero | tr '\0' '\n' >>"$RECORDS/n1.routine.jsonl"
 	gives_way 'a full file of records' prolog
@@ -178,7 +178,7 @@ test_a_shortcut_gives_what_the_program_would_until_anything_changes() {
 	set_port down n1
 	gives_way 'a port that is down'
 	assert_matches "$output" 'n1: fail unset$'
-	assert_eq "$(drained_nodes)" n1
+	assert_contains "$(node_reason n1)" port-down
 }
 
 # It leaves shortcuts for the counters as they are now, which the held job did not find so.
