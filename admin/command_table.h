@@ -8,8 +8,8 @@
 #include "admin/cli/commands.h"
 #include "util/contract.h"
 
-#define USUAL_POLICY "; by default " DEFAULT_POLICY_PATH
-#define JUDGING_POLICY "the policy to judge the node by" USUAL_POLICY
+#define A_POLICY(meaning) (meaning "; by default " DEFAULT_POLICY_PATH)
+#define JUDGING_POLICY A_POLICY("the policy to judge the node by")
 #define CAPTURE_FOR_NODE "judge this capture (an archive, or a folder that holds sys) and open no device"
 #define CAPTURE_FOR_TESTS "for tests: read this folder in place of the node's own files, and open no device"
 #define NODE_IN_POLICY "the node's name in the policy; by default the capture's, or Slurm's for this host"
@@ -17,10 +17,10 @@
 #define LOG_MORE "also log each call to Slurm, and what the libraries print"
 #define WHOSE_RECORDS "whose records to read; by default this host's"
 #define OTHER_RECORDS "read this file or folder of records, or - for standard input, not the node's own"
-#define POLICY_FOR_COPY "the policy that gives records.copy_to" USUAL_POLICY
+#define POLICY_FOR_COPY A_POLICY("the policy that gives records.copy_to")
 #define SINCE "start at a time like 2026-03-01 or 2026-03-01T14:00, or at an age like 7d"
 #define UNTIL "end at such a time or age; a date includes its whole day"
-#define REPLACE_FILE "replace this file atomically, keeping its mode and owner"
+#define REPLACE_FILE(when) (when ": replace this file atomically, keeping its mode and owner")
 #define NO_RECORDS "A record file can't be read, or --records holds no record."
 #define NO_JOB "Slurm's variables for the job are missing."
 
@@ -38,7 +38,7 @@ static const struct command commands[] = {
 		      {2, "The node fails: in mode enforce, a prolog would drain it."},
 		      {3, "The verdict is unknown, as when a probe timed out or the policy does not load."}}},
 	{"env", command_env, "Print a job's fabric settings on this node, for eval \"$(fabric-check env)\".",
-	 .options = {[OPTION_POLICY] = "check the node now, by this policy" USUAL_POLICY,
+	 .options = {[OPTION_POLICY] = A_POLICY("check the node now, by this policy"),
 		     [OPTION_SYSROOT] = "print the settings for this capture, not for this node",
 		     [OPTION_NODE] = "check the node now, under this name in the policy",
 		     [OPTION_JOB_NODES] = "check the node now, and print the settings for a job on these nodes",
@@ -49,7 +49,7 @@ static const struct command commands[] = {
 		      {2, "The node was checked now, and fails."},
 		      {3, "The node's verdict is unknown, or the job in --job has no settings here."}}},
 	{"pairs", command_pairs, "Test transfers between nodes, under srun or with --nodes. It drains nothing.",
-	 .options = {[OPTION_POLICY] = "the policy, which must be the same on all the nodes" USUAL_POLICY,
+	 .options = {[OPTION_POLICY] = A_POLICY("the policy, which must be the same on all the nodes"),
 		     [OPTION_SYSROOT] = "read this capture and open no device: the nodes connect, but test no pair",
 		     [OPTION_NODE] = "this machine's name in the list of nodes; by default Slurm's for it",
 		     [OPTION_NODES] =
@@ -63,7 +63,7 @@ static const struct command commands[] = {
 		      {2, "A node or a pair fails."},
 		      {3, "The verdict is unknown, no pair was tested, or this node lost the first node."}}},
 	{"sweep", command_sweep, "From a login node, run the full check over the idle nodes, as a Slurm job.",
-	 .options = {[OPTION_POLICY] = "the policy's path, here and on the nodes" USUAL_POLICY,
+	 .options = {[OPTION_POLICY] = A_POLICY("the policy's path, here and on the nodes"),
 		     [OPTION_NODES] = "sweep only the idle ones among these nodes",
 		     [OPTION_JSON] = "print the result as one JSON object",
 		     [OPTION_OUTPUT] = "write the JSON to this file, atomically, and print no matrix",
@@ -77,7 +77,7 @@ static const struct command commands[] = {
 		      {2, "A node or a pair fails."},
 		      {3, "No pair was tested, a node gave no result, or the sweep was interrupted."}}},
 	{"capture", command_capture, "Save all that a check reads on this node in one archive, for --sysroot.",
-	 .options = {[OPTION_POLICY] = "with --anonymize: the policy whose verdict must not change" USUAL_POLICY,
+	 .options = {[OPTION_POLICY] = A_POLICY("with --anonymize: the policy whose verdict must not change"),
 		     [OPTION_SYSROOT] = "read another capture, or a folder that holds sys, in place of this node",
 		     [OPTION_NODE] =
 			     "the node's name to put in the capture; by default the source's, or this host's",
@@ -100,7 +100,7 @@ static const struct command commands[] = {
 		      {1, "It was written, but without a node whose capture could not be read."},
 		      {3, "No policy was written, as when no node has an RDMA port."}}},
 	{"policy lint", command_policy_lint, "Find the mistakes in a policy, and the nodes that it would drain.",
-	 .options = {[OPTION_POLICY] = "the policy to examine, which may be anyone's draft" USUAL_POLICY,
+	 .options = {[OPTION_POLICY] = A_POLICY("the policy to examine, which may be anyone's draft"),
 		     [OPTION_SYSROOT] = "show the verdict of this one capture, in place of this node's",
 		     [OPTION_NODE] = "the name of that one node in the policy; by default its own",
 		     [OPTION_JSON] = "print the problems and each node's findings as one JSON object",
@@ -133,14 +133,14 @@ static const struct command commands[] = {
 		  {3,
 		   "The check can't show that the fault is gone, the drain is someone else's, or Slurm failed."}}},
 	{"status", command_status, "Show the cluster's incidents, drained nodes and waiting jobs.",
-	 .options = {[OPTION_POLICY] = "the policy that gives the drain budgets" USUAL_POLICY,
+	 .options = {[OPTION_POLICY] = A_POLICY("the policy that gives the drain budgets"),
 		     [OPTION_JSON] = "print the incidents, budgets and jobs as one JSON object"},
 	 .statuses = {{0, "No node fails, and no drain or waiting job is left."},
 		      {1, "No node fails, but a drain or a waiting job is left, or a node's jobs run unchecked."},
 		      {2, "A node fails."},
 		      {3, "Slurm did not answer, or the only trouble is a policy that nodes can't use."}}},
 	{"watch", command_watch, "Beside slurmctld, as root: report incidents, and release waiting jobs after one.",
-	 .options = {[OPTION_POLICY] = "the policy that gives the budgets, drain.by and notify" USUAL_POLICY,
+	 .options = {[OPTION_POLICY] = A_POLICY("the policy that gives the budgets, drain.by and notify"),
 		     [OPTION_VERBOSE] = "also log each call to Slurm",
 		     [OPTION_ONCE] = "run one round and exit, as from a timer",
 		     [OPTION_INTERVAL] = "the time from one round to the next, from 1 to 20; by default 10"},
@@ -176,9 +176,9 @@ static const struct command commands[] = {
 		      {3, "No source knows the job, or --log or --records can't be read."}}},
 	{"report", command_report,
 	 "Show the drained nodes by cause and, from the nodes' records, what faults cost.",
-	 .options = {[OPTION_POLICY] = "the policy that gives the budgets and records.copy_to" USUAL_POLICY,
+	 .options = {[OPTION_POLICY] = A_POLICY("the policy that gives the budgets and records.copy_to"),
 		     [OPTION_JSON] = "print the report as one JSON object",
-		     [OPTION_OUTPUT] = "with --json, --html or --metrics: " REPLACE_FILE,
+		     [OPTION_OUTPUT] = REPLACE_FILE("with --json, --html or --metrics"),
 		     [OPTION_RECORDS] = "read the nodes' records from this file or folder, or - for standard input",
 		     [OPTION_NO_SLURM] = "do not ask Slurm: go by the records alone",
 		     [OPTION_SINCE] = SINCE,
@@ -201,9 +201,9 @@ static const struct command commands[] = {
 		     [OPTION_RAW] = "print the stored lines, for report --records"},
 	 .statuses = {{0, "The history was printed, whatever the node's state."}, {3, NO_RECORDS}}},
 	{"metrics", command_metrics, "Print one node's last verdict, findings and bandwidth for Prometheus.",
-	 .options = {[OPTION_POLICY] = "the policy whose mode and hash to report" USUAL_POLICY,
+	 .options = {[OPTION_POLICY] = A_POLICY("the policy whose mode and hash to report"),
 		     [OPTION_NODE] = WHOSE_RECORDS,
-		     [OPTION_OUTPUT] = "for the textfile collector: " REPLACE_FILE,
+		     [OPTION_OUTPUT] = REPLACE_FILE("for the textfile collector"),
 		     [OPTION_RECORDS] = OTHER_RECORDS},
 	 .statuses = {{0, "The metrics were written, whatever the node's state."}, {3, NO_RECORDS}}},
 	{"doctor", command_doctor, "Find mistakes in how fabric-check is installed here, and say what to change.",

@@ -207,8 +207,8 @@ static void check_counter(const struct counter_watch *watch, size_t index, const
 		TEXT_FORMAT(observed, "%lld in %lld s", (long long)counter->growth,
 			    (long long)howmany(MAX(counter->span_ms, 1), 1000));
 		struct finding *finding =
-			findings_add(findings, code, port->label, observed, expected, "%s has %s up by %s, want %s",
-				     port->label, limit->name, observed, expected);
+			findings_add(findings, code, port->label, observed, expected,
+				     "%s saw %s grow by %s, want %s", port->label, limit->name, observed, expected);
 
 		if (can_be_raised_by_a_job(limit->name) || (index == FLAP_INDEX && port->link.drops_count_settings))
 			finding->severity = SEVERITY_WARN;
