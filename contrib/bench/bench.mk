@@ -17,7 +17,7 @@ ANSWERED_CALLS = slurm_init slurm_load_node slurm_load_node_single slurm_update_
 $(BENCH)/watch: $(BUILD)/obj/contrib/bench/watch.o $(CORE)
 	$(LINK_TOOL) $(ANSWERED_CALLS:%=-Wl,--wrap=%) $(LIBS) $(VERBS_LIBS) $(LDLIBS)
 $(BENCH)/empty_%.so: contrib/bench/empty.c
-	$(LINK_TOOL) -shared -fPIC $(DIALECT) $(WARNINGS) -DCALLBACK=slurm_spank_job_$*
+	$(LINK_TOOL) -shared -fPIC $(DIALECT) $(WARNINGS) -DWITH_$*
 $(BENCH)/waiting_adapters.so: $(patsubst %.c,$(BUILD)/obj/%.o,contrib/bench/waiting_adapters.c \
 		$(wildcard tests/doubles/verbs_*.c) util/clock.c util/memory.c util/text.c)
 	$(LINK_TOOL) -shared

@@ -151,7 +151,7 @@ int32_t sizes_count_intact(const struct sizes *sizes, const struct endpoint *end
 	int32_t intact = 0;
 
 	while (intact < MIN(steps, sizes->count))
-		if (memcmp(endpoint->target + sizes->offset[intact], endpoint->source, sizes->bytes[intact]) == 0)
+		if (memcmp(endpoint->source, endpoint->target + sizes->offset[intact], sizes->bytes[intact]) == 0)
 			intact++;
 		else if (!poll_timer_remains(&timer))
 			break;
