@@ -6,7 +6,9 @@
 #include <sys/param.h>
 
 #include "peer/prover.h"
+#include "util/child.h"
 #include "util/clock.h"
+#include "util/file.h"
 
 /* A pause is a share of the time waited so far, and longer in a large job, whose nodes all call one host. */
 enum { PAUSE_SHARE = 8, NODES_PER_MS = 64, LONGEST_PAUSE_MS = 500 };
@@ -46,17 +48,40 @@ static int call(struct join *join, struct sockaddr_storage address, int port)
 	return failure;
 }
 
+struct trial {
+	const struct session *session;
+	int64_t deadline_ms;
+};
+
+struct trial_answer {
+	bool is_possible;
+	struct error error;
+};
+
+static void try_in_child(void *context, int out)
+{
+	const struct trial *trial = context;
+	struct trial_answer answer = {0};
+	struct prover prover;
+
+	answer.is_possible = prover_open(&prover, trial->session, trial->deadline_ms, &answer.error) &&
+			     prover_make(&prover, NULL, trial->deadline_ms, &answer.error);
+	prover_close(&prover);
+	file_write_all(out, &answer, sizeof(answer));
+}
+
+/* In a child, so that no copy of the key stays here: a fork of this process may yet run an installer's library. */
 bool join_is_possible(const struct session *session, struct error *error)
 {
 	int64_t now_ms = clock_now_ms();
-	int64_t deadline_ms =
-		MAX(no_later_than(session->limit.tests_end_ms, now_ms + TRIAL_MS), now_ms + LEAST_CREDENTIAL_MS);
-	struct prover prover;
-	bool is_possible =
-		prover_open(&prover, session, deadline_ms, error) && prover_make(&prover, NULL, deadline_ms, error);
+	struct trial trial = {session, MAX(no_later_than(session->limit.tests_end_ms, now_ms + TRIAL_MS),
+					   now_ms + LEAST_CREDENTIAL_MS)};
+	struct trial_answer answer = {.error = {"no credential could be made in time"}};
 
-	prover_close(&prover);
-	return is_possible;
+	child_ask(try_in_child, &trial, trial.deadline_ms - now_ms + LEAST_CREDENTIAL_MS, &answer, sizeof(answer));
+	if (!answer.is_possible)
+		*error = answer.error;
+	return answer.is_possible;
 }
 
 static enum join_outcome ask_to_join(struct join *join, struct error *error)

@@ -1,6 +1,7 @@
 /*
  * Spack and EasyBuild leave a middleware to an account of their own. Root never loads that: the process that tries
  * it becomes that account first. The account can still decide the trial's result, so the policy must name it.
+ * Its code can also read that process's memory, so no key may be read before the quick check, but in another child.
  */
 #pragma once
 
