@@ -1,21 +1,24 @@
 # shellcheck shell=bash disable=SC2034,SC2153,SC2154
 # Submits the jobs and causes the faults, on either kind of cluster. It only logs: tally.awk judges.
 #
-# The cluster's script sets FOLDER and GUEST_FOLDER (one folder, as seen here and on the nodes), JOB_COUNT, BACKLOG,
-# HEALTH_SECONDS, QUIET_SECONDS and CLOCK_ERROR_SECONDS. It defines run_on, run_as_user, shares_with_all, and break_
-# and mend_ for port_down, probe_hang, probe_crash and daemon. It notes the "rules" that tally.awk reads.
+# The cluster's script sets FOLDER and GUEST_FOLDER (one folder, as seen here and on the nodes), NODES, NODE_GROUPS,
+# STORAGE_NODES, JOB_COUNT, BACKLOG, DRAIN_BY, HEALTH_SECONDS, QUIET_SECONDS and CLOCK_ERROR_SECONDS. It defines run_on,
+# run_as_user, shares_with_all, and break_ and mend_ for port_down, cable_loss, probe_hang, probe_crash and daemon. It
+# notes the "rules" that tally.awk reads.
 
 # Faults that strike together. Those after "then" follow the prolog. A fault that makes the verdict unknown is
 # never joined with a down port, since the job is then meant to run.
 EPISODES=(
 	port-down probe-hang probe-crash policy-torn policy-stalled run-full records-full cancel requeue foreign
-	slurmctld slurmd munged
+	slurmctld slurmd munged cable-loss 'cable-loss watch' 'port-down watch'
 	'port-down cancel' 'probe-hang cancel' 'port-down run-full records-full' 'port-down policy-torn'
 	'foreign port-down' 'port-down then foreign'
 	'port-down slurmctld' 'port-down slurmd' 'port-down munged' 'cancel slurmd'
 	'budget-spent port-down' 'budget-spent port-down run-full'
 )
-KINDS=(batch batch batch batch batch srun srun srun array array wide wide-steps wide-srun no-requeue full full-srun)
+# Arrays bring most of the jobs, at little cost.
+KINDS=(array array array array array wide-array wide-array batch batch srun srun srun no-requeue
+	wide wide-steps wide-srun wide-srun full full-srun)
 FOREIGN_REASONS=('admin: new memory' 'fabric: cable swap' 'fabric: port-down says the vendor (ticket 7)')
 USES=(local fabric)
 MAX_WAIT_SECONDS=20
@@ -38,50 +41,83 @@ ask_slurm() {
 	wait_until run_on head "$1"
 }
 
-# The other node of its lane.
+# The next node of its lane.
 partner_of() {
-	echo "n$(((${1#n} + 1) % 4 + 1))"
+	echo "n$(((${1#n} + 1) % ${#NODES[@]} + 1))"
 }
 
-submitted_count() {
-	awk '$2 == "submitted" {count += $5} END {print count + 0}' "$FOLDER/head.events"
+group_of() { # NODE
+	printf '%s\n' "${NODE_GROUPS[@]}" | grep -w "$1"
 }
 
-# A job that names a node is never kept from it, so most that are meant for one exclude others instead.
-submit_one() { # NUMBER [NODE]
-	local kind=${KINDS[RANDOM % ${#KINDS[@]}]} width=1 options others=n1,n2,n3,n4,
+# only_on NODE,...: the option that excludes all others. A job that names a node is never kept from it.
+only_on() {
+	local other others=
+
+	for other in "${NODES[@]}"; do
+		[[ ,$1, == *,$other,* ]] || others+=,$other
+	done
+	echo "${others:+-x ${others#,}}"
+}
+
+submit_as() { # KIND NUMBER OPTIONS
+	wait_until run_as_user "$GUEST_FOLDER/submit $use $*"
+}
+
+# Adds to $submitted. Most jobs on several nodes stay within a group, as the link test does.
+submit_next() { # NUMBER
+	local kind=${KINDS[RANDOM % ${#KINDS[@]}]} use=${USES[RANDOM % 2]} options=-N1
+	local group=${NODE_GROUPS[RANDOM % ${#NODE_GROUPS[@]}]}
+
+	if [[ $kind == wide* || $kind == full* ]]; then
+		options=-N$((2 + RANDOM % 2))
+		((RANDOM % 4 == 0)) || options+=" $(only_on "$group")"
+	fi
+	submitted=$((submitted + $(submit_as "$kind" "$1" "$options")))
+}
+
+# A job that is meant for $node.
+submit_bait() {
+	local kind=${KINDS[RANDOM % ${#KINDS[@]}]} use=${USES[RANDOM % 2]} width=1 options
 
 	[[ $kind != wide* && $kind != full* ]] || width=$((2 + RANDOM % 2))
-	if (($# == 1)); then
-		options=-N$width
-	elif ((RANDOM % 4 == 0)); then
-		options="-N$width -w $2"
+	if ((RANDOM % 4 == 0)); then
+		options="-N$width -w $node"
 	elif ((width > 1)); then
-		options="-N3 -x $(partner_of "$2")"
+		options="-N3 $(only_on "$(three_with_node)")"
 	else
-		others=${others/$2,/}
-		options="-N1 -x ${others%,}"
+		options="-N1 $(only_on "$node")"
 	fi
-	[[ $PLUGIN == on ]] || kind=${kind/full/wide}
-	wait_until run_as_user "$GUEST_FOLDER/submit ${USES[RANDOM % 2]} $kind $1 $options"
+	submit_as "${kind/*array/batch}" "$node-$((++baits))" "$options" >/dev/null
 }
 
-queue_has_fewer_than() { # COUNT STATE_REGEX
-	local queue
-
-	queue=$(run_on head 'squeue -h -r -o %T') && (($(grep -cE "$2" <<<"$queue") < $1))
+# Its group, but for the other node that its lane may break.
+three_with_node() {
+	group_of "$node" | tr , '\n' | grep -vx "n$(((${node#n} - 1 ^ 2) + 1))" | paste -sd,
 }
 
+# Of those that wait only for their turn.
+backlog_is_below() { # COUNT
+	local reasons
+
+	reasons=$(run_on head 'squeue -h -r -t PENDING -o %r') && (($(grep -cE 'None|Priority|Resources' <<<"$reasons") < $1))
+}
+
+# One in a hundred more, for those that never start.
 submit_jobs() {
-	local number=0
+	local number=0 submitted=0 wanted=$((JOB_COUNT + JOB_COUNT / 100)) enough
 
 	RANDOM=$SEED
-	while (($(submitted_count) < JOB_COUNT)); do
-		wait_until queue_has_fewer_than "$BACKLOG" PENDING
-		for _ in $(seq $((BACKLOG / 4))); do
-			submit_one $((++number))
+	while ((submitted < wanted)); do
+		WAIT_INTERVAL=1 wait_until backlog_is_below "$BACKLOG"
+		for ((enough = submitted + BACKLOG; submitted < enough && submitted < wanted; )); do
+			submit_next $((++number))
 		done
 	done
+}
+
+jobs_keep_coming() {
+	[[ ! -e $FOLDER/submitted ]]
 }
 
 # Sets $job to one whose prolog now waits on $node.
@@ -90,15 +126,15 @@ catch_prolog() {
 	before=$(grep -c ' caught ' "$FOLDER/$node.events") || true
 
 	touch "$FOLDER/$node.trap"
-	submit_one "$node-$((++baits))" "$node"
+	submit_bait
 	wait_until catches_soon "$before"
 	job=$(awk '$2 == "caught" {job = $5} END {print job}' "$FOLDER/$node.events")
 }
 
 catches_soon() { # EARLIER_CATCHES
-	for _ in {1..50}; do
-		(($(grep -c ' caught ' "$FOLDER/$node.events") <= $1)) || return 0
-		sleep 0.1
+	for _ in {1..25}; do
+		[[ ! -e $FOLDER/$node.caught ]] || (($(grep -c ' caught ' "$FOLDER/$node.events") <= $1)) || return 0
+		sleep 0.2
 	done
 	# A slurmd that is stopped waits for a prolog that is caught.
 	rm "$FOLDER/$node.trap" 2>/dev/null || return 1
@@ -106,7 +142,7 @@ catches_soon() { # EARLIER_CATCHES
 	bring_back
 	touch "$FOLDER/$node.trap"
 	# The last job for it may have slipped through meanwhile.
-	! queue_has_fewer_than 1 PENDING || submit_one "$node-$((++baits))" "$node"
+	! backlog_is_below 1 || submit_bait
 	return 1
 }
 
@@ -142,6 +178,25 @@ mend_budget_spent() {
 	node=$partner lift_one port-down
 	node=$partner bring_back
 }
+
+# It takes two healthy partners to blame a cable. The job may find one of them drained, or the node blamed already.
+strike_cable_loss() {
+	local use=${USES[RANDOM % 2]} give_up=$((SECONDS + QUIET_SECONDS)) starts
+	starts=$(wide_starts)
+
+	submit_as wide "$node-$((++baits))" "-N3 $(only_on "$(three_with_node)")" >/dev/null
+	until ((SECONDS > give_up || $(wide_starts) > starts + 1)) || is_drained; do
+		sleep 1
+	done
+}
+
+wide_starts() {
+	cat "$FOLDER"/n?.events | awk -v node="$node" '$2 == "begin" && $4 == "prolog" {nodes[$5]++; here[$5] += $3 == node}
+		END {for (job in nodes) count += here[job] && nodes[job] > 2; print count + 0}'
+}
+
+break_watch() { [[ $PLUGIN == off ]] || node_does head stop_watch; }
+mend_watch() { [[ $PLUGIN == off ]] || node_does head start_watch; }
 
 break_slurmctld() { break_daemon slurmctld head; }
 mend_slurmctld() { mend_daemon slurmctld head; }
@@ -197,7 +252,7 @@ strike_cancel() {
 		pause 0 100
 	fi
 	note "cancelling $node $job"
-	ask_slurm "scancel --quiet $id"
+	wait_until run_as_user "scancel --quiet $id"
 	note "stopped $node $job cancel"
 }
 
@@ -294,6 +349,17 @@ take_turn_if_shared() {
 	done
 }
 
+# The node says that it fails, and stays in service while another has our drain.
+note_refusal() {
+	local nodes
+	nodes=$(ask_slurm "sinfo -h -N -O 'NodeList:|,StateLong:|,Reason:|,Comment:'")
+
+	if grep -qE "^$node\|(idle|alloc|mix|comp)[^|]*\|[^|]*\|fabric: " <<<"$nodes" &&
+		grep -qE '^n.\|drain[^|]*\|fabric: ' <<<"$nodes"; then
+		note "refused $node"
+	fi
+}
+
 # run_episode 'FAULT... [then FAULT...]' WITH_TRAP
 run_episode() {
 	local faults first later job=
@@ -303,7 +369,7 @@ run_episode() {
 	later=("${faults[@]:${#first[@]}}")
 	take_turn_if_shared
 	[[ $1 != budget-spent* ]] || prepare_budget_spent
-	[[ $2 == false && ! $1 =~ cancel|requeue ]] || catch_prolog
+	[[ $1 == cable-loss* || ($2 == false && ! $1 =~ cancel|requeue) ]] || catch_prolog
 	inject "${first[@]}"
 	if [[ $1 =~ slurmctld|slurmd|munged ]]; then
 		# A long one matters most where we need the controller.
@@ -313,9 +379,18 @@ run_episode() {
 	[[ -z $job ]] || wait_until caught_prolog_has_ended
 	inject "${later[@]}"
 	# Some of these outlast the wait that the policy allows a job.
-	[[ $1 != budget-spent* ]] || pause 5000 $((1500 * MAX_WAIT_SECONDS))
+	if [[ $1 == budget-spent* ]]; then
+		pause 5000 $((1500 * MAX_WAIT_SECONDS))
+		note_refusal
+	fi
+	# Some of these outlast a node's patience with watch. It returns to a fault that is still there.
+	if [[ $1 == *watch ]]; then
+		pause 0 40000
+		lift watch
+		pause 0 4000
+	fi
 	pause 0 2000
-	lift '(port|probe|policy)-.*|.*-full|cancel|requeue'
+	lift '(port|cable|probe|policy)-.*|.*-full|cancel|requeue'
 	lift budget-spent
 	flock -u "$turn"
 	# The health check gets its chance to lift a foreign drain.
@@ -327,20 +402,21 @@ run_episode() {
 	bring_back
 }
 
-# running_longer_than SECONDS IS_SRUN: the ids of such jobs on $node.
+# running_longer_than SECONDS IS_SRUN: the ids of such $running jobs whose first node is $node.
 running_longer_than() {
-	ask_slurm "SLURM_TIME_FORMAT=%s squeue -h -w $node -t RUNNING -o '%S %j %A'" |
-		awk -v before=$((EPOCHSECONDS - $1)) -v srun="$2" '$1 < before && ($2 ~ /srun/) == srun {printf "%s ", $3}'
+	awk -v before=$((EPOCHSECONDS - $1)) -v srun="$2" -v node="$node" '{sub(/\[/, "", $4)}
+		$1 < before && ($2 ~ /srun/) == srun && index($4, node) == 1 {printf "%s ", $3}' <<<"$running"
 }
 
 # An outage can leave a job "running" with no script or no srun. Slurm requeues the first kind when the node next
 # registers, which a slurmd does every half hour, and when it starts. The second kind is cancelled, and counts as lost.
 free_stale_jobs() { # NODE...
-	local node sruns scripts job
+	local node sruns scripts job running
+	running=$(ask_slurm "SLURM_TIME_FORMAT=%s squeue -h -t RUNNING -o '%S %j %A %N'")
 
 	for node; do
-		sruns=$(running_longer_than $((4 * QUIET_SECONDS)) 1)
-		[[ -z $sruns ]] || ask_slurm "scancel --quiet $sruns"
+		sruns=$(running_longer_than $((3 * QUIET_SECONDS)) 1)
+		[[ -z $sruns ]] || wait_until run_as_user "scancel --quiet $sruns"
 		scripts=$(running_longer_than "$QUIET_SECONDS" 0)
 		[[ $scripts ]] || continue
 		for job in $scripts; do
@@ -376,12 +452,12 @@ cause_faults() {
 		shuffle_deck
 		RANDOM=$((SEED + round + 1000 * ($1 + 1)))
 		for ((i = $1; i < ${#deck[@]}; i += 2)); do
-			((round == 0 || $(submitted_count) < JOB_COUNT)) || return 0
+			((round == 0)) || jobs_keep_coming || return 0
 			node=${nodes[RANDOM % ${#nodes[@]}]}
 			free_stale_jobs "${nodes[@]}"
 			run_episode "${deck[i]}" "$with_trap"
 		done
-		((${#deck[@]} > $1 && $(submitted_count) < JOB_COUNT)) || return 0
+		((${#deck[@]} > $1)) || return 0
 		with_trap=$( ((round % 2)) && echo true || echo false)
 	done
 }
@@ -390,7 +466,7 @@ cause_faults() {
 write_policies() {
 	{
 		cat
-		echo 'drain: {budget: 1, max_requeues: 20, resume: {passes: 1, hold: 0s}}'
+		echo "drain: {by: $DRAIN_BY, budget: 1, max_requeues: 20, resume: {passes: 1, hold: 0s}}"
 		echo "jobs: {max_wait: ${MAX_WAIT_SECONDS}s}"
 		echo 'counters: {link_downed: 1000/h}'
 		echo 'exceptions: [{codes: [firmware], until: 2100-01-01}]'
@@ -400,7 +476,7 @@ write_policies() {
 	touch -d '1 minute ago' "$FOLDER/policy.yaml"
 }
 
-# prepare_folder SOURCE_FOLDER POLICY_PATH [SYSROOT]
+# prepare_folder SOURCE_FOLDER POLICY_PATH PROGRAM
 prepare_folder() {
 	local host
 
@@ -408,10 +484,10 @@ prepare_folder() {
 	install -d -m 755 "$FOLDER"
 	install -d -m 1777 "$FOLDER/output"
 	install -m 755 "$1"/guest/* "$FOLDER"
-	for host in head n1 n2 n3 n4; do
+	for host in head "${NODES[@]}"; do
 		install -m 666 /dev/null "$FOLDER/$host.events"
 	done
-	printf 'POLICY=%s\nSYSROOT=%s\n' "$2" "${3:-}" >"$FOLDER/settings"
+	printf '%s\n' "POLICY=$2" "PROGRAM=$3" "PLUGIN=$PLUGIN" "STORAGE_NODES=$STORAGE_NODES" >"$FOLDER/settings"
 	# Slurm loads a file only once.
 	cc -D_GNU_SOURCE -shared -fPIC -o "$FOLDER/begin.so" "$1/witness.c"
 	cp "$FOLDER/begin.so" "$FOLDER/end.so"
@@ -424,8 +500,9 @@ plugstack_around() {
 	echo "required $2/end.so $GUEST_FOLDER end"
 }
 
+# slurm_settings JOB_LOG: the controller logs ended jobs and soon forgets them, or every squeue would load them all.
 slurm_settings() {
-	echo MinJobAge=36000
+	printf '%s\n' MinJobAge=30 JobCompType=jobcomp/filetxt "JobCompLoc=$1"
 	[[ $PLUGIN == off ]] || printf '%s\n' "HealthCheckProgram=$GUEST_FOLDER/node" "HealthCheckInterval=$HEALTH_SECONDS"
 }
 
@@ -441,29 +518,40 @@ await_empty_queue() {
 	done
 }
 
+# Slurm repeats a lost order to end a job only after a minute, and meanwhile starts none on that node.
 let_jobs_finish() {
 	local node
 
-	await_empty_queue "$QUIET_SECONDS" && return
-	free_stale_jobs n1 n2 n3 n4
-	for node in n1 n2 n3 n4; do
-		bring_back
+	for _ in {1..10}; do
+		await_empty_queue $((QUIET_SECONDS / 2)) && return
+		free_stale_jobs "${NODES[@]}"
+		for node in "${NODES[@]}"; do
+			bring_back
+		done
 	done
-	# Slurm repeats a lost order to end a job only after a minute, and meanwhile starts none on that node.
-	await_empty_queue $((4 * QUIET_SECONDS)) || true
+}
+
+note_what_is_left_to_undo() {
+	local line
+
+	{ run_on head 'fabric-check undo --all --dry-run' 2>&1 || echo "undo exits with $?"; } | while read -r line; do
+		note "undo head $line"
+	done
+	ask_slurm "sinfo -h -N -O 'NodeList: ,Comment:'" | sed -n "/fabric:/s/^/$EPOCHREALTIME post /p" >>"$FOLDER/driver.events"
 }
 
 take_stock() {
 	local node pids=()
 
-	ask_slurm "SLURM_TIME_FORMAT=%s squeue -h -t all -r -O 'JobID:|,Name:|,State:|,EndTime:|,NodeList:|,admin_comment:'" |
-		sed "s/||/|none|/; s/|/ /g; s/^/$EPOCHREALTIME job head /" >>"$FOLDER/driver.events"
 	sleep $((2 * HEALTH_SECONDS))
+	ask_slurm "squeue -h -r -o '$EPOCHREALTIME job head %A %j %T 0 none'" >>"$FOLDER/driver.events"
 	ask_slurm "squeue -h -r -o '$EPOCHREALTIME excludes head %A %x'" >>"$FOLDER/driver.events"
-	ask_slurm 'scancel --quiet --partition=all'
+	[[ $PLUGIN == off ]] || note_what_is_left_to_undo
+	break_watch
+	wait_until run_as_user 'scancel --quiet --me'
 	await_empty_queue $((4 * QUIET_SECONDS)) || true
 	sleep $((2 * HEALTH_SECONDS + 2))
-	for node in n1 n2 n3 n4; do
+	for node in "${NODES[@]}"; do
 		node_does "$node" note_leftovers "$HEALTH_SECONDS" &
 		pids+=($!)
 	done
@@ -471,17 +559,32 @@ take_stock() {
 	ask_slurm "sinfo -h -N -t drain,down -o '$EPOCHREALTIME stuck %N %E'" >>"$FOLDER/driver.events"
 }
 
+note_rules() { # KEY=VALUE...
+	local node
+
+	note "rules all by=$DRAIN_BY $*"
+	[[ $FAULTS != . ]] || note "rules all least_starts=$JOB_COUNT"
+	for node in "${NODES[@]}"; do
+		note "rules $node group=$(group_of "$node") use=$([[ ,$STORAGE_NODES, == *,$node,* ]] && echo both || echo job)"
+	done
+}
+
 # Fails if the harness itself did, but leaves what it has for the tally.
 drive() {
-	local pids=() pid status=0
+	local pids=() pid lane lane_nodes status=0
 
 	note "release all $(run_on head 'slurmd -V')"
-	submit_jobs &
+	mend_watch
+	(
+		trap 'touch "$FOLDER/submitted"' EXIT
+		submit_jobs
+	) &
 	pids+=($!)
-	cause_faults 0 n1 n3 &
-	pids+=($!)
-	cause_faults 1 n2 n4 &
-	pids+=($!)
+	for lane in 0 1; do
+		mapfile -t lane_nodes < <(seq -f n%g $((lane + 1)) 2 ${#NODES[@]})
+		cause_faults "$lane" "${lane_nodes[@]}" &
+		pids+=($!)
+	done
 	for pid in "${pids[@]}"; do
 		wait "$pid" || status=1
 	done

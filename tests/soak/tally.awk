@@ -7,20 +7,25 @@ BEGIN {
 	MOST_POLICY_WAIT_S = 5
 	LAUNCH_S = 2
 	HEALTH_CHECK_S = 60
-	MOST_DETAILS = 40
+	MOST_DETAILS = 200
+	MOST_REQUEUES = 20
+	BUCKET_S = 10
+	DEAD = "port-down|cable-loss"
 	COUNTS = split("healthy nodes drained,jobs harmed,jobs run twice,jobs wrongly let onto a failed node," \
 		"prologs past their deadline,foreign reasons touched,processes or files left behind," \
-		"exclusions left behind,nodes left drained", count_name, ",")
+		"exclusions left behind,nodes left drained,posts or delays left to undo", count_name, ",")
 	DRAINED = 1; HARMED = 2; TWICE = 3; ON_FAILED = 4; LATE = 5; TOUCHED = 6; LEFT = 7; EXCLUDED = 8; STUCK = 9
+	TO_UNDO = 10
 	# These fail no run.
 	OUTCOMES = split("harmed: srun cancelled for a new fault,harmed: delayed into another fault," \
 		"saved from a dead port,failed on a dead port,cancelled before a dead port," \
 		"let onto a failed node by the rules", outcome_name, ",")
 	CANCELLED = 1; DELAYED = 2; SAVED = 3; DIED = 4; TURNED_AWAY = 5; LET_ON = 6
-	FAULTS = split("port-down budget-spent probe-hang probe-crash policy-torn policy-stalled run-full records-full " \
-		"cancel requeue foreign slurmctld slurmd munged", fault_name, " ")
+	FAULTS = split("port-down cable-loss budget-spent probe-hang probe-crash policy-torn policy-stalled run-full " \
+		"records-full cancel requeue foreign slurmctld slurmd munged watch", fault_name, " ")
 	# What the node's log must show as well, for a fault to have hit.
 	symptom["port-down"] = "port-down"
+	symptom["cable-loss"] = "peer-transfer"
 	symptom["budget-spent"] = "budget is spent"
 	symptom["probe-hang"] = "probe-timeout"
 	symptom["probe-crash"] = "lost its probe"
@@ -53,7 +58,10 @@ function outcome(what, text) {
 
 $2 == "rules" {
 	for (i = 4; i <= NF; i++)
-		rule[substr($i, 1, index($i, "=") - 1)] = substr($i, index($i, "=") + 1)
+		rule[(node == "all" ? "" : node SUBSEP) substr($i, 1, index($i, "=") - 1)] = substr($i, index($i, "=") + 1)
+	# The node then leaves the budget to watch.
+	if (rule["by"] == "watch")
+		symptom["budget-spent"] = "port-down"
 }
 $2 == "release" { skips_prologs = $NF ~ /^22\./ }
 
@@ -64,6 +72,7 @@ $2 == "fault" && $5 == "coming" {
 	at[faults, "on"] = at[faults, "lifting"] = at[faults, "off"] = FOREVER
 }
 $2 == "fault" { at[open_fault[node, $4], $5] = now }
+{ last_time = now; if (NR == 1) first_time = now }
 
 # A run of a prolog, an epilog or a health check. It holds its job from when it is caught.
 $2 == "caught" { caught[node, $5] = now }
@@ -86,7 +95,18 @@ $2 == "begin" && $4 == "prolog" {
 	checked_on[$5] = checked_on[$5] " " node
 }
 $2 == "end" { r_end[open_run[node, $4, $5]] = now }
-$2 == "said" && $4 == "job" { said[node, $5 + 0] = said[node, $5 + 0] " " rest(6) }
+$2 == "ran" { ran_program[open_run[node, $4, $5]] = 1; sees_program = 1 }
+$2 == "sent" { has_sent[open_run[node, $4, $5]] = 1; was_link_tested[$5] = 1 }
+$2 == "watch" && $4 == "incident" && $6 ~ /^begins/ { incidents++ }
+$2 == "watch" && $6 == "drained:" { drains_by_watch++ }
+$2 == "watch" && $4 == "gave" { given_back += $6 }
+$2 == "refused" { refusals++ }
+$2 == "noted" { j_note[$4] = rest(5) }
+$2 == "said" && $4 == "job" {
+	said[node, $5 + 0] = said[node, $5 + 0] " " rest(6)
+	if ($6 ~ /^n[0-9]:$/ && $6 != node ":")
+		said[substr($6, 1, 2), $5 + 0] = said[substr($6, 1, 2), $5 + 0] " " rest(6)
+}
 $2 == "said" && $4 == "job" && /the job is (cancelled|held)/ { we_ended[$5 + 0] = 1 }
 # In a full check the first node speaks for the one that failed, which the line names.
 $2 == "said" && $4 == "job" && /the job is (requeued|cancelled|held)/ {
@@ -121,7 +141,11 @@ $2 == "dead" && !($4 in died_at) { died_at[$4] = now; died_on[$4] = node }
 $2 == "submitted" { owed[$4] += $5; submitted_at[$4] = $6; submissions += $5; demands[$4] = rest(7) " " }
 $2 == "cancelling" { is_cancelled[$4] = 1 }
 $2 == "stopped" { f_job[open_fault[node, $5]] = $4; at[open_fault[node, $5], "struck"] = now }
-$2 == "job" { j_name[$4] = $5; j_state[$4] = $6; j_end[$4] = $7; j_nodes[$4] = $8; j_note[$4] = rest(9); owed[$5]-- }
+# A job that has no end is not ended by the harness's clearing up.
+$2 == "job" && !($4 in j_end && j_end[$4] == 0) {
+	owed[$5] -= !($4 in j_name)
+	j_name[$4] = $5; j_state[$4] = $6; j_end[$4] = $7; j_nodes[$4] = $8
+}
 
 # The admin's own two lines in the controller's log are the last until the admin lifts the drain.
 $2 == "foreign" { foreign[node] = rest(4); foreign_lines[node] = 0 }
@@ -136,7 +160,7 @@ $2 == "reason" && rest(4) == "by Slurm" { drained_by_slurm_at[node] = now; slurm
 $2 == "reason" { d_time[++drains] = now; d_node[drains] = node; d_reason[drains] = rest(4) }
 
 $2 == "left" && !(rest(4) in is_left) { is_left[rest(4)] = 1; count(LEFT, node ": " rest(4)) }
-$2 == "unconfirmed" && !overlap("slurmctld|slurmd|munged", node, $4 - LAUNCH_S, $4 + LAUNCH_S) { count(LEFT, node ": " $5) }
+$2 == "unconfirmed" { unconfirmed_at[node ": " $5] = $4 }
 $2 == "marked" { count(EXCLUDED, node " still has a mark for job " $4) }
 $2 == "excludes" {
 	for (i = split(expand($5), names, " "); i > 0; i--)
@@ -144,6 +168,8 @@ $2 == "excludes" {
 			count(EXCLUDED, "job " $4 " still excludes " names[i])
 }
 $2 == "stuck" { count(STUCK, node ": " rest(4)) }
+$2 == "undo" && rest(4) == "Nothing to undo." { has_asked_undo = 1; next }
+$2 == "undo" || $2 == "post" { count(TO_UNDO, node ": " rest(4)) }
 
 function asked(option, job, where) { return demands[j_name[job]] ~ option " [^ ]*" where }
 
@@ -163,32 +189,88 @@ function max(a, b) { return a > b ? a : b }
 
 function strikes(f, where) { return f_node[f] == "all" || index(where, f_node[f]) }
 
-# For how many seconds between two times such faults may have been in force on one of these nodes.
-function overlap(names, where, from, to,    f, seconds) {
+function bucket(time) { return int((max(first_time, min(time, last_time)) - first_time) / BUCKET_S) }
+
+function index_faults(    f, b) {
 	for (f = 1; f <= faults; f++)
-		if (f_name[f] ~ names && strikes(f, where))
+		for (b = bucket(at[f, "coming"]); b <= bucket(at[f, "off"]); b++)
+			faults_in[b] = faults_in[b] " " f
+}
+
+# Makes the faults that may have been in force between two times, and a few more, the keys of `near`.
+function find_faults(from, to, near,    b, i, list) {
+	for (b = bucket(from); b <= bucket(to); b++)
+		for (i = split(faults_in[b], list, " "); i > 0; i--)
+			near[list[i]]
+}
+
+# For how many seconds between two times such faults may have been in force on one of these nodes.
+function overlap(names, where, from, to,    f, near, seconds) {
+	find_faults(from, to, near)
+	for (f in near)
+		if (strikes(f, where) && f_name[f] ~ names)
 			seconds += max(0, min(to, at[f, "off"]) - max(from, at[f, "coming"]))
 	return seconds + 0
 }
 
-function was_down_throughout(where, from, to,    f) {
-	for (f = 1; f <= faults; f++)
-		if (f_name[f] == "port-down" && f_node[f] == where && at[f, "on"] <= from && at[f, "lifting"] >= to)
+function kills_port_of(f, where) { return f_node[f] == where && f_name[f] ~ DEAD }
+
+# The fault, if there is one.
+function was_dead_throughout(where, from, to,    f, near) {
+	find_faults(from, from, near)
+	for (f in near)
+		if (kills_port_of(f, where) && at[f, "on"] <= from && at[f, "lifting"] >= to)
+			return f + 0
+	return 0
+}
+
+# Only a test between nodes can see a cable, or that it is mended.
+function can_see(r, f) { return f_name[f] != "cable-loss" || (r_hook[r] == "prolog" && j_name[r_job[r]] ~ /wide|full/) }
+
+function meets(r, f) {
+	return kills_port_of(f, r_node[r]) && at[f, "coming"] < r_end[r] && at[f, "off"] > r_begin[r] && can_see(r, f)
+}
+
+function met_dead_port(r,    f, near) {
+	find_faults(r_begin[r], r_end[r], near)
+	for (f in near)
+		if (meets(r, f))
 			return 1
 	return 0
 }
 
-function met_down_port(r) { return overlap("port-down", r_node[r], r_begin[r], r_end[r]) > 0 }
+# For each dead port: the checks that met it, and when the first that could see its repair had ended.
+function index_checks(    r, f, list, i, of_node) {
+	for (f = 1; f <= faults; f++) {
+		seen_mended_at[f] = FOREVER
+		if (f_name[f] ~ DEAD)
+			of_node[f_node[f]] = of_node[f_node[f]] " " f
+	}
+	for (r = 1; r <= runs; r++) {
+		for (i = split(of_node[r_node[r]], list, " "); i > 0; i--) {
+			f = list[i]
+			if (meets(r, f))
+				checks_of[f, ++check_count[f]] = r
+			else if (r_end[r] < seen_mended_at[f] && r_begin[r] >= at[f, "off"] && r_hook[r] != "epilog" &&
+				 (f_name[f] != "cable-loss" || r in has_sent))
+				seen_mended_at[f] = r_end[r]
+		}
+	}
+}
 
-function is_drain_due(d,    job, r, is_its_run) {
+# Watch drains later than the check, but must not once the node could tell it of the repair.
+function is_drain_due(d,    job, f, i, r, in_time) {
 	if (d_reason[d] !~ /^fabric: .* \((job [0-9]+|health check)\)$/)
 		return 0
 	job = d_reason[d]
 	gsub(/.*\(|job |\)/, "", job)
-	for (r = 1; r <= runs; r++) {
-		is_its_run = r_hook[r] == "health" ? job == "health check" && r_end[r] + 1 >= d_time[d] : r_job[r] == job
-		if (is_its_run && r_node[r] == d_node[d] && r_begin[r] <= d_time[d] + 1 && met_down_port(r))
-			return 1
+	for (f = 1; f <= faults; f++) {
+		for (i = 1; f_node[f] == d_node[d] && i <= check_count[f]; i++) {
+			r = checks_of[f, i]
+			in_time = d_time[d] <= max(r_end[r], rule["by"] == "watch" ? seen_mended_at[f] : 0) + 1
+			if (in_time && r_begin[r] <= d_time[d] + 1 && job == (r_hook[r] == "health" ? "health check" : r_job[r]))
+				return 1
+		}
 	}
 	return 0
 }
@@ -201,36 +283,54 @@ function has_failed_hook(where,    r) {
 	return 0
 }
 
-function judge_drains(    d) {
+function judge_drains(    d, mark) {
+	for (mark in unconfirmed_at)
+		if (!overlap("slurmctld|slurmd|munged", substr(mark, 1, 2), unconfirmed_at[mark] - LAUNCH_S, unconfirmed_at[mark] + LAUNCH_S))
+			count(LEFT, mark)
 	for (d = 1; d <= drains; d++)
 		if (!is_drain_due(d))
 			count(DRAINED, d_node[d] ": " d_reason[d], skips_prologs && is_for_lost_prolog[d] && !has_failed_hook(d_node[d]))
 }
 
 # Another check may have met this fault on the node before this one ended; or, if `surely`, did before it began.
-function was_known(r, surely,    f, other) {
+function was_known(r, surely,    f, near, i, other) {
 	if (overlap("run-full", r_node[r], r_begin[r] - LAUNCH_S, r_end[r]))
 		return !surely
-	for (f = 1; f <= faults; f++) {
-		if (f_name[f] != "port-down" || f_node[f] != r_node[r] || at[f, "coming"] > r_end[r] || at[f, "off"] < r_begin[r])
-			continue
-		for (other = 1; other <= runs; other++) {
-			if (other == r || r_node[other] != r_node[r] || r_hook[other] == "epilog")
+	find_faults(r_begin[r], r_end[r], near)
+	for (f in near) {
+		for (i = 1; meets(r, f) && i <= check_count[f]; i++) {
+			other = checks_of[f, i]
+			if (other == r || r_hook[other] == "epilog")
 				continue
-			if (surely && r_hook[other] == "prolog" && r_begin[other] >= at[f, "on"] && r_end[other] < r_begin[r])
+			if (surely && f_name[f] == "port-down" && r_hook[other] == "prolog" && r_begin[other] >= at[f, "on"] &&
+			    r_end[other] < r_begin[r])
 				return 1
-			if (!surely && r_begin[other] < r_end[r] && r_end[other] > at[f, "coming"] && r_end[other] != FOREVER)
+			if (!surely && r_begin[other] < r_end[r] && r_end[other] != FOREVER)
 				return 1
 		}
 	}
 	return 0
 }
 
+# It takes two healthy partners of the node's group, which came in time. A check that another fault upsets fails open.
+function can_blame_cable(s, r,    names, i, other, partners, from, to) {
+	from = r_begin[r] - LAUNCH_S; to = r_end[r]
+	for (i = split(s_nodes[s], names, " "); i > 0; i--) {
+		other = s_prolog[s, names[i]]
+		partners += other && other != r && rule[names[i], "group"] == rule[r_node[r], "group"] &&
+			max(r_begin[r] - r_begin[other], r_begin[other] - r_begin[r]) < rule["meet_s"] / 2 &&
+			!overlap(DEAD "|probe|policy|munged|slurmd", names[i], from, to)
+	}
+	return partners >= 2
+}
+
 # By the tables of docs/slurm.md, and not by what the prolog gave as its reason.
-function may_run_on_failed(s, r,    job, name) {
+function may_run_on_failed(s, r, is_cable,    job, name) {
 	job = s_job[s]
 	name = j_name[job]
-	if (name ~ /no-requeue/ || asked("-w", job, r_node[r]) || (rule["use"] == "job" && s_nodes[s] !~ / n/))
+	if (is_cable && !can_blame_cable(s, r))
+		return 1
+	if (name ~ /no-requeue/ || asked("-w", job, r_node[r]) || (rule[r_node[r], "use"] == "job" && s_nodes[s] !~ / n/))
 		return 1
 	if (overlap("slurmctld|munged", s_nodes[s], r_begin[r], r_end[r]) &&
 	    r_end[r] - r_begin[r] >= min(MOST_CONTROLLER_S, rule["batch_start_s"]) / 2)
@@ -239,13 +339,15 @@ function may_run_on_failed(s, r,    job, name) {
 		return rule["rails"] > 1 || was_known(r)
 	if (rule["rails"] > 1)
 		return was_known(r)
+	if (is_cable)
+		return s_restart[s] >= MOST_REQUEUES
 	return job in first_stop && r_end[r] - r_begin[first_stop[job]] >= rule["least_wait_s"] - 1
 }
 
-function judge_start_on_failed(s, where,    r, job) {
+function judge_start_on_failed(s, where, is_cable,    r, job) {
 	r = s_prolog[s, where]
 	job = s_job[s]
-	if (plugin == "off" || (r && may_run_on_failed(s, r))) {
+	if (plugin == "off" || (r && may_run_on_failed(s, r, is_cable))) {
 		if (!(job in is_let_on))
 			outcome(LET_ON)
 		is_let_on[job] = 1
@@ -256,12 +358,13 @@ function judge_start_on_failed(s, where,    r, job) {
 	}
 }
 
-function judge_starts(    s, i, names, r) {
+function judge_starts(    s, i, names, r, f) {
 	for (s = 1; s <= starts; s++) {
 		for (i = split(s_nodes[s], names, " "); i > 0; i--) {
 			r = s_prolog[s, names[i]]
-			if (was_down_throughout(names[i], r ? r_begin[r] : s_time[s], r ? min(r_end[r], s_time[s]) : s_time[s]))
-				judge_start_on_failed(s, names[i])
+			f = was_dead_throughout(names[i], r ? r_begin[r] : s_time[s], r ? min(r_end[r], s_time[s]) : s_time[s])
+			if (f)
+				judge_start_on_failed(s, names[i], f_name[f] == "cable-loss")
 		}
 	}
 }
@@ -272,6 +375,8 @@ function seconds_allowed(r,    allowed) {
 	allowed = rule["quick_s"] + START_AND_RECORD_S
 	if (r_hook[r] == "prolog" && j_name[r_job[r]] ~ /full/)
 		allowed += rule["quick_s"] + rule["full_s"]
+	else if (r_hook[r] == "prolog" && j_name[r_job[r]] ~ /wide/)
+		allowed += rule["meet_s"] + (overlap("cable-loss", checked_on[r_job[r]], r_begin[r], r_end[r]) ? rule["full_s"] : 0)
 	allowed += min(MOST_CONTROLLER_S, overlap("slurmctld|munged", r_node[r] expand(j_nodes[r_job[r]]), r_begin[r], r_end[r]))
 	if (overlap("policy", r_node[r], r_begin[r] - LAUNCH_S, r_end[r]))
 		allowed += MOST_POLICY_WAIT_S
@@ -286,9 +391,10 @@ function judge_runs(    r, took) {
 		if (r_hook[r] == "prolog") {
 			prologs++
 			longest = max(longest, took)
-			had_cause[r_job[r]] += met_down_port(r)
+			had_cause[r_job[r]] += met_dead_port(r)
+			skips += sees_program && !(r in ran_program)
 		}
-		if (took > seconds_allowed(r) && (r_end[r] != FOREVER || r_hook[r] != "health"))
+		if (took > rule["quick_s"] + 0 && took > seconds_allowed(r) && (r_end[r] != FOREVER || r_hook[r] != "health"))
 			count(LATE, sprintf("%s %d on %s, %s of %.1f s", r_hook[r], r_job[r], r_node[r],
 				r_end[r] == FOREVER ? "no end" : sprintf("%.1f", took), seconds_allowed(r)))
 	}
@@ -333,14 +439,14 @@ function was_doomed(job,    r) {
 	if (!(job in first_stop) || j_name[job] !~ /^fabric/ || rule["rails"] > 1)
 		return 0
 	r = first_stop[job]
-	return was_down_throughout(r_node[r], r_begin[r], r_begin[r] + LAUNCH_S)
+	return was_dead_throughout(r_node[r], r_begin[r], r_begin[r] + LAUNCH_S)
 }
 
 # The one harm that the rules allow on purpose.
 function may_cancel(job,    r) {
 	r = first_stop[job]
 	return j_name[job] ~ /srun/ && j_state[job] == "CANCELLED" && !(job in first_start) && rule["rails"] == 1 &&
-		r && met_down_port(r) && !was_known(r, 1) && !asked("-w", job, r_node[r])
+		r && met_dead_port(r) && !was_known(r, 1) && !asked("-w", job, r_node[r])
 }
 
 function judge_cancelled_by_us(job, text) {
@@ -352,12 +458,12 @@ function judge_cancelled_by_us(job, text) {
 
 function judge_death(job, text,    when, would_die) {
 	when = died_at[job]
-	if (rule["rails"] > 1 || !overlap("port-down", died_on[job], when - LAUNCH_S, when))
+	if (rule["rails"] > 1 || !overlap(DEAD, died_on[job], when - LAUNCH_S, when))
 		return count(HARMED, text ", with a live port on " died_on[job])
 	if (job in first_stop)
 		would_die = was_doomed(job)
 	else
-		would_die = overlap("port-down", died_on[job], when - prolog_seconds(job) - LAUNCH_S, when - prolog_seconds(job))
+		would_die = overlap(DEAD, died_on[job], when - prolog_seconds(job) - LAUNCH_S, when - prolog_seconds(job))
 	outcome(would_die ? DIED : DELAYED, text)
 }
 
@@ -395,6 +501,11 @@ function judge_job(job,    text) {
 		count(HARMED, text ", and was requeued with no port down")
 	if (job in first_stop && job in first_start)
 		longest_delay = max(longest_delay, first_start_at[job] - r_begin[first_stop[job]])
+	if (job in first_start) {
+		started++
+		started_wide += j_name[job] ~ /wide|full/
+	}
+	link_tests += job in was_link_tested && j_name[job] !~ /full/
 	if (job in ran_twice)
 		count(TWICE, text, was_rerun_by_slurm(job))
 	if (job in is_cancelled) {
@@ -408,6 +519,7 @@ function judge_job(job,    text) {
 			judge_loss(job, text ", but only after it hung at launch", stale_at[job], stall_met_outage(job),
 				stall_met_outage(job, 1))
 	} else {
+		lost[j_name[job] ~ /^fabric/]++
 		judge_unfinished(job, text)
 	}
 }
@@ -415,9 +527,12 @@ function judge_job(job,    text) {
 function judge_jobs(    job, name) {
 	for (job in j_name)
 		judge_job(job)
-	for (name in owed)
-		if (owed[name] > 0)
-			count(HARMED, name " is unknown to Slurm", name ~ /srun/ && met_outage(0, submitted_at[name], submitted_at[name]))
+	for (name in owed) {
+		if (owed[name] <= 0)
+			continue
+		lost[name ~ /^fabric/] += owed[name]
+		count(HARMED, name " is unknown to Slurm", name ~ /srun/ && met_outage(0, submitted_at[name], submitted_at[name]))
+	}
 }
 
 function hits(f, r) {
@@ -429,10 +544,14 @@ function hits(f, r) {
 		(plugin == "off" || !(f_name[f] in symptom) || said[r_node[r], r_job[r]] ~ symptom[f_name[f]])
 }
 
-function count_hits(    f, r) {
-	for (f = 1; f <= faults; f++) {
+function count_hits(    f, r, near) {
+	for (f = 1; f <= faults; f++)
 		injected[f_name[f]]++
-		for (r = 1; r <= runs; r++) {
+	for (r = 1; r <= runs; r++) {
+		split("", near)
+		if (r_hook[r] == "prolog")
+			find_faults(r_held[r], r_end[r], near)
+		for (f in near) {
 			if (!hits(f, r))
 				continue
 			if (!((f_name[f], r_job[r]) in was_hit))
@@ -444,10 +563,45 @@ function count_hits(    f, r) {
 	}
 }
 
+function keep(label, value) { printf "%s\t%d\n", label, value >rows }
+
+# Returns whether it falls short.
+function row(label, value, least) {
+	keep(label, value)
+	printf "%-48s %6d%s\n", label, value, value < least + 0 ? "  want " least " or more" : ""
+	return value < least + 0
+}
+
+# A run of all faults must show each part of the product at work.
+function report_work(    is_whole, must, short) {
+	is_whole = rule["least_starts"] > 0
+	must = is_whole && plugin == "on"
+	short += row("jobs", submissions)
+	short += row("jobs started", started, rule["least_starts"])
+	short += row("jobs started on several nodes", started_wide, is_whole)
+	short += row("jobs completed", completed)
+	short += row("jobs cancelled by their owner", length(is_cancelled))
+	short += row("jobs lost that use the fabric", lost[1])
+	short += row("jobs lost that never use it", lost[0])
+	short += row("faults", faults)
+	short += row("prologs", prologs)
+	short += row("prologs that skipped the program", skips, must && sees_program)
+	short += row("jobs with a link test", link_tests, must)
+	short += row("drains, the admin's aside", drains, must)
+	short += row("drains by watch", drains_by_watch, must && rule["by"] == "watch")
+	short += row("incidents that watch reported", incidents, must)
+	short += row("jobs that watch gave back", given_back)
+	short += row("failed nodes left in service by a spent budget", refusals, must)
+	short += row("resumes by the health check", resumes)
+	short += row("jobs requeued by us", length(we_requeued_at))
+	short += row("exclusions by the nodes", exclusions)
+	short += row("times that undo found nothing", has_asked_undo, must)
+	printf "The longest prolog took %.1f s, and our longest delay of a job %.0f s\n", longest, longest_delay
+	return short
+}
+
 function report(    i, name, missed, failed) {
-	printf "%d jobs: %d completed, %d cancelled by their owner\n", submissions, completed, length(is_cancelled)
-	printf "%d prologs, the longest %.1f s; %d drains; %d resumes by the health check\n", prologs, longest, drains, resumes
-	printf "%d jobs requeued by us, the longest delay %.0f s; %d exclusions\n", length(we_requeued_at), longest_delay, exclusions
+	failed = report_work()
 	printf "%-16s %8s %8s\n", "fault", "injected", "jobs hit"
 	for (i = 1; i <= FAULTS; i++) {
 		name = fault_name[i]
@@ -458,10 +612,13 @@ function report(    i, name, missed, failed) {
 		failed += missed
 	}
 	for (i = 1; i <= OUTCOMES; i++)
-		printf "%-40s %5d\n", outcome_name[i], outcomes[i]
-	printf "%-40s %5s %16s\n", "", "count", "by Slurm itself"
+		row(outcome_name[i], outcomes[i])
+	printf "%-48s %6s %16s\n", "", "count", "by Slurm itself"
 	for (i = 1; i <= COUNTS; i++) {
-		printf "%-40s %5d %16d\n", count_name[i], counted[i, 0], counted[i, 1]
+		printf "%-48s %6d %16d\n", count_name[i], counted[i, 0], counted[i, 1]
+		keep(count_name[i], counted[i, 0])
+		if (i <= ON_FAILED)
+			keep(count_name[i] ", by Slurm itself", counted[i, 1])
 		failed += counted[i, 0]
 	}
 	printf "%s%s%s", details[0], allowed_harm, details[1]
@@ -469,6 +626,8 @@ function report(    i, name, missed, failed) {
 }
 
 END {
+	index_faults()
+	index_checks()
 	count_hits()
 	judge_drains()
 	judge_starts()

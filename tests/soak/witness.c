@@ -5,41 +5,13 @@
  *
  * While FOLDER/NODE.trap exists, that node's next prolog renames it to NODE.caught, and waits until that is gone.
  */
-#include <fcntl.h>
-#include <limits.h>
 #include <slurm/spank.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-#include <time.h>
-#include <unistd.h>
+
+#include "events.h"
 
 SPANK_PLUGIN(witness, 1)
 
 enum { POLL_US = 20000, MOST_POLLS = 3000 };
-
-static const char *variable(const char *name)
-{
-	const char *value = getenv(name);
-
-	return value ? value : "0";
-}
-
-static void note(const char *folder, const char *event, const char *hook)
-{
-	const char *node = variable("SLURMD_NODENAME");
-	char path[PATH_MAX];
-	struct timespec now;
-
-	snprintf(path, sizeof(path), "%s/%s.events", folder, node);
-	clock_gettime(CLOCK_REALTIME, &now);
-
-	int fd = open(path, O_WRONLY | O_APPEND | O_CLOEXEC);
-
-	dprintf(fd, "%lld.%06ld %s %s %s %s\n", (long long)now.tv_sec, now.tv_nsec / 1000, event, node, hook,
-		variable("SLURM_JOB_ID"));
-	close(fd);
-}
 
 static void wait_if_trapped(const char *folder)
 {
