@@ -10,7 +10,7 @@
 # never joined with a down port, since the job is then meant to run.
 EPISODES=(
 	port-down probe-hang probe-crash policy-torn policy-stalled run-full records-full cancel requeue foreign
-	slurmctld slurmd munged cable-loss 'cable-loss watch' 'port-down watch'
+	slurmctld slurmd munged head-munged cable-loss 'cable-loss watch' 'port-down watch'
 	'port-down cancel' 'probe-hang cancel' 'port-down run-full records-full' 'port-down policy-torn'
 	'foreign port-down' 'port-down then foreign'
 	'port-down slurmctld' 'port-down slurmd' 'port-down munged' 'cancel slurmd'
@@ -204,6 +204,8 @@ break_slurmd() { break_daemon slurmd "$node"; }
 mend_slurmd() { mend_daemon slurmd "$node"; }
 break_munged() { break_daemon munged "$node"; }
 mend_munged() { mend_daemon munged "$node"; }
+break_head_munged() { break_daemon munged head; }
+mend_head_munged() { mend_daemon munged head; }
 
 # Half the cuts are just before the exception, where what has been written is valid and condemns the node.
 cut_of() { # FILE
@@ -374,7 +376,7 @@ run_episode() {
 	if [[ $1 =~ slurmctld|slurmd|munged ]]; then
 		# A long one matters most where we need the controller.
 		pause 0 "$([[ $1 == port-down* ]] && echo 25000 || echo 6000)"
-		lift 'slurmctld|slurmd|munged'
+		lift 'slurmctld|slurmd|(head-)?munged'
 	fi
 	[[ -z $job ]] || wait_until caught_prolog_has_ended
 	inject "${later[@]}"

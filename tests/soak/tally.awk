@@ -22,14 +22,14 @@ BEGIN {
 		"let onto a failed node by the rules", outcome_name, ",")
 	CANCELLED = 1; DELAYED = 2; SAVED = 3; DIED = 4; TURNED_AWAY = 5; LET_ON = 6
 	FAULTS = split("port-down cable-loss budget-spent probe-hang probe-crash policy-torn policy-stalled run-full " \
-		"records-full cancel requeue foreign slurmctld slurmd munged watch", fault_name, " ")
+		"records-full cancel requeue foreign slurmctld slurmd munged head-munged watch", fault_name, " ")
 	# What the node's log must show as well, for a fault to have hit.
 	symptom["port-down"] = "port-down"
 	symptom["cable-loss"] = "peer-transfer"
 	symptom["budget-spent"] = "budget is spent"
 	symptom["probe-hang"] = "probe-timeout"
 	symptom["probe-crash"] = "lost its probe"
-	symptom["policy-stalled"] = ": policy "
+	symptom["policy-stalled"] = ": policy[: ]"
 	symptom["run-full"] = "/run/fabric-check.*No space"
 	symptom["records-full"] = "/var/lib/fabric-check.*No space"
 }
@@ -100,6 +100,7 @@ $2 == "sent" { has_sent[open_run[node, $4, $5]] = 1; was_link_tested[$5] = 1 }
 $2 == "watch" && $4 == "incident" && $6 ~ /^begins/ { incidents++ }
 $2 == "watch" && $6 == "drained:" { drains_by_watch++ }
 $2 == "watch" && $4 == "gave" { given_back += $6 }
+$2 == "spent" { processor_s = $4 }
 $2 == "refused" { refusals++ }
 $2 == "noted" { j_note[$4] = rest(5) }
 $2 == "said" && $4 == "job" {
@@ -596,6 +597,8 @@ function report_work(    is_whole, must, short) {
 	short += row("jobs requeued by us", length(we_requeued_at))
 	short += row("exclusions by the nodes", exclusions)
 	short += row("times that undo found nothing", has_asked_undo, must)
+	row("seconds", last_time - first_time)
+	row("processor seconds", processor_s)
 	printf "The longest prolog took %.1f s, and our longest delay of a job %.0f s\n", longest, longest_delay
 	return short
 }
