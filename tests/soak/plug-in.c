@@ -1,6 +1,6 @@
 /*
- * Stands for the program on the Slurm clusters. It notes each run of a hook, so that the tally sees which prologs did
- * without one, and gives the real program the verbs double for its adapter. While FOLDER/NODE.lossy exists, the node's
+ * Stands for the program on the Slurm clusters. It notes each prolog that runs it, so that the tally sees which
+ * did not, and gives the real program the verbs double for its adapter. While FOLDER/NODE.lossy exists, the node's
  * cable loses large messages.
  */
 #include "events.h"

@@ -1,4 +1,5 @@
-/* For LD_PRELOAD: notes when a process first sends over the verbs double's cable. That shows a test between nodes. */
+/* For LD_PRELOAD: notes when a process first sends over the verbs double's cable. That shows a test between nodes.
+ */
 #include <stdbool.h>
 #include <sys/syscall.h>
 #include <sys/uio.h>
