@@ -22,7 +22,7 @@ KINDS=(array array array array array wide-array wide-array batch batch srun srun
 FOREIGN_REASONS=('admin: new memory' 'fabric: cable swap' 'fabric: port-down says the vendor (ticket 7)')
 USES=(local fabric)
 MAX_WAIT_SECONDS=20
-WAIT_SECONDS=180
+WAIT_SECONDS=600
 
 note() {
 	echo "$EPOCHREALTIME $*" >>"$FOLDER/driver.events"

@@ -19,9 +19,9 @@ static inline const char *variable(const char *name)
 	return value ? value : "0";
 }
 
-static inline void note(const char *folder, const char *event, const char *hook)
+static inline void note_for(const char *node, const char *job, const char *folder, const char *event,
+			    const char *hook)
 {
-	const char *node = variable("SLURMD_NODENAME");
 	char path[PATH_MAX];
 	struct timespec now;
 
@@ -30,7 +30,11 @@ static inline void note(const char *folder, const char *event, const char *hook)
 
 	int fd = open(path, O_WRONLY | O_APPEND | O_CLOEXEC);
 
-	dprintf(fd, "%lld.%06ld %s %s %s %s\n", (long long)now.tv_sec, now.tv_nsec / 1000, event, node, hook,
-		variable("SLURM_JOB_ID"));
+	dprintf(fd, "%lld.%06ld %s %s %s %s\n", (long long)now.tv_sec, now.tv_nsec / 1000, event, node, hook, job);
 	close(fd);
+}
+
+static inline void note(const char *folder, const char *event, const char *hook)
+{
+	note_for(variable("SLURMD_NODENAME"), variable("SLURM_JOB_ID"), folder, event, hook);
 }

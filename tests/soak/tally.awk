@@ -119,7 +119,8 @@ $2 == "said" && $4 == "job" && /the job is (requeued|cancelled|held)/ {
 		we_requeued_at[job] = r_begin[latest_prolog[node, job]]
 }
 $2 == "said" && /now excludes the node/ { exclusions++ }
-$2 == "stale" { stale_at[$4] = now; stale_after[$4] = last_prolog[$4] + 0 }
+$2 == "missed" && !($4 in first_start && missed_at[$4] > first_start_at[$4] - LAUNCH_S) { missed_at[$4] = now }
+$2 == "stale" && !($4 in first_start) { stale_at[$4] = now; stale_after[$4] = last_prolog[$4] + 0 }
 $2 == "resumed" { resumes++ }
 
 $2 == "start" {
@@ -133,7 +134,7 @@ $2 == "start" {
 	if (!($4 in first_start)) {
 		first_start[$4] = $5
 		first_start_at[$4] = now
-		first_start_checked_at[$4] = r_begin[last_prolog[$4]]
+		first_start_index[$4] = starts
 	}
 	last_start_at[$4] = now
 }
@@ -240,27 +241,29 @@ function met_dead_port(r,    f, near) {
 	return 0
 }
 
-# For each dead port: the checks that met it, and when the first that could see its repair had ended.
-function index_checks(    r, f, list, i, of_node) {
-	for (f = 1; f <= faults; f++) {
-		seen_mended_at[f] = FOREVER
-		if (f_name[f] ~ DEAD)
-			of_node[f_node[f]] = of_node[f_node[f]] " " f
-	}
+# For each dead port, the checks that met it.
+function index_checks(    r, f, near) {
 	for (r = 1; r <= runs; r++) {
-		for (i = split(of_node[r_node[r]], list, " "); i > 0; i--) {
-			f = list[i]
+		split("", near)
+		find_faults(r_begin[r], r_end[r], near)
+		for (f in near)
 			if (meets(r, f))
 				checks_of[f, ++check_count[f]] = r
-			else if (r_end[r] < seen_mended_at[f] && r_begin[r] >= at[f, "off"] && r_hook[r] != "epilog" &&
-				 (f_name[f] != "cable-loss" || r in has_sent))
-				seen_mended_at[f] = r_end[r]
-		}
 	}
 }
 
+# The end of the first check after `r` that could see the repair.
+function seen_mended_at(f, r,    later, first) {
+	first = FOREVER
+	for (later = r + 1; later <= runs && r_begin[later] < first; later++)
+		if (r_node[later] == r_node[r] && r_begin[later] >= max(at[f, "off"], r_end[r]) && r_hook[later] != "epilog" &&
+		    (f_name[f] != "cable-loss" || later in has_sent))
+			first = min(first, r_end[later])
+	return first
+}
+
 # Watch drains later than the check, but must not once the node could tell it of the repair.
-function is_drain_due(d,    job, f, i, r, in_time) {
+function is_drain_due(d,    job, f, i, r) {
 	if (d_reason[d] !~ /^fabric: .* \((job [0-9]+|health check)\)$/)
 		return 0
 	job = d_reason[d]
@@ -268,8 +271,8 @@ function is_drain_due(d,    job, f, i, r, in_time) {
 	for (f = 1; f <= faults; f++) {
 		for (i = 1; f_node[f] == d_node[d] && i <= check_count[f]; i++) {
 			r = checks_of[f, i]
-			in_time = d_time[d] <= max(r_end[r], rule["by"] == "watch" ? seen_mended_at[f] : 0) + 1
-			if (in_time && r_begin[r] <= d_time[d] + 1 && job == (r_hook[r] == "health" ? "health check" : r_job[r]))
+			if (job == (r_hook[r] == "health" ? "health check" : r_job[r]) && r_begin[r] <= d_time[d] + 1 &&
+			    d_time[d] <= (rule["by"] == "watch" ? seen_mended_at(f, r) : r_end[r]) + 1)
 				return 1
 		}
 	}
@@ -325,7 +328,7 @@ function can_blame_cable(s, r,    names, i, other, partners, from, to) {
 	return partners >= 2
 }
 
-# By the tables of docs/slurm.md, and not by what the prolog gave as its reason.
+# By the tables of docs/reference/rules.md, and not by what the prolog gave as its reason.
 function may_run_on_failed(s, r, is_cable,    job, name) {
 	job = s_job[s]
 	name = j_name[job]
@@ -430,9 +433,19 @@ function stall_met_outage(job, until_end,    r, before) {
 	return met_outage(job, r_held[r], min(until_end ? r_end[r] : r_begin[r], before))
 }
 
-function was_rerun_by_slurm(job) {
-	return !(job in we_requeued_at && we_requeued_at[job] >= first_start_checked_at[job] - LAUNCH_S) &&
-		met_outage(job, first_start_at[job], first_start_at[job])
+# Slurm requeued the start that ran, and not we: it missed the job after an outage.
+function was_rerun_by_slurm(job,    s, names, i, r) {
+	s = first_start_index[job]
+	for (i = split(s_nodes[s], names, " "); i > 0; i--)
+		if ((r = s_prolog[s, names[i]]) in stopped_in)
+			return 0
+	return met_outage(job, missed_at[job] && r ? r_held[r] : s_time[s], s_time[s])
+}
+
+function how_it_ran_twice(job) {
+	if (!missed_at[job])
+		return ""
+	return missed_at[job] < first_start_at[job] + LAUNCH_S ? "; Slurm launched and requeued it at once" : "; Slurm lost its end"
 }
 
 # Had we not stopped it, it would have needed a node's only port while that was surely down.
@@ -508,7 +521,7 @@ function judge_job(job,    text) {
 	}
 	link_tests += job in was_link_tested && j_name[job] !~ /full/
 	if (job in ran_twice)
-		count(TWICE, text, was_rerun_by_slurm(job))
+		count(TWICE, text how_it_ran_twice(job), was_rerun_by_slurm(job))
 	if (job in is_cancelled) {
 		if (j_state[job] !~ /CANCELLED|COMPLETED|FAILED/ || (job in first_start && was_cancelled_in_prolog[job]))
 			count(TWICE, text ", though it was cancelled")

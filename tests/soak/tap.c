@@ -6,6 +6,15 @@
 
 #include "events.h"
 
+static const char *node, *job;
+
+/* The program clears its environment. */
+__attribute__((constructor)) static void remember_job(void)
+{
+	node = variable("SLURMD_NODENAME");
+	job = variable("SLURM_JOB_ID");
+}
+
 ssize_t tapped_write(pid_t pid, const struct iovec *near, unsigned long near_count, const struct iovec *far,
 		     unsigned long far_count, unsigned long flags) __asm__("process_vm_writev");
 
@@ -17,7 +26,7 @@ ssize_t tapped_write(pid_t pid, const struct iovec *near, unsigned long near_cou
 
 	if (sent > 0 && !has_sent) {
 		has_sent = true;
-		note(FOLDER, "sent", "prolog");
+		note_for(node, job, FOLDER, "sent", "prolog");
 	}
 	return sent;
 }
