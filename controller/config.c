@@ -13,6 +13,8 @@
 #include "util/file.h"
 
 enum { DEADLINE_MS = 3000, RECENT_MS = 60000, USUAL_CREDENTIAL_S = 120, USUAL_HEALTH_S = 60, LEAST_MARGIN_S = 4 };
+/* Where AuthInfo has no ttl: munged's default, and that of auth/slurm. */
+enum { MUNGE_TTL_S = 300, KEY_TTL_S = 60 };
 
 #define CONFIGLESS_COPY "/run/slurm/conf/slurm.conf"
 
@@ -22,7 +24,7 @@ static const struct slurm_setup usual_setup = {
 	.steps_await_prologs = true,
 	.uses_munge = true,
 	.requeue_delay_s = USUAL_CREDENTIAL_S + 1,
-	.timeouts = {10, 10, NOT_KNOWN, NOT_KNOWN, USUAL_HEALTH_S},
+	.timeouts = {10, 10, NOT_KNOWN, NOT_KNOWN, USUAL_HEALTH_S, KEY_TTL_S},
 };
 
 static const struct probe_cache cache = {"slurm", "setup", 0};
@@ -86,10 +88,22 @@ static int limit_of(uint16_t seconds)
 	return seconds == NO_VAL16 || seconds == INFINITE16 || seconds == 0 ? NOT_KNOWN : seconds;
 }
 
+static bool uses_munge(void)
+{
+	return !slurm_conf.authtype || strstr(slurm_conf.authtype, "munge");
+}
+
+static int read_credential_s(void)
+{
+	int ttl_s = number_after(slurm_conf.authinfo, "ttl=", 0);
+
+	return ttl_s > 0 ? ttl_s : uses_munge() ? MUNGE_TTL_S : KEY_TTL_S;
+}
+
 static struct slurm_timeouts read_timeouts(void)
 {
 	struct slurm_timeouts timeouts = {slurm_conf.batch_start_timeout, slurm_conf.msg_timeout,
-					  .health_s = USUAL_HEALTH_S};
+					  .health_s = USUAL_HEALTH_S, .credential_s = read_credential_s()};
 
 #if SLURM_VERSION_NUMBER >= SLURM_VERSION_NUM(25, 5, 0)
 	timeouts.prolog_s = limit_of(slurm_conf.prolog_timeout);
@@ -113,7 +127,7 @@ struct slurm_setup config_current(void)
 		.scripts_await_prologs = holds && (flags & PROLOG_FLAG_DEFER_BATCH),
 		.steps_await_prologs = holds,
 		.jobs_are_private = slurm_conf.private_data & PRIVATE_DATA_JOBS,
-		.uses_munge = !slurm_conf.authtype || strstr(slurm_conf.authtype, "munge"),
+		.uses_munge = uses_munge(),
 		.requeue_delay_s = number_after(slurm_conf.authinfo, "cred_expire=", USUAL_CREDENTIAL_S) + 1,
 		.timeouts = read_timeouts(),
 	};

@@ -25,7 +25,19 @@ struct hook_limits hook_limits_ms(const struct slurm_timeouts *timeouts, enum ho
 	if (hook == HOOK_PROLOG && timeouts->batch_start_s != NOT_KNOWN)
 		actions_ms = MIN(whole_ms, usable_ms(timeouts->batch_start_s +
 						     MIN(timeouts->message_s, USUAL_MESSAGE_TIMEOUT_S)));
+	/* Past this the script, or the step that Contain adds, fails to start, and Slurm holds the job. */
+	if (hook == HOOK_PROLOG)
+		actions_ms = MIN(actions_ms, usable_ms(timeouts->credential_s));
 	return (struct hook_limits){
 		MIN(wanted_probes_ms, actions_ms - MIN(RESERVED_FOR_ACTIONS_MS, actions_ms / 4)), actions_ms,
 		whole_ms};
+}
+
+const char *prolog_limit_name(const struct slurm_timeouts *timeouts, int64_t wanted_probes_ms)
+{
+	struct hook_limits limits = hook_limits_ms(timeouts, HOOK_PROLOG, wanted_probes_ms);
+
+	if (limits.actions_ms == usable_ms(timeouts->credential_s))
+		return "AuthInfo=ttl";
+	return limits.actions_ms < limits.whole_ms ? "BatchStartTimeout" : "PrologEpilogTimeout";
 }

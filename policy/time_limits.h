@@ -6,6 +6,7 @@
 /* From slurm.conf; NOT_KNOWN where there is no limit. */
 struct slurm_timeouts {
 	int batch_start_s, message_s, prolog_s, epilog_s, health_s;
+	int credential_s; /* how long the one lasts that Slurm makes for a launch, before the prologs */
 };
 
 enum hook { HOOK_PROLOG, HOOK_EPILOG, HOOK_HEALTH };
@@ -22,3 +23,6 @@ struct hook_limits {
 
 /* `wanted_probes_ms` is the sum of the policy's deadlines. The result has less only where Slurm allows no more. */
 struct hook_limits hook_limits_ms(const struct slurm_timeouts *timeouts, enum hook hook, int64_t wanted_probes_ms);
+
+/* What in slurm.conf gives a prolog that is short of time more of it. */
+const char *prolog_limit_name(const struct slurm_timeouts *timeouts, int64_t wanted_probes_ms);

@@ -9,13 +9,16 @@ static void a_hook_ends_before_slurm_would_harm_the_job(NO_STATE)
 		int64_t wanted_ms;
 		const char *limits;
 	} rows[] = {
-		{{10, 10, NOT_KNOWN, NOT_KNOWN, 60}, HOOK_PROLOG, 13000, "13000 17000 58000"},
-		{{10, 30, NOT_KNOWN, NOT_KNOWN, 60}, HOOK_PROLOG, 33000, "13000 17000 78000"},
-		{{120, 10, NOT_KNOWN, NOT_KNOWN, 60}, HOOK_PROLOG, 33000, "33000 78000 78000"},
-		{{120, 10, 30, 6, 60}, HOOK_PROLOG, 33000, "23000 27000 27000"},
-		{{10, 10, 30, 6, 60}, HOOK_EPILOG, 4000, "3000 4000 4000"},
-		{{10, 10, 30, 6, 60}, HOOK_HEALTH, 13000, "13000 57000 57000"},
-		{{10, 10, 30, 6, 15}, HOOK_HEALTH, 13000, "9000 12000 12000"},
+		{{10, 10, NOT_KNOWN, NOT_KNOWN, 60, 300}, HOOK_PROLOG, 13000, "13000 17000 58000"},
+		{{10, 30, NOT_KNOWN, NOT_KNOWN, 60, 300}, HOOK_PROLOG, 33000, "13000 17000 78000"},
+		{{120, 10, NOT_KNOWN, NOT_KNOWN, 60, 300}, HOOK_PROLOG, 33000, "33000 78000 78000"},
+		{{120, 10, 30, 6, 60, 300}, HOOK_PROLOG, 33000, "23000 27000 27000"},
+		{{10, 10, 30, 6, 60, 300}, HOOK_EPILOG, 4000, "3000 4000 4000"},
+		{{10, 10, 30, 6, 60, 300}, HOOK_HEALTH, 13000, "13000 57000 57000"},
+		{{10, 10, 30, 6, 15, 300}, HOOK_HEALTH, 13000, "9000 12000 12000"},
+		{{600, 10, NOT_KNOWN, NOT_KNOWN, 60, 60}, HOOK_PROLOG, 33000, "33000 57000 78000"},
+		{{600, 10, NOT_KNOWN, NOT_KNOWN, 60, 60}, HOOK_PROLOG, 120000, "53000 57000 165000"},
+		{{600, 10, NOT_KNOWN, NOT_KNOWN, 60, 60}, HOOK_EPILOG, 120000, "120000 165000 165000"},
 	};
 
 	foreach (rows) {
@@ -27,10 +30,26 @@ static void a_hook_ends_before_slurm_would_harm_the_job(NO_STATE)
 	}
 }
 
+static void the_nearest_limit_is_the_one_to_raise(NO_STATE)
+{
+	static const struct {
+		struct slurm_timeouts timeouts;
+		const char *name;
+	} rows[] = {
+		{{10, 10, 100, 100, 60, 60}, "BatchStartTimeout"},
+		{{90, 10, 100, 100, 60, 60}, "AuthInfo=ttl"},
+		{{90, 10, 50, 50, 60, 60}, "PrologEpilogTimeout"},
+	};
+
+	foreach (rows)
+		assert_string_equal(prolog_limit_name(&row->timeouts, 120000), row->name);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		TEST(a_hook_ends_before_slurm_would_harm_the_job),
+		TEST(the_nearest_limit_is_the_one_to_raise),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
