@@ -1,5 +1,5 @@
 /*
- * Usage: bad_peer PORT MUNGE_SOCKET SESSION ACT [VERSION]
+ * Usage: bad_peer PORT MUNGE_SOCKET|SLURMS_KEY SESSION ACT [VERSION]
  *
  * Calls a full check's coordinator on the loopback as n2, does one thing wrong, and prints what became of that.
  * The act "listen" takes the port instead, and never answers; "welcome" answers n2 as its coordinator would.
@@ -8,9 +8,11 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "peer/credential.h"
+#include "peer/key.h"
 #include "peer/messages.h"
 #include "util/clock.h"
 
@@ -73,15 +75,31 @@ static int take_port(void)
 	return fd;
 }
 
-static int welcome_one(int listener, const char *munge_socket, const char *session)
+/* `answers` is the other end's credential, or empty. */
+static void prove(const char *means, const char *claim, const char *answers)
+{
+	struct stat file;
+	struct key key;
+	struct distrust why;
+	struct error error;
+
+	need(stat(means, &file) == 0, means);
+	if (S_ISSOCK(file.st_mode)) {
+		need(credential_make(means, claim, credential, &error), "munge");
+		return;
+	}
+	need(key_read(&(struct key_source){means, true, file.st_uid}, &key, &why), means);
+	need(key_sign(&key, claim, answers, key_now_ns(), credential, &error), "sign");
+}
+
+static int welcome_one(int listener, const char *means, const char *session)
 {
 	char claim[CLAIM_BYTES];
-	struct error error;
 
 	channel_open(&channel, accept(listener, NULL, NULL), TIMEOUT_MS);
 	credential_claim(session, "n2", ROLE_COORDINATOR, ROLE_COORDINATOR, &channel, claim);
-	need(credential_make(munge_socket, claim, credential, &error), "munge");
 	need(channel_await(&channel, clock_now_ms() + TIMEOUT_MS), "no request");
+	prove(means, claim, channel.payload);
 	say((struct header){MESSAGE_WELCOME, .tag = (uint8_t)version}, credential);
 	return 0;
 }
@@ -91,7 +109,6 @@ int main(int argc, char **argv)
 	static const char filler[MOST_MESSAGE_BYTES + 1];
 	struct hello failed = {.has_finding = true, .has_drain = true, .stops_job = true};
 	char claim[CLAIM_BYTES];
-	struct error error;
 	int64_t port;
 
 	if (argc < 5 || !text_to_number(argv[1], 10, UINT16_MAX, &port) ||
@@ -112,7 +129,7 @@ int main(int argc, char **argv)
 			 text_equal(act, "other-role") ? ROLE_COORDINATOR : ROLE_AGENT, ROLE_AGENT, &channel,
 			 claim);
 	if (!text_equal(act, "no-credential"))
-		need(credential_make(argv[2], claim, credential, &error), "munge");
+		prove(argv[2], claim, "");
 	if (text_equal(act, "other-connection"))
 		call(false);
 

@@ -7,6 +7,7 @@
 
 . tests/harness.sh
 . tests/fake-sysfs.sh
+. tests/slurm/needs.sh
 
 NODES=(n1 n2 n3 n4)
 CLUSTER=/srv/cluster
@@ -16,12 +17,9 @@ PROGRAM=/usr/local/bin/fabric-check
 RECORDS=/var/lib/fabric-check
 
 add_cluster_user() {
-	echo "$CLUSTER_USER:x:1000:1000::/home/$CLUSTER_USER:/bin/bash" >>/etc/passwd
+	# With "x" su would want /etc/shadow too, and Slurm holds a job whose login environment it can't get, from 25.05.
+	echo "$CLUSTER_USER:*:1000:1000::/home/$CLUSTER_USER:/bin/bash" >>/etc/passwd
 	echo "$CLUSTER_USER:x:1000:" >>/etc/group
-}
-
-slurm_is_at_least() {
-	dpkg --compare-versions "$(dpkg-query -W -f '${Version}' slurmd)" ge "$1"
 }
 
 configure_cluster() {
@@ -40,16 +38,48 @@ configure_cluster() {
 		mkdir -p "$CLUSTER/$node"/{run,spool}
 		fake_device "$CLUSTER/$node/sysroot" "$(device_of "$node")"
 	done
-	cp /mnt/tests/slurm/slurm.conf /etc/slurm/slurm.conf
+	reset_slurm_conf
 	if slurm_is_at_least 24.05; then
 		echo CgroupPlugin=disabled >/etc/slurm/cgroup.conf
 	else
 		# There is no "disabled" yet, but v1 touches nothing unless it is used.
 		echo CgroupPlugin=cgroup/v1 >/etc/slurm/cgroup.conf
 	fi
-	echo "required /usr/local/lib/slurm/fabric_check.so" \
+	echo "optional /usr/local/lib/slurm/fabric_check.so" \
 		"policy=$POLICY program=$PROGRAM sysroot=/srv/sysroot" >/etc/slurm/plugstack.conf
 	set_policy
+}
+
+reset_slurm_conf() {
+	cp /mnt/tests/slurm/slurm.conf /etc/slurm/slurm.conf
+	! is_run_with --auth-slurm || use_auth_slurm
+}
+
+# No munged starts then. Credentials last as long as munge's, for tests that hold a prolog back.
+use_auth_slurm() {
+	set_slurm AuthType=auth/slurm CredType=cred/slurm AuthInfo=use_client_ids,cred_expire=5,ttl=300
+	install -o slurm -m 600 "$CLUSTER/munge/key" /etc/slurm/slurm.key
+	install -d -o slurm /run/slurmctld /run/slurmdbd
+}
+
+# For what a user proves with munge, whatever Slurm itself uses.
+needs_munged() {
+	needs_programs munged
+	grep -q '^AuthInfo=.*socket=' /etc/slurm/slurm.conf || add_to_slurm AuthInfo "socket=$CLUSTER/munge/socket"
+}
+
+# add_to_slurm KEY VALUE: to a list in slurm.conf.
+add_to_slurm() {
+	set_slurm "$1=$(sed -n "s/^$1=\(.*\)/\1,/p" /etc/slurm/slurm.conf)$2"
+}
+
+# After the test's own settings, which would replace these.
+use_step_manager() {
+	if ! grep -q ^PrologFlags= /etc/slurm/slurm.conf || grep -q ^PrologFlags=.*NoHold /etc/slurm/slurm.conf; then
+		skip 'with --stepmgr, Slurm needs PrologFlags=Contain, which the flags of this test rule out'
+	fi
+	add_to_slurm PrologFlags Contain
+	add_to_slurm SlurmctldParameters enable_stepmgr
 }
 
 # set_slurm KEY=VALUE...: replaces lines of slurm.conf; an empty value removes one.
@@ -160,6 +190,7 @@ all_nodes_are_at() {
 }
 
 start_cluster() {
+	! is_run_with --stepmgr || use_step_manager
 	install -o slurm -m 644 /dev/null "$CLUSTER/slurmctld.log"
 	unshare --pid --fork --kill-child --mount-proc \
 		/mnt/tests/slurm/daemons "$CLUSTER" "${NODES[@]}" >"$CLUSTER/daemons.log" 2>&1 &
@@ -221,6 +252,7 @@ describe_cluster() {
 	timeout 5 sinfo -N -o '%N %T %E'
 	timeout 5 squeue -t all -O JobID:8,State:12,RestartCnt:4,NodeList:10,Reason:20,admin_comment:200
 	grep -shE 'fatal|not found' "$CLUSTER"/*.stderr
+	tail -n 10 "$CLUSTER"/{database.stderr,state/slurmdbd.log} 2>/dev/null
 	tail -v -n 25 "$POLICY" "$CLUSTER"/*.log "/home/$CLUSTER_USER"/* 2>/dev/null
 	return 0
 }

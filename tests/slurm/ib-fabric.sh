@@ -29,6 +29,7 @@ describe_fabric() {
 }
 
 start_fabric() {
+	needs_programs ibsim opensm ibstat smpquery
 	rm -rf "$FABRIC"
 	mkdir "$FABRIC"
 	describe_fabric >"$FABRIC/net"

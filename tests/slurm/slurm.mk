@@ -1,4 +1,4 @@
-# What the cluster tests run beside the product. tests/slurm/run builds it in each Debian root.
+# What the cluster tests run beside the product. tests/slurm/run builds it in each root.
 
 .PHONY: slurm-test-tools
 slurm-test-tools: $(BUILD)/slurm-tests/bad_peer $(BUILD)/slurm-tests/adapter.so $(BUILD)/slurm-tests/odd_controller.so

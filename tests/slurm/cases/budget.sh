@@ -49,6 +49,7 @@ test_many_jobs_drain_no_more_than_the_budget_and_none_is_lost() {
 }
 
 test_the_default_budget_is_at_least_one_node() {
+	needs_srun_to_be_cancelled
 	set_policy 'drain: {max_requeues: 3}'
 	set_port down n1 n2
 	start_cluster

@@ -12,6 +12,7 @@ assert_turned_away_by_n2() {
 }
 
 test_srun_is_told_why_and_cancelled() {
+	needs_srun_to_be_cancelled
 	set_port down n2
 	start_cluster
 	capture as_user srun -N2 sh -c "$RECORD_START"
@@ -31,7 +32,7 @@ test_srun_runs_with_a_warning_without_prolog_flags() {
 
 # There it would hang.
 test_srun_is_not_cancelled_under_a_step_manager() {
-	slurm_is_at_least 24.05 || return 0
+	needs_slurm 24.05
 	set_slurm SlurmctldParameters=enable_stepmgr PrologFlags=Contain,DeferBatch
 	set_port down n2
 	start_cluster
@@ -41,6 +42,7 @@ test_srun_is_not_cancelled_under_a_step_manager() {
 }
 
 test_a_second_srun_runs_on_a_known_fault_and_is_told_how_to_avoid_it() {
+	needs_srun_to_be_cancelled
 	set_mpi_policy 'drain: {budget: 0}'
 	set_port down n2
 	start_cluster
@@ -60,6 +62,7 @@ test_srun_runs_on_a_new_fault_while_bytes_still_move() {
 }
 
 test_salloc_is_told_why_and_cancelled() {
+	needs_srun_to_be_cancelled
 	set_port down n2
 	start_cluster
 	capture as_user salloc -N2 sh -c "$RECORD_START"

@@ -9,7 +9,7 @@ CONF=/etc/slurm/slurm.conf
 STACK=/etc/slurm/plugstack.conf
 
 make_good_setup() {
-	cp /mnt/tests/slurm/slurm.conf "$CONF"
+	reset_slurm_conf
 	set_slurm "HealthCheckProgram=$HOOKS/health" HealthCheckInterval=300 PropagateResourceLimitsExcept=MEMLOCK \
 		BatchStartTimeout=90
 	echo "optional $PLUGIN" >"$STACK"
@@ -34,7 +34,7 @@ assert_plugstack_is_followed() {
 	cp "$PLUGIN" /srv/plugins
 	printf '%s\n' "# optional $PLUGIN" 'include top.conf.absent' 'include more/*.conf' >/srv/stack/top.conf
 	printf '\n%s\n' 'required fabric_check.so polcy=x # why not' >/srv/stack/more/ours.conf
-	set_slurm PlugStackConfig=/srv/stack/top.conf "PluginDir=$(echo /usr/lib/*/slurm-wlm):/srv/plugins"
+	set_slurm PlugStackConfig=/srv/stack/top.conf "PluginDir=$(slurm_plugin_folder):/srv/plugins"
 	assert_doctor 1 'ok plugin /srv/plugins/fabric_check.so, from /srv/stack/more/ours.conf:2,' \
 		'-> /srv/stack/more/ours.conf:2: optional /srv/plugins/fabric_check.so polcy=x' 'remove polcy=x'
 
@@ -62,9 +62,12 @@ assert_plugstack_is_followed() {
 }
 
 assert_settings_are_judged() {
+	local timeout=PrologEpilogTimeout
+
+	! slurm_is_at_least 25.05 || timeout=PrologTimeout
 	set_slurm PrologFlags= PrologEpilogTimeout=50 HealthCheckProgram= HealthCheckInterval= \
 		PropagateResourceLimitsExcept=CORE BatchStartTimeout=
-	assert_doctor 1 'lacks Alloc' "-> $CONF: PrologFlags=Alloc,DeferBatch"$'\n' 'EpilogTimeout=67' \
+	assert_doctor 1 'lacks Alloc' "-> $CONF: PrologFlags=Alloc,DeferBatch"$'\n' "-> $CONF: $timeout=67" \
 		"BatchStartTimeout is 10 s, so probes get 13 s of the policy's 60" "-> $CONF: BatchStartTimeout=57" \
 		"-> $CONF: HealthCheckProgram=$HOOKS/health" HealthCheckInterval=300 Except=CORE,MEMLOCK
 	set_slurm PrologFlags=Contain PrologEpilogTimeout=10 HealthCheckNodeState=ALLOC
@@ -152,7 +155,11 @@ test_each_mistake_comes_with_its_change() {
 
 	stop_cluster
 	set_slurm MessageTimeout=1
-	assert_doctor 2 'fail munge' 'fail controller'
+	if is_run_with --auth-slurm; then
+		assert_doctor 2 'ok munge' 'fail controller'
+	else
+		assert_doctor 2 'fail munge' 'fail controller'
+	fi
 }
 
 # Sets $output to the lines that are no comments, and $comments to the rest.
@@ -197,7 +204,7 @@ test_a_slurm_conf_that_does_not_load_is_told_in_slurms_words() {
 }
 
 test_under_auth_slurm_only_a_users_pairs_misses_munge() {
-	slurm_is_at_least 23.11 || return 0
+	needs_slurm 23.11
 	install -m 600 -o slurm "$CLUSTER/munge/key" /etc/slurm/slurm.key
 	set_slurm AuthType=auth/slurm CredType=cred/slurm AuthInfo=use_client_ids MessageTimeout=1
 	assert_doctor 2 'ok munge' "but for a user's own pairs" 'ok key'

@@ -36,8 +36,8 @@ test_a_flap_or_a_dead_link_drains_but_two_drops_only_warn() {
 	assert_matches "$(records_of n3 epilog)" "\"warn\",\"job\":$job,.*\"growth\":\{\"link_downed\":2\}"
 	assert_contains "$(records_of n4 epilog)" "\"pass\",\"job\":$job,"
 	assert_eq "$(logged_by n1)" \
-		"job $job: n1: link-flap mlx5_1:1 went down 3 times during the job; the node is drained"
-	assert_eq "$(logged_by n3)" "job $job: n3: link-flap mlx5_3:1 went down 2 times during the job"
+		"job $job: n1: link-flap: mlx5_1:1 went down 3 times during the job; the node is drained"
+	assert_eq "$(logged_by n3)" "job $job: n3: link-flap: mlx5_3:1 went down 2 times during the job"
 	assert_eq "$(logged_by n4)" ''
 
 	# This job never starts, so its epilog has nothing to add to what its prolog said.
@@ -71,7 +71,7 @@ test_the_script_drains_within_the_budget_though_no_record_can_be_written() {
 }
 
 test_an_expedited_job_that_died_of_its_link_starts_again_elsewhere() {
-	slurm_is_at_least 25.11 || return 0
+	needs_slurm 25.11
 	set_slurm SlurmctldParameters=enable_expedited_requeue
 	start_cluster
 	job=$(submit "$RECORD_START; until [[ -e finish ]]; do sleep 0.1; done; [[ \$SLURMD_NODENAME != n1 ]]" --requeue=expedite)

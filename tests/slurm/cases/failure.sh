@@ -24,7 +24,7 @@ test_on_22_05_a_requeued_job_waits_until_its_nodes_have_forgotten_it() {
 	local least=101 most=102 waits
 
 	slurm_is_at_least 23.02 || least=110 most=125
-	set_slurm "AuthInfo=socket=$CLUSTER/munge/socket,cred_expire=100"
+	sed -i 's/cred_expire=5/cred_expire=100/' /etc/slurm/slurm.conf
 	set_port down n1
 	start_cluster
 	job=$(submit true)

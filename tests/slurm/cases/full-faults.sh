@@ -26,17 +26,18 @@ test_the_rails_that_work_are_tested_also_with_a_late_node() {
 	release_node n4
 	wait "$step"
 	output=$(<"$TEST_TMP/output")
-	assert_one_line 'n2: port-down mlx5_2:1' 'the job runs' 'full check: 4 pairs tested on 2 rails'
+	assert_one_line 'n2: port-down: mlx5_2:1' 'the job runs' 'full check: 4 pairs tested on 2 rails'
 	assert_lacks "$output" peer-
 	assert_eq "$(shown)" 'n1: full pass; n2: full fail; n3: full pass; n4: full pass'
 
 	# The fault is known by now, so a batch job runs too.
 	run_batch "srun true" -N4 --fabric-check=full
-	assert_one_line 'n2: port-down mlx5_2:1' 'the job runs' 'full check: 4 pairs tested on 2 rails'
+	assert_one_line 'n2: port-down: mlx5_2:1' 'the job runs' 'full check: 4 pairs tested on 2 rails'
 	assert_eq "$(job_field "$job" RestartCnt)" 0 'the restart count'
 }
 
 test_a_blamed_node_cancels_one_srun_and_is_forgiven_after_a_pass() {
+	needs_srun_to_be_cancelled
 	set_full_policy 'boot_grace: 0s' 'drain: {budget: 0}'
 	drop_what_is_sent n3 1
 	plug_in_adapters
@@ -64,7 +65,7 @@ test_a_failure_that_blames_nobody_cancels_no_srun() {
 	plug_in_adapters
 	start_cluster
 	run_step -N2 --fabric-check=full true
-	assert_one_line 'peer-transfer from n2' 'neither end can be blamed; the job runs'
+	assert_one_line 'peer-transfer: from n2' 'neither end can be blamed; the job runs'
 	assert_eq "$(drained_nodes)" ''
 }
 

@@ -4,6 +4,9 @@
 . tests/slurm/rendezvous.sh
 
 PORT=7000
+# What root proves itself with.
+PROOF=$CLUSTER/munge/socket
+! is_run_with --auth-slurm || PROOF=/etc/slurm/slurm.key
 
 test_a_killed_prolog_drains_nobody() {
 	set_policy "checks: {deadline: {quick: 30s, full: 12s}, tcp_ports: $PORT-$PORT}"
@@ -19,7 +22,7 @@ test_a_killed_prolog_drains_nobody() {
 	release_node n3
 	wait_for_job "$job" COMPLETED
 	output=$(<"$job.out")
-	assert_contains "$(our_lines)" 'peer-absent n2 did not take part to the end'
+	assert_contains "$(our_lines)" 'peer-absent: n2 did not take part to the end'
 	assert_matches "$(shown)" '^n1: full unknown; n2: [a-z]+ unknown; n3: full unknown$'
 
 	# n2 loses the first node, and n3 never finds it.
@@ -33,7 +36,7 @@ test_a_killed_prolog_drains_nobody() {
 	release_node n3
 	wait_for_job "$job" COMPLETED
 	output=$(<"$job.out")
-	assert_contains "$(our_lines)" 'peer-absent the full check did not end, for want of its first node, n1'
+	assert_contains "$(our_lines)" 'peer-absent: the full check did not end, as its coordinator, n1, did not answer'
 	assert_matches "$(shown)" '^n1: [a-z]+ unknown; n2: full unknown; n3: full unknown$'
 	assert_eq "$(drained_nodes)" ''
 	assert_eq "$(job_field "$job" RestartCnt)" 0 'the restart count'
@@ -61,8 +64,10 @@ test_two_jobs_share_nodes_and_ports() {
 }
 
 test_bad_peers_are_dropped_and_change_nothing() {
-	local act bad_peer=("$TOOLS/bad_peer" "$PORT" "$CLUSTER/munge/socket")
+	local act bad_peer=("$TOOLS/bad_peer" "$PORT" "$PROOF")
+	local users_peer=(as_user "$TOOLS/bad_peer" "$PORT" "$CLUSTER/munge/socket")
 
+	needs_munged
 	set_full_policy "tcp_ports: $PORT-$PORT"
 	steer_checks
 	delay_node n2
@@ -80,8 +85,8 @@ test_bad_peers_are_dropped_and_change_nothing() {
 	assert_eq "$("${bad_peer[@]}" "job $job start 0" bad-hello | xargs)" 'welcomed dropped' bad-hello
 	assert_eq "$("${bad_peer[@]}" "job $((job + 1)) start 0" join)" dropped 'another job'
 	assert_eq "$("${bad_peer[@]}" "job $job start 1" join)" dropped 'another start'
-	assert_eq "$(as_user "${bad_peer[@]}" "job $job start 0" join)" dropped 'another user'
-	assert_eq "$(as_user "${bad_peer[@]}" "job $job start 0" join 200)" dropped 'another user and version'
+	assert_eq "$("${users_peer[@]}" "job $job start 0" join)" dropped 'another user'
+	assert_eq "$("${users_peer[@]}" "job $job start 0" join 200)" dropped 'another user and version'
 
 	release_node n2
 	assert_only_summary "$job"
@@ -111,7 +116,7 @@ stand_in_for() {
 	before_each_check <<-EOF
 		while [[ -e $CLUSTER/\$SLURMD_NODENAME/delayed ]]; do sleep 0.1; done
 		if [[ \$SLURMD_NODENAME == $1 ]]; then
-			exec $TOOLS/bad_peer $PORT $CLUSTER/munge/socket '$3' $2 $4 >$CLUSTER/answers 2>&1
+			exec $TOOLS/bad_peer $PORT $PROOF '$3' $2 $4 >$CLUSTER/answers 2>&1
 		fi
 	EOF
 }
@@ -150,7 +155,7 @@ test_a_listener_of_another_version_and_another_job_changes_nothing() {
 
 	set_full_policy "tcp_ports: $PORT-$((PORT + 1))"
 	start_cluster
-	"$TOOLS/bad_peer" $((PORT + 1)) "$CLUSTER/munge/socket" 'job 7 start 0' welcome 3 >"$TEST_TMP/listener" &
+	"$TOOLS/bad_peer" $((PORT + 1)) "$PROOF" 'job 7 start 0' welcome 3 >"$TEST_TMP/listener" &
 	listener=$!
 	wait_until grep -q listening "$TEST_TMP/listener"
 	run_step -N2 --fabric-check=full sh -c "$LEVEL"

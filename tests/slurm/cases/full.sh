@@ -29,7 +29,7 @@ test_one_failed_node_ends_it_for_all_and_a_late_one_is_drained_too() {
 	delay_node n4
 	start_cluster
 	job=$(submit "$RECORD_START" -N4 --fabric-check=full)
-	wait_until grep -q "job $job: n2: port-down .*the node is drained; the job is requeued" "$CLUSTER/n1.log"
+	wait_until grep -q "job $job: n2: port-down: .*the node is drained; the job is requeued" "$CLUSTER/n1.log"
 	assert_eq "$(drained_nodes)" n2
 	release_node n4
 	wait_until job_waits_after "$job" 1
@@ -63,7 +63,7 @@ test_differing_policies_are_reported_and_the_job_runs() {
 	steer_checks
 	start_cluster
 	run_step -N3 --fabric-check=full sh -c "$LEVEL"
-	assert_one_line 'policy n1 and n3 have different policies'
+	assert_one_line 'policy: n1 and n3 have different policies'
 	assert_eq "$(shown)" 'n1: full unknown; n2: full unknown; n3: full unknown'
 	assert_eq "$(drained_nodes)" ''
 }

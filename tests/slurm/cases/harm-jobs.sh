@@ -27,7 +27,7 @@ test_jobs_that_a_delay_would_harm_run_with_the_warning() {
 }
 
 test_a_forced_requeue_gives_the_job_its_own_flag_back() {
-	slurm_is_at_least 23.02 || return 0
+	needs_slurm 23.02
 	set_slurm JobRequeue=0 PrologFlags=Alloc,DeferBatch,ForceRequeueOnFail
 	set_port down n1 n2
 	start_cluster
@@ -57,6 +57,7 @@ test_no_hold_lets_a_script_begin_despite_defer_batch() {
 }
 
 test_requeues_end_where_a_filter_refuses_our_note() {
+	needs_slurm_plugin job_submit_lua
 	cat >/etc/slurm/job_submit.lua <<-'EOF'
 		function slurm_job_submit() return slurm.SUCCESS end
 		function slurm_job_modify() return slurm.ESLURM_INVALID_ACCOUNT end

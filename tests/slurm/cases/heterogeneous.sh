@@ -33,6 +33,7 @@ test_a_bad_node_under_the_second_component_moves_the_job() {
 }
 
 test_an_interactive_job_is_told_why_and_cancelled_whole() {
+	needs_srun_to_be_cancelled
 	set_port down n2
 	start_cluster
 	keep_backfill_awake

@@ -29,15 +29,12 @@ assert_key_is_refused() {
 }
 
 test_under_auth_slurm_nodes_meet_with_no_munged_and_no_setup() {
-	slurm_is_at_least 23.11 || return 0
-	set_slurm AuthType=auth/slurm CredType=cred/slurm AuthInfo=use_client_ids
-	install -o slurm -m 600 "$CLUSTER/munge/key" /etc/slurm/slurm.key
-	install -d -o slurm /run/slurmctld
+	needs_slurm_plugin auth_slurm
+	use_auth_slurm
 	set_link_policy 20s
 	plug_in_adapters
 	start_cluster
-	signal_daemon munged TERM
-	wait_until daemon_has_ended munged
+	assert_fails test -e "$CLUSTER/munge/socket"
 
 	run_step -N4 true
 	assert_no_line
@@ -55,6 +52,7 @@ test_under_auth_slurm_nodes_meet_with_no_munged_and_no_setup() {
 }
 
 test_the_policys_key_serves_in_place_of_munge() {
+	needs_munged
 	set_full_policy "key_file: $KEY"
 	plug_in_adapters
 	start_cluster
@@ -70,4 +68,17 @@ test_the_policys_key_serves_in_place_of_munge() {
 	# A user still has munge.
 	capture as_user srun -N2 "$PROGRAM" pairs --sysroot /srv/sysroot --json
 	assert_contains "$output" '"findings"'
+}
+
+# The policy would wait for n2 for longer than this test does.
+test_a_prolog_ends_before_the_jobs_credential_does() {
+	needs_slurm_plugin auth_slurm
+	use_auth_slurm
+	set_slurm AuthInfo=use_client_ids,ttl=24
+	set_full_policy ''
+	before_each_check <<<'[[ $SLURMD_NODENAME != n2 ]] || exit 0'
+	start_cluster
+	job=$(submit true -N2 --fabric-check=full)
+	wait_until grep -q "job $job: peer-absent" "$CLUSTER/n1.log"
+	wait_for_job "$job" COMPLETED
 }

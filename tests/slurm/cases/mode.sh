@@ -37,6 +37,7 @@ test_enforce_makes_no_call_when_the_check_passes() {
 }
 
 test_enforce_calls_when_the_check_fails() {
+	needs_srun_to_be_cancelled
 	set_policy 'mode: enforce'
 	set_port down n2
 	start_cluster
@@ -93,6 +94,7 @@ test_export_sets_and_warns_but_stops_nothing() {
 }
 
 test_a_group_overrides_the_mode() {
+	needs_srun_to_be_cancelled
 	set_policy 'mode: observe' 'groups:' \
 		'  - {name: pilot, nodes: n1, mode: enforce, ports: [{match: {driver: mlx5_core}, use: both, mtu: 4096}]}' \
 		'  - {name: rest, ports: [{match: {driver: mlx5_core}, mtu: 4096}]}'

@@ -103,6 +103,7 @@ test_full_says_once_why_quick_ran() {
 }
 
 test_full_still_stops_a_job() {
+	needs_srun_to_be_cancelled
 	set_port down n1
 	start_cluster
 	capture as_user srun --fabric-check=full sh -c "$RECORD_START"
@@ -111,6 +112,7 @@ test_full_still_stops_a_job() {
 }
 
 test_off_runs_quick_unless_the_policy_allows_it() {
+	needs_srun_to_be_cancelled
 	start_cluster
 	run_step -N2 --fabric-check=off sh -c "$(show FABRIC_CHECK_LEVEL UCX_NET_DEVICES)"
 	assert_eq "$(shown)" 'n1: quick mlx5_1:1; n2: quick mlx5_2:1'

@@ -12,6 +12,7 @@ pairs_on() {
 test_pairs_runs_under_srun_and_by_hand() {
 	local others
 
+	needs_munged
 	set_full_policy ''
 	start_cluster
 	capture as_user srun -N3 --ntasks-per-node=2 "$PROGRAM" pairs --sysroot /srv/sysroot --json

@@ -139,6 +139,7 @@ assert_relapses() {
 test_a_node_with_a_bad_path_returns_on_probation_and_backs_off() {
 	local rule='drain: {budget: 4, resume: {passes: 1, hold: 0s}}' met=$CLUSTER/n2/run/fabric-check/n2.peers.met
 
+	needs_srun_to_be_cancelled
 	set_link_policy 20s "$rule"
 	plug_in_adapters
 	start_cluster
@@ -265,7 +266,12 @@ test_a_node_that_was_switched_off_for_its_repair_returns() {
 	wait_until eval 'scontrol show node n1 | grep -q State=DOWN'
 	! slurm_is_at_least 23.02 || n1_reason_ends_in ' : Not responding'
 	on_node n1 health
-	assert_contains "$output" 'Slurm still awaits its slurmd'
+	if is_run_with --auth-slurm; then
+		# A node's clients get their credentials from its slurmd.
+		assert_contains "$output" 'Protocol authentication error'
+	else
+		assert_contains "$output" 'Slurm still awaits its slurmd'
+	fi
 	capture "$PROGRAM" report
 	assert_contains "$output" '1 of 4 nodes drained'
 	boot_n1

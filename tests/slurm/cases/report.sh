@@ -129,7 +129,7 @@ test_what_the_prolog_wrote_is_what_the_report_reads() {
 	report --records gathered
 	assert_contains "$output" "reason  n1: $(port_down_reason n1 "$job")"
 	assert_matches "$output" '1 drain, 0.[0-9] node-hours lost. 1 job affected: 1 stopped,'
-	assert_contains "$(as_user "$PROGRAM" history --node n1)" 'drained: port-down mlx5_1:1 is Down/Polling'
+	assert_contains "$(as_user "$PROGRAM" history --node n1)" 'drained: port-down: mlx5_1:1 is Down/Polling'
 	assert_contains "$(as_user "$PROGRAM" metrics --node n1)" 'verdict{node="n1",verdict="fail"} 1'
 
 	set_slurm MessageTimeout=1

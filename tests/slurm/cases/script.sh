@@ -40,6 +40,7 @@ test_a_failure_drains_and_requeues() {
 }
 
 test_srun_is_told_why() {
+	needs_srun_to_be_cancelled
 	set_port down n1
 	start_cluster_with_scripts
 	capture as_user srun sh -c "$RECORD_START"

@@ -116,6 +116,8 @@ test_a_sweep_finds_a_bad_node_and_drains_it_only_when_told() {
 }
 
 test_a_users_sweep_gets_no_way_round_the_prolog() {
+	needs_srun_to_be_cancelled
+	needs_munged
 	set_full_policy 'boot_grace: 0s, allow: [off, quick]'
 	# Slurm names only this node of a job that is completing.
 	write_script /srv/epilog <<-'EOF'
@@ -151,6 +153,7 @@ test_a_sweep_takes_only_idle_nodes_and_says_why() {
 		rm -r "$CLUSTER/$node/sysroot"
 		fake_device "$CLUSTER/$node/sysroot" mlx5_1
 	done
+	needs_munged
 	set_slurm SuspendProgram=/bin/true ResumeProgram=/bin/true SuspendTime=3600 \
 		PreemptType=preempt/partition_prio PreemptMode=CANCEL
 	sed -i 's/^PartitionName=all .*/& Hidden=YES PriorityTier=1/' /etc/slurm/slurm.conf
@@ -205,10 +208,8 @@ Left out:
 }
 
 test_root_sweeps_without_munge() {
-	slurm_is_at_least 23.11 || return 0
-	set_slurm AuthType=auth/slurm CredType=cred/slurm AuthInfo=use_client_ids
-	install -o slurm -m 600 "$CLUSTER/munge/key" /etc/slurm/slurm.key
-	install -d -o slurm /run/slurmctld
+	needs_slurm_plugin auth_slurm
+	use_auth_slurm
 	set_full_policy 'allow: [off]'
 	start_cluster_with_adapters
 	sweep --json

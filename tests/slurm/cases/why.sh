@@ -44,6 +44,11 @@ gave_up() {
 		'port=1 src_path_bits=0]'
 }
 
+# name_in_files NODE: what Slurm puts for %N.
+name_in_files() {
+	if slurm_is_at_least 25.11; then echo "$1"; else echo head; fi
+}
+
 # start_job SBATCH_ARGUMENT...: sets $job. It runs until finish_job, prints ./words, and fails if there are any.
 start_job() {
 	rm -f started finish
@@ -90,9 +95,10 @@ has_copied_epilogs() {
 test_the_owner_learns_why_from_all_three_sources_and_after_slurm_has_forgotten() {
 	local flapped timed_out
 
+	needs_programs slurmdbd mariadbd mariadb-install-db
 	configure_fabric
-	set_slurm AccountingStorageType=accounting_storage/slurmdbd AccountingStorageHost=127.0.0.1 \
-		"AccountingStoragePass=$CLUSTER/munge/socket"
+	set_slurm AccountingStorageType=accounting_storage/slurmdbd AccountingStorageHost=127.0.0.1
+	is_run_with --auth-slurm || set_slurm "AccountingStoragePass=$CLUSTER/munge/socket"
 	start_cluster
 	health_on n2
 
@@ -101,7 +107,7 @@ test_the_owner_learns_why_from_all_three_sources_and_after_slurm_has_forgotten()
 	set_drops 3 n2
 	gave_up n1 102 | finish_job FAILED
 	wait_until has_copied_epilogs "$job" 2
-	wait_until noted_in_database "$job" 'fabric-check: n2: link-flap mlx5_2:1 went down 3 times during the job'
+	wait_until noted_in_database "$job" 'fabric-check: n2: link-flap: mlx5_2:1 went down 3 times during the job'
 	why
 	assert_eq "$output" "job $job: the fabric (confirmed)
   n2 mlx5_2:1 went down 3 times (leaf03 port 2)
@@ -116,7 +122,7 @@ n2 has been drained. Submit the job again."
 	wait_until has_copied_epilogs "$job" 2
 	why "$job.0"
 	assert_contains "$output" "job $job: the fabric (suspected)
-  n1 gave up sending to LID 102, which is n3 mlx5_3:1 (UCX, head.%.err:1)
+  n1 gave up sending to LID 102, which is n3 mlx5_3:1 (UCX, $(name_in_files n1).%.err:1)
   no link of the job's nodes dropped or counted an error
 The nodes' own links held"
 	assert_lacks "$output" Lacking
@@ -162,7 +168,7 @@ That is slow"
 	assert_eq "$(squeue -h -t all)" '' 'the jobs that the controller knows'
 	assert_answer 'fabric confirmed n2' "$flapped"
 	assert_eq "$(jq -r '.evidence[1].peer | "\(.lid) \(.node) \(.port)"' <<<"$output")" '102 n2 mlx5_2:1'
-	assert_answer 'fabric suspected n1 n3' "$timed_out" --log head.%.err
+	assert_answer 'fabric suspected n1 n3' "$timed_out" --log "$(name_in_files n1).%.err"
 
 	# Without the records, the epilog's note still names the link.
 	chmod 700 "$COPY" "$RECORDS"
@@ -171,16 +177,13 @@ That is slow"
 	assert_contains "$output" "job $flapped: the fabric (suspected)
   n2 mlx5_2:1 went down 3 times during the job"
 	assert_contains "$output" "Lacking: the nodes' records ($COPY: Permission denied)."
-	why "$timed_out" --log head.%.err
+	why "$timed_out" --log "$(name_in_files n1).%.err"
 	assert_lacks "$output" 'no link'
 
 	capture as_user fabric-check why 99999
 	assert_eq "$status" 3
 	assert_contains "$output" 'nothing is known of job 99999'
 }
-
-# Debian 13's slurmdbd does not start: its libmariadb refuses every result, for a limit of 0 columns.
-[[ -x /usr/sbin/slurmdbd ]] || unset -f test_the_owner_learns_why_from_all_three_sources_and_after_slurm_has_forgotten
 
 # With no records to resolve a LID, the sender is given a device of the same name as its peer's, as on one rail.
 test_with_no_database_and_no_copy_a_drain_still_tells() {
@@ -203,7 +206,7 @@ Lacking: Slurm's database \(.*disabled\); the nodes' records"
 	gave_up n1 103 | finish_job FAILED
 	why "$job"
 	assert_contains "$output" "job ${job}_4: the fabric (suspected)
-  n1 gave up sending to LID 103 (UCX, sim.$job.004.alice.head:1)"
+  n1 gave up sending to LID 103 (UCX, sim.$job.004.alice.$(name_in_files n1):1)"
 
 	fake_write "$(port_of n1)/counters/port_xmit_discards" 0
 	keep_backfill_awake
