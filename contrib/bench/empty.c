@@ -1,16 +1,18 @@
-/* A plugin whose one callback does nothing. */
+/* A plugin whose prolog does nothing, and as empty_epilog.so whose epilog does nothing too. */
 #include <slurm/spank.h>
 
-#ifndef CALLBACK
-#define CALLBACK slurm_spank_job_prolog
-#endif
+#define UNUSED __attribute__((unused))
 
 SPANK_PLUGIN(empty, 1)
 
-int CALLBACK(spank_t spank, int argc, char **argv)
+int slurm_spank_job_prolog(UNUSED spank_t spank, UNUSED int argc, UNUSED char **argv)
 {
-	(void)spank;
-	(void)argc;
-	(void)argv;
 	return ESPANK_SUCCESS;
 }
+
+#ifdef WITH_epilog
+int slurm_spank_job_epilog(UNUSED spank_t spank, UNUSED int argc, UNUSED char **argv)
+{
+	return ESPANK_SUCCESS;
+}
+#endif

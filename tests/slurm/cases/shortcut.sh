@@ -50,11 +50,11 @@ launch_starts() {
 	[[ $started == $1 ]]
 }
 
-# hold_job [SBATCH_OPTION]...: sets $job, which runs on n1 until end_job.
+# Sets $job, which runs on n1 until end_job.
 hold_job() {
 	rm -f holding finish
 	: >"$CLUSTER/started"
-	job=$(submit 'touch holding; until [[ -e finish ]]; do sleep 0.05; done' -w n1 "$@")
+	job=$(submit 'touch holding; until [[ -e finish ]]; do sleep 0.05; done' -w n1)
 	WAIT_INTERVAL=0.05 wait_until test -e holding
 }
 
