@@ -120,6 +120,23 @@ static void check_timeout(const struct doctor *doctor, const char *key, enum hoo
 	*limit_s = NOT_KNOWN;
 }
 
+/* Says nothing where it is long enough, as few sites have ever set it. */
+static void check_credential(const struct doctor *doctor, int64_t wanted_ms)
+{
+	int set_s = doctor->slurm.setup.timeouts.credential_s;
+	struct slurm_timeouts alone = {.batch_start_s = NOT_KNOWN, .prolog_s = NOT_KNOWN, .credential_s = set_s};
+	int64_t allowed_ms = hook_limits_ms(&alone, HOOK_PROLOG, wanted_ms).probes_ms;
+
+	while (hook_limits_ms(&alone, HOOK_PROLOG, wanted_ms).probes_ms < wanted_ms)
+		alone.credential_s++;
+	if (allowed_ms < wanted_ms)
+		doctor_note(doctor, VERDICT_WARN,
+			    doctor_change("%s: put ttl=%d in AuthInfo", doctor->slurm.conf, alone.credential_s),
+			    "a job's credential lasts %d s, so probes get %g s of the policy's %g, "
+			    "and a slower one ends as unknown",
+			    set_s, (double)allowed_ms / 1000, (double)wanted_ms / 1000);
+}
+
 void check_timeouts(const struct doctor *doctor)
 {
 	const struct installation *slurm = &doctor->slurm;
@@ -130,7 +147,8 @@ void check_timeouts(const struct doctor *doctor)
 
 	if (!needs.is_known)
 		return;
-	set.prolog_s = NOT_KNOWN;
+	check_credential(doctor, wanted_ms[HOOK_PROLOG]);
+	set.prolog_s = set.credential_s = NOT_KNOWN;
 	check_timeout(doctor, "BatchStartTimeout", HOOK_PROLOG, wanted_ms[HOOK_PROLOG], &set, &set.batch_start_s);
 	set.prolog_s = slurm->setup.timeouts.prolog_s;
 	check_timeout(doctor, slurm->prolog.timeout_key, HOOK_PROLOG, wanted_ms[HOOK_PROLOG], &set, &set.prolog_s);

@@ -79,6 +79,7 @@ test_a_prolog_ends_before_the_jobs_credential_does() {
 	before_each_check <<<'[[ $SLURMD_NODENAME != n2 ]] || exit 0'
 	start_cluster
 	job=$(submit true -N2 --fabric-check=full)
+	assert_doctor_says "a job's credential lasts 24 s, so probes get 17 s" 'in AuthInfo'
 	wait_until grep -q "job $job: peer-absent" "$CLUSTER/n1.log"
 	wait_for_job "$job" COMPLETED
 }
