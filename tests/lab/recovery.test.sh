@@ -31,6 +31,21 @@ test_a_nodes_life_from_its_fault_to_its_next_job() {
 	assert_eq "$(lab user srun --quiet -w n1 printenv FABRIC_CHECK_VERDICT)" pass "the next job's verdict"
 }
 
+# A trial's result replaces its file.
+trials_of_ucx() {
+	lab on nodes "find /run/fabric-check -name '*.ucx0-*' -printf '%f %i %T@\n' 2>/dev/null || true" | sort
+}
+
+test_after_a_boot_and_a_health_check_the_first_job_runs_no_trial() {
+	local before
+
+	lab on nodes '[[ $HOSTNAME != n[12] ]] || fabric-check health'
+	before=$(trials_of_ucx)
+	assert_eq "$(cut -d: -f1 <<<"$before" | uniq | xargs)" 'n1.rxe0 n1.rxe1 n2.rxe0 n2.rxe1' 'the ports tried'
+	assert_eq "$(lab user 'srun -w n[1-2] printenv FABRIC_CHECK_VERDICT' | xargs)" 'pass pass' "the job's verdicts"
+	assert_eq "$(trials_of_ucx)" "$before" 'the trials'
+}
+
 queue_is_empty() {
 	[[ -z $(lab on head squeue -h) ]]
 }
