@@ -19,7 +19,7 @@ static struct session_limit limit_of(const struct prolog *prolog, const struct s
 
 	if (allowed.probes_ms < wanted_ms)
 		TEXT_FORMAT(limit.more_time, "; a higher %s in slurm.conf would give the full check more time",
-			    allowed.actions_ms < allowed.whole_ms ? "BatchStartTimeout" : "PrologEpilogTimeout");
+			    prolog_limit_name(timeouts, wanted_ms));
 	return limit;
 }
 
