@@ -22,6 +22,7 @@ KINDS=(array array array array array wide-array wide-array batch batch srun srun
 FOREIGN_REASONS=('admin: new memory' 'fabric: cable swap' 'fabric: port-down says the vendor (ticket 7)')
 USES=(local fabric)
 MAX_WAIT_SECONDS=20
+JOBS_FOR_A_ROUND=6000
 WAIT_SECONDS=600
 
 note() {
@@ -113,11 +114,25 @@ submit_jobs() {
 		for ((enough = submitted + BACKLOG; submitted < enough && submitted < wanted; )); do
 			submit_next $((++number))
 		done
+		echo "$submitted" >>"$FOLDER/submitted"
 	done
 }
 
-jobs_keep_coming() {
-	[[ ! -e $FOLDER/submitted ]]
+# Meanwhile it looks after the lane's nodes.
+await_submissions() { # COUNT
+	local node next_look=0
+
+	while ((SECONDS >= next_look)) || (($(tail -n 1 "$FOLDER/submitted") < $1)); do
+		if ((SECONDS < next_look)); then
+			sleep 1
+			continue
+		fi
+		free_stale_jobs "${nodes[@]}"
+		for node in $(ask_slurm "sinfo -h -N -t drain,down -n $(IFS=, && echo "${nodes[*]}") -o %N"); do
+			bring_back
+		done
+		next_look=$((SECONDS + QUIET_SECONDS))
+	done
 }
 
 # Sets $job to one whose prolog now waits on $node.
@@ -444,24 +459,23 @@ shuffle_deck() {
 }
 
 # cause_faults LANE NODE...: each of two lanes plays every other card. In even rounds each episode first catches
-# a prolog, so that it is sure to hit; in odd ones it falls where it may.
+# a prolog, so that it is sure to hit; in odd ones it falls where it may. Episodes are spread over the jobs and not
+# over time, so that a slower run has no more of them.
 cause_faults() {
-	local nodes=("${@:2}") round i deck node turn with_trap=true baits=0 cancels=0
+	local nodes=("${@:2}") rounds=$((1 + JOB_COUNT / JOBS_FOR_A_ROUND)) round i deck node turn baits=0 cancels=0
 
 	exec {turn}<"$FOLDER/settings"
-	for ((round = 0; ; round++)); do
+	for ((round = 0; round < rounds; round++)); do
 		RANDOM=$((SEED + round))
 		shuffle_deck
-		RANDOM=$((SEED + round + 1000 * ($1 + 1)))
 		for ((i = $1; i < ${#deck[@]}; i += 2)); do
-			((round == 0)) || jobs_keep_coming || return 0
+			await_submissions $((JOB_COUNT * (round * ${#deck[@]} + i) / (rounds * ${#deck[@]})))
+			RANDOM=$((SEED + 1000 * round + 10 * i))
 			node=${nodes[RANDOM % ${#nodes[@]}]}
-			free_stale_jobs "${nodes[@]}"
-			run_episode "${deck[i]}" "$with_trap"
+			run_episode "${deck[i]}" "$( ((round % 2)) && echo false || echo true)"
 		done
-		((${#deck[@]} > $1)) || return 0
-		with_trap=$( ((round % 2)) && echo true || echo false)
 	done
+	await_submissions "$JOB_COUNT"
 }
 
 # write_policies <POLICY: it asks for a firmware that no node has, and its last line excuses them all.
@@ -577,8 +591,9 @@ drive() {
 
 	note "release all $(run_on head 'slurmd -V')"
 	mend_watch
+	echo 0 >"$FOLDER/submitted"
 	(
-		trap 'touch "$FOLDER/submitted"' EXIT
+		trap 'echo "$JOB_COUNT" >>"$FOLDER/submitted"' EXIT
 		submit_jobs
 	) &
 	pids+=($!)
