@@ -89,7 +89,8 @@ submit_bait() {
 	else
 		options="-N1 $(only_on "$node")"
 	fi
-	submit_as "${kind/*array/batch}" "$node-$((++baits))" "$options" >/dev/null
+	kind=${kind%-array}
+	submit_as "${kind/array/batch}" "$node-$((++baits))" "$options" >/dev/null
 }
 
 # Its group, but for the other node that its lane may break.
