@@ -1,10 +1,14 @@
-/* For LD_PRELOAD: notes when a process first sends over the verbs double's cable. That shows a test between nodes.
+/*
+ * For LD_PRELOAD, ahead of the verbs double: notes that a process has sent over the double's cable, which shows a
+ * test between nodes. Such a process next looks at the clock.
  */
+#include <dlfcn.h>
 #include <stdbool.h>
-#include <sys/syscall.h>
-#include <sys/uio.h>
+#include <stdint.h>
 
 #include "events.h"
+
+extern int64_t verbs_bytes_across;
 
 static const char *node, *job;
 
@@ -15,18 +19,18 @@ __attribute__((constructor)) static void remember_job(void)
 	job = variable("SLURM_JOB_ID");
 }
 
-ssize_t tapped_write(pid_t pid, const struct iovec *near, unsigned long near_count, const struct iovec *far,
-		     unsigned long far_count, unsigned long flags) __asm__("process_vm_writev");
+int tapped_clock(clockid_t clock, struct timespec *now) __asm__("clock_gettime");
 
-ssize_t tapped_write(pid_t pid, const struct iovec *near, unsigned long near_count, const struct iovec *far,
-		     unsigned long far_count, unsigned long flags)
+int tapped_clock(clockid_t clock, struct timespec *now)
 {
+	static int (*next)(clockid_t, struct timespec *);
 	static bool has_sent;
-	ssize_t sent = syscall(SYS_process_vm_writev, pid, near, near_count, far, far_count, flags);
 
-	if (sent > 0 && !has_sent) {
+	if (!next)
+		*(void **)&next = dlsym(RTLD_NEXT, "clock_gettime");
+	if (verbs_bytes_across && !has_sent) {
 		has_sent = true;
 		note_for(node, job, FOLDER, "sent", "prolog");
 	}
-	return sent;
+	return next(clock, now);
 }
