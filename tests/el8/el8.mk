@@ -9,9 +9,9 @@ EL8_PACKAGES = gcc_impl_linux-64=8 sysroot_linux-64=2.28 kernel-headers_linux-64
 EL8_TESTS ?= $(addprefix check-cli-,released history capture policy-lint)
 EL8_INSTALL = $(FROM_CONDA_FORGE) --prefix $(EL8_ROOT)
 
-# gcc 8 gives these two warnings for sound code. The program runs on the sysroot's loader, not on this machine's.
+# gcc 8 gives these warnings for sound code. The program runs on the sysroot's loader, not on this machine's.
 EL8_MAKE = $(MAKE) --no-print-directory BUILD=$(EL8) CC=$(EL8_ROOT)/bin/x86_64-conda-linux-gnu-gcc CFLAGS=-O0 \
-	WERROR='-Werror -Wno-missing-field-initializers -Wno-sign-conversion' \
+	WERROR='-Werror -Wno-missing-field-initializers -Wno-conversion -Wno-sign-conversion' \
 	CPPFLAGS='-isystem $(EL8_ROOT)/include' LIBNL_INCLUDE=$(EL8_ROOT)/include/libnl3 \
 	LDFLAGS='-L$(EL8_ROOT)/lib -Wl,-z,now,--disable-new-dtags,-rpath,$(EL8_SYSROOT)/lib64:$(EL8_ROOT)/lib \
 		-Wl,--dynamic-linker=$(EL8_SYSROOT)/lib64/ld-linux-x86-64.so.2'
