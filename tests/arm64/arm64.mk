@@ -12,7 +12,7 @@ ARM64_MAKE = tests/arm64/emulate $(ARM64_ROOT) $(MAKE) --no-print-directory BUIL
 
 .PHONY: arm64-root build-arm64 check-arm64
 arm64-root:
-	@contrib/install-deps arm64
+	@contrib/install-deps build check arm64
 	@contrib/lab/bootstrap-root --unpack-for=arm64 $(ARM64_ROOT) "$$(. /etc/os-release && echo "$$VERSION_CODENAME")" \
 		$$(contrib/install-deps --list build | grep '^lib')
 build-arm64: arm64-root
