@@ -44,8 +44,10 @@ static bool append(const char *path, mode_t mode, const struct record *record, s
 		return error_set(error, "%s: %s", path, strerror(errno));
 
 	json_object *root = fitted_json(record);
-	bool is_written = line_append(fd, text_of(root)) || error_set(error, "%s: %s", path, strerror(errno));
+	char *line = line_frame(text_of(root));
+	bool is_written = line_append(fd, line) || error_set(error, "%s: %s", path, strerror(errno));
 
+	free(line);
 	json_object_put(root);
 	close(fd);
 	return is_written;

@@ -2,7 +2,9 @@
 
 #include <stdlib.h>
 
+#include "spank/light_child.h"
 #include "util/child.h"
+#include "util/clock.h"
 #include "util/config_files.h"
 #include "util/file.h"
 #include "util/owned.h"
@@ -48,12 +50,24 @@ static void read_config_in_child(void *context, int out)
 	file_write_all(out, context, CONFIG_BYTES);
 }
 
+static bool finds_no_file(const void *context, size_t index)
+{
+	(void)context;
+	(void)index;
+	return !config_user_has_files();
+}
+
 void environment_pass_users_config(void)
 {
 	char config[CONFIG_BYTES] = "";
+	/* A home folder that hangs must not keep a job from being submitted. Most hold no such file. */
+	int64_t deadline_ms = clock_now_ms() + HOME_DEADLINE_MS;
+	enum light_answer answer = light_children_ask((struct light_work){finds_no_file, NULL, 1, -1, deadline_ms});
 
-	/* A home folder that hangs must not keep a job from being submitted. */
-	child_ask(read_config_in_child, config, HOME_DEADLINE_MS, config, sizeof(config));
+	if (answer == LIGHT_YES)
+		config_inherited(config);
+	else if (answer == LIGHT_NO)
+		child_ask(read_config_in_child, config, deadline_ms - clock_now_ms(), config, sizeof(config));
 	if (config[0])
 		setenv(USER_CONFIG_VARIABLE, config, 1);
 	else

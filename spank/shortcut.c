@@ -4,22 +4,21 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 #include "spank/plugin.h"
 #include "spank/result_file.h"
 #include "spank/shortcut_copy.h"
-#include "util/child.h"
+#include "spank/shortcut_record.h"
 #include "util/clock.h"
 #include "util/contract.h"
 #include "util/file.h"
 #include "util/hash.h"
-#include "util/memory.h"
 #include "util/shortcut/fingerprint.h"
-#include "util/trust.h"
 
-/* It comes out of the margin that the program leaves before Slurm's limits. */
-enum { DEADLINE_MS = 1000 };
+/* They come out of the margin that the program leaves before Slurm's limits. */
+enum { DEADLINE_MS = 1000, LEAST_FOR_RECORD_MS = 250 };
 
 static uint64_t hash_text(uint64_t hash, const char *text)
 {
@@ -41,75 +40,66 @@ uint64_t shortcut_question(const char *command, int argc, char **argv)
 	return hash;
 }
 
-static bool is_trusted(const char *path)
-{
-	struct distrust why;
-
-	return !trust_is_needed() || trust_path(path, &why);
-}
-
-struct attempt {
-	const char *path;
-	uint64_t key;
-};
-
-static bool applies(const struct shortcut_head *head, uint64_t key)
-{
-	return head->key == key && clock_now_ms() < head->until_ms;
-}
-
-/* One child reads at a time, so that firmware which hangs holds only one for good. */
-static bool still_holds(const struct shortcut *shortcut, const char *path)
-{
-	int lock = open(path, O_RDONLY | O_CLOEXEC);
-	bool holds = lock >= 0 && flock(lock, LOCK_EX) == 0 && fingerprints_hold(shortcut);
-
-	if (lock >= 0)
-		close(lock);
-	return holds;
-}
-
-static void take_in_child(void *context, int out)
-{
-	const struct attempt *attempt = context;
+/* Static, as a child that was abandoned may outlive the call. */
+static struct attempt {
 	struct shortcut shortcut;
-	struct error ignored;
-	size_t size = 0;
-	/* The program's relative paths start there too. */
-	char *bytes = chdir("/") == 0 && is_trusted(attempt->path)
-			      ? file_read_whole(attempt->path, SHORTCUT_MOST_BYTES, &size, &ignored)
-			      : NULL;
+	int lock;
+} attempt;
 
-	if (!shortcut_parse(bytes, size, &shortcut) || !applies(&shortcut.head, attempt->key) ||
-	    !still_holds(&shortcut, attempt->path) || !shortcut_copy(&shortcut, out))
-		file_write_all(out, &(bool){false}, sizeof(bool));
-	free(shortcut.items);
-	free(bytes);
+/*
+ * One job's children read at a time, so that firmware which hangs holds only one for good. The first goes on with
+ * lane 0. The program's relative paths start at the root too.
+ */
+static bool reads_hold(const void *context, size_t index)
+{
+	const struct attempt *at = context;
+
+	return chdir("/") == 0 && flock(at->lock, LOCK_EX) == 0 &&
+	       fingerprints_hold_in(&at->shortcut, (uint32_t)index + 1) &&
+	       (index > 0 || fingerprints_hold_in(&at->shortcut, 0));
 }
 
-/* It only spares other jobs a child, so it need not be trusted. */
-static bool may_apply(const struct attempt *attempt)
+static enum light_answer follow(const char *path)
 {
-	int fd = open(attempt->path, O_RDONLY | O_CLOEXEC | O_NOCTTY | O_NOFOLLOW | O_NONBLOCK);
-	struct shortcut_head head;
-	bool has_head = fd >= 0 && read(fd, &head, sizeof(head)) == sizeof(head);
+	int64_t deadline_ms = clock_now_ms() + DEADLINE_MS;
+	const struct shortcut *shortcut = &attempt.shortcut;
+	struct hole_values values;
 
-	if (fd >= 0)
-		close(fd);
-	return has_head && applies(&head, attempt->key);
+	attempt.lock = open(path, O_RDONLY | O_CLOEXEC);
+	if (attempt.lock < 0)
+		return LIGHT_NO;
+
+	enum light_answer answer = light_children_ask(
+		(struct light_work){reads_hold, &attempt, MAX(shortcut->last_lane, 1), attempt.lock, deadline_ms});
+
+	close(attempt.lock);
+	if (answer != LIGHT_YES)
+		return answer;
+	return shortcut_copy(shortcut, &values)
+		       ? shortcut_record(shortcut, &values, MAX(deadline_ms, clock_now_ms() + LEAST_FOR_RECORD_MS))
+		       : LIGHT_NO;
 }
 
 bool shortcut_take(const char *command, uint64_t key)
 {
+	const struct shortcut_head *head = &attempt.shortcut.head;
+	enum light_answer answer = LIGHT_NO;
 	char path[PATH_MAX];
-	struct attempt attempt = {path, key};
-	bool is_done = false;
+	struct error ignored;
+	size_t size = 0;
 
 	shortcut_path(STATE_DIRECTORY, this_node(), command, path);
-	if (!may_apply(&attempt))
-		return false;
-	/* The program knows what to do about a read that hangs, and the next jobs need not wait to learn of it. */
-	if (!child_ask(take_in_child, &attempt, DEADLINE_MS, &is_done, sizeof(is_done)))
+
+	char *bytes = shortcut_may_open(path) ? file_read_whole(path, SHORTCUT_MOST_BYTES, &size, &ignored) : NULL;
+
+	if (shortcut_parse(bytes, size, &attempt.shortcut) && head->key == key && clock_now_ms() < head->until_ms)
+		answer = follow(path);
+	/* The program knows what to do about a hang, and the next jobs need not wait to learn of it. */
+	if (answer == LIGHT_ABANDONED) {
 		shortcut_remove_all(STATE_DIRECTORY, this_node());
-	return is_done;
+		return false; // NOLINT(clang-analyzer-unix.Malloc): the child may still read it
+	}
+	free(attempt.shortcut.items);
+	free(bytes);
+	return answer == LIGHT_YES;
 }

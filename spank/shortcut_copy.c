@@ -1,6 +1,5 @@
 #include "spank/shortcut_copy.h"
 
-#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -11,30 +10,14 @@
 #include "util/contract.h"
 #include "util/file.h"
 #include "util/job_folder.h"
-#include "util/shortcut/holes.h"
-#include "util/shortcut/line.h"
-#include "util/trust.h"
-
-enum { RECORDS = 2 };
+#include "util/shortcut/fingerprint.h"
 
 struct copying {
 	struct hole_values values;
 	uid_t owner;
 	char folder[64], baseline[PATH_MAX];
 	bool has_folder;
-	struct record {
-		int fd;
-		char *line;
-	} records[RECORDS];
-	size_t record_count;
 };
-
-static bool is_trusted(const char *path)
-{
-	struct distrust why;
-
-	return !trust_is_needed() || trust_path(path, &why);
-}
 
 static bool read_job(struct copying *copying)
 {
@@ -75,7 +58,7 @@ static bool save_in_folder(struct copying *copying, const struct shortcut_item *
 	    !save(copying, item, path))
 		return false;
 	return item->kind != SHORTCUT_SETTINGS ||
-	       (job_folder_open_to(copying->owner, path, false, &ignored) && is_trusted(RUNNING_FOLDER) &&
+	       (job_folder_open_to(copying->owner, path, false, &ignored) && shortcut_may_open(RUNNING_FOLDER) &&
 		job_folder_list_as_running(this_node(), path));
 }
 
@@ -95,21 +78,6 @@ static bool has_same_baseline(struct copying *copying, const struct shortcut_ite
 	return is_same;
 }
 
-/* Making a file, mending its mode and setting it aside are the program's work. */
-static bool prepare_record(struct copying *copying, const struct shortcut_item *item)
-{
-	struct record *record = &copying->records[copying->record_count];
-	struct stat status;
-
-	if (copying->record_count == RECORDS || !is_trusted(item->path))
-		return false;
-	copying->record_count++;
-	record->line = holes_fill(item->text, &copying->values);
-	record->fd = open(item->path, O_RDWR | O_APPEND | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
-	return record->line && record->fd >= 0 && fstat(record->fd, &status) == 0 &&
-	       status.st_mode == (S_IFREG | item->mode) && status.st_size < item->most_bytes;
-}
-
 static bool carry_out(struct copying *copying, const struct shortcut_item *item)
 {
 	char path[PATH_MAX];
@@ -126,31 +94,18 @@ static bool carry_out(struct copying *copying, const struct shortcut_item *item)
 		return file_replace(copying->baseline, item->text, item->text_bytes, item->mode, &ignored);
 	case SHORTCUT_SAME_BASELINE:
 		return has_same_baseline(copying, item);
-	case SHORTCUT_RECORD:
-		return prepare_record(copying, item);
 	default:
 		return true;
 	}
 }
 
-bool shortcut_copy(const struct shortcut *shortcut, int out)
+bool shortcut_copy(const struct shortcut *shortcut, struct hole_values *values)
 {
 	struct copying copying = {0};
-	struct record *whole = &copying.records[0], *public = &copying.records[1];
 	bool is_done = read_job(&copying);
 
 	for (size_t i = 0; is_done && i < shortcut->count; i++)
 		is_done = carry_out(&copying, &shortcut->items[i]);
-	is_done = is_done && copying.record_count == RECORDS && line_append(whole->fd, whole->line);
-	if (is_done) {
-		file_write_all(out, &is_done, sizeof(is_done));
-		/* The program will meet the same trouble, and log it. */
-		if (!line_append(public->fd, public->line))
-			shortcut_remove_all(STATE_DIRECTORY, this_node());
-	}
-	for (size_t i = 0; i < copying.record_count; i++) {
-		free(copying.records[i].line);
-		close(copying.records[i].fd);
-	}
+	*values = copying.values;
 	return is_done;
 }

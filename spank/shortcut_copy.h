@@ -1,7 +1,8 @@
-/* Gives this job the files and the record of a shortcut that holds. It can block. */
+/* Gives this job the files of a shortcut that holds. They all lie in /run. */
 #pragma once
 
 #include "util/shortcut/file.h"
+#include "util/shortcut/holes.h"
 
-/* Writes `true` to `out` as soon as the job has its record, which the program must then not write again. */
-bool shortcut_copy(const struct shortcut *shortcut, int out);
+/* Leaves in `values` what its record needs. */
+bool shortcut_copy(const struct shortcut *shortcut, struct hole_values *values);

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
+#include <unistd.h>
 
 #include "util/array.h"
 #include "util/contract.h"
@@ -78,35 +79,58 @@ const char *config_get(const char *config, const char *name, char value[CONFIG_V
 	return NULL;
 }
 
+/* In UCX's order. `start` is the variable that holds the path's start, if any. */
+static const struct user_file {
+	const char *start, *rest, *prefix;
+} user_files[] = {
+	{"HOME", "/ucx.conf", ""},  {"UCX_CONFIG_DIR", "/ucx.conf", ""},
+	{NULL, "ucx.conf", ""},	    {"HOME", "/.nccl.conf", ""},
+	{"NCCL_CONF_FILE", "", ""}, {"HOME", "/.openmpi/mca-params.conf", "OMPI_MCA_"},
+};
+
+/* False for one that is not to be read. */
+static bool path_of(const struct user_file *file, char path[PATH_MAX])
+{
+	const char *start = file->start ? getenv(file->start) : "";
+
+	if (!start || text_starts(start, STATE_DIRECTORY "/") ||
+	    (getenv("SLURM_JOB_ID") && file->start && text_equal(file->start, "HOME")))
+		return false;
+	text_format(path, PATH_MAX, "%s%s", start, file->rest);
+	return true;
+}
+
+bool config_user_has_files(void)
+{
+	char path[PATH_MAX];
+
+	for (size_t i = 0; i < COUNT_OF(user_files); i++)
+		if (path_of(&user_files[i], path) && access(path, F_OK) == 0)
+			return true;
+	return false;
+}
+
+void config_inherited(char config[CONFIG_BYTES])
+{
+	const char *inherited = getenv("SLURM_JOB_ID") ? getenv(USER_CONFIG_VARIABLE) : NULL;
+
+	text_copy(config, CONFIG_BYTES, inherited ? inherited : "");
+}
+
 void config_of_user(char config[CONFIG_BYTES])
 {
-	/* In UCX's order. `start` is the variable that holds the path's start, if any. */
-	static const struct {
-		const char *start, *rest, *prefix;
-	} files[] = {
-		{"HOME", "/ucx.conf", ""},  {"UCX_CONFIG_DIR", "/ucx.conf", ""},
-		{NULL, "ucx.conf", ""},	    {"HOME", "/.nccl.conf", ""},
-		{"NCCL_CONF_FILE", "", ""}, {"HOME", "/.openmpi/mca-params.conf", "OMPI_MCA_"},
-	};
-	bool is_in_job = getenv("SLURM_JOB_ID") != NULL;
-	const char *inherited = is_in_job ? getenv(USER_CONFIG_VARIABLE) : NULL;
 	char path[PATH_MAX];
 	struct error ignored;
 	size_t size;
 
-	text_copy(config, CONFIG_BYTES, inherited ? inherited : "");
-	for (size_t i = 0; i < COUNT_OF(files); i++) {
-		const char *start = files[i].start ? getenv(files[i].start) : "";
-
-		if (!start || text_starts(start, STATE_DIRECTORY "/") ||
-		    (is_in_job && files[i].start && text_equal(files[i].start, "HOME")))
-			continue;
-		TEXT_FORMAT(path, "%s%s", start, files[i].rest);
-
-		char *content = file_read_whole(path, CONFIG_MOST_FILE_BYTES, &size, &ignored);
+	config_inherited(config);
+	for (size_t i = 0; i < COUNT_OF(user_files); i++) {
+		char *content = path_of(&user_files[i], path)
+					? file_read_whole(path, CONFIG_MOST_FILE_BYTES, &size, &ignored)
+					: NULL;
 
 		if (content)
-			config_add(config, files[i].prefix, content);
+			config_add(config, user_files[i].prefix, content);
 		free(content);
 	}
 }

@@ -5,6 +5,8 @@
 #pragma once
 
 #include <stdbool.h>
+
+#include <stdbool.h>
 #include <stddef.h>
 
 /* Carries the user's from where the job is submitted, so that no step waits for a home folder. */
@@ -20,3 +22,9 @@ const char *config_get(const char *config, const char *name, char value[CONFIG_V
 
 /* From this process's environment, with its rights. Within a job it inherits what the home folder held. */
 void config_of_user(char config[CONFIG_BYTES]);
+
+/* Whether that would find a file. It can block, but allocates nothing. */
+bool config_user_has_files(void);
+
+/* What it gives where there is none. */
+void config_inherited(char config[CONFIG_BYTES]);

@@ -127,15 +127,25 @@ struct stored {
 	struct shortcut parsed;
 };
 
+static bool fingerprints_hold(const struct shortcut *shortcut)
+{
+	bool all_hold = true;
+
+	for (uint32_t lane = 0; lane <= shortcut->last_lane; lane++)
+		all_hold &= fingerprints_hold_in(shortcut, lane);
+	return all_hold;
+}
+
 /* Of a check of three devices, each in a child of its own. */
 static struct stored shortcut_of_check(void)
 {
+	live_node_start();
+
 	struct quick_request request = live_node_request();
 	struct stored stored = {0};
 	FILE *stream = open_memstream(&stored.bytes, &stored.size);
 	char stamp[PATH_MAX];
 
-	live_node_start();
 	for (int i = 0; i < 3; i++) {
 		scratch_write(formatted(DEVICES "mlx5_%d/ports/1/state", i), "4: ACTIVE\n");
 		scratch_write(formatted(DEVICES "mlx5_%d/ports/1/link_layer", i), "InfiniBand\n");

@@ -1,6 +1,7 @@
 #include "util/shortcut/file.h"
 
 #include <string.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 #include "util/hash.h"
@@ -92,7 +93,9 @@ bool shortcut_parse(const char *bytes, size_t size, struct shortcut *shortcut)
 		shortcut->items = memory_grow(shortcut->items, shortcut->count, sizeof(*shortcut->items));
 		if (!take_item(&at, bytes + size, &shortcut->items[shortcut->count]))
 			return false;
+		shortcut->last_lane = MAX(shortcut->last_lane, shortcut->items[shortcut->count].lane);
 	}
-	/* The two records come last, so one that was cut between items shows too. */
-	return shortcut->count >= 2 && shortcut->items[shortcut->count - 2].kind == SHORTCUT_RECORD;
+	/* By its records, one that was cut between items shows too. */
+	return shortcut->last_lane <= SHORTCUT_MOST_LANES && shortcut->count >= SHORTCUT_RECORDS &&
+	       shortcut->items[shortcut->count - SHORTCUT_RECORDS].kind == SHORTCUT_RECORD;
 }

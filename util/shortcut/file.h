@@ -12,7 +12,10 @@
 
 #define SHORTCUT_MAGIC "fabric-check shortcut 1\n"
 
-enum { SHORTCUT_MOST_BYTES = 4 << 20 };
+enum { SHORTCUT_MOST_BYTES = 4 << 20, SHORTCUT_MOST_LANES = 256 };
+
+/* The last items are a record and its public copy. */
+enum { SHORTCUT_RECORDS = 2 };
 
 struct shortcut_head {
 	char magic[sizeof(SHORTCUT_MAGIC) - 1];
@@ -39,7 +42,7 @@ enum shortcut_kind {
 
 struct shortcut_item {
 	enum shortcut_kind kind;
-	uint32_t lane; /* reads of different lanes may wait side by side; those of lane 0 come last */
+	uint32_t lane; /* reads of different lanes may wait side by side; those of lane 0 ask no firmware */
 	uint32_t most_bytes, mode;
 	uint64_t fingerprint;
 	const char *path, *text; /* either may be empty */
@@ -50,6 +53,7 @@ struct shortcut {
 	struct shortcut_head head;
 	struct shortcut_item *items;
 	size_t count;
+	uint32_t last_lane;
 };
 
 /* `asked` is the plugin's hash of its arguments and the job's variables, which it gives as SHORTCUT_VARIABLE. */

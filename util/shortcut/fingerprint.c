@@ -3,15 +3,12 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <pthread.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
-#include "util/file.h"
 #include "util/hash.h"
-#include "util/memory.h"
 #include "util/trust.h"
 
 static uint64_t of_failure(void)
@@ -44,34 +41,54 @@ uint64_t fingerprint_of_name(const char *name)
 
 static uint64_t take_content(const char *path, size_t most_bytes)
 {
-	char *bytes = memory_check(malloc(most_bytes + 1));
-	uint64_t fingerprint = fingerprint_of_bytes(bytes, file_read_start(AT_FDCWD, path, bytes, most_bytes));
+	int fd = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
+	uint64_t hash = HASH_START;
+	ssize_t got = 0;
+	char bytes[4096];
 
-	free(bytes);
-	return fingerprint;
+	if (fd < 0)
+		return of_failure();
+	for (; most_bytes && (got = read(fd, bytes, MIN(most_bytes, sizeof(bytes)))) > 0; most_bytes -= (size_t)got)
+		hash = hash_add(hash, bytes, (size_t)got);
+	if (got < 0)
+		hash = of_failure();
+	close(fd);
+	return hash;
 }
 
 static uint64_t take_listing(const char *path)
 {
-	DIR *folder = opendir(path);
+	int fd = open(path, O_RDONLY | O_CLOEXEC | O_DIRECTORY);
+	struct dirent64 entries[16];
 	uint64_t sum = 0;
+	long got;
 
-	if (!folder)
+	if (fd < 0)
 		return of_failure();
-	for (const struct dirent *entry; (entry = readdir(folder));)
-		sum += fingerprint_of_name(entry->d_name);
-	closedir(folder);
+	while ((got = syscall(SYS_getdents64, fd, entries, sizeof(entries))) > 0) {
+		for (const char *at = (const char *)entries; at < (const char *)entries + got;
+		     at += ((const struct dirent64 *)at)->d_reclen)
+			sum += fingerprint_of_name(at + offsetof(struct dirent64, d_name));
+	}
+	if (got < 0)
+		sum = of_failure();
+	close(fd);
 	return sum;
+}
+
+/* To word the error of a path that it can't follow, trust_path would take a lock of libc's. */
+bool shortcut_may_open(const char *path)
+{
+	struct distrust why;
+
+	return access(path, F_OK) == 0 && (!trust_is_needed() || trust_path(path, &why));
 }
 
 /* It is opened, since NFS answers a mere stat from its cache. */
 static uint64_t take_trusted_file(const char *path)
 {
-	struct distrust why;
 	struct stat status;
-	int fd = !trust_is_needed() || trust_path(path, &why)
-			 ? open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK)
-			 : -1;
+	int fd = shortcut_may_open(path) ? open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK) : -1;
 	uint64_t fingerprint = fd >= 0 && fstat(fd, &status) == 0 ? fingerprint_of_version(&status) : 0;
 
 	if (fd >= 0)
@@ -100,50 +117,10 @@ uint64_t fingerprint_take(const struct shortcut_item *read)
 	}
 }
 
-struct lane {
-	const struct shortcut *shortcut;
-	uint32_t number;
-	bool holds, has_thread;
-	pthread_t thread;
-};
-
-static void *read_lane(void *context)
+bool fingerprints_hold_in(const struct shortcut *shortcut, uint32_t lane)
 {
-	struct lane *lane = context;
-	const struct shortcut_item *items = lane->shortcut->items;
-
-	lane->holds = true;
-	for (size_t i = 0; lane->holds && i < lane->shortcut->count; i++)
-		if (items[i].kind < SHORTCUT_JOB_FILE && items[i].lane == lane->number)
-			lane->holds = fingerprint_take(&items[i]) == items[i].fingerprint;
-	return NULL;
-}
-
-bool fingerprints_hold(const struct shortcut *shortcut)
-{
-	size_t last = 0;
-	bool all_hold = true;
-
-	for (size_t i = 0; i < shortcut->count; i++)
-		last = MAX(last, shortcut->items[i].lane);
-	if (last > shortcut->count)
-		return false;
-
-	struct lane *lanes = memory_new(last + 1, sizeof(*lanes));
-
-	/* The last needs no thread of its own, and one that gets none is read in its turn. */
-	for (size_t i = 0; i <= last; i++) {
-		lanes[i] = (struct lane){.shortcut = shortcut, .number = (uint32_t)i};
-		lanes[i].has_thread =
-			i > 0 && i < last && pthread_create(&lanes[i].thread, NULL, read_lane, &lanes[i]) == 0;
-	}
-	for (size_t i = last + 1; i-- > 0;) {
-		if (lanes[i].has_thread)
-			pthread_join(lanes[i].thread, NULL);
-		else if (all_hold)
-			read_lane(&lanes[i]);
-		all_hold &= lanes[i].holds;
-	}
-	free(lanes);
-	return all_hold;
+	for (const struct shortcut_item *at = shortcut->items; at < shortcut->items + shortcut->count; at++)
+		if (at->kind < SHORTCUT_JOB_FILE && at->lane == lane && fingerprint_take(at) != at->fingerprint)
+			return false;
+	return true;
 }

@@ -19,8 +19,11 @@ uint64_t fingerprint_of_version(const struct stat *status);
 /* A listing's is the sum of these, or that of a failure. */
 uint64_t fingerprint_of_name(const char *name);
 
-/* Makes the item's read. It can block. */
+/* The rest can block, but allocate nothing. */
 uint64_t fingerprint_take(const struct shortcut_item *read);
 
-/* Whether each of the shortcut's reads still gives its fingerprint. It can block, and starts threads. */
-bool fingerprints_hold(const struct shortcut *shortcut);
+/* Whether each read of the lane still gives its fingerprint. */
+bool fingerprints_hold_in(const struct shortcut *shortcut, uint32_t lane);
+
+/* Whether the file is there, and trusted. */
+bool shortcut_may_open(const char *path);

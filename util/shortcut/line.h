@@ -3,5 +3,8 @@
 
 #include <stdbool.h>
 
-/* `fd` is open for reading and appending. `line` has no newline. Fails with errno. */
-bool line_append(int fd, const char *line);
+/* The text between two newlines, for the caller to free. */
+char *line_frame(const char *text);
+
+/* `fd` is open for reading and appending. Allocates nothing. Fails with errno. */
+bool line_append(int fd, const char *framed);

@@ -117,6 +117,15 @@ test_a_shortcut_gives_what_the_program_would_until_anything_changes() {
 	launch
 	assert_eq "$started" '' 'after other kinds of job, what the program ran for'
 
+	if slurm_is_at_least 23.02; then
+		hold_job
+		scontrol requeue "$job"
+		wait_until job_waits_after "$job" 1
+		end_job
+		assert_eq "$started" 'prolog epilog' 'for a job that starts twice, what the program ran for'
+		earn_shortcut
+	fi
+
 	# What the pass rests on has changed.
 	set_mpi_policy 'mode: export'
 	gives_way 'another policy'
@@ -215,11 +224,16 @@ test_a_pass_ends_with_its_time_or_any_failure_and_spares_no_site_check() {
 	done
 
 	# Jobs that keep coming do not keep it alive.
-	set_policy 'checks: {reuse: 2s, deadline: {quick: 1s}}'
+	set_policy 'checks: {reuse: 3s, deadline: {quick: 30s}}'
 	WAIT_INTERVAL=0 wait_until launch_starts ''
 	WAIT_INTERVAL=0 wait_until launch_starts 'prolog*'
+
+	# Each device is read by a child of its own.
+	fake_device "$CLUSTER/n1/sysroot" mlx5_8
+	set_policy 'checks: {deadline: {quick: 2s}}'
 	WAIT_INTERVAL=0 wait_until launch_starts ''
-	set_port hung n1
+	assert_eq "$output" 'n1: pass mlx5_1:1,mlx5_8:1'
+	fake_port_state "$CLUSTER/n1/sysroot" mlx5_8:1 hung
 	gives_way 'firmware that hangs'
 	assert_matches "$output" 'n1: unknown '
 	assert_eq "$(find "$STATE" -name '*.shortcut')$(drained_nodes)" '' 'the shortcuts and the drained nodes'
