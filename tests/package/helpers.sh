@@ -69,8 +69,9 @@ site_files() {
 	listing "$root/var/lib/fabric-check"
 }
 
+# As a site has it that kept the line of 0.1.0, without whose plugin Slurm stops.
 switch_on() { # PREFIX
-	cp "$root$1/share/fabric-check/plugstack.conf" "$root/etc/slurm/plugstack.conf.d/fabric-check.conf"
+	sed 's/^optional/required/' "$root$1/share/fabric-check/plugstack.conf" >"$root/etc/slurm/plugstack.conf.d/fabric-check.conf"
 }
 
 # assert_names_own_files PREFIX: each path in the lines for Slurm, the scripts and the program is installed in $root.
