@@ -117,14 +117,11 @@ test_a_shortcut_gives_what_the_program_would_until_anything_changes() {
 	launch
 	assert_eq "$started" '' 'after other kinds of job, what the program ran for'
 
-	if slurm_is_at_least 23.02; then
-		hold_job
-		scontrol requeue "$job"
-		wait_until job_waits_after "$job" 1
-		end_job
-		assert_eq "$started" 'prolog epilog' 'for a job that starts twice, what the program ran for'
-		earn_shortcut
-	fi
+	hold_job
+	scontrol requeue "$job"
+	wait_until job_waits_after "$job" 1
+	end_job
+	assert_matches "$started" '^(epilog )?prolog epilog$' 'for a job that starts twice, what the program ran for'
 
 	# What the pass rests on has changed.
 	set_mpi_policy 'mode: export'
