@@ -13,9 +13,11 @@ give_each_node_a_munged() {
 	local node
 
 	for node in "${NODES[@]}"; do
-		ln -s "$CLUSTER/$node/munged.socket" "$CLUSTER/$node/run/munge.socket"
+		mkdir "$CLUSTER/$node/run/munge"
+		ln -s "$CLUSTER/$node/munged.socket" "$CLUSTER/$node/run/munge/socket"
 		start_munged "$node"
 	done
-	ln -s "$CLUSTER/munge/socket" /run/munge.socket
-	sed -i '/^AuthInfo/s|socket=[^,]*|socket=/run/munge.socket|' /etc/slurm/slurm.conf
+	mkdir /run/munge
+	ln -s "$CLUSTER/munge/socket" /run/munge/socket
+	sed -i '/^AuthInfo/s|socket=[^,]*|socket=/run/munge/socket|' /etc/slurm/slurm.conf
 }
