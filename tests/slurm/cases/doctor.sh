@@ -62,9 +62,10 @@ assert_plugstack_is_followed() {
 }
 
 assert_settings_are_judged() {
-	local timeout=PrologEpilogTimeout
+	local timeout=PrologEpilogTimeout health=('limit for a health check is 60 s' 'at most 53 s')
 
 	! slurm_is_at_least 25.05 || timeout=PrologTimeout
+	! slurm_is_at_least 26.05 || health=('HealthCheckTimeout is 60 s, so probes get 53 s' HealthCheckTimeout=67)
 	set_slurm PrologFlags= PrologEpilogTimeout=50 HealthCheckProgram= HealthCheckInterval= \
 		PropagateResourceLimitsExcept=CORE BatchStartTimeout=
 	assert_doctor 1 'lacks Alloc' "-> $CONF: PrologFlags=Alloc,DeferBatch"$'\n' "-> $CONF: $timeout=67" \
@@ -74,7 +75,7 @@ assert_settings_are_judged() {
 	assert_doctor 1 'lacks DeferBatch' PrologFlags=Alloc,DeferBatch,Contain 'warn timeouts' NodeState=ALLOC,IDLE
 	set_slurm PrologFlags=Alloc,DeferBatch,Serial PropagateResourceLimitsExcept=
 	set_policy 'checks: {deadline: {quick: 30s, ucx: 30s}}'
-	assert_doctor 1 'has Serial' 'limit for a health check is 60 s' 'at most 53 s' Except=MEMLOCK
+	assert_doctor 1 'has Serial' "${health[@]}" Except=MEMLOCK
 	set_slurm PrologFlags=Alloc,DeferBatch,Serial HealthCheckProgram= PrologEpilogTimeout=20 BatchStartTimeout=
 	set_policy 'checks: {allow: [quick]}' 'drain: {resume: never}'
 	assert_doctor 0 'resumes no node' "is 20 s, and leaves probes the policy's 13"
