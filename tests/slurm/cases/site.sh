@@ -92,7 +92,7 @@ test_the_report_knows_what_status_does() {
 	assert_contains "$output" 'Failing, but in service: n[2-4]'
 	assert_contains "$output" 'The budget of all: 2 of 3 left'
 	assert_contains "$output" 'Incident subnet-manager'
-	assert_contains "$("$PROGRAM" report --json)" '"failing_in_service":"n[2-4]","waiting_jobs":0'
+	assert_contains "$("$PROGRAM" report --json)" '"failing_in_service":"n[2-4]","unchecked":null,"waiting_jobs":0'
 	output=$("$PROGRAM" report --metrics)
 	assert_contains "$output" 'failing_in_service_nodes 3'
 	assert_contains "$output" 'group_budget_left_nodes{group="all"} 2'
