@@ -373,6 +373,15 @@ function judge_starts(    s, i, names, r, f) {
 	}
 }
 
+# The link test then becomes a full check: for a cable that is lossy, or has not passed since it was.
+function has_suspect_cable(r,    f) {
+	for (f = 1; f <= faults; f++)
+		if (f_name[f] == "cable-loss" && strikes(f, checked_on[r_job[r]]) && at[f, "coming"] < r_end[r] &&
+		    check_count[f] && seen_mended_at(f, checks_of[f, 1]) > r_begin[r])
+			return 1
+	return 0
+}
+
 function seconds_allowed(r,    allowed) {
 	if (r_hook[r] == "health")
 		return HEALTH_CHECK_S
@@ -380,7 +389,7 @@ function seconds_allowed(r,    allowed) {
 	if (r_hook[r] == "prolog" && j_name[r_job[r]] ~ /full/)
 		allowed += rule["quick_s"] + rule["full_s"]
 	else if (r_hook[r] == "prolog" && j_name[r_job[r]] ~ /wide/)
-		allowed += rule["meet_s"] + (overlap("cable-loss", checked_on[r_job[r]], r_begin[r], r_end[r]) ? rule["full_s"] : 0)
+		allowed += rule["meet_s"] + (has_suspect_cable(r) ? rule["full_s"] : 0)
 	allowed += min(MOST_CONTROLLER_S, overlap("slurmctld|munged", r_node[r] expand(j_nodes[r_job[r]]), r_begin[r], r_end[r]))
 	if (overlap("policy", r_node[r], r_begin[r] - LAUNCH_S, r_end[r]))
 		allowed += MOST_POLICY_WAIT_S

@@ -1,6 +1,7 @@
 /*
  * For LD_PRELOAD, ahead of the verbs double: notes that a process has sent over the double's cable, which shows a
- * test between nodes. Such a process next looks at the clock.
+ * test between nodes. Such a process next looks at the clock. It also slows the cable, or each full check would
+ * copy a gigabyte.
  */
 #include <dlfcn.h>
 #include <stdbool.h>
@@ -9,6 +10,8 @@
 #include "events.h"
 
 extern int64_t verbs_bytes_across;
+
+enum { NS_FOR_A_BYTE = 16, SECOND_NS = 1000000000 };
 
 static const char *node, *job;
 
@@ -32,5 +35,13 @@ int tapped_clock(clockid_t clock, struct timespec *now)
 		has_sent = true;
 		note_for(node, job, FOLDER, "sent", "prolog");
 	}
-	return next(clock, now);
+
+	int status = next(clock, now);
+
+	if (clock == CLOCK_MONOTONIC) {
+		int64_t ns = now->tv_nsec + verbs_bytes_across * NS_FOR_A_BYTE;
+
+		*now = (struct timespec){now->tv_sec + ns / SECOND_NS, ns % SECOND_NS};
+	}
+	return status;
 }
