@@ -51,7 +51,7 @@ $(CLI_SUITES): check-cli-%: all
 	@tests/cli/$* $(BUILD)/fabric-check
 
 # Optional. Debian 12's jq takes seven times as long to start, and the command line's tests start it thousands of times.
-HAS_MICROMAMBA := $(shell command -v micromamba)
+HAS_MICROMAMBA := $(shell command -v micromamba 2>/dev/null)
 FROM_CONDA_FORGE = --quiet --yes --override-channels --channel conda-forge
 .PHONY: quick-jq
 quick-jq: $(if $(HAS_MICROMAMBA),build/tools/jq/bin/jq)
