@@ -11,4 +11,5 @@ struct actor {
 	bool has_waiting_job;	     /* in a prolog */
 	int64_t actions_end_ms;	     /* while the job waits for us */
 	int64_t whole_end_ms;	     /* once it is stopped */
+	bool has_whole_margin;	     /* between those and Slurm's limits */
 };

@@ -33,6 +33,11 @@ struct hook_limits hook_limits_ms(const struct slurm_timeouts *timeouts, enum ho
 		whole_ms};
 }
 
+bool hook_has_whole_margin(const struct slurm_timeouts *timeouts, enum hook hook)
+{
+	return hook_limits_ms(timeouts, hook, INT32_MAX).actions_ms >= 2 * (int64_t)MARGIN_MS;
+}
+
 const char *prolog_limit_name(const struct slurm_timeouts *timeouts, int64_t wanted_probes_ms)
 {
 	struct hook_limits limits = hook_limits_ms(timeouts, HOOK_PROLOG, wanted_probes_ms);

@@ -26,3 +26,6 @@ struct hook_limits hook_limits_ms(const struct slurm_timeouts *timeouts, enum ho
 
 /* What in slurm.conf gives a prolog that is short of time more of it. */
 const char *prolog_limit_name(const struct slurm_timeouts *timeouts, int64_t wanted_probes_ms);
+
+/* False under limits so short that the margin before them is cut. */
+bool hook_has_whole_margin(const struct slurm_timeouts *timeouts, enum hook hook);

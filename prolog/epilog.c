@@ -167,7 +167,7 @@ int epilog_run(const struct job *job, const char *policy_path, const char *sysro
 		struct actor actor = {.job = job, .state = &state, .policy = check->policy};
 		int64_t end_ms = hook_arm(&actor, HOOK_EPILOG, began_ms, check->settings->checks.deadline.quick_ms);
 
-		shortcut_watch(&shortcut, &state);
+		shortcut_watch(&shortcut, &actor);
 		quick_look(check, &(struct quick_request){.node = job->node,
 							  .sysroot = sysroot,
 							  .state = state,

@@ -40,6 +40,7 @@ int64_t hook_arm(struct actor *actor, enum hook hook, int64_t began_ms, int64_t 
 	struct hook_limits limits =
 		hook_limits_ms(&timeouts, hook, clock_now_ms() - began_ms + wanted_probes_ms + BETWEEN_PROBES_MS);
 
+	actor->has_whole_margin = hook_has_whole_margin(&timeouts, hook);
 	actor->actions_end_ms = began_ms + limits.actions_ms;
 	actor->whole_end_ms = began_ms + limits.whole_ms;
 	child_wait_no_later_than(actor->whole_end_ms + HOOK_RECORD_MS);

@@ -34,7 +34,7 @@ static void run_quick(struct prolog *prolog)
 		.end_ms = prolog->probes_end_ms,
 	};
 
-	shortcut_watch(&prolog->shortcut, &prolog->state);
+	shortcut_watch(&prolog->shortcut, &prolog->actor);
 	quick_run(&prolog->check, &request);
 	if (prolog->restart.has_no_requeue_left)
 		quick_allow_tcp(&prolog->check, prolog->sysroot);
@@ -160,7 +160,8 @@ static void begin_with_peers(struct prolog *prolog)
 {
 	bool has_link_test = prolog->level == LEVEL_QUICK && job_gets_link_test(prolog->job, prolog->check.group);
 
-	if (!prolog->has_epilog && (prolog->level == LEVEL_FULL || has_link_test))
+	/* A sweep, or `pairs`, may test later in a job that we don't. */
+	if (!prolog->has_epilog && (prolog->level == LEVEL_FULL || !job_is_on_one_node(prolog->job)))
 		leftovers_remove_before_test(&prolog->state);
 	if (prolog->level == LEVEL_FULL)
 		peers_begin(prolog);

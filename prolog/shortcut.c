@@ -43,11 +43,12 @@ void shortcut_begin(struct shortcut_offer *offer, enum hook hook, const struct j
 		trace_begin();
 }
 
-void shortcut_watch(struct shortcut_offer *offer, const struct state *state)
+void shortcut_watch(struct shortcut_offer *offer, const struct actor *actor)
 {
-	offer->is_open &= state->access == STATE_WRITE;
+	/* A plugin that gives up on a shortcut has spent a part of the margin. */
+	offer->is_open &= actor->state->access == STATE_WRITE && actor->has_whole_margin;
 	if (offer->is_open)
-		offer->withdrawal = shortcuts_last_withdrawal(state, offer->stamp_path);
+		offer->withdrawal = shortcuts_last_withdrawal(actor->state, offer->stamp_path);
 }
 
 static int64_t oldest_loopback_ms(const struct node_facts *facts, const struct state *state, int64_t began_ms)

@@ -21,8 +21,8 @@ struct shortcut_offer {
 void shortcut_begin(struct shortcut_offer *offer, enum hook hook, const struct job *job, const char *policy_path,
 		    const char *sysroot);
 
-/* After hook_begin, and before the check. */
-void shortcut_watch(struct shortcut_offer *offer, const struct state *state);
+/* After hook_arm, and before the check. */
+void shortcut_watch(struct shortcut_offer *offer, const struct actor *actor);
 
 /* As soon as the node is judged. A finding withdraws the shortcuts that stand. */
 void shortcut_weigh(struct shortcut_offer *offer, const struct quick_check *check, const struct state *state,

@@ -44,7 +44,7 @@ static bool append(const char *path, mode_t mode, const struct record *record, s
 		return error_set(error, "%s: %s", path, strerror(errno));
 
 	json_object *root = fitted_json(record);
-	char *line = line_frame(text_of(root));
+	char *line = memory_check(line_frame(text_of(root)));
 	bool is_written = line_append(fd, line) || error_set(error, "%s: %s", path, strerror(errno));
 
 	free(line);

@@ -59,7 +59,7 @@ static bool reads_hold(const void *context, size_t index)
 	       (index > 0 || fingerprints_hold_in(&at->shortcut, 0));
 }
 
-static enum light_answer follow(const char *path)
+static enum light_answer follow(const char *path, bool *is_copied)
 {
 	int64_t deadline_ms = clock_now_ms() + DEADLINE_MS;
 	const struct shortcut *shortcut = &attempt.shortcut;
@@ -75,7 +75,8 @@ static enum light_answer follow(const char *path)
 	close(attempt.lock);
 	if (answer != LIGHT_YES)
 		return answer;
-	return shortcut_copy(shortcut, &values)
+	*is_copied = shortcut_copy(shortcut, &values);
+	return *is_copied
 		       ? shortcut_record(shortcut, &values, MAX(deadline_ms, clock_now_ms() + LEAST_FOR_RECORD_MS))
 		       : LIGHT_NO;
 }
@@ -87,17 +88,19 @@ bool shortcut_take(const char *command, uint64_t key)
 	char path[PATH_MAX];
 	struct error ignored;
 	size_t size = 0;
+	bool is_copied = false;
 
 	shortcut_path(STATE_DIRECTORY, this_node(), command, path);
 
 	char *bytes = shortcut_may_open(path) ? file_read_whole(path, SHORTCUT_MOST_BYTES, &size, &ignored) : NULL;
 
 	if (shortcut_parse(bytes, size, &attempt.shortcut) && head->key == key && clock_now_ms() < head->until_ms)
-		answer = follow(path);
+		answer = follow(path, &is_copied);
 	/* The program knows what to do about a hang, and the next jobs need not wait to learn of it. */
 	if (answer == LIGHT_ABANDONED) {
 		shortcut_remove_all(STATE_DIRECTORY, this_node());
-		return false; // NOLINT(clang-analyzer-unix.Malloc): the child may still read it
+		/* A record that is late may yet be written, and the program would write it again. */
+		return is_copied; // NOLINT(clang-analyzer-unix.Malloc): the child may still read it
 	}
 	free(attempt.shortcut.items);
 	free(bytes);

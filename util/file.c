@@ -59,7 +59,15 @@ char *file_read_whole(const char *path, size_t most, size_t *size, struct error 
 		return NULL;
 	}
 
-	char *content = memory_new((size_t)status.st_size + 1, 1);
+	/* The plugin reads so too, and must not exit for lack of memory. */
+	char *content = calloc((size_t)status.st_size + 1, 1);
+
+	if (!content) {
+		close(fd);
+		error_set(error, "%s: %s", path, strerror(ENOMEM));
+		return NULL;
+	}
+
 	ssize_t got = read_and_close(fd, content, (size_t)status.st_size);
 
 	if (got < 0) {

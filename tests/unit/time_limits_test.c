@@ -45,10 +45,21 @@ static void the_nearest_limit_is_the_one_to_raise(NO_STATE)
 		assert_string_equal(prolog_limit_name(&row->timeouts, 120000), row->name);
 }
 
+static void a_limit_under_nine_seconds_cuts_the_margin(NO_STATE)
+{
+	struct slurm_timeouts timeouts = {10, 10, 9, 8, 60, 300};
+
+	assert_true(hook_has_whole_margin(&timeouts, HOOK_PROLOG));
+	assert_false(hook_has_whole_margin(&timeouts, HOOK_EPILOG));
+	timeouts.epilog_s = NOT_KNOWN;
+	assert_true(hook_has_whole_margin(&timeouts, HOOK_EPILOG));
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		TEST(a_hook_ends_before_slurm_would_harm_the_job),
+		TEST(a_limit_under_nine_seconds_cuts_the_margin),
 		TEST(the_nearest_limit_is_the_one_to_raise),
 	};
 

@@ -1,11 +1,11 @@
 #include "util/shortcut/file.h"
 
+#include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
 #include <unistd.h>
 
 #include "util/hash.h"
-#include "util/memory.h"
 
 /* The path and the text follow, each with a zero byte after it. */
 struct stored_item {
@@ -89,8 +89,11 @@ bool shortcut_parse(const char *bytes, size_t size, struct shortcut *shortcut)
 	if (size < sizeof(shortcut->head) || memcmp(bytes, SHORTCUT_MAGIC, sizeof(shortcut->head.magic)) != 0)
 		return false;
 	memcpy(&shortcut->head, bytes, sizeof(shortcut->head));
+	/* Not memory_new: an exit in the plugin would drain the node. */
+	shortcut->items = malloc((size / sizeof(struct stored_item) + 1) * sizeof(*shortcut->items));
+	if (!shortcut->items)
+		return false;
 	for (const char *at = bytes + sizeof(shortcut->head); at < bytes + size; shortcut->count++) {
-		shortcut->items = memory_grow(shortcut->items, shortcut->count, sizeof(*shortcut->items));
 		if (!take_item(&at, bytes + size, &shortcut->items[shortcut->count]))
 			return false;
 		shortcut->last_lane = MAX(shortcut->last_lane, shortcut->items[shortcut->count].lane);

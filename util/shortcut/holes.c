@@ -3,7 +3,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "util/memory.h"
 #include "util/text.h"
 
 #define PLAIN "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-.+:@"
@@ -32,8 +31,10 @@ char *holes_fill(const char *text, const struct hole_values *values)
 	for (const char *hole = text; (hole = strstr(hole, HOLE)); hole++)
 		size += VALUE_BYTES;
 
-	char *filled = memory_new(size, 1), *end = filled;
+	char *filled = malloc(size), *end = filled;
 
+	if (!filled)
+		return NULL;
 	for (const char *hole; (hole = strstr(text, HOLE)); text = hole + strlen(HOLE_JOB)) {
 		end = mempcpy(end, text, (size_t)(hole - text));
 		if (!value_of(hole, values, end)) {

@@ -6,13 +6,12 @@
 #include <unistd.h>
 
 #include "util/file.h"
-#include "util/memory.h"
 
 char *line_frame(const char *text)
 {
 	char *framed;
 
-	return memory_check(asprintf(&framed, "\n%s\n", text) < 0 ? NULL : framed);
+	return asprintf(&framed, "\n%s\n", text) < 0 ? NULL : framed;
 }
 
 bool line_append(int fd, const char *framed)

@@ -271,4 +271,11 @@ test_without_an_epilog_only_the_files_of_running_jobs_stay() {
 	touch -d '1 minute ago' "$STATE"/n1.*.result
 	run_step -N2 -w n1 true
 	jobs_in_run 1
+
+	# So would a sweep or `pairs`, in a job that has no link test.
+	set_policy 'checks: {link_test: false}'
+	await_epilogs
+	touch -d '1 minute ago' "$STATE"/n1.*.result
+	run_step -N2 -w n1 true
+	jobs_in_run 1
 }
