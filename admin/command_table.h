@@ -136,9 +136,10 @@ static const struct command commands[] = {
 	 .options = {[OPTION_POLICY] = A_POLICY("the policy that gives the drain budgets"),
 		     [OPTION_JSON] = "print the incidents, budgets and jobs as one JSON object"},
 	 .statuses = {{0, "No node fails, and no drain or waiting job is left."},
-		      {1, "No node fails, but a drain or a waiting job is left, or a node's jobs run unchecked."},
+		      {1, "No node fails, but a drain or a waiting job is left."},
 		      {2, "A node fails."},
-		      {3, "Slurm did not answer, or the only trouble is a policy that nodes can't use."}}},
+		      {3, "No node fails, but jobs run unchecked or nodes can't use the policy. Or Slurm did not "
+			  "answer."}}},
 	{"watch", command_watch, "Beside slurmctld, as root: report incidents, and release waiting jobs after one.",
 	 .options = {[OPTION_POLICY] = A_POLICY("the policy that gives the budgets, drain.by and notify"),
 		     [OPTION_VERBOSE] = "also log each call to Slurm",

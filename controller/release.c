@@ -159,8 +159,11 @@ static bool undo_node(const struct view_node *seen, enum undo_scope scope)
 		return false;
 	new = old;
 	new.slurm.is_drained &= !plan.resumes;
-	if (plan.clears_post)
+	if (plan.clears_post) {
+		/* All else leaves the notice of unchecked jobs alone, as it does the site's text. */
+		old.post.kind = POST_OURS;
 		new.post = (struct post){0};
+	}
 	return posted_node_write(&old, &new);
 }
 

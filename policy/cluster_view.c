@@ -144,10 +144,8 @@ enum verdict view_verdict(const struct cluster_view *view)
 	struct view_counts counts = view_count(view);
 	enum verdict verdict = view->job_count || counts.drained ? VERDICT_WARN : VERDICT_PASS;
 
-	if (counts.unchecked)
-		verdict = VERDICT_UNKNOWN;
 	for (size_t i = 0; i < view->incident_count; i++)
 		if (verdict != VERDICT_FAIL)
 			verdict = severity_verdict(view->incidents[i].severity);
-	return verdict;
+	return counts.unchecked && verdict != VERDICT_FAIL ? VERDICT_UNKNOWN : verdict;
 }

@@ -24,8 +24,9 @@ struct undo_plan undo_plan(const struct view_node *node, enum undo_scope scope)
 	/* An outdated post on a drained node says that nothing has checked it since its reboot. */
 	return (struct undo_plan){
 		.resumes = is_ours && !obstacle,
-		.clears_post = node->post.kind == POST_OURS &&
-			       (scope == UNDO_ALL || (node->post.is_outdated && !obstacle)),
+		.clears_post = scope == UNDO_ALL
+				       ? node->post.kind == POST_OURS || node->post.says_unchecked
+				       : node->post.kind == POST_OURS && node->post.is_outdated && !obstacle,
 		.obstacle = obstacle,
 	};
 }

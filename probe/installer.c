@@ -12,6 +12,7 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include "probe/trace.h"
 #include "util/child.h"
 #include "util/file.h"
 
@@ -63,7 +64,9 @@ static bool find_account(const char *installer, struct account *account)
 static bool become(const struct account *account)
 {
 	setrlimit(RLIMIT_MEMLOCK, &(struct rlimit){RLIM_INFINITY, RLIM_INFINITY});
-	return prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0 &&
+	/* Root acts on what the trace holds, and on what is typed at its terminal. */
+	trace_end();
+	return setsid() >= 0 && prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0 &&
 	       setgroups((size_t)account->group_count, account->groups) == 0 && setgid(account->gid) == 0 &&
 	       setuid(account->uid) == 0 && prctl(PR_SET_PDEATHSIG, SIGKILL) == 0;
 }

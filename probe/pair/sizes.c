@@ -6,7 +6,6 @@
 #include <sys/param.h>
 
 #include "probe/pattern.h"
-#include "probe/poll_timer.h"
 #include "util/clock.h"
 
 enum { ALIGNMENT = 64, PATTERN_SEED = 0x5eed, TIMED_FROM_BYTES = 65536, SLACK_FACTOR = 8 };
@@ -147,13 +146,11 @@ struct progress sizes_write_at_once(const struct sizes *sizes, struct endpoint *
  */
 int32_t sizes_count_intact(const struct sizes *sizes, const struct endpoint *endpoint, int32_t steps)
 {
-	struct poll_timer timer = {.left_ms = LANDING_MS};
 	int32_t intact = 0;
 
-	while (intact < MIN(steps, sizes->count))
-		if (memcmp(endpoint->source, endpoint->target + sizes->offset[intact], sizes->bytes[intact]) == 0)
-			intact++;
-		else if (!poll_timer_remains(&timer))
-			break;
+	while (intact < MIN(steps, sizes->count) &&
+	       pattern_await(endpoint->source, endpoint->target + sizes->offset[intact], sizes->bytes[intact],
+			     LANDING_MS) == sizes->bytes[intact])
+		intact++;
 	return intact;
 }

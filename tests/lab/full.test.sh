@@ -121,5 +121,5 @@ test_full_check_outlives_a_killed_node() {
 
 test_full_check_outlives_a_killed_first_node() {
 	assert_job_outlives_prolog_on n1
-	assert_contains "$output" "first node, n1: the connection was lost"
+	assert_contains "$output" "its coordinator, n1, did not answer: the connection was lost"
 }

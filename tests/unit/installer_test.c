@@ -6,9 +6,12 @@
 #include <unistd.h>
 
 #include "probe/installer.h"
+#include "probe/trace.h"
 #include "probe/ucx/trial.h"
 #include "tests/unit/live_node.h"
 #include "tests/unit/support.h"
+#include "util/child.h"
+#include "util/file.h"
 
 enum { OWNER = 4242, NOT_RUN = -1 };
 
@@ -120,6 +123,37 @@ static void a_name_service_that_hangs_blames_nobody(NO_STATE)
 	assert_int_equal(who_ran_it(), NOT_RUN);
 }
 
+static bool is_trusted_but_by_root(const void *context, struct distrust *why)
+{
+	(void)context, (void)why;
+	return geteuid() != 0;
+}
+
+static void tell_what_is_kept(void *context, int out)
+{
+	struct distrust why;
+	char kept[64];
+
+	(void)context;
+	installer_admit(&(struct admission){"spack", "none:1", is_trusted_but_by_root, NULL}, &why);
+	TEXT_FORMAT(kept, "uid %u%s%s", getuid(), trace_is_on() ? ", the trace" : "",
+		    getsid(0) == getpid() ? "" : ", the session");
+	file_write_all(out, kept, sizeof(kept));
+}
+
+static void the_account_gets_neither_the_trace_nor_the_terminal(NO_STATE)
+{
+	char kept[64] = "";
+
+	if (geteuid() != 0)
+		skip();
+	trace_begin();
+	child_ask(tell_what_is_kept, NULL, 60000, kept, sizeof(kept));
+	assert_true(trace_is_on());
+	trace_end();
+	assert_string_equal(kept, "uid 4242");
+}
+
 static void any_bytes_make_a_sound_result(NO_STATE)
 {
 	struct probe_result sent;
@@ -139,6 +173,7 @@ int main(int argc, char **argv)
 	const struct CMUnitTest tests[] = {
 		TEST(root_never_loads_what_an_installer_owns),
 		TEST(a_name_service_that_hangs_blames_nobody),
+		TEST(the_account_gets_neither_the_trace_nor_the_terminal),
 		TEST(any_bytes_make_a_sound_result),
 	};
 

@@ -96,7 +96,7 @@ test_slurm_goes_on_without_a_stale_plugin_and_we_say_so() {
 	assert_contains "$(scontrol show node n2)" 'Comment=rack 4'
 	assert_contains "$(in_node n2 "$PROGRAM" metrics --node n2)" 'fabric_check_unchecked{node="n2"} 1'
 	assert_contains "$(in_node n3 "$PROGRAM" metrics --node n3)" 'fabric_check_unchecked{node="n3"} 0'
-	assert_script_makes_no_call n1 n3 n4
+	assert_script_makes_no_call n1 n2 n3 n4
 	capture at_node n1 "$PROGRAM" doctor --node n1
 	assert_matches "$output" 'fail +plugin .* built for Slurm 21.08, .* running slurmd; Slurm ignores it, so nothing is checked'
 
@@ -118,7 +118,10 @@ test_slurm_goes_on_without_a_stale_plugin_and_we_say_so() {
 	mv "$PROGRAM.real" "$PROGRAM"
 	assert_contains "$(scontrol show node n3)" "Comment=$NOTICE: $NO_PROGRAM"
 	assert_unchecked 3 "n3: $NO_PROGRAM; n4: $NO_PROGRAM"
-	run_health n3 n4
+	run_health n3
+	assert_unchecked 3 "n4: $NO_PROGRAM"
+	"$PROGRAM" undo --all
 	assert_unchecked 0 ''
+	assert_contains "$(scontrol show node n2)" 'Comment=rack 4'
 	assert_eq "$(drained_nodes)" ''
 }
