@@ -221,7 +221,7 @@ test_a_pass_ends_with_its_time_or_any_failure_and_spares_no_site_check() {
 	done
 
 	# Jobs that keep coming do not keep it alive.
-	set_policy 'checks: {reuse: 3s, deadline: {quick: 30s}}'
+	set_policy 'checks: {reuse: 10s, deadline: {quick: 30s}}'
 	WAIT_INTERVAL=0 wait_until launch_starts ''
 	WAIT_INTERVAL=0 wait_until launch_starts 'prolog*'
 
