@@ -29,5 +29,6 @@ timed_prolog() {
 	cost=$(SLURM_JOB_ID=9 SLURMD_NODENAME=$2 SLURM_NODELIST=$3 SLURM_JOB_NUM_NODES=$4 BENCH_WAIT_MS=$1 \
 		"$TOOLS/stopwatch" "LD_PRELOAD=$TOOLS/waiting_adapters.so" /usr/local/bin/fabric-check prolog 2>/tmp/log)
 	grep -qs 'FABRIC_CHECK_VERDICT=pass' "/run/fabric-check/$2.9.result" || die "$2 did not pass: $(</tmp/log)"
+	! grep -q '^fabric-check' /tmp/log || die "$2 logged: $(</tmp/log)"
 	echo "${cost% *} $(</tmp/log)"
 }
