@@ -25,6 +25,8 @@ struct nhc_line {
 	bool is_mount;	      /* of a file system over RDMA, in such a line too */
 	const char *why_left; /* NULL if it can be carried over */
 	bool has_nodes, is_carried, has_several_rules;
+	const struct nhc_set *last_carried_to; /* of a firmware line */
+	bool some_group_lacks_it;
 };
 
 /* Starts as {.knows_all_nodes = ...}. */

@@ -45,6 +45,7 @@ static void write_firmware(const struct nhc_set *set, const char *device, struct
 		if (set->lines[i]->firmware && text_equal(set->lines[i]->device, device)) {
 			draft_key(draft, NULL, "firmware: '%s'", set->lines[i]->firmware);
 			set->lines[i]->is_carried = true;
+			set->lines[i]->last_carried_to = set;
 			return;
 		}
 	}
@@ -136,6 +137,9 @@ static void write_group(struct nhc *nhc, struct nhc_set *set, size_t number, boo
 			takes_any_port |= given == 0;
 		}
 	}
+	for (size_t i = 0; i < set->count; i++)
+		set->lines[i]->some_group_lacks_it |=
+			set->lines[i]->firmware && set->lines[i]->last_carried_to != set;
 	if (set->count && !takes_any_port)
 		write_other_rails(set, needs_mtu, draft);
 	if (!set->count && !set->is_the_rest)
@@ -204,10 +208,10 @@ static void report_left(const struct nhc *nhc, struct draft *draft)
 	fputc('\n', draft->out);
 	report_differences(nhc, draft);
 	for (const struct nhc_line *line = nhc->lines; line < nhc->lines + nhc->count; line++) {
-		if (line->is_carried)
+		if (line->is_carried && !line->some_group_lacks_it)
 			continue;
-		draft_remark(draft, 0, "left line %zu (%s): %s", line->number, shorten(line->text, text),
-			     why_left(line));
+		draft_remark(draft, 0, "left line %zu (%s)%s: %s", line->number, shorten(line->text, text),
+			     line->is_carried ? " for some groups" : "", why_left(line));
 	}
 	if (nhc->other_lines)
 		draft_remark(draft, 0, "left %zu other line%s, not about the fabric, to NHC or to site_checks:",
