@@ -75,6 +75,9 @@ static const struct field hello_fields[] = {
 	WIRE_NUMBER(struct hello, actions_left_ms, 0, INT32_MAX),
 	WIRE_STRUCT(struct hello, worst, finding_fields),
 	WIRE_STRUCT(struct hello, drain_for, finding_fields),
+	WIRE_TEXT(struct hello, drain_for.cable.switch_name),
+	WIRE_TEXT(struct hello, drain_for.cable.switch_id),
+	WIRE_TEXT(struct hello, drain_for.cable.switch_port),
 	WIRE_LIST(struct hello, rails, rail_count, rail_fields),
 	{0},
 };
@@ -225,6 +228,9 @@ static bool accept_report(struct report *report)
 
 bool message_read(const struct header *header, const void *payload, union message *message)
 {
+	/* Not every member travels. */
+	if (fields_of(header))
+		memset(message, 0, sizeof(*message));
 	if (fields_of(header) && !fields_read(fields_of(header), payload, header->length, message))
 		return false;
 	switch (header->type) {

@@ -23,7 +23,7 @@
 
 /* Raise it with any change to the fields, or to the messages of a rail test. A new code or kind of test needs none.
  */
-enum { PROTOCOL_VERSION = 3 };
+enum { PROTOCOL_VERSION = 4 };
 
 /* Above the policy's three longest deadlines together. */
 enum { LONGEST_WAIT_MS = 10 * 60 * 1000 };

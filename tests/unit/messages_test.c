@@ -239,6 +239,19 @@ static void a_hello_carries_the_nodes_fault_and_its_time(NO_STATE)
 	assert_true(read.hello.knows_peer_fault && read.hello.tests_left_ms == 7);
 }
 
+static void a_drain_keeps_its_switch_and_what_does_not_travel_is_empty(NO_STATE)
+{
+	union message sent = sound[MESSAGE_HELLO], read;
+
+	sent.hello.drain_for.cable = (struct cable){"leaf07", "0x1", .switch_port = "12"};
+	memset(&read, 'x', sizeof(read));
+	assert_true(is_accepted(MESSAGE_HELLO, &sent, 0, &read));
+	assert_string_equal(read.hello.drain_for.cable.switch_name, "leaf07");
+	assert_string_equal(read.hello.drain_for.cable.switch_port, "12");
+	assert_int_equal(read.hello.worst.cable.switch_id[0] | read.hello.drain_for.cable.serial[0], 0);
+	assert_false(read.hello.worst.is_known);
+}
+
 static void a_direction_that_did_not_pass_has_no_speed(NO_STATE)
 {
 	union message read;
@@ -276,7 +289,7 @@ static void the_bytes_hold_names_and_numbers_of_one_width(NO_STATE)
 			  .line = "line"};
 
 	encode(MESSAGE_END, &(union message){.end = end});
-	assert_int_equal(PROTOCOL_VERSION, 3);
+	assert_int_equal(PROTOCOL_VERSION, 4);
 	assert_int_equal(encoded.length, sizeof(bytes));
 	assert_memory_equal(payload, bytes, sizeof(bytes));
 }
@@ -322,6 +335,8 @@ static void the_most_rails_with_the_longest_texts_fit(NO_STATE)
 	FILL(hello.hello.worst.port), FILL(hello.hello.worst.observed);
 	FILL(hello.hello.worst.expected), FILL(hello.hello.worst.message);
 	hello.hello.drain_for = hello.hello.worst;
+	FILL(hello.hello.drain_for.cable.switch_name), FILL(hello.hello.drain_for.cable.switch_id);
+	FILL(hello.hello.drain_for.cable.switch_port);
 	for (int32_t i = 0; i < MOST_RAILS; i++) {
 		hello.hello.rails[i] = (struct rail){.position = i, .mtu_bytes = 4096, .kinds = UINT32_MAX};
 		FILL(hello.hello.rails[i].label);
@@ -348,6 +363,7 @@ int main(void)
 		TEST(a_wrong_size_or_a_value_out_of_range_is_refused),
 		TEST(text_is_ended_and_made_printable),
 		TEST(a_hello_carries_the_nodes_fault_and_its_time),
+		TEST(a_drain_keeps_its_switch_and_what_does_not_travel_is_empty),
 		TEST(a_direction_that_did_not_pass_has_no_speed),
 		TEST(a_channel_closes_just_past_its_limits),
 		TEST(no_wait_is_without_end),

@@ -62,13 +62,13 @@ assert_plugstack_is_followed() {
 }
 
 assert_settings_are_judged() {
-	local timeout=PrologEpilogTimeout health=('limit for a health check is 60 s' 'at most 53 s')
+	local timeout=": PrologEpilogTimeout" health=('limit for a health check is 60 s' 'at most 53 s')
 
-	! slurm_is_at_least 25.05 || timeout=PrologTimeout
+	! slurm_is_at_least 25.05 || timeout="-> $CONF: PrologTimeout"
 	! slurm_is_at_least 26.05 || health=('HealthCheckTimeout is 60 s, so probes get 53 s' HealthCheckTimeout=67)
 	set_slurm PrologFlags= PrologEpilogTimeout=50 HealthCheckProgram= HealthCheckInterval= \
 		PropagateResourceLimitsExcept=CORE BatchStartTimeout=
-	assert_doctor 1 'lacks Alloc' "-> $CONF: PrologFlags=Alloc,DeferBatch"$'\n' "-> $CONF: $timeout=67" \
+	assert_doctor 1 'lacks Alloc' "-> $CONF: PrologFlags=Alloc,DeferBatch"$'\n' "$timeout=67" \
 		"BatchStartTimeout is 10 s, so probes get 13 s of the policy's 60" "-> $CONF: BatchStartTimeout=57" \
 		"-> $CONF: HealthCheckProgram=$HOOKS/health" HealthCheckInterval=300 Except=CORE,MEMLOCK
 	set_slurm PrologFlags=Contain PrologEpilogTimeout=10 HealthCheckNodeState=ALLOC
