@@ -30,7 +30,7 @@ el8-root: $(EL8)/root.made
 build-el8: el8-root
 	+@$(EL8_MAKE) all
 check-el8: build-el8
-	+@$(EL8_MAKE) --keep-going --output-sync=target $(EL8_TESTS)
+	+@OWN_SYSROOT=$(EL8_SYSROOT) $(EL8_MAKE) --keep-going --output-sync=target $(EL8_TESTS)
 else
 el8-root build-el8:
 check-el8:

@@ -90,7 +90,7 @@ bool shortcut_parse(const char *bytes, size_t size, struct shortcut *shortcut)
 		return false;
 	memcpy(&shortcut->head, bytes, sizeof(shortcut->head));
 	/* Not memory_new: an exit in the plugin would drain the node. */
-	shortcut->items = malloc((size / sizeof(struct stored_item) + 1) * sizeof(*shortcut->items));
+	shortcut->items = calloc(size / sizeof(struct stored_item) + 1, sizeof(*shortcut->items));
 	if (!shortcut->items)
 		return false;
 	for (const char *at = bytes + sizeof(shortcut->head); at < bytes + size; shortcut->count++) {
