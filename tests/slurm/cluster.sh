@@ -75,7 +75,7 @@ add_to_slurm() {
 
 # After the test's own settings, which would replace these.
 use_step_manager() {
-	if ! grep -q ^PrologFlags= /etc/slurm/slurm.conf || grep -q ^PrologFlags=.*NoHold /etc/slurm/slurm.conf; then
+	if ! grep -q ^PrologFlags= /etc/slurm/slurm.conf || grep -q '^PrologFlags=.*NoHold' /etc/slurm/slurm.conf; then
 		skip 'with --stepmgr, Slurm needs PrologFlags=Contain, which the flags of this test rule out'
 	fi
 	add_to_slurm PrologFlags Contain

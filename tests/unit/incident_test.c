@@ -159,7 +159,8 @@ static void a_summary_names_the_switch_that_all_ports_share(NO_STATE)
 		 "subnet-manager: links are up but not active, all on leaf07, as when no subnet manager reaches "
 		 "it"},
 		{CODE_LINK_FLAP, "a a a",
-		 "unknown:link-flap: the same fault began together, all on leaf07, first on n0: link-flap: mlx5_0:1 "
+		 "unknown:link-flap: the same fault began together, all on leaf07, first on n0: link-flap: "
+		 "mlx5_0:1 "
 		 "is bad"},
 		{CODE_FIRMWARE, "a", "node:n0: firmware: mlx5_0:1 is bad"},
 	};

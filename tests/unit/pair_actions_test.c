@@ -50,7 +50,8 @@ static void findings_between_nodes_are_acted_on_by_the_nodes_own_group(NO_STATE)
 		bool is_booting;
 		const char *nodes, *why;
 	} rows[] = {
-		{"blamed", "groups: [{" PORTS "}]", 4, false, "drain avoid n1", "n1: peer-transfer: mlx5_0:1 fails"},
+		{"blamed", "groups: [{" PORTS "}]", 4, false, "drain avoid n1",
+		 "n1: peer-transfer: mlx5_0:1 fails"},
 		{"just booted", "groups: [{" PORTS "}]", 4, true, "avoid n1", "n1: peer-transfer"},
 		{"one of two", "groups: [{" PORTS "}]", 2, false, "avoid n1", "peer-transfer: from n0"},
 		{"only exporting", "mode: export, groups: [{" PORTS "}]", 4, false, "", NULL},

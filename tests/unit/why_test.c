@@ -260,7 +260,8 @@ static void slurms_notes_explain_only_their_own_start(NO_STATE)
 		const char *rows, *answer;
 	} rows[] = {
 		{ROW("7", "7", "PENDING", "0|0|", "", REQUEUED),
-		 "fabric confirmed cn9 | the job was requeued before it began, for cn9: port-down: mlx5_0:1 is Down "
+		 "fabric confirmed cn9 | the job was requeued before it began, for cn9: port-down: mlx5_0:1 is "
+		 "Down "
 		 "| The "
 		 "job will start again by itself."},
 		{ROW("7", "7", "COMPLETED", "1000|2000|", "cn1", REQUEUED), "fabric confirmed cn9 |"},
