@@ -32,17 +32,11 @@ FOLDERS = spank admin prolog peer check controller record probe policy util
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard $(addsuffix /*.c,$(1))))
 CORE = $(call objects,$(foreach folder,$(filter-out spank admin,$(FOLDERS)),$(folder) $(folder)/*))
 
-PLUGIN_UTILITIES = $(patsubst %,$(BUILD)/obj/util/%.o,child clash clock config_files expectation file job_files log memory owned text trust)
-
 .PHONY: all clean lint test check demo bench FORCE
-all: $(BUILD)/fabric-check $(BUILD)/fabric_check.so
+all: $(BUILD)/fabric-check
 
 $(BUILD)/fabric-check: $(call objects,admin admin/*) $(CORE)
 	$(call step,link    $@)$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBS) $(VERBS_LIBS) $(LDLIBS)
-
-# Bound lazily whatever LDFLAGS says, since doctor loads it without the Slurm program that it calls into.
-$(BUILD)/fabric_check.so: $(call objects,spank) $(PLUGIN_UTILITIES) spank/exports.map
-	$(call step,link    $@)$(CC) $(CFLAGS) $(LDFLAGS) -shared -Wl,-z,lazy,--version-script=spank/exports.map -o $@ $(filter %.o,$^) -pthread
 
 $(BUILD)/obj/%.o: %.c
 	@mkdir -p $(@D)

@@ -23,6 +23,7 @@ enum { STEP_MS = 2000, WHOLE_MS = 8000, BUSY_EVERY_MS = 60 * 60 * 1000 };
 
 enum { LABEL_BYTES = sizeof(((struct port_facts *)0)->label) };
 
+static const char *const lldpcli_paths[] = {"/usr/sbin/lldpcli", "/usr/local/sbin/lldpcli", NULL};
 static const struct probe_cache silence = {"neighbours", "silent", 0};
 static const struct probe_cache last_learnt = {CABLES_SUBJECT, "learnt", 0};
 
@@ -128,7 +129,8 @@ static void ask_lldpd(struct learning *learning)
 
 		if (!entry || !entry->lower_interfaces[0] || step_ms(learning) <= 0)
 			continue;
-		if (!neighbours && !(neighbours = lldp_ask(clock_now_ms() + step_ms(learning), &error)))
+		if (!neighbours &&
+		    !(neighbours = lldp_ask(lldpcli_paths, clock_now_ms() + step_ms(learning), &error)))
 			break;
 		if (lldp_find_switch(neighbours, entry->lower_interfaces, &told))
 			known_cable_take_switch(entry, CABLE_BY_LLDP, &told, time(NULL));

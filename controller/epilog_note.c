@@ -1,7 +1,6 @@
 #include "controller/epilog_note.h"
 
 #include <fcntl.h>
-#include <signal.h>
 #include <slurm/slurm.h>
 #include <stdlib.h>
 #include <string.h>
@@ -82,7 +81,6 @@ static bool look_and_write(const struct writer *writer)
 	return looks_again;
 }
 
-/* Slurm kills a script's process group as the script ends. */
 static void detach(void *context, int out)
 {
 	const struct writer *writer = context;
@@ -91,14 +89,10 @@ static void detach(void *context, int out)
 	int64_t wait_ms = (int64_t)(job->id % TURNS_OF_JOBS + job->rank) * MS_PER_TURN;
 
 	closelog();
-	if (!take_a_turn(writer->actor->state) || setsid() < 0 || fork() != 0)
+	if (!take_a_turn(writer->actor->state) ||
+	    child_detach(out, (unsigned)(wait_ms / 1000) + WRITER_SECONDS) != 0)
 		return;
-	close(out);
-	signal(SIGTERM, SIG_DFL);
-	signal(SIGALRM, SIG_DFL);
-	child_wait_no_later_than(INT64_MAX);
 	openlog("fabric-check", 0, LOG_DAEMON);
-	alarm((unsigned)(wait_ms / 1000) + WRITER_SECONDS);
 	slurm_init(NULL);
 	if (!slurm_conf.accounting_storage_type || !strstr(slurm_conf.accounting_storage_type, "slurmdbd"))
 		return;

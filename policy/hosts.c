@@ -241,13 +241,13 @@ char *hosts_fold(const char *const *names, size_t count)
 	return text;
 }
 
-static int by_number(const void *left, const void *right)
+int hosts_name_order(const void *left, const void *right)
 {
 	return strverscmp(*(const char *const *)left, *(const char *const *)right);
 }
 
 char *hosts_fold_sorted(const char **names, size_t count)
 {
-	qsort(names, count, sizeof(*names), by_number);
+	qsort(names, count, sizeof(*names), hosts_name_order);
 	return hosts_fold(names, count);
 }

@@ -33,5 +33,8 @@ char *hosts_text(struct hosts *hosts);
 /* The same for these names. Each is taken as it is: brackets and commas in one are not expanded. */
 char *hosts_fold(const char *const *names, size_t count);
 
+/* For qsort and bsearch on names: cn9 comes before cn10. */
+int hosts_name_order(const void *left, const void *right);
+
 /* Sorts the names first, so that the list is short. */
 char *hosts_fold_sorted(const char **names, size_t count);

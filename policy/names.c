@@ -31,18 +31,13 @@ const char *names_append(struct names *names, const char *name)
 	return names->items[names->count++] = memory_check(strdup(name));
 }
 
-static int by_number(const void *left, const void *right)
-{
-	return strverscmp(*(const char *const *)left, *(const char *const *)right);
-}
-
 void names_sort(struct names *names)
 {
 	size_t kept = 1;
 
 	if (names->count < 2)
 		return;
-	qsort(names->items, names->count, sizeof(*names->items), by_number);
+	qsort(names->items, names->count, sizeof(*names->items), hosts_name_order);
 	for (size_t i = 1; i < names->count; i++) {
 		if (strcmp(names->items[i], names->items[kept - 1]) == 0)
 			free(names->items[i]);
@@ -54,7 +49,8 @@ void names_sort(struct names *names)
 
 size_t names_find(const struct names *names, const char *name)
 {
-	char **found = names->count ? bsearch(&name, names->items, names->count, sizeof(name), by_number) : NULL;
+	char **found =
+		names->count ? bsearch(&name, names->items, names->count, sizeof(name), hosts_name_order) : NULL;
 
 	return found ? (size_t)(found - names->items) : names->count;
 }

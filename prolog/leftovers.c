@@ -2,7 +2,6 @@
 
 #include <dirent.h>
 #include <fcntl.h>
-#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
@@ -114,7 +113,6 @@ static void note_kept(const struct state *state)
 	probe_cache_store(state, &kept, &(uint32_t){count_jobs(state)}, sizeof(uint32_t));
 }
 
-/* Slurm kills a script's process group as the script ends. */
 static void sweep_in_background(void *context, int out)
 {
 	const struct state *state = context;
@@ -124,12 +122,8 @@ static void sweep_in_background(void *context, int out)
 
 	int lock = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
 
-	if (lock < 0 || flock(lock, LOCK_EX | LOCK_NB) < 0 || setsid() < 0 || fork() != 0)
+	if (lock < 0 || flock(lock, LOCK_EX | LOCK_NB) < 0 || child_detach(out, DETACHED_SECONDS) != 0)
 		return;
-	close(out);
-	signal(SIGTERM, SIG_DFL);
-	signal(SIGALRM, SIG_DFL);
-	alarm(DETACHED_SECONDS);
 	sweep_in_child(&(struct sweep){state, time(NULL), true, false}, -1);
 	note_kept(state);
 }

@@ -1,6 +1,5 @@
 /* The process that copies: when one starts, and how it gets out of the job's way. */
 #include <fcntl.h>
-#include <signal.h>
 #include <sys/file.h>
 #include <sys/param.h>
 #include <syslog.h>
@@ -52,7 +51,7 @@ static void copy_while_due(const struct copier *copier, int lock)
 	} while (access(request, F_OK) == 0 && flock(lock, LOCK_EX | LOCK_NB) == 0);
 }
 
-/* Slurm kills a script's process group as the script ends. Answers if it has started a copier. */
+/* Answers if it has started a copier. */
 static void detach(void *context, int out)
 {
 	const struct copier *copier = context;
@@ -64,15 +63,15 @@ static void detach(void *context, int out)
 
 	int lock = open_lock(copier->state);
 
-	if (lock < 0 || flock(lock, LOCK_EX | LOCK_NB) < 0 || setsid() < 0 || chdir("/") < 0)
+	if (lock < 0 || flock(lock, LOCK_EX | LOCK_NB) < 0)
 		return;
-	if (fork() != 0) {
-		file_write_all(out, &(bool){true}, sizeof(bool));
+
+	pid_t pid = child_detach(out, COPIER_SECONDS);
+
+	if (pid != 0) {
+		file_write_all(out, &(bool){pid > 0}, sizeof(bool));
 		return;
 	}
-	close(out);
-	signal(SIGTERM, SIG_DFL);
-	signal(SIGALRM, SIG_DFL);
 	openlog("fabric-check", 0, LOG_DAEMON);
 	copy_while_due(copier, lock);
 }

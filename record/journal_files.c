@@ -11,9 +11,10 @@
 #include "util/array.h"
 #include "util/hash.h"
 
-static uint64_t hash_text(uint64_t hash, const char *text)
+/* A field that a record lacks is empty once it has been read back. */
+static uint64_t hash_field(uint64_t hash, const char *text)
 {
-	return hash_add(hash, text ? text : "", text ? strlen(text) + 1 : 1);
+	return hash_text(hash, text ? text : "");
 }
 
 /* A change at either end is news, so that the records can tell whose an address was at any time. */
@@ -24,21 +25,22 @@ static uint64_t hash_cable(uint64_t hash, const struct record_cable *cable)
 			       cable->switch_port, cable->serial};
 
 	for (size_t i = 0; i < COUNT_OF(texts); i++)
-		hash = hash_text(hash, texts[i]);
+		hash = hash_field(hash, texts[i]);
 	return hash_term(hash, (uint64_t)cable->lid);
 }
 
 uint64_t record_hash(const struct record *record)
 {
-	uint64_t hash = hash_text(hash_text(HASH_START, record->ofed), record->rdma_core);
+	uint64_t hash = hash_field(hash_field(HASH_START, record->ofed), record->rdma_core);
 
-	hash = hash_text(hash_text(hash, record->mode), record->policy);
+	hash = hash_field(hash_field(hash, record->mode), record->policy);
 	for (size_t i = 0; i < record->finding_count; i++)
-		hash = hash_text(hash_text(hash_text(hash, record->findings[i].code), record->findings[i].severity),
-				 record->findings[i].port);
+		hash = hash_field(
+			hash_field(hash_field(hash, record->findings[i].code), record->findings[i].severity),
+			record->findings[i].port);
 	for (const struct record_port *at = record->ports; at < record->ports + record->port_count; at++) {
-		hash = hash_text(hash_text(hash_text(hash_text(hash, at->port), at->state), at->board_id),
-				 at->firmware);
+		hash = hash_field(hash_field(hash_field(hash_field(hash, at->port), at->state), at->board_id),
+				  at->firmware);
 		hash = hash_cable(hash, &at->cable);
 	}
 	return hash;

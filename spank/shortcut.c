@@ -20,11 +20,6 @@
 /* They come out of the margin that the program leaves before Slurm's limits. */
 enum { DEADLINE_MS = 1000, LEAST_FOR_RECORD_MS = 250 };
 
-static uint64_t hash_text(uint64_t hash, const char *text)
-{
-	return text ? hash_add(hash, text, strlen(text) + 1) : hash_term(hash, 0);
-}
-
 uint64_t shortcut_question(const char *command, int argc, char **argv)
 {
 	uint64_t hash = hash_term(hash_text(HASH_START, command), plugin_has_epilog);

@@ -152,6 +152,20 @@ void child_wait_no_later_than(int64_t end_ms)
 	latest_ms = end_ms;
 }
 
+pid_t child_detach(int out, unsigned seconds)
+{
+	pid_t pid = setsid() < 0 || chdir("/") < 0 ? -1 : fork();
+
+	if (pid != 0)
+		return pid;
+	close(out);
+	signal(SIGTERM, SIG_DFL);
+	signal(SIGALRM, SIG_DFL);
+	alarm(seconds);
+	child_wait_no_later_than(INT64_MAX);
+	return 0;
+}
+
 struct enough {
 	size_t bytes;
 	child_test *has_answered; /* may be NULL */

@@ -34,6 +34,12 @@ void child_start_with(struct child *child, child_work *work, void *context, int 
 /* That is a socket for whole messages, and this returns our end of it. -1 if there is none, and so no child. */
 int child_start_with_line(struct child *child, child_work *work, void *context);
 
+/*
+ * In a child: forks a process that outlives us and our process group, which Slurm kills as a script ends. Returns
+ * as fork does. That process has no `out`, and SIGALRM ends it after `seconds`.
+ */
+pid_t child_detach(int out, unsigned seconds);
+
 /* From now on this process waits for no child past that time, but for a moment. */
 void child_wait_no_later_than(int64_t end_ms);
 

@@ -3,6 +3,7 @@
 
 #include <stddef.h>
 #include <stdint.h>
+#include <string.h>
 
 #define HASH_START UINT64_C(0xcbf29ce484222325)
 
@@ -21,4 +22,10 @@ static inline uint64_t hash_term(uint64_t hash, uint64_t number)
 		hash ^= hash >> 29;
 	}
 	return (hash ^ hash >> 32) * HASH_START;
+}
+
+/* With its end, so that two texts in a row are not one. NULL is not the empty text. */
+static inline uint64_t hash_text(uint64_t hash, const char *text)
+{
+	return text ? hash_add(hash, text, strlen(text) + 1) : hash_term(hash, 0);
 }

@@ -78,7 +78,7 @@ static void ask_in_child(void *context, int out)
 	free(output);
 }
 
-static json_object *ask(const char *const *paths, int64_t deadline_ms, struct error *error)
+json_object *lldp_ask(const char *const *paths, int64_t deadline_ms, struct error *error)
 {
 	json_object *neighbours = NULL;
 	struct child child;
@@ -96,16 +96,6 @@ static json_object *ask(const char *const *paths, int64_t deadline_ms, struct er
 	}
 	child_free(&child);
 	return neighbours;
-}
-
-json_object *lldp_ask(int64_t deadline_ms, struct error *error)
-{
-	return ask((const char *[]){"/usr/sbin/lldpcli", "/usr/local/sbin/lldpcli", NULL}, deadline_ms, error);
-}
-
-json_object *lldp_ask_program(const char *path, int64_t deadline_ms, struct error *error)
-{
-	return ask((const char *[]){path, NULL}, deadline_ms, error);
 }
 
 /* In json0, every element is a list of objects. */

@@ -9,13 +9,10 @@
 enum { LLDP_MOST_BYTES = 4 << 20 };
 
 /*
- * Runs lldpcli, in a child. The caller puts the object. NULL on failure, and with an empty error if lldpd is not
- * installed or not started.
+ * Runs lldpcli in a child, from the first of the paths that exists; NULL ends them. The caller puts the object.
+ * NULL on failure, and with an empty error if lldpd is not installed or not started.
  */
-json_object *lldp_ask(int64_t deadline_ms, struct error *error);
-
-/* The same with this program. */
-json_object *lldp_ask_program(const char *path, int64_t deadline_ms, struct error *error);
+json_object *lldp_ask(const char *const *paths, int64_t deadline_ms, struct error *error);
 
 /* The output of `lldpcli -f json0 show neighbors`, which is any neighbour's to fill. NULL if it is not that. */
 json_object *lldp_parse(const char *text);

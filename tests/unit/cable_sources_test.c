@@ -140,7 +140,8 @@ static const char *from_lldpcli(const char *script, int64_t allowed_ms)
 		chmod(scratch_path("lldpcli"), 0755);
 	}
 
-	json_object *all = lldp_ask_program(scratch_path("lldpcli"), clock_now_ms() + allowed_ms, &error);
+	json_object *all =
+		lldp_ask((const char *[]){scratch_path("lldpcli"), NULL}, clock_now_ms() + allowed_ms, &error);
 
 	if (!all)
 		return formatted("%s", error.text);
