@@ -6,6 +6,7 @@ BEGIN {
 	MOST_CONTROLLER_S = 45
 	MOST_POLICY_WAIT_S = 5
 	LAUNCH_S = 2
+	DEFERRED_LAUNCH_S = 11
 	HEALTH_CHECK_S = 60
 	MOST_DETAILS = 200
 	MOST_REQUEUES = 20
@@ -120,7 +121,16 @@ $2 == "said" && $4 == "job" && /the job is (requeued|cancelled|held)/ {
 }
 $2 == "said" && /now excludes the node/ { exclusions++ }
 $2 == "missed" && !($4 in first_start && missed_at[$4] > first_start_at[$4] - LAUNCH_S) { missed_at[$4] = now }
-$2 == "stale" && !($4 in first_start) { stale_at[$4] = now; stale_after[$4] = last_prolog[$4] + 0 }
+$2 == "allocated" { allocated_at[$4] = now }
+$2 == "stale" && !($4 in first_start) {
+	stale_at[$4] = now
+	stale_after[$4] = last_prolog[$4] + 0
+	# The order for this start's prolog never arrived.
+	if (stale_after[$4] && allocated_at[$4] > r_end[stale_after[$4]])
+		unheard_at[$4] = allocated_at[$4]
+}
+# The controller looks at a launch that it has put off only so often, and may then send it for a start that is over.
+$2 == "revoked" && $4 in stale_at && now < missed_at[$4] + DEFERRED_LAUNCH_S { got_stale_launch[$4] = 1 }
 $2 == "resumed" { resumes++ }
 
 $2 == "start" {
@@ -418,11 +428,14 @@ function met_outage(job, from, to) {
 }
 
 # How much sooner the job's last launch would have been without our prologs.
-function prolog_seconds(job,    names, i, r, seconds) {
-	for (i = split(expand(j_nodes[job]), names, " "); i > 0; i--)
-		if ((r = latest_prolog[names[i], job]) && r_end[r] != FOREVER)
-			seconds = max(seconds, r_end[r] - r_begin[r])
-	return seconds + 0
+function prolog_seconds(job,    names, i, r, last_begin, last_end) {
+	for (i = split(expand(j_nodes[job]), names, " "); i > 0; i--) {
+		if ((r = latest_prolog[names[i], job]) && r_end[r] != FOREVER) {
+			last_begin = max(last_begin, r_begin[r])
+			last_end = max(last_end, r_end[r])
+		}
+	}
+	return last_end - last_begin
 }
 
 # A daemon was away as the job was launched, had that been `sooner`; or, if it never was, while it waited.
@@ -437,6 +450,8 @@ function launch_met_outage(job, sooner,    r) {
 function stall_met_outage(job, until_end,    r, before) {
 	r = stale_after[job]
 	before = stale_at[job] - 2 * LAUNCH_S
+	if (job in unheard_at)
+		return met_outage(job, unheard_at[job], unheard_at[job])
 	if (!r)
 		return met_outage(job, submitted_at[j_name[job]], before)
 	return met_outage(job, r_held[r], min(until_end ? r_end[r] : r_begin[r], before))
@@ -504,6 +519,10 @@ function judge_loss(job, text, lost_at, met_anyway, met) {
 		count(HARMED, text)
 }
 
+function judge_hang(job, text) {
+	judge_loss(job, text, stale_at[job], stall_met_outage(job), stall_met_outage(job, 1))
+}
+
 function judge_unfinished(job, text) {
 	text = text (job in first_start ? "" : " and never started") (j_note[job] ~ /fabric-check/ ? "; " j_note[job] : "")
 	if (we_ended[job] || j_note[job] ~ /fabric-check: (cancelled|held): /)
@@ -512,6 +531,8 @@ function judge_unfinished(job, text) {
 		judge_death(job, text)
 	else if (skips_prologs && job in lost_its_prolog && lost_its_prolog[job] == last_prolog[job] + 0)
 		count(HARMED, text, !(job in first_stop))
+	else if (job in got_stale_launch)
+		judge_hang(job, text ", for the launch of a start that had hung")
 	else if (j_state[job] == "PENDING")
 		count(HARMED, text)
 	else
@@ -539,8 +560,7 @@ function judge_job(job,    text) {
 		if (was_doomed(job))
 			outcome(SAVED)
 		if (job in stale_at)
-			judge_loss(job, text ", but only after it hung at launch", stale_at[job], stall_met_outage(job),
-				stall_met_outage(job, 1))
+			judge_hang(job, text ", but only after it hung at launch")
 	} else {
 		lost[j_name[job] ~ /^fabric/]++
 		judge_unfinished(job, text)
