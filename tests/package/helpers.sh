@@ -62,6 +62,8 @@ add_policy_and_records() {
 	mkdir -p "$root"/{etc,var/lib}/fabric-check
 	echo 'mode: enforce' >"$root/etc/fabric-check/policy.yaml"
 	echo '{"format":1}' | tee "$root"/var/lib/fabric-check/cn1.{events.jsonl,routine.jsonl.1} >/dev/null
+	mkdir -p "$root/var/lib/fabric-check/cn1.excluded"
+	touch "$root"/var/lib/fabric-check/{sweep.json,cn1.{last-good.yaml,cables.json,probes.passed,excluded/7}}
 }
 
 site_files() {
