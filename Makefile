@@ -12,6 +12,10 @@ LIBNL_INCLUDE ?= /usr/include/libnl3
 ifneq ($(and $(filter 0,$(MAKELEVEL)),$(filter check check-unit check-cli,$(MAKECMDGOALS))),)
 MAKEFLAGS += -j$(shell nproc) --output-sync=target --keep-going
 endif
+# The README's commands build on all processors.
+ifneq ($(and $(filter 0,$(MAKELEVEL)),$(filter test demo,$(MAKECMDGOALS))),)
+MAKEFLAGS += -j$(shell nproc)
+endif
 
 CFLAGS ?= -O2 -g -D_FORTIFY_SOURCE=2 -fstack-protector-strong
 LDFLAGS ?= -Wl,-z,relro,-z,now
