@@ -109,7 +109,7 @@ END
 test_nodes_that_have_lost_rails_still_reach_each_other() {
 	local before rank='printenv UCX_NET_DEVICES; exec pingpong'
 
-	edit_policy nodes '1i mode: export'
+	edit_policy nodes 's/^mode:.*/mode: export/'
 	lab break n1 port-down 0
 	before=$(fabric_bytes_to n2 1)
 	run_job "srun -w n1,n2 --mpi=pmix sh -c '$rank'"

@@ -1,3 +1,4 @@
+mode: enforce
 checks:
   boot_grace: 0s # the guests have always just booted
   deadline: {quick: 10s, ucx: 30s, full: 90s, meet: 8s} # five emulated machines share a few cores
