@@ -42,7 +42,7 @@ function rest(from,    text, i) {
 }
 
 function count(what, text, is_slurms) {
-	is_slurms = is_slurms ? 1 : 0
+	is_slurms = is_slurms || (plugin == "off" && (what == HARMED || what == TWICE))
 	counted[what, is_slurms]++
 	if (++detail_count[is_slurms] <= MOST_DETAILS)
 		details[is_slurms] = details[is_slurms] sprintf("  %s%s: %s\n", is_slurms ? "by Slurm itself, " : "",
@@ -93,7 +93,7 @@ $2 == "begin" {
 }
 $2 == "begin" && $4 == "prolog" {
 	prolog_of[node, $5] = latest_prolog[node, $5] = last_prolog[$5] = runs
-	checked_on[$5] = checked_on[$5] " " node
+	placed_on[$5] = placed_on[$5] " " node
 }
 $2 == "end" { r_end[open_run[node, $4, $5]] = now }
 $2 == "ran" { ran_program[open_run[node, $4, $5]] = 1; sees_program = 1 }
@@ -121,12 +121,12 @@ $2 == "said" && $4 == "job" && /the job is (requeued|cancelled|held)/ {
 }
 $2 == "said" && /now excludes the node/ { exclusions++ }
 $2 == "missed" && !($4 in first_start && missed_at[$4] > first_start_at[$4] - LAUNCH_S) { missed_at[$4] = now }
-$2 == "allocated" { allocated_at[$4] = now }
+$2 == "allocated" { allocated_at[$4] = now; placed_on[$4] = placed_on[$4] " " expand($5) }
 $2 == "stale" && !($4 in first_start) {
 	stale_at[$4] = now
 	stale_after[$4] = last_prolog[$4] + 0
 	# The order for this start's prolog never arrived.
-	if (stale_after[$4] && allocated_at[$4] > r_end[stale_after[$4]])
+	if (allocated_at[$4] > r_end[stale_after[$4]] + 0)
 		unheard_at[$4] = allocated_at[$4]
 }
 # The controller looks at a launch that it has put off only so often, and may then send it for a start that is over.
@@ -386,7 +386,7 @@ function judge_starts(    s, i, names, r, f) {
 # The link test then becomes a full check: for a cable that is lossy, or has not passed since it was.
 function has_suspect_cable(r,    f) {
 	for (f = 1; f <= faults; f++)
-		if (f_name[f] == "cable-loss" && strikes(f, checked_on[r_job[r]]) && at[f, "coming"] < r_end[r] &&
+		if (f_name[f] == "cable-loss" && strikes(f, placed_on[r_job[r]]) && at[f, "coming"] < r_end[r] &&
 		    check_count[f] && seen_mended_at(f, checks_of[f, 1]) > r_begin[r])
 			return 1
 	return 0
@@ -424,7 +424,7 @@ function judge_runs(    r, took) {
 }
 
 function met_outage(job, from, to) {
-	return overlap("slurmctld|slurmd|munged", expand(j_nodes[job]) checked_on[job], from - LAUNCH_S, to + LAUNCH_S) > 0
+	return overlap("slurmctld|slurmd|munged", expand(j_nodes[job]) placed_on[job], from - LAUNCH_S, to + LAUNCH_S) > 0
 }
 
 # How much sooner the job's last launch would have been without our prologs.
