@@ -45,7 +45,7 @@ static void name_session(struct session *session, const char *step)
 	uint64_t hash = HASH_START;
 
 	for (size_t i = 0; i < session->node_count; i++)
-		hash = hash_add(hash, session->members[i].name, strlen(session->members[i].name) + 1);
+		hash = hash_text(hash, session->members[i].name);
 	TEXT_FORMAT(session->name, "pairs %016llx %s", (unsigned long long)hash, step);
 }
 

@@ -123,7 +123,7 @@ static void open_in_child(void *context, int out)
 /* This process stays root, to store the result. */
 static void open_as_installer(const struct opening *opening, struct opened *opened)
 {
-	int64_t deadline_ms = opening->stage->collection->deadline_ms;
+	int64_t deadline_ms = opening->stage->collection->deadline_ms - PROBE_REPLY_MS;
 
 	if (child_ask(open_in_child, opening, deadline_ms - clock_now_ms(), opened, sizeof(*opened)))
 		opened->result = installer_take_result(&opened->result);

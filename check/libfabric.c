@@ -14,9 +14,6 @@
 
 enum { WITHOUT_OURS, WITH_OURS, LISTING_COUNT };
 
-/* So that this child ends the two that hang, before it is ended itself. */
-enum { REPLY_MS = 100 };
-
 struct listing_request {
 	const struct probe_stage *stage;
 	const char *library;
@@ -87,7 +84,7 @@ static struct probe_result try_settings(const struct probe_stage *stage, const c
 
 	for (size_t i = 0; i < LISTING_COUNT; i++)
 		child_start(&children[i], list_in_child, &(struct listing_request){stage, library, i == WITH_OURS});
-	child_await(children, LISTING_COUNT, stage->collection->deadline_ms - REPLY_MS);
+	child_await(children, LISTING_COUNT, stage->collection->deadline_ms - PROBE_REPLY_MS);
 	for (size_t i = 0; i < LISTING_COUNT; i++) {
 		if (result.outcome == PROBE_PASSED)
 			result = result_of(&children[i], &offers[i]);

@@ -10,6 +10,9 @@
 #include "check/collect.h"
 #include "check/quick.h"
 
+/* So that a probe ends its own children that hang, and answers, before it is ended itself. */
+enum { PROBE_REPLY_MS = 100 };
+
 struct probe_stage {
 	const struct collection *collection;
 

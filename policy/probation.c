@@ -1,6 +1,5 @@
 #include "policy/probation.h"
 
-#include <string.h>
 #include <sys/param.h>
 
 #include "util/hash.h"
@@ -24,7 +23,7 @@ void probations_add(struct probations *probations, int64_t drained_at, int64_t r
 int64_t probation_wait_ms(const struct resume_rule *rule, int relapses, const char *node)
 {
 	int64_t wait_ms = HOLDS_AT_FIRST * rule->hold_ms;
-	uint64_t step = hash_add(HASH_START, node, strlen(node) + 1) % SPREAD_STEPS;
+	uint64_t step = hash_text(HASH_START, node) % SPREAD_STEPS;
 
 	for (int i = 0; i < relapses && wait_ms < LONGEST_MS; i++)
 		wait_ms = GROWTH * MAX(wait_ms, LEAST_TO_GROW_MS);

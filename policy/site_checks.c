@@ -19,10 +19,10 @@ const struct site_check *site_check_named(const struct site_checks *checks, cons
 
 uint64_t site_check_hash(const struct site_check *check)
 {
-	uint64_t hash = hash_add(HASH_START, check->name, strlen(check->name) + 1);
+	uint64_t hash = hash_text(HASH_START, check->name);
 
 	for (const char **word = check->words; *word; word++)
-		hash = hash_add(hash, *word, strlen(*word) + 1);
+		hash = hash_text(hash, *word);
 	return hash;
 }
 

@@ -87,7 +87,10 @@ static bool serves_port(const char *device_file, const char *port)
 	return serves;
 }
 
-/* A middleware passes over a device that it may not open, which would look like the node's fault. */
+/*
+ * A middleware passes over a device that it may not open, which would look like the node's fault. EPERM is from a
+ * job's cgroup, which denies root the same.
+ */
 static bool may_open_devices(const struct admission *admission, struct distrust *why)
 {
 	glob_t found = {0};
@@ -97,7 +100,7 @@ static bool may_open_devices(const struct admission *admission, struct distrust 
 			: NULL;
 
 	for (size_t i = 0; !closed && i < found.gl_pathc; i++)
-		if (access(found.gl_pathv[i], R_OK | W_OK) != 0 &&
+		if (access(found.gl_pathv[i], R_OK | W_OK) != 0 && errno != EPERM &&
 		    (!admission->port || serves_port(found.gl_pathv[i], admission->port)))
 			closed = found.gl_pathv[i];
 	if (closed) {

@@ -9,6 +9,7 @@
 #include "check/stable_policy.h"
 #include "controller/config.h"
 #include "record/known_faults.h"
+#include "record/shortcuts.h"
 #include "util/child.h"
 #include "util/clock.h"
 #include "util/contract.h"
@@ -119,6 +120,8 @@ enum drain_state hook_drain_if_due(const struct actor *actor, struct quick_check
 
 	if (findings->count == 0)
 		return state;
+	/* A sweep may write no record, which would do this. */
+	shortcuts_withdraw(actor->state);
 	known_faults_mark(actor->state, clock_now_ms(), findings);
 	hook_foresee(check, NULL, to_record);
 	hook_describe(actor->job, findings, line, sizeof(line));

@@ -6,6 +6,7 @@
 #include <string.h>
 #include <sys/file.h>
 #include <sys/stat.h>
+#include <syslog.h>
 #include <unistd.h>
 
 #include "controller/job_record.h"
@@ -118,6 +119,7 @@ static void sweep_in_background(void *context, int out)
 	const struct state *state = context;
 	char path[PATH_MAX];
 
+	closelog();
 	state_path(state, kept.subject, "turn", path);
 
 	int lock = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);

@@ -161,7 +161,8 @@ static void begin_with_peers(struct prolog *prolog)
 	bool has_link_test = prolog->level == LEVEL_QUICK && job_gets_link_test(prolog->job, prolog->check.group);
 
 	/* A sweep, or `pairs`, may test later in a job that we don't. */
-	if (!prolog->has_epilog && (prolog->level == LEVEL_FULL || !job_is_on_one_node(prolog->job)))
+	if (!prolog->has_epilog && prolog->check.settings->mode != MODE_OFF &&
+	    (prolog->level == LEVEL_FULL || !job_is_on_one_node(prolog->job)))
 		leftovers_remove_before_test(&prolog->state);
 	if (prolog->level == LEVEL_FULL)
 		peers_begin(prolog);

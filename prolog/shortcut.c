@@ -86,10 +86,6 @@ static bool write_reads(const struct shortcut_offer *offer, FILE *stream)
 {
 	if (!trace_write(stream, offer->sysroot))
 		return false;
-	errno = ENOENT;
-	shortcut_write_item(stream,
-			    (struct shortcut_item){SHORTCUT_EXISTENCE, .fingerprint = fingerprint_of_bytes("", -1),
-						   .path = OFF_SWITCH});
 	shortcut_write_item(stream, as_it_is(SHORTCUT_CONTENT, "/proc/sys/kernel/random/boot_id"));
 	shortcut_write_item(stream, offer->program);
 	if (offer->started_as.fingerprint != offer->program.fingerprint ||

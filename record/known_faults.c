@@ -36,7 +36,7 @@ static uint64_t key_of(const struct finding *finding)
 	const struct code_info *code = &code_table[finding->code];
 	const char *name = code->traits & CODE_NO_LINK ? "no link" : code->name;
 
-	return hash_add(hash_add(HASH_START, name, strlen(name) + 1), finding->port, strlen(finding->port));
+	return hash_add(hash_text(HASH_START, name), finding->port, strlen(finding->port));
 }
 
 void known_faults_mark(const struct state *state, int64_t began_ms, struct findings *findings)

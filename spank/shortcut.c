@@ -2,7 +2,6 @@
 
 #include <fcntl.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/file.h>
 #include <sys/param.h>
 #include <unistd.h>
@@ -43,13 +42,13 @@ static struct attempt {
 
 /*
  * One job's children read at a time, so that firmware which hangs holds only one for good. The first goes on with
- * lane 0. The program's relative paths start at the root too.
+ * lane 0. The program's relative paths start at the root too. Under the off switch no adapter is asked.
  */
 static bool reads_hold(const void *context, size_t index)
 {
 	const struct attempt *at = context;
 
-	return chdir("/") == 0 && flock(at->lock, LOCK_EX) == 0 &&
+	return access(OFF_SWITCH, F_OK) != 0 && chdir("/") == 0 && flock(at->lock, LOCK_EX) == 0 &&
 	       fingerprints_hold_in(&at->shortcut, (uint32_t)index + 1) &&
 	       (index > 0 || fingerprints_hold_in(&at->shortcut, 0));
 }

@@ -88,7 +88,7 @@ void child_start_with(struct child *child, child_work *work, void *context, int 
 		prctl(PR_SET_PDEATHSIG, SIGKILL);
 		setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
 		keep_only(ends[1], fd, child->log_fd);
-		log_enter_child();
+		log_set_relayed(true);
 		work(context, OUT);
 		_exit(0);
 	}
@@ -159,6 +159,7 @@ pid_t child_detach(int out, unsigned seconds)
 	if (pid != 0)
 		return pid;
 	close(out);
+	log_set_relayed(false);
 	signal(SIGTERM, SIG_DFL);
 	signal(SIGALRM, SIG_DFL);
 	alarm(seconds);

@@ -36,7 +36,8 @@ int child_start_with_line(struct child *child, child_work *work, void *context);
 
 /*
  * In a child: forks a process that outlives us and our process group, which Slurm kills as a script ends. Returns
- * as fork does. That process has no `out`, and SIGALRM ends it after `seconds`.
+ * as fork does. That process has no `out`, logs to syslog, and gets SIGALRM after `seconds`. Call closelog before
+ * opening any file, as syslog's descriptor is gone.
  */
 pid_t child_detach(int out, unsigned seconds);
 

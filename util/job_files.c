@@ -30,22 +30,23 @@ static bool remove_files_in(const char *path, nlink_t most_links)
 	return true;
 }
 
+/* The result goes last, as a search for leftovers finds the rest by it. */
 void job_files_remove(const char *node, uint32_t job_id)
 {
 	char path[PATH_MAX];
 
-	TEXT_FORMAT(path, RESULT_PATH_FORMAT, node, job_id);
-	unlink(path);
 	TEXT_FORMAT(path, BASELINE_PATH_FORMAT, node, job_id);
 	unlink(path);
 	TEXT_FORMAT(path, TRAFFIC_PATH_FORMAT, node, job_id);
 	unlink(path);
 	TEXT_FORMAT(path, JOB_FOLDER_FORMAT, job_id);
-	if (!remove_files_in(path, UINT_MAX))
-		return;
-	rmdir(path);
-	/* The link whose file has just lost its other name. */
-	remove_files_in(RUNNING_FOLDER, 1);
+	if (remove_files_in(path, UINT_MAX)) {
+		rmdir(path);
+		/* The link whose file has just lost its other name. */
+		remove_files_in(RUNNING_FOLDER, 1);
+	}
+	TEXT_FORMAT(path, RESULT_PATH_FORMAT, node, job_id);
+	unlink(path);
 }
 
 static bool matches_more_than(const char *pattern, const char *own)

@@ -81,9 +81,9 @@ int log_open_for_child(void)
 	return fd;
 }
 
-void log_enter_child(void)
+void log_set_relayed(bool is_relayed)
 {
-	is_in_child = true;
+	is_in_child = is_relayed;
 }
 
 /* The end counts most: it says why the child stopped. */

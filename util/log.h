@@ -12,7 +12,7 @@ void log_error(const char *format, ...) PRINTF_LIKE(1);
 
 /* For util/child.c. A file for a child's standard error, or -1. */
 int log_open_for_child(void);
-void log_enter_child(void);
+void log_set_relayed(bool is_relayed);
 
 /* Closes the file. What libraries wrote to it is relayed when verbose, or when libslurm ended the child. */
 void log_relay(int fd);

@@ -1,7 +1,5 @@
 #include "probe/logs/collection.h"
 
-#include <string.h>
-
 #include "util/array.h"
 #include "util/hash.h"
 #include "util/memory.h"
@@ -55,7 +53,7 @@ static uint64_t hash_end(uint64_t hash, const struct log_end *end)
 	const char *const texts[] = {end->host, end->device, end->address, end->gid};
 
 	for (size_t i = 0; i < COUNT_OF(texts); i++)
-		hash = hash_add(hash, texts[i], strlen(texts[i]) + 1);
+		hash = hash_text(hash, texts[i]);
 	return hash_add(hash, (int[]){end->port, end->lid, telling_rank(end)}, 3 * sizeof(int));
 }
 

@@ -278,4 +278,12 @@ test_without_an_epilog_only_the_files_of_running_jobs_stay() {
 	touch -d '1 minute ago' "$STATE"/n1.*.result
 	run_step -N2 -w n1 true
 	jobs_in_run 1
+
+	# Under the off switch, no job waits for the controller's word on them.
+	await_epilogs
+	touch -d '1 minute ago' "$STATE"/n1.*.result
+	id=$(echo "$STATE"/job.*)
+	touch /etc/fabric-check.off
+	run_step -N2 -w n1 true
+	[[ -d $id ]]
 }
