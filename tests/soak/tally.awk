@@ -55,6 +55,12 @@ function outcome(what, text) {
 		allowed_harm = allowed_harm sprintf("  %s: %s\n", outcome_name[what], text)
 }
 
+# Slurm has drained the node as it ran this job's epilog with no prolog before it. Either may be logged first.
+function note_lost_prolog(job) {
+	lost_its_prolog[job] = last_prolog[job] + 0
+	is_for_lost_prolog[slurms_drain[node]] = 1
+}
+
 { now = $1 + 0; node = $3 }
 
 $2 == "rules" {
@@ -82,9 +88,10 @@ $2 == "begin" {
 	r_node[runs] = node; r_hook[runs] = $4; r_job[runs] = $5; r_begin[runs] = now; r_end[runs] = FOREVER
 	r_held[runs] = $4 == "prolog" && caught[node, $5] ? caught[node, $5] : now
 	delete caught[node, $5]
-	if ($4 == "epilog" && !prolog_of[node, $5] && drained_by_slurm_at[node] > now - LAUNCH_S) {
-		lost_its_prolog[$5] = last_prolog[$5] + 0
-		is_for_lost_prolog[slurms_drain[node]] = 1
+	if ($4 == "epilog" && !prolog_of[node, $5]) {
+		bare_epilog_at[node, $5] = now
+		if (drained_by_slurm_at[node] > now - LAUNCH_S)
+			note_lost_prolog($5)
 	}
 	if ($4 == "prolog" && (node, $5) in started_unchecked)
 		overtook_prolog[started_unchecked[node, $5], node] = 1
@@ -168,7 +175,13 @@ $2 == "state" && foreign_lines[node] == 1 && $4 ~ /^DRAIN/ { foreign_lines[node]
 	count(TOUCHED, node " had '" foreign[node] "', and got the " $2 " " rest(4))
 }
 $2 == "still" && rest(4) != foreign[node] { count(TOUCHED, node " had '" foreign[node] "', and has '" rest(4) "'") }
-$2 == "reason" && rest(4) == "by Slurm" { drained_by_slurm_at[node] = now; slurms_drain[node] = drains + 1 }
+$2 == "reason" && rest(4) == "by Slurm" {
+	drained_by_slurm_at[node] = now
+	slurms_drain[node] = drains + 1
+	for (key in bare_epilog_at)
+		if (split(key, names, SUBSEP) && names[1] == node && bare_epilog_at[key] > now - LAUNCH_S)
+			note_lost_prolog(names[2])
+}
 $2 == "reason" { d_time[++drains] = now; d_node[drains] = node; d_reason[drains] = rest(4) }
 
 $2 == "left" && !(rest(4) in is_left) { is_left[rest(4)] = 1; count(LEFT, node ": " rest(4)) }
