@@ -14,7 +14,7 @@ MAKEFLAGS += -j$(shell nproc) --output-sync=target --keep-going
 endif
 # The README's commands build on all processors.
 ifneq ($(and $(filter 0,$(MAKELEVEL)),$(filter test demo,$(MAKECMDGOALS))),)
-MAKEFLAGS += -j$(shell nproc)
+MAKEFLAGS += -j$(shell nproc) --no-print-directory
 endif
 
 CFLAGS ?= -O2 -g -D_FORTIFY_SOURCE=2 -fstack-protector-strong
